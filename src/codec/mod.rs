@@ -1,0 +1,102 @@
+//! The codecs. Each turns the rows of one chunk into bytes and back, and knows nothing of files,
+//! threads or images.
+//!
+//! A chunk that a codec fails to shrink is stored raw, and a reader knows it by its size. That rule
+//! is applied outside the codecs: none is ever handed a raw or an empty chunk.
+
+mod b44;
+mod dwa;
+#[cfg(feature = "htj2k")]
+mod htj2k;
+mod piz;
+mod pxr24;
+pub(crate) mod raw;
+mod rle;
+mod shape;
+#[cfg(test)]
+pub(crate) mod testing;
+mod zip;
+#[cfg(feature = "zstd")]
+mod zstd;
+
+// Stages that several codecs share.
+pub(crate) mod deflate;
+mod filter;
+mod huffman;
+
+pub(crate) use shape::{Row, Rows, RowsMut, Shape, Spacing};
+
+use crate::error::Result;
+use crate::simd::Cpu;
+use crate::{Compression, error::error};
+
+/// A compressed chunk. Its raw size is below 2 GiB.
+#[derive(Clone, Copy)]
+pub(crate) struct Packed<'a> {
+    pub shape: Shape<'a>,
+    pub payload: &'a [u8],
+}
+
+/// What the writer of a part chose.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Settings<'a> {
+    /// Within [`Compression::level_range`]; `None` for the codec's default.
+    pub level: Option<f32>,
+    /// The indices of channels that hold ids, ascending. A lossy codec spares them if it can.
+    pub exact: &'a [usize],
+}
+
+/// The most chunks in one call of [`Codec::prepare`].
+pub(crate) const MAX_BATCH: usize = 4;
+
+/// One worker's instance of a codec, with the scratch that it keeps from chunk to chunk. It may
+/// serve chunks of different parts and files in turn, and goes on after an error.
+pub(crate) trait Codec: Send {
+    /// How many chunks like this one `prepare` would like at once, up to [`MAX_BATCH`].
+    fn batch_size(&self, _shape: &Shape) -> usize {
+        1
+    }
+
+    /// Announces the chunks that the next calls of `decode` will bring, in order, so that their
+    /// entropy coding can be undone in one interleaved loop. A fault in one of them is reported
+    /// when it is decoded, and does not harm the others.
+    fn prepare(&mut self, _batch: &[Packed]) {}
+
+    /// Fills every row of the channels that are `Some`. `chunk` is number `slot` of the batch.
+    fn decode(&mut self, slot: usize, chunk: &Packed, rows: &mut [Option<RowsMut>]) -> Result<()>;
+
+    /// The payload for these rows, or `None` to have them stored raw. It depends on nothing but the
+    /// arguments: not on earlier chunks, nor on the processor.
+    fn encode(
+        &mut self,
+        shape: &Shape,
+        rows: &[Rows],
+        settings: &Settings,
+    ) -> Result<Option<&[u8]>>;
+}
+
+/// A fresh instance of a codec. It is cheap: scratch is allocated on first use.
+pub(crate) fn new(compression: Compression, cpu: Cpu) -> Result<Box<dyn Codec>> {
+    use Compression::*;
+    match compression {
+        None => Ok(Box::new(raw::Uncompressed)),
+        Rle => rle::new(cpu),
+        Zips | Zip => zip::new(cpu),
+        Piz => piz::new(cpu),
+        Pxr24 => pxr24::new(cpu),
+        B44 | B44a => b44::new(compression, cpu),
+        Dwaa | Dwab => dwa::new(cpu),
+        #[cfg(feature = "htj2k")]
+        Htj2k256 | Htj2k32 | Lj2k => htj2k::new(compression, cpu),
+        #[cfg(feature = "zstd")]
+        Zstd => zstd::new(cpu),
+        #[allow(unreachable_patterns, reason = "reached when a feature is off")]
+        _ => {
+            let feature = if compression == Zstd { "zstd" } else { "htj2k" };
+            Err(error!(
+                Unsupported,
+                "{compression} is unsupported: exrkit was built without the feature `{feature}`"
+            ))
+        }
+    }
+}

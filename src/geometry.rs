@@ -1,0 +1,160 @@
+//! Rectangles in a file's pixel space.
+
+use std::fmt;
+use std::ops::Range;
+
+/// A rectangle in a file's pixel space, such as a data window. `x` grows rightwards and `y`
+/// downwards, and both may be negative.
+///
+/// Pixel accessors do not use this space: they take `usize` offsets from a layer's corner.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Rect {
+    x: i32,
+    y: i32,
+    width: usize,
+    height: usize,
+}
+
+impl Rect {
+    /// The rectangle whose top left pixel is at `x`, `y`.
+    pub const fn new(x: i32, y: i32, width: usize, height: usize) -> Self {
+        Self { x, y, width, height }
+    }
+
+    /// The rectangle whose top left pixel is at the origin.
+    pub const fn from_size(width: usize, height: usize) -> Self {
+        Self::new(0, 0, width, height)
+    }
+
+    /// The leftmost column.
+    pub const fn x(self) -> i32 {
+        self.x
+    }
+
+    /// The top row.
+    pub const fn y(self) -> i32 {
+        self.y
+    }
+
+    /// The number of columns.
+    pub const fn width(self) -> usize {
+        self.width
+    }
+
+    /// The number of rows.
+    pub const fn height(self) -> usize {
+        self.height
+    }
+
+    /// Whether it holds no pixel.
+    pub const fn is_empty(self) -> bool {
+        self.width == 0 || self.height == 0
+    }
+
+    /// Whether every pixel of `other` lies inside.
+    pub fn contains(self, other: Rect) -> bool {
+        other.is_empty() || self.intersection(other) == Some(other)
+    }
+
+    /// The pixels that lie in both, if there are any.
+    pub fn intersection(self, other: Rect) -> Option<Rect> {
+        let common = |a: Range<i64>, b: Range<i64>| a.start.max(b.start)..a.end.min(b.end);
+        let both = Self::spanning(common(self.xs(), other.xs()), common(self.ys(), other.ys()));
+        (!both.is_empty()).then_some(both)
+    }
+
+    /// The smallest rectangle that holds the pixels of both.
+    #[must_use]
+    pub fn union(self, other: Rect) -> Rect {
+        let either = |a: Range<i64>, b: Range<i64>| a.start.min(b.start)..a.end.max(b.end);
+        match (self.is_empty(), other.is_empty()) {
+            (true, _) => other,
+            (_, true) => self,
+            _ => Self::spanning(either(self.xs(), other.xs()), either(self.ys(), other.ys())),
+        }
+    }
+
+    /// The rectangle with these columns and rows, whose starts must fit an `i32`.
+    pub(crate) fn spanning(xs: Range<i64>, ys: Range<i64>) -> Self {
+        let length = |range: &Range<i64>| {
+            usize::try_from(range.end.saturating_sub(range.start).max(0)).unwrap_or(usize::MAX)
+        };
+        Self::new(xs.start as i32, ys.start as i32, length(&xs), length(&ys))
+    }
+
+    pub(crate) fn xs(self) -> Range<i64> {
+        self.x.into()..i64::from(self.x).saturating_add_unsigned(self.width as u64)
+    }
+
+    pub(crate) fn ys(self) -> Range<i64> {
+        self.y.into()..i64::from(self.y).saturating_add_unsigned(self.height as u64)
+    }
+
+    /// The number of pixels, saturating.
+    pub(crate) fn area(self) -> usize {
+        self.width.saturating_mul(self.height)
+    }
+
+    /// The column and row at which `inner` starts, counted from this rectangle's corner.
+    pub(crate) fn offset_of(self, inner: Rect) -> (usize, usize) {
+        (inner.x.abs_diff(self.x) as usize, inner.y.abs_diff(self.y) as usize)
+    }
+
+    /// The part with these columns and rows, counted from this rectangle's corner.
+    pub(crate) fn part(self, xs: Range<usize>, ys: Range<usize>) -> Rect {
+        let (x, y) = (self.xs().start + xs.start as i64, self.ys().start + ys.start as i64);
+        Self::new(x as i32, y as i32, xs.len(), ys.len())
+    }
+
+    /// The samples that a channel with this sampling has here, in units of samples.
+    pub(crate) fn sampled(self, (across, down): (usize, usize)) -> Rect {
+        if (across, down) == (1, 1) {
+            return self;
+        }
+        let scale = |range: Range<i64>, step: usize| {
+            let up = |at: i64| (at - 1).div_euclid(step as i64) + 1;
+            up(range.start)..up(range.end)
+        };
+        Self::spanning(scale(self.xs(), across), scale(self.ys(), down))
+    }
+
+    /// The smallest rectangle around this one whose edges lie on multiples of the steps.
+    pub(crate) fn grown_to(self, (across, down): (usize, usize)) -> Rect {
+        let grow = |range: Range<i64>, step: i64| {
+            range.start - range.start.rem_euclid(step)..range.end + (-range.end).rem_euclid(step)
+        };
+        Self::spanning(grow(self.xs(), across as i64), grow(self.ys(), down as i64))
+    }
+}
+
+impl fmt::Display for Rect {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} x {} at ({}, {})", self.width, self.height, self.x, self.y)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sampling_counts_multiples_in_absolute_coordinates() {
+        for (start, length, step) in [(-7, 9, 2), (-6, 1, 3), (-5, 2, 3), (4, 32, 3), (0, 5, 1)] {
+            let expected = (start..start + length).filter(|y: &i32| y % step == 0).count();
+            let rect = Rect::new(0, start, 1, length as usize);
+            assert_eq!(rect.sampled((1, step as usize)).height(), expected);
+        }
+    }
+
+    #[test]
+    fn growing_rounds_outwards() {
+        assert_eq!(Rect::new(-3, 1, 4, 2).grown_to((2, 3)), Rect::new(-4, 0, 6, 3));
+    }
+
+    #[test]
+    fn rectangles_that_only_touch_do_not_intersect() {
+        let (left, right) = (Rect::new(-2, 0, 2, 2), Rect::new(0, 1, usize::MAX, 2));
+        assert_eq!(left.intersection(right), None);
+        assert_eq!(left.union(Rect::new(3, 3, 1, 1)), Rect::new(-2, 0, 6, 4));
+    }
+}

@@ -1,0 +1,71 @@
+//! What a header says about a channel.
+
+use crate::{SampleType, Text};
+
+/// A channel's name, sample type and sampling: all of it but the samples.
+///
+/// Channels that share a name up to the last dot, such as `diffuse.R` and `diffuse.G`, form a
+/// *group*. Compositors call that a layer.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ChannelInfo {
+    pub(crate) name: Text,
+    pub(crate) sample_type: SampleType,
+    pub(crate) sampling: (usize, usize),
+    pub(crate) linear: bool,
+}
+
+impl ChannelInfo {
+    /// A channel with a sample at every pixel.
+    pub fn new(name: impl Into<Text>, sample_type: SampleType) -> Self {
+        Self { name: name.into(), sample_type, sampling: (1, 1), linear: false }
+    }
+
+    /// The same channel with a sample only at every `x`th column and `y`th row.
+    #[must_use]
+    pub fn with_sampling(self, x: usize, y: usize) -> Self {
+        Self { sampling: (x, y), ..self }
+    }
+
+    /// The same channel with the hint that [`is_linear`](Self::is_linear) reports.
+    #[must_use]
+    pub fn with_linear(self, linear: bool) -> Self {
+        Self { linear, ..self }
+    }
+
+    /// The whole name.
+    pub fn name(&self) -> &Text {
+        &self.name
+    }
+
+    /// The name before its last dot; empty if there is no dot.
+    pub fn group(&self) -> Text {
+        self.split_name().0.into()
+    }
+
+    /// The name after its last dot.
+    pub fn base_name(&self) -> Text {
+        self.split_name().1.into()
+    }
+
+    /// How the values are stored.
+    pub fn sample_type(&self) -> SampleType {
+        self.sample_type
+    }
+
+    /// The distance between samples in pixels, across and down. Usually `(1, 1)`.
+    pub fn sampling(&self) -> (usize, usize) {
+        self.sampling
+    }
+
+    /// Whether lossy codecs are told that the values are perceptually linear (`pLinear`).
+    pub fn is_linear(&self) -> bool {
+        self.linear
+    }
+
+    /// The name before and after its last dot.
+    pub(crate) fn split_name(&self) -> (&[u8], &[u8]) {
+        let name = self.name.as_bytes();
+        let dot = name.iter().rposition(|&byte| byte == b'.');
+        dot.map_or((&[], name), |dot| (&name[..dot], &name[dot + 1..]))
+    }
+}

@@ -1,0 +1,7 @@
+//! Headers.
+
+mod channel;
+mod compression;
+
+pub use channel::ChannelInfo;
+pub use compression::Compression;

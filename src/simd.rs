@@ -1,0 +1,44 @@
+//! Run-time choice of the instruction set.
+//!
+//! Kernels are written once with `fearless_simd`. On x86 they are compiled twice, for AVX2 and for
+//! the baseline, rather than for all four of its levels: that halves the build, and processors
+//! with AVX-512 run the AVX2 code, which is the code that is tested.
+
+/// Proof of what the processor can do. Kernels take it as an argument, so tests can lower it.
+pub(crate) type Cpu = fearless_simd::Level;
+
+/// Runs an expression with the best token that `cpu` allows. All that it calls with the token must
+/// be `#[inline(always)]`.
+#[cfg(target_arch = "x86_64")]
+macro_rules! dispatch {
+    ($cpu:expr, $simd:pat => $kernel:expr) => {{
+        let cpu: $crate::simd::Cpu = $cpu;
+        if let Some(token) = cpu.as_avx2() {
+            let $simd = token;
+            fearless_simd::Simd::vectorize(
+                token,
+                #[inline(always)]
+                || $kernel,
+            )
+        } else {
+            let token = cpu.as_sse2().expect("x86-64 includes SSE2");
+            let $simd = token;
+            fearless_simd::Simd::vectorize(
+                token,
+                #[inline(always)]
+                || $kernel,
+            )
+        }
+    }};
+}
+
+#[cfg(target_arch = "x86_64")]
+pub(crate) use dispatch;
+#[cfg(not(target_arch = "x86_64"))]
+pub(crate) use fearless_simd::dispatch;
+
+/// Every level that this processor can run.
+#[cfg(test)]
+pub(crate) fn every_cpu() -> [Cpu; 2] {
+    [Cpu::baseline(), Cpu::new()]
+}
