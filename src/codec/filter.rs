@@ -1,1 +1,210 @@
-//! A shared stage.
+//! The byte filter of RLE, ZIP and DWA's DC section.
+//!
+//! It reads a chunk's raw bytes as 16-bit words, whatever their type. The low bytes of all words go
+//! first and the high bytes second. Then each byte is replaced by its difference from the one
+//! before, plus 128. The difference runs on from the first half into the second, and the very first
+//! byte stays as it is.
+//!
+//! Both directions work on the two halves side by side, so that rows are touched only once.
+
+use fearless_simd::{Simd, prelude::*, u8x16, u8x32};
+
+use super::{Rows, RowsMut, Shape};
+use crate::simd::{Cpu, dispatch};
+
+const BIAS: u8 = 128;
+
+/// Filters the rows of a chunk into exactly `shape.raw_size()` bytes.
+pub(super) fn apply(cpu: Cpu, shape: &Shape, rows: &[Rows], filtered: &mut [u8]) {
+    let mut filter = Filter::new(cpu, filtered);
+    shape.rows().for_each(|row| filter.push(rows[row.channel].row(row.index)));
+    filter.finish();
+}
+
+/// Filters words into exactly twice as many bytes.
+pub(super) fn apply_to_words(cpu: Cpu, words: &[u16], filtered: &mut [u8]) {
+    let mut filter = Filter::new(cpu, filtered);
+    filter.push(bytemuck::cast_slice(words));
+    filter.finish();
+}
+
+/// Fills the wanted rows from exactly `shape.raw_size()` filtered bytes.
+pub(super) fn undo(cpu: Cpu, shape: &Shape, filtered: &[u8], rows: &mut [Option<RowsMut>]) {
+    let mut unfilter = Unfilter::new(cpu, filtered);
+    for row in shape.rows() {
+        match &mut rows[row.channel] {
+            Some(rows) => unfilter.fill(rows.row(row.index)),
+            None => unfilter.skip(row.bytes() / 2),
+        }
+    }
+}
+
+/// Fills words from exactly twice as many filtered bytes.
+pub(super) fn undo_to_words(cpu: Cpu, filtered: &[u8], words: &mut [u16]) {
+    Unfilter::new(cpu, filtered).fill(bytemuck::cast_slice_mut(words));
+}
+
+/// The filter, part of the way through a chunk.
+struct Filter<'a> {
+    cpu: Cpu,
+    low: &'a mut [u8],
+    high: &'a mut [u8],
+    done: usize,
+    previous: [u8; 2],
+}
+
+impl<'a> Filter<'a> {
+    fn new(cpu: Cpu, filtered: &'a mut [u8]) -> Self {
+        let (low, high) = filtered.split_at_mut(filtered.len() / 2);
+        Self { cpu, low, high, done: 0, previous: [BIAS, 0] }
+    }
+
+    fn push(&mut self, words: &[[u8; 2]]) {
+        let low = &mut self.low[self.done..][..words.len()];
+        let high = &mut self.high[self.done..][..words.len()];
+        dispatch!(self.cpu, simd => differences(simd, self.previous, words, low, high));
+        self.previous = *words.last().unwrap_or(&self.previous);
+        self.done += words.len();
+    }
+
+    /// The first high byte follows the last low byte, which is known only now.
+    fn finish(self) {
+        if let Some(first) = self.high.first_mut() {
+            *first = first.wrapping_sub(self.previous[0]);
+        }
+    }
+}
+
+#[inline(always)]
+fn differences<S: Simd>(
+    simd: S,
+    mut previous: [u8; 2],
+    words: &[[u8; 2]],
+    low: &mut [u8],
+    high: &mut [u8],
+) {
+    const STEP: usize = 32;
+    let singly = if words.len() > STEP { 1 } else { words.len() };
+    for ((&word, low), high) in words[..singly].iter().zip(&mut *low).zip(&mut *high) {
+        *low = word[0].wrapping_sub(previous[0]) ^ BIAS;
+        *high = word[1].wrapping_sub(previous[1]) ^ BIAS;
+        previous = word;
+    }
+    let bytes = words.as_flattened();
+    for start in (singly..words.len()).step_by(STEP) {
+        // The last step overlaps the one before it.
+        let start = start.min(words.len() - STEP);
+        let window = &bytes[2 * start - 2..][..2 * STEP + 2];
+        let first =
+            u8x32::from_slice(simd, &window[2..34]) - u8x32::from_slice(simd, &window[..32]);
+        let second =
+            u8x32::from_slice(simd, &window[34..]) - u8x32::from_slice(simd, &window[32..64]);
+        let (even, odd) = first.deinterleave(second);
+        (even ^ BIAS).store_slice(&mut low[start..][..STEP]);
+        (odd ^ BIAS).store_slice(&mut high[start..][..STEP]);
+    }
+}
+
+/// The inverse, part of the way through a chunk.
+struct Unfilter<'a> {
+    cpu: Cpu,
+    low: &'a [u8],
+    high: &'a [u8],
+    previous: [u8; 2],
+}
+
+impl<'a> Unfilter<'a> {
+    fn new(cpu: Cpu, filtered: &'a [u8]) -> Self {
+        let (low, high) = filtered.split_at(filtered.len() / 2);
+        Self { cpu, low, high, previous: [BIAS, advance(cpu, BIAS, low)] }
+    }
+
+    fn take(&mut self, words: usize) -> [&'a [u8]; 2] {
+        let (low, high);
+        (low, self.low) = self.low.split_at(words);
+        (high, self.high) = self.high.split_at(words);
+        [low, high]
+    }
+
+    fn skip(&mut self, words: usize) {
+        for (half, differences) in self.take(words).into_iter().enumerate() {
+            self.previous[half] = advance(self.cpu, self.previous[half], differences);
+        }
+    }
+
+    fn fill(&mut self, words: &mut [[u8; 2]]) {
+        let [low, high] = self.take(words.len());
+        dispatch!(self.cpu, simd => running_sums(simd, self.previous, low, high, words));
+        self.previous = *words.last().unwrap_or(&self.previous);
+    }
+}
+
+/// The byte that these differences lead to from `start`.
+fn advance(cpu: Cpu, start: u8, differences: &[u8]) -> u8 {
+    dispatch!(cpu, _ => differences.iter().fold(start, |sum, &byte| sum.wrapping_add(byte ^ BIAS)))
+}
+
+/// A word is the one 16 places back plus the last 16 differences. Those sums come from doubling a
+/// sliding window four times, so that only one addition waits for the step before.
+#[inline(always)]
+fn running_sums<S: Simd>(
+    simd: S,
+    mut previous: [u8; 2],
+    low: &[u8],
+    high: &[u8],
+    words: &mut [[u8; 2]],
+) {
+    let (low_steps, low_rest) = low.as_chunks::<16>();
+    let (high_steps, high_rest) = high.as_chunks::<16>();
+    let (word_steps, word_rest) = words.as_chunks_mut::<16>();
+    let mut sums: u8x32<S> =
+        fearless_simd::u16x16::splat(simd, u16::from_le_bytes(previous)).bitcast();
+    let mut before = [u8x32::splat(simd, 0); 4];
+    for ((low, high), words) in low_steps.iter().zip(high_steps).zip(&mut *word_steps) {
+        let (left, right) =
+            u8x16::load_array_ref(simd, low).interleave(u8x16::load_array_ref(simd, high));
+        let one = left.combine(right) ^ BIAS;
+        let two = one + before[0].slide::<30>(one);
+        let four = two + before[1].slide::<28>(two);
+        let eight = four + before[2].slide::<24>(four);
+        sums += eight + before[3].slide::<16>(eight);
+        before = [one, two, four, eight];
+        sums.store_slice(words.as_flattened_mut());
+    }
+    previous = word_steps.last().map_or(previous, |words| words[15]);
+    for ((low, high), word) in low_rest.iter().zip(high_rest).zip(word_rest) {
+        previous = [previous[0].wrapping_add(low ^ BIAS), previous[1].wrapping_add(high ^ BIAS)];
+        *word = previous;
+    }
+}
+
+#[cfg(test)]
+pub(super) mod tests {
+    use super::*;
+    use crate::codec::testing::Random;
+    use crate::simd::every_cpu;
+
+    /// The filter as the format defines it.
+    pub fn naive(raw: &[u8]) -> Vec<u8> {
+        let split: Vec<u8> =
+            raw.iter().step_by(2).chain(raw.iter().skip(1).step_by(2)).copied().collect();
+        let rest = split.windows(2).map(|pair| pair[1].wrapping_sub(pair[0]).wrapping_add(128));
+        split.first().copied().into_iter().chain(rest).collect()
+    }
+
+    #[test]
+    fn words_of_every_length_match_the_definition() {
+        assert_eq!(naive(&[0, 0x3C].repeat(4)), [0, 0x80, 0x80, 0x80, 0xBC, 0x80, 0x80, 0x80]);
+        let random = &mut Random(1);
+        for cpu in every_cpu() {
+            for length in 0..140 {
+                let words: Vec<u16> = (0..length).map(|_| random.next() as u16).collect();
+                let (mut filtered, mut back) = (vec![7; 2 * length], vec![7; length]);
+                apply_to_words(cpu, &words, &mut filtered);
+                assert_eq!(filtered, naive(bytemuck::cast_slice(&words)));
+                undo_to_words(cpu, &filtered, &mut back);
+                assert_eq!(back, words);
+            }
+        }
+    }
+}
