@@ -1,0 +1,225 @@
+//! Blocks to words.
+//!
+//! A code cannot be read until the length of the one before is known, which leaves most of a
+//! processor idle. So the blocks of a batch take turns, a few codes at a time.
+
+use smallvec::SmallVec;
+
+use super::table::{Data, PEEK, Table, padded_window, window};
+use super::{LONGEST, LONGEST_RUN, WORDS};
+use crate::codec::MAX_BATCH;
+use crate::error::{Result, ensure, error};
+use crate::memory;
+use crate::simd::{Cpu, dispatch};
+
+/// A Huffman block, and the number of words that it must hold.
+#[derive(Clone, Copy)]
+pub(crate) struct Block<'a> {
+    pub bytes: &'a [u8],
+    pub words: usize,
+}
+
+/// Decodes blocks into buffers of its own, one for each slot of a batch.
+pub(crate) struct Decoder {
+    cpu: Cpu,
+    slots: [Slot; MAX_BATCH],
+    used: Vec<u32>,
+}
+
+#[derive(Default)]
+struct Slot {
+    table: Table,
+    words: Vec<u16>,
+    /// The number of words, from when a block is decoded until its outcome is handed over.
+    outcome: Option<Result<usize>>,
+}
+
+impl Decoder {
+    pub fn new(cpu: Cpu) -> Self {
+        Self { cpu, slots: Default::default(), used: Vec::new() }
+    }
+
+    /// Decodes up to [`MAX_BATCH`] blocks together, for [`Decoder::decode`] to hand over. `None`
+    /// holds the slot of a chunk that has no block.
+    pub fn prepare<'a>(&mut self, batch: impl IntoIterator<Item = Option<Block<'a>>>) {
+        let mut batch = batch.into_iter().fuse();
+        let blocks: [_; MAX_BATCH] = std::array::from_fn(|_| batch.next().flatten());
+        decode_together(self.cpu, &blocks, &mut self.slots, &mut self.used);
+    }
+
+    /// The words of the block in this slot of the batch, which the caller may overwrite. If the
+    /// slot holds nothing, the block is decoded now. Nothing is allocated for words that a block
+    /// is too short to hold.
+    pub fn decode(&mut self, slot: usize, block: Block) -> Result<&mut [u16]> {
+        let slots = &mut self.slots[slot..=slot];
+        if !matches!(slots[0].outcome, Some(Ok(words)) if words == block.words) {
+            decode_together(self.cpu, &[Some(block)], slots, &mut self.used);
+        }
+        let words = slots[0].outcome.take().expect("every block gets an outcome")?;
+        Ok(&mut slots[0].words[..words])
+    }
+}
+
+fn decode_together(cpu: Cpu, blocks: &[Option<Block>], slots: &mut [Slot], used: &mut Vec<u32>) {
+    dispatch!(cpu, _ => {
+        let (mut streams, mut outcomes) = (SmallVec::<[_; MAX_BATCH]>::new(), SmallVec::<[_; MAX_BATCH]>::new());
+        for (block, Slot { table, words, outcome }) in blocks.iter().zip(slots) {
+            *outcome = None;
+            let Some(block) = block else { continue };
+            match Stream::open(block, table, words, used) {
+                Ok(stream) => {
+                    streams.push(stream);
+                    outcomes.push(outcome);
+                }
+                Err(error) => *outcome = Some(Err(error)),
+            }
+        }
+        while !streams.is_empty() {
+            let (ended, outcome) = match &mut streams[..] {
+                [a] => take_turns([a]),
+                [a, b] => take_turns([a, b]),
+                [a, b, c] => take_turns([a, b, c]),
+                [a, b, c, d, ..] => take_turns([a, b, c, d]),
+                [] => break,
+            };
+            streams.remove(ended);
+            *outcomes.remove(ended) = Some(outcome);
+        }
+    });
+}
+
+/// Advances all streams until one ends, and says which and how.
+#[inline(always)]
+fn take_turns<const N: usize>(streams: [&mut Stream; N]) -> (usize, Result<usize>) {
+    loop {
+        let mut cursors: [Cursor; N] = std::array::from_fn(|at| streams[at].cursor);
+        let stuck = 'fast: loop {
+            for at in 0..N {
+                if !streams[at].three_plain_codes(&mut cursors[at]) {
+                    break 'fast at;
+                }
+            }
+        };
+        for at in 0..N {
+            streams[at].cursor = cursors[at];
+        }
+        match streams[stuck].any_code() {
+            Ok(true) => {}
+            ended => return (stuck, ended.map(|_| streams[stuck].output.len())),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Cursor {
+    /// In bits.
+    read: u64,
+    written: usize,
+}
+
+/// A block that is being decoded.
+struct Stream<'a> {
+    table: &'a Table,
+    words: &'a [u16; WORDS],
+    data: Data<'a>,
+    output: &'a mut [u16],
+    cursor: Cursor,
+}
+
+impl<'a> Stream<'a> {
+    #[inline(always)]
+    fn open(
+        block: &Block<'a>,
+        table: &'a mut Table,
+        output: &'a mut Vec<u16>,
+        used: &mut Vec<u32>,
+    ) -> Result<Self> {
+        let data = table.read(block.bytes, used)?;
+        let (bits, needed) = (data.bits, block.words);
+        // The shortest run takes 9 bits.
+        let most = bits * LONGEST_RUN as u64 / 9;
+        ensure!(
+            needed as u64 <= most,
+            Invalid,
+            "{bits} bits of Huffman data hold at most {most} words, but {needed} are needed"
+        );
+        let words = table.words.first_chunk().expect("the table has room for every word");
+        let output = memory::scratch(output, needed)?;
+        Ok(Self { table, words, data, output, cursor: Cursor::default() })
+    }
+
+    #[inline(always)]
+    fn word(&self, window: u64, length: u8) -> u16 {
+        let code = window.wrapping_shr(u32::from(length).wrapping_neg()) as u16;
+        self.words[usize::from(code.wrapping_add(self.table.offsets[usize::from(length)]))]
+    }
+
+    /// Returns `false` on stopping early, at an unusual code or near either end.
+    #[inline(always)]
+    fn three_plain_codes(&mut self, cursor: &mut Cursor) -> bool {
+        let Some(mut window) = window(self.data.bytes, cursor.read) else { return false };
+        let (table, words) = (self.table, self.words);
+        let start = cursor.written;
+        let Some(output) = self.output.get_mut(start..start + 3) else { return false };
+        for (done, word) in output.iter_mut().enumerate() {
+            let length = table.lengths[(window >> (64 - PEEK)) as usize];
+            if length == 0 {
+                cursor.written += done;
+                return false;
+            }
+            let code = window.wrapping_shr(u32::from(length).wrapping_neg()) as u16;
+            *word = words[usize::from(code.wrapping_add(table.offsets[usize::from(length)]))];
+            window = window.wrapping_shl(length.into());
+            cursor.read += u64::from(length);
+        }
+        cursor.written += 3;
+        true
+    }
+
+    /// Decodes one code with every check. Returns `false` at the end.
+    #[inline(always)]
+    fn any_code(&mut self) -> Result<bool> {
+        let Cursor { read, written } = self.cursor;
+        let (Data { bytes, bits }, needed) = (self.data, self.output.len());
+        if read >= bits || written == needed {
+            ensure!(
+                read >= bits,
+                Invalid,
+                "{} bits of Huffman data are left after the {needed} words needed",
+                bits - read
+            );
+            ensure!(
+                read == bits && written == needed,
+                Invalid,
+                "the {bits} bits of Huffman data end before the {needed} words needed"
+            );
+            return Ok(false);
+        }
+
+        let window = padded_window(bytes, read);
+        if let Some((code, length)) = self.table.run
+            && window >> (64 - length) == code
+        {
+            let read = read + u64::from(length);
+            let count = (padded_window(bytes, read) >> 56) as usize;
+            let (before, after) = self.output.split_at_mut(written);
+            let word = *before.last().ok_or_else(|| {
+                error!(Invalid, "the Huffman data starts with a run, but a word must come first")
+            })?;
+            let room = after.len();
+            ensure!(count <= room, Invalid, "a Huffman run of {count} words, but only {room} fit");
+            after[..count].fill(word);
+            self.cursor = Cursor { read: read + 8, written: written + count };
+        } else {
+            let mut length = usize::from(self.table.lengths[(window >> (64 - PEEK)) as usize]);
+            if length == 0 {
+                let is_code =
+                    |&length: &usize| window >> (64 - length) >= self.table.lowest[length].into();
+                length = (PEEK + 1..LONGEST).find(is_code).unwrap_or(LONGEST);
+            }
+            self.output[written] = self.word(window, length as u8);
+            self.cursor = Cursor { read: read + length as u64, written: written + 1 };
+        }
+        Ok(true)
+    }
+}
