@@ -1,9 +1,8 @@
 //! Blocks to words.
 //!
 //! A code cannot be read until the length of the one before is known, which leaves most of a
-//! processor idle. So the blocks of a batch take turns, a few codes at a time.
-
-use smallvec::SmallVec;
+//! processor idle. So two blocks take turns, a few codes at a time. Three or four are no faster:
+//! they run out of registers and of cache.
 
 use super::table::{Data, PEEK, Table, padded_window, window};
 use super::{LONGEST, LONGEST_RUN, WORDS};
@@ -35,6 +34,9 @@ struct Slot {
 }
 
 impl Decoder {
+    /// How many blocks are decoded together. A larger batch works, but gains nothing.
+    pub const BATCH: usize = 2;
+
     pub fn new(cpu: Cpu) -> Self {
         Self { cpu, slots: Default::default(), used: Vec::new() }
     }
@@ -44,7 +46,9 @@ impl Decoder {
     pub fn prepare<'a>(&mut self, batch: impl IntoIterator<Item = Option<Block<'a>>>) {
         let mut batch = batch.into_iter().fuse();
         let blocks: [_; MAX_BATCH] = std::array::from_fn(|_| batch.next().flatten());
-        decode_together(self.cpu, &blocks, &mut self.slots, &mut self.used);
+        for (blocks, slots) in blocks.chunks(Self::BATCH).zip(self.slots.chunks_mut(Self::BATCH)) {
+            decode_together(self.cpu, blocks, slots, &mut self.used);
+        }
     }
 
     /// The words of the block in this slot of the batch, which the caller may overwrite. If the
@@ -60,32 +64,31 @@ impl Decoder {
     }
 }
 
+/// Gives each of one or two blocks an outcome.
 fn decode_together(cpu: Cpu, blocks: &[Option<Block>], slots: &mut [Slot], used: &mut Vec<u32>) {
-    dispatch!(cpu, _ => {
-        let (mut streams, mut outcomes) = (SmallVec::<[_; MAX_BATCH]>::new(), SmallVec::<[_; MAX_BATCH]>::new());
-        for (block, Slot { table, words, outcome }) in blocks.iter().zip(slots) {
-            *outcome = None;
-            let Some(block) = block else { continue };
-            match Stream::open(block, table, words, used) {
-                Ok(stream) => {
-                    streams.push(stream);
-                    outcomes.push(outcome);
-                }
-                Err(error) => *outcome = Some(Err(error)),
+    let mut open = [None, None];
+    for ((block, slot), open) in blocks.iter().zip(slots).zip(&mut open) {
+        let Slot { table, words, outcome } = slot;
+        *outcome = None;
+        match block.map(|block| Stream::open(cpu, block, table, words, used)) {
+            Some(Ok(stream)) => *open = Some((stream, outcome)),
+            Some(Err(error)) => *outcome = Some(Err(error)),
+            None => {}
+        }
+    }
+    loop {
+        let (ended, result) = match &mut open {
+            [Some((a, _)), Some((b, _))] => dispatch!(cpu, _ => take_turns([a, b])),
+            [Some((only, _)), None] | [None, Some((only, _))] => {
+                dispatch!(cpu, _ => take_turns([only]))
             }
+            [None, None] => return,
+        };
+        let ended = open.iter_mut().filter(|open| open.is_some()).nth(ended);
+        if let Some((_, outcome)) = ended.and_then(Option::take) {
+            *outcome = Some(result);
         }
-        while !streams.is_empty() {
-            let (ended, outcome) = match &mut streams[..] {
-                [a] => take_turns([a]),
-                [a, b] => take_turns([a, b]),
-                [a, b, c] => take_turns([a, b, c]),
-                [a, b, c, d, ..] => take_turns([a, b, c, d]),
-                [] => break,
-            };
-            streams.remove(ended);
-            *outcomes.remove(ended) = Some(outcome);
-        }
-    });
+    }
 }
 
 /// Advances all streams until one ends, and says which and how.
@@ -127,14 +130,14 @@ struct Stream<'a> {
 }
 
 impl<'a> Stream<'a> {
-    #[inline(always)]
     fn open(
-        block: &Block<'a>,
+        cpu: Cpu,
+        block: Block<'a>,
         table: &'a mut Table,
         output: &'a mut Vec<u16>,
         used: &mut Vec<u32>,
     ) -> Result<Self> {
-        let data = table.read(block.bytes, used)?;
+        let data = dispatch!(cpu, _ => table.read(block.bytes, used))?;
         let (bits, needed) = (data.bits, block.words);
         // The shortest run takes 9 bits.
         let most = bits * LONGEST_RUN as u64 / 9;

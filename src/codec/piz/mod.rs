@@ -1,0 +1,144 @@
+//! PIZ: ranks, a wavelet and Huffman codes.
+//!
+//! A chunk is taken as 16-bit words, one whole channel after another. Each word is replaced by its
+//! rank among the values in the chunk, each channel goes through the wavelet, and the result is one
+//! Huffman block.
+//!
+//! | Bytes | Field |
+//! |---|---|
+//! | 2 + 2 | the first and the last byte of the bitmap that are stored; none if the first is higher |
+//! | | those bytes; the bitmap has a bit for each value that occurs |
+//! | 4 | the size of the Huffman block |
+//! | | the Huffman block |
+
+mod ranks;
+#[cfg(test)]
+mod tests;
+mod wavelet;
+
+use self::ranks::{Bitmap, Ranks};
+use self::wavelet::Wavelet;
+use super::huffman::{Block, Decoder, Encoder};
+use super::{Codec, Packed, Rows, RowsMut, Settings, Shape};
+use crate::error::{Result, error};
+use crate::memory;
+use crate::simd::Cpu;
+
+/// The most raw bytes to decode at once, unless one chunk has more.
+const BATCH_BYTES: usize = 16 << 20;
+
+pub(super) fn new(cpu: Cpu) -> Result<Box<dyn Codec>> {
+    let (words, coarse, payload) = Default::default();
+    let (decoder, encoder, ranks) = (Decoder::new(cpu), Encoder::new(cpu), Ranks::new(cpu));
+    Ok(Box::new(Piz { cpu, decoder, encoder, ranks, words, coarse, payload }))
+}
+
+struct Piz {
+    cpu: Cpu,
+    decoder: Decoder,
+    encoder: Encoder,
+    ranks: Ranks,
+    words: Vec<u16>,
+    /// The wavelet's scratch.
+    coarse: Vec<u16>,
+    payload: Vec<u8>,
+}
+
+/// The size of one channel of a chunk.
+#[derive(Clone, Copy, Debug)]
+struct Grid {
+    columns: usize,
+    rows: usize,
+    /// The words in a sample: 1 or 2.
+    depth: usize,
+}
+
+impl Grid {
+    fn of(shape: &Shape, channel: usize) -> Self {
+        let (columns, rows) = shape.grid(channel);
+        Self { columns, rows, depth: shape.channels[channel].sample_type.size() / 2 }
+    }
+
+    fn row_words(self) -> usize {
+        self.columns * self.depth
+    }
+
+    fn words(self) -> usize {
+        self.row_words() * self.rows
+    }
+}
+
+/// Each channel that has samples: its index, its size and its share of the words.
+fn planes<'a>(
+    shape: &Shape,
+    mut words: &'a mut [u16],
+) -> impl Iterator<Item = (usize, Grid, &'a mut [u16])> {
+    (0..shape.channels.len()).filter_map(move |channel| {
+        let grid = Grid::of(shape, channel);
+        let plane = words.split_off_mut(..grid.words()).expect("the shape gave the size");
+        (!plane.is_empty()).then_some((channel, grid, plane))
+    })
+}
+
+fn parse<'a>(chunk: &Packed<'a>) -> Result<(Bitmap<'a>, Block<'a>)> {
+    let (bitmap, rest) = Bitmap::parse(chunk.payload)?;
+    let (size, rest) = rest.split_first_chunk().ok_or_else(|| {
+        error!(Invalid, "{} bytes follow the PIZ bitmap, but a size takes 4", rest.len())
+    })?;
+    let (size, left) = (u32::from_le_bytes(*size), rest.len());
+    let bytes = rest.get(..size as usize).ok_or_else(|| {
+        error!(Invalid, "a Huffman block of {size} bytes declared, but the chunk ends after {left}")
+    })?;
+    Ok((bitmap, Block { bytes, words: chunk.shape.raw_size() / 2 }))
+}
+
+impl Codec for Piz {
+    fn batch_size(&self, shape: &Shape) -> usize {
+        (BATCH_BYTES / shape.raw_size().max(1)).clamp(1, Decoder::BATCH)
+    }
+
+    fn prepare(&mut self, batch: &[Packed]) {
+        self.decoder.prepare(batch.iter().map(|chunk| Some(parse(chunk).ok()?.1)));
+    }
+
+    fn decode(&mut self, slot: usize, chunk: &Packed, rows: &mut [Option<RowsMut>]) -> Result<()> {
+        let (bitmap, block) = parse(chunk)?;
+        let words = self.decoder.decode(slot, block)?;
+        let values = self.ranks.values(bitmap)?;
+        let wavelet = Wavelet::new(self.cpu, values.highest_rank);
+        for (channel, grid, plane) in planes(&chunk.shape, words) {
+            let Some(rows) = &mut rows[channel] else { continue };
+            wavelet.inverse(grid, plane, memory::scratch(&mut self.coarse, plane.len() / 3)?);
+            for (index, ranks) in plane.chunks_exact(grid.row_words()).enumerate() {
+                values.translate(ranks, rows.row(index));
+            }
+        }
+        Ok(())
+    }
+
+    fn encode(&mut self, shape: &Shape, rows: &[Rows], _: &Settings) -> Result<Option<&[u8]>> {
+        let payload = &mut self.payload;
+        payload.clear();
+        let all_rows = shape.rows().map(|row| rows[row.channel].row(row.index));
+        let ranks = self.ranks.survey(all_rows, payload)?;
+
+        let words = memory::scratch(&mut self.words, shape.raw_size() / 2)?;
+        let wavelet = Wavelet::new(self.cpu, ranks.highest_rank);
+        for (channel, grid, plane) in planes(shape, words) {
+            for (index, target) in plane.chunks_exact_mut(grid.row_words()).enumerate() {
+                ranks.translate(rows[channel].row(index), target);
+            }
+            wavelet.forward(grid, plane, memory::scratch(&mut self.coarse, plane.len() / 3)?);
+        }
+
+        memory::reserve(payload, 4)?;
+        payload.extend([0; 4]);
+        let start = payload.len();
+        if !self.encoder.encode(words, payload)? {
+            return Ok(None);
+        }
+        let size = (payload.len() - start) as u32;
+        payload[start - 4..start].copy_from_slice(&size.to_le_bytes());
+        Ok(Some(payload))
+    }
+}
