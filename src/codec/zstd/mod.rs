@@ -1,0 +1,149 @@
+//! ZSTD: the samples as byte planes, in one Zstandard frame.
+//!
+//! | Bytes | Field |
+//! |---|---|
+//! | 8 | `zstd-exr` |
+//! | 4 | the version: 1 or 2 |
+//! | 4 | 1 if rows are differenced, which needs version 2; otherwise 0 |
+//! | 8 | the size of the frame |
+//! | | the frame |
+
+mod planes;
+#[cfg(test)]
+mod tests;
+
+use zstd::zstd_safe::{self, CCtx, CParameter, DCtx};
+
+use self::planes::Layout;
+use super::{Codec, Packed, Rows, RowsMut, Settings, Shape};
+use crate::error::{Error, Result, ensure, error};
+use crate::memory;
+use crate::simd::Cpu;
+
+const MAGIC: &[u8; 8] = b"zstd-exr";
+const HEADER_SIZE: usize = 24;
+
+/// Zstandard's best: a block of 4 bytes that gives 128 KiB.
+const HIGHEST_RATIO: usize = 32 << 10;
+
+pub(super) fn new(cpu: Cpu) -> Result<Box<dyn Codec>> {
+    let (compressor, decompressor, content, payload) = Default::default();
+    Ok(Box::new(Zstd { cpu, compressor, decompressor, content, payload }))
+}
+
+struct Zstd {
+    cpu: Cpu,
+    compressor: Option<CCtx<'static>>,
+    decompressor: Option<DCtx<'static>>,
+    content: Vec<u8>,
+    payload: Vec<u8>,
+}
+
+/// A context that is made on first use.
+fn context<T>(slot: &mut Option<T>, create: fn() -> Option<T>) -> Result<&mut T> {
+    if slot.is_none() {
+        *slot = create();
+    }
+    slot.as_mut().ok_or_else(|| error!(Limit, "cannot allocate a Zstandard context"))
+}
+
+/// Whether rows are differenced, and the frame.
+fn parse(payload: &[u8]) -> Result<(bool, &[u8])> {
+    let (header, frame) = payload.split_first_chunk::<HEADER_SIZE>().ok_or_else(|| {
+        error!(Invalid, "{} bytes stored, but the ZSTD header takes {HEADER_SIZE}", payload.len())
+    })?;
+    let [magic, kind, size] = bytemuck::cast::<_, [[u8; 8]; 3]>(*header);
+    ensure!(
+        magic == *MAGIC,
+        Invalid,
+        "the chunk starts with \"{}\" instead of \"zstd-exr\"",
+        magic.escape_ascii()
+    );
+    let [version, flags] = bytemuck::cast::<_, [u32; 2]>(kind);
+    ensure!(
+        matches!((version, flags), (1 | 2, 0) | (2, 1)),
+        Invalid,
+        "ZSTD version {version} with flags {flags}, but only 1 with 0 and 2 with 0 or 1 exist"
+    );
+    let (size, left) = (u64::from_le_bytes(size), frame.len());
+    ensure!(
+        size == left as u64,
+        Invalid,
+        "a Zstandard frame of {size} bytes declared, but the chunk has {left}"
+    );
+    Ok((flags == 1, frame))
+}
+
+impl Codec for Zstd {
+    fn decode(&mut self, _: usize, chunk: &Packed, rows: &mut [Option<RowsMut>]) -> Result<()> {
+        let (differenced, frame) = parse(chunk.payload)?;
+        let layout = Layout::new(&chunk.shape);
+        let needed = layout.size();
+        let wrong_size = |found: u64| {
+            error!(Invalid, "the Zstandard frame holds {found} bytes, but {needed} are needed")
+        };
+        if let Ok(Some(stated)) = zstd_safe::get_frame_content_size(frame)
+            && stated != needed as u64
+        {
+            return Err(wrong_size(stated));
+        }
+        let (stored, most) = (frame.len(), frame.len().saturating_mul(HIGHEST_RATIO));
+        ensure!(
+            needed <= most,
+            Invalid,
+            "a Zstandard frame of {stored} bytes holds at most {most}, but {needed} are needed"
+        );
+
+        let content = memory::scratch(&mut self.content, needed)?;
+        let decompressor = context(&mut self.decompressor, DCtx::try_create)?;
+        let found = decompressor.decompress(content, frame).map_err(|code| {
+            let reason = zstd_safe::get_error_name(code);
+            error!(Invalid, "the Zstandard frame does not give the {needed} bytes needed: {reason}")
+        })?;
+        if found != needed {
+            return Err(wrong_size(found as u64));
+        }
+        layout.join(self.cpu, &chunk.shape, content, differenced, rows)
+    }
+
+    fn encode(
+        &mut self,
+        shape: &Shape,
+        rows: &[Rows],
+        settings: &Settings,
+    ) -> Result<Option<&[u8]>> {
+        // Neighbours in a deep row are often different surfaces.
+        let differenced = shape.deep_lines.is_none();
+        let layout = Layout::new(shape);
+        let content = memory::scratch(&mut self.content, layout.size())?;
+        layout.split(self.cpu, shape, rows, differenced, content);
+
+        let room = HEADER_SIZE + zstd_safe::compress_bound(content.len()) + 256;
+        let payload = memory::scratch(&mut self.payload, room)?;
+        let (header, frame) = payload.split_at_mut(HEADER_SIZE);
+        let compressor = context(&mut self.compressor, CCtx::try_create)?;
+        let size =
+            compress(compressor, &layout, content, settings, frame).map_err(compression_failed)?;
+        let kind = if differenced { [2u32, 1] } else { [1, 0] };
+        header.copy_from_slice(
+            [*MAGIC, bytemuck::cast(kind), (size as u64).to_le_bytes()].as_flattened(),
+        );
+        Ok(Some(&payload[..HEADER_SIZE + size]))
+    }
+}
+
+/// With valid parameters and enough room, only memory can be lacking.
+fn compression_failed(code: zstd_safe::ErrorCode) -> Error {
+    error!(Limit, "Zstandard failed to compress: {}", zstd_safe::get_error_name(code))
+}
+
+fn compress(
+    compressor: &mut CCtx,
+    layout: &Layout,
+    content: &[u8],
+    settings: &Settings,
+    frame: &mut [u8],
+) -> zstd_safe::SafeResult {
+    let _ = (layout.plane_ends().count(), CParameter::HashLog(1));
+    compressor.compress(frame, content, settings.level.map_or(5, |level| level as i32))
+}
