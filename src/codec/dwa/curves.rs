@@ -1,0 +1,60 @@
+//! The transfer curves between linear values and the coded ones that are transformed: a gamma of 2.2
+//! up to 1, and a logarithm above. Both are odd, and take infinities and NaNs to zero.
+//!
+//! The constants, and the results before they are rounded to half, are `f32` by definition. The
+//! functions themselves are evaluated in `f64`, so no platform's last bit can reach the tables.
+
+use std::sync::LazyLock;
+
+use crate::sample::halves::{narrow, widen};
+
+/// A function from halves to halves.
+pub(super) type Curve = [u16; 1 << 16];
+
+/// Coded values up to this decode as finite. It leaves room for decoders that round otherwise:
+/// the half 6.0390625 is the last that does, and values up to 6.041 round to it.
+pub(super) const HIGHEST_CODED: f32 = 6.04;
+
+pub(super) static TO_CODED: LazyLock<Box<Curve>> = LazyLock::new(|| {
+    tabulate(|v| if v <= 1.0 { power(v, 1.0 / 2.2) } else { f64::from(v).ln() as f32 / 2.2 + 1.0 })
+});
+
+pub(super) static TO_LINEAR: LazyLock<Box<Curve>> = LazyLock::new(|| {
+    tabulate(|v| if v <= 1.0 { power(v, 2.2) } else { power(9.025_013, v - 1.0) })
+});
+
+/// For channels without a curve. NaNs become one NaN, as their bits depend on the processor.
+pub(super) static UNCHANGED: LazyLock<Box<Curve>> = LazyLock::new(|| {
+    let values = (0..=u16::MAX).map(|bits| if bits & 0x7FFF > 0x7C00 { 0x7E00 } else { bits });
+    values.collect::<Box<[u16]>>().try_into().expect("one value for each half")
+});
+
+fn power(base: f32, exponent: f32) -> f32 {
+    f64::from(base).powf(exponent.into()) as f32
+}
+
+fn tabulate(function: impl Fn(f32) -> f32) -> Box<Curve> {
+    let mut curve: Box<Curve> = bytemuck::zeroed_box();
+    for bits in 1..0x7C00 {
+        let value = narrow(function(widen(bits)));
+        curve[usize::from(bits)] = value;
+        curve[usize::from(bits | 0x8000)] = value | 0x8000;
+    }
+    curve
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_tables_are_those_of_the_reference() {
+        for (curve, sum) in [(&TO_CODED, 0x623A_3A3D), (&TO_LINEAR, 0xFEF3_FF96)] {
+            let mut crc = flate2::Crc::new();
+            crc.update(bytemuck::cast_slice(&curve[..]));
+            assert_eq!(crc.sum(), sum);
+        }
+        let highest = usize::from(narrow(HIGHEST_CODED));
+        assert!(widen(TO_LINEAR[highest]).is_finite() && TO_LINEAR[highest + 1] == 0x7C00);
+    }
+}

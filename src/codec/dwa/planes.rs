@@ -1,0 +1,90 @@
+//! The lossless channels, each as one array. The plain section has whole samples. The RLE section
+//! has a plane for each byte of the sample, the least significant first.
+
+use super::rules::plane_size;
+use crate::codec::{Rows, RowsMut, Shape};
+use crate::simd::{Cpu, dispatch};
+
+#[derive(Clone, Copy)]
+pub(super) enum Order {
+    Samples,
+    Bytes,
+}
+
+impl Order {
+    fn planes(self, shape: &Shape, channel: usize) -> usize {
+        match self {
+            Self::Samples => 1,
+            Self::Bytes => shape.channels[channel].sample_type.size(),
+        }
+    }
+}
+
+/// Fills `section`, which is exactly as large as the channels, and notes where its planes meet.
+pub(super) fn gather(
+    cpu: Cpu,
+    shape: &Shape,
+    (channels, order): (&[usize], Order),
+    rows: &[Rows],
+    section: &mut [u8],
+    seams: &mut Vec<usize>,
+) {
+    seams.clear();
+    let mut start = 0;
+    for &channel in channels {
+        let (size, planes) = (plane_size(shape, channel), order.planes(shape, channel));
+        seams.extend((0..planes).map(|plane| start + plane * (size / planes)));
+        let (array, rows) = (&mut section[start..][..size], &rows[channel]);
+        dispatch!(cpu, _ => for y in 0..shape.grid(channel).1 {
+            match planes {
+                1 => split::<1>(rows.row(y), y, array),
+                2 => split::<2>(rows.row(y), y, array),
+                _ => split::<4>(rows.row(y), y, array),
+            }
+        });
+        start += size;
+    }
+    seams.dedup();
+    seams.retain(|&seam| 0 < seam && seam < start);
+}
+
+/// Fills the wanted rows from `section`, which is exactly as large as the channels.
+pub(super) fn scatter(
+    cpu: Cpu,
+    shape: &Shape,
+    (channels, order): (&[usize], Order),
+    mut section: &[u8],
+    rows: &mut [Option<RowsMut>],
+) {
+    for &channel in channels {
+        let array;
+        (array, section) = section.split_at(plane_size(shape, channel));
+        let Some(rows) = &mut rows[channel] else { continue };
+        dispatch!(cpu, _ => for y in 0..shape.grid(channel).1 {
+            match order.planes(shape, channel) {
+                1 => join::<1>(array, y, rows.row(y)),
+                2 => join::<2>(array, y, rows.row(y)),
+                _ => join::<4>(array, y, rows.row(y)),
+            }
+        });
+    }
+}
+
+#[inline(always)]
+fn split<const N: usize>(row: &[[u8; N]], y: usize, array: &mut [u8]) {
+    let size = array.len() / N;
+    for plane in 0..N {
+        for (byte, sample) in array[plane * size + y * row.len()..].iter_mut().zip(row) {
+            *byte = sample[plane];
+        }
+    }
+}
+
+#[inline(always)]
+fn join<const N: usize>(array: &[u8], y: usize, row: &mut [[u8; N]]) {
+    let (size, width) = (array.len() / N, row.len());
+    let planes: [_; N] = std::array::from_fn(|plane| &array[plane * size + y * width..][..width]);
+    for (x, sample) in row.iter_mut().enumerate() {
+        *sample = planes.map(|plane| plane[x]);
+    }
+}
