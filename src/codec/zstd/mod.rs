@@ -8,11 +8,12 @@
 //! | 8 | the size of the frame |
 //! | | the frame |
 
+mod compress;
 mod planes;
 #[cfg(test)]
 mod tests;
 
-use zstd::zstd_safe::{self, CCtx, CParameter, DCtx};
+use zstd::zstd_safe::{self, CCtx, DCtx};
 
 use self::planes::Layout;
 use super::{Codec, Packed, Rows, RowsMut, Settings, Shape};
@@ -118,12 +119,18 @@ impl Codec for Zstd {
         let content = memory::scratch(&mut self.content, layout.size())?;
         layout.split(self.cpu, shape, rows, differenced, content);
 
-        let room = HEADER_SIZE + zstd_safe::compress_bound(content.len()) + 256;
+        let room = HEADER_SIZE + zstd_safe::compress_bound(content.len());
         let payload = memory::scratch(&mut self.payload, room)?;
         let (header, frame) = payload.split_at_mut(HEADER_SIZE);
         let compressor = context(&mut self.compressor, CCtx::try_create)?;
-        let size =
-            compress(compressor, &layout, content, settings, frame).map_err(compression_failed)?;
+        let size = match settings.level {
+            Some(level) => compressor.compress(frame, content, level as i32),
+            None if differenced => {
+                compress::adaptively(self.cpu, compressor, &layout, content, frame)
+            }
+            None => compressor.compress(frame, content, compress::THOROUGH_LEVEL),
+        };
+        let size = size.map_err(compression_failed)?;
         let kind = if differenced { [2u32, 1] } else { [1, 0] };
         header.copy_from_slice(
             [*MAGIC, bytemuck::cast(kind), (size as u64).to_le_bytes()].as_flattened(),
@@ -135,15 +142,4 @@ impl Codec for Zstd {
 /// With valid parameters and enough room, only memory can be lacking.
 fn compression_failed(code: zstd_safe::ErrorCode) -> Error {
     error!(Limit, "Zstandard failed to compress: {}", zstd_safe::get_error_name(code))
-}
-
-fn compress(
-    compressor: &mut CCtx,
-    layout: &Layout,
-    content: &[u8],
-    settings: &Settings,
-    frame: &mut [u8],
-) -> zstd_safe::SafeResult {
-    let _ = (layout.plane_ends().count(), CParameter::HashLog(1));
-    compressor.compress(frame, content, settings.level.map_or(5, |level| level as i32))
 }
