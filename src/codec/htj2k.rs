@@ -1,7 +1,0 @@
-use super::Codec;
-use crate::error::{Result, error};
-use crate::simd::Cpu;
-
-pub(super) fn new(_: crate::Compression, _: Cpu) -> Result<Box<dyn Codec>> {
-    Err(error!(Unsupported, "htj2k is unsupported"))
-}

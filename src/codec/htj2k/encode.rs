@@ -1,0 +1,192 @@
+//! Encodes a chunk: pushes the lines of each component through to blocks, and gathers those.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use super::block::BlockEncoder;
+use super::colour::{self, Mapping, Source, Word};
+use super::curve::{self, Compressor};
+use super::layout::{Layout, Span};
+use super::packet::PacketWriter;
+use super::plan::{self, LEVELS, Loss};
+use super::wavelet::{Block, Direction, Lifting, Wavelet};
+use super::{codestream, wrapper};
+use crate::SampleType;
+use crate::codec::{Rows, Settings, Shape};
+use crate::error::Result;
+use crate::memory;
+use crate::simd::Cpu;
+
+#[derive(Default)]
+pub(super) struct Encoder {
+    layout: Layout,
+    curve: Compressor,
+    coder: Coder,
+    header: Vec<u8>,
+}
+
+/// The way from lines to packets.
+#[derive(Default)]
+struct Coder {
+    /// For the wavelets of the components that are encoded together.
+    scratch: [Vec<u64>; 3],
+    blocks: Box<BlockEncoder>,
+    /// The blocks of those components, in the order in which they were finished.
+    bytes: Vec<u8>,
+    spans: Vec<Span>,
+    packets: PacketWriter,
+    /// The packets so far, by resolution. The last, which has most of them, becomes the payload.
+    resolutions: [Vec<u8>; LEVELS + 1],
+}
+
+impl Encoder {
+    pub fn encode(
+        &mut self,
+        cpu: Cpu,
+        lj2k: bool,
+        shape: &Shape,
+        rows: &[Rows],
+        settings: &Settings,
+    ) -> Result<Option<&[u8]>> {
+        if !plan::is_codable(shape) {
+            return Ok(None);
+        }
+        let triple = plan::find_triple(shape.channels);
+        let loss = triple.filter(|_| lj2k).and_then(|triple| {
+            let quality = settings.level.unwrap_or(plan::DEFAULT_QUALITY);
+            let channel = &shape.channels[triple[0]];
+            let top = match channel.sample_type {
+                _ if triple.iter().any(|index| settings.exact.contains(index)) => return None,
+                _ if channel.sampling != (1, 1) => return None,
+                SampleType::U32 => return None,
+                SampleType::F16 => curve::USUAL_TOP,
+                SampleType::F32 => {
+                    curve::top_for(cpu, triple.map(|c| &rows[c]), shape.rect.height())
+                }
+            };
+            Some(Loss { quality, top })
+        });
+        plan::lay_out(shape, triple, loss, &mut self.layout)?;
+        self.layout.clear_spans(&mut self.coder.spans)?;
+        self.coder.resolutions.iter_mut().for_each(Vec::clear);
+
+        if let Some(Loss { top, .. }) = loss {
+            let halves = self.layout.components[0].depth.bits == 16;
+            let encode = if halves { Self::lossy::<u16> } else { Self::lossy::<u32> };
+            encode(self, cpu, shape, rows, top)?;
+        }
+        for index in if loss.is_some() { 3 } else { 0 }..shape.channels.len() {
+            let halves = self.layout.components[index].depth.bits == 16;
+            let encode = if halves { Self::exact::<u16> } else { Self::exact::<u32> };
+            encode(self, cpu, shape, rows, index)?;
+        }
+        self.assemble(lj2k).map(Some)
+    }
+
+    /// Even under the colour transform, components are coded one by one. Reading the triple three
+    /// times costs less than three times the scratch does.
+    fn exact<W: Word>(
+        &mut self,
+        cpu: Cpu,
+        shape: &Shape,
+        rows: &[Rows],
+        index: usize,
+    ) -> Result<()> {
+        let (components, mixed) = (&self.layout.components, self.layout.mixed && index < 3);
+        let component = &components[index];
+        let (width, height) = shape.grid(component.channel);
+        self.coder.code(cpu, &self.layout, index..index + 1, &mut |y, wavelets| {
+            let row = |index: usize| rows[components[index].channel].row(y.min(height - 1));
+            let source = if mixed {
+                Source::Mixed([0, 1, 2].map(row), index)
+            } else {
+                Source::Plain(row(index))
+            };
+            let line = wavelets[0].slot(y);
+            W::import(cpu, source, Mapping::of(component), line);
+            repeat_last(line, width);
+        })
+    }
+
+    fn lossy<W: Word>(&mut self, cpu: Cpu, shape: &Shape, rows: &[Rows], top: f32) -> Result<()> {
+        let (layout, mapping) = (&self.layout, Mapping::of(&self.layout.components[0]));
+        self.curve.prepare::<W>(top, mapping)?;
+        self.coder.code(cpu, layout, 0..3, &mut |y, wavelets| {
+            let [r, g, b] = wavelets else { unreachable!("three were asked for") };
+            let mut lines = [r.slot(y), g.slot(y), b.slot(y)];
+            for (line, component) in lines.iter_mut().zip(&layout.components) {
+                let row = rows[component.channel].row::<W>(y.min(shape.rect.height() - 1));
+                self.curve.apply(cpu, row, mapping, line);
+                repeat_last(line, row.len());
+            }
+            if layout.mixed {
+                colour::mix(cpu, lines);
+            }
+        })
+    }
+
+    /// Puts the header and the coarser resolutions in front of the finest.
+    fn assemble(&mut self, lj2k: bool) -> Result<&[u8]> {
+        let packets = self.coder.resolutions.iter().map(Vec::len).sum();
+        let [coarser @ .., payload] = &mut self.coder.resolutions;
+        self.header.clear();
+        wrapper::write(&self.layout, lj2k, &mut self.header);
+        codestream::write_header(&self.layout, &self.curve.table, packets, &mut self.header);
+
+        let (finest, total) = (payload.len(), self.header.len() + packets);
+        memory::reserve(payload, total - finest + codestream::END.len())?;
+        payload.resize(total, 0);
+        payload.copy_within(..finest, total - finest);
+        let mut at = 0;
+        for piece in [&self.header].into_iter().chain(&*coarser) {
+            payload[at..at + piece.len()].copy_from_slice(piece);
+            at += piece.len();
+        }
+        payload.extend(codestream::END);
+        Ok(payload)
+    }
+}
+
+/// Pads a line with its last sample.
+fn repeat_last<T: Copy>(line: &mut [T], width: usize) {
+    let last = line[width - 1];
+    line[width..].fill(last);
+}
+
+/// Puts the line with this number in the slot of each wavelet.
+type Fill<'a, T> = dyn FnMut(usize, &mut [Wavelet<T>]) + 'a;
+
+impl Coder {
+    /// Appends the packets of up to three components of one size.
+    fn code<T: Lifting>(
+        &mut self,
+        cpu: Cpu,
+        layout: &Layout,
+        group: Range<usize>,
+        fill: &mut Fill<T>,
+    ) -> Result<()> {
+        let Self { scratch, blocks, bytes, spans, packets, resolutions } = self;
+        bytes.clear();
+        let coder = &mut |Block { number, cells, extent, quantiser }: Block<T>| {
+            let start = bytes.len();
+            blocks.encode(cpu, cells, quantiser, extent, bytes)?;
+            spans[number] = Span { start, length: bytes.len() - start };
+            Ok(())
+        };
+        let mut wavelets = SmallVec::<[_; 3]>::new();
+        for (component, scratch) in layout.components[group.clone()].iter().zip(scratch) {
+            wavelets.push(Wavelet::new(cpu, layout, component, Direction::Forward, scratch)?);
+        }
+        for y in 0..layout.components[group.start].size.1 {
+            fill(y, &mut wavelets);
+            wavelets.iter_mut().try_for_each(|wavelet| wavelet.push(y, coder))?;
+        }
+        for component in group {
+            for (resolution, out) in resolutions.iter_mut().enumerate() {
+                packets.write(layout, (component, resolution), spans, bytes, out)?;
+            }
+        }
+        Ok(())
+    }
+}
