@@ -95,6 +95,7 @@ fn decode_together(cpu: Cpu, blocks: &[Option<Block>], slots: &mut [Slot], used:
 #[inline(always)]
 fn take_turns<const N: usize>(streams: [&mut Stream; N]) -> (usize, Result<usize>) {
     loop {
+        // Copies, which can stay in registers.
         let mut cursors: [Cursor; N] = std::array::from_fn(|at| streams[at].cursor);
         let stuck = 'fast: loop {
             for at in 0..N {
@@ -120,9 +121,17 @@ struct Cursor {
     written: usize,
 }
 
+/// The word for the code of this length at the top of `window`.
+#[inline(always)]
+fn word_for(table: &Table, words: &[u16; WORDS], window: u64, length: u8) -> u16 {
+    let code = window.wrapping_shr(u32::from(length).wrapping_neg()) as u16;
+    words[usize::from(code.wrapping_add(table.offsets[usize::from(length)]))]
+}
+
 /// A block that is being decoded.
 struct Stream<'a> {
     table: &'a Table,
+    /// The table's, with a size that needs no check.
     words: &'a [u16; WORDS],
     data: Data<'a>,
     output: &'a mut [u16],
@@ -151,12 +160,6 @@ impl<'a> Stream<'a> {
         Ok(Self { table, words, data, output, cursor: Cursor::default() })
     }
 
-    #[inline(always)]
-    fn word(&self, window: u64, length: u8) -> u16 {
-        let code = window.wrapping_shr(u32::from(length).wrapping_neg()) as u16;
-        self.words[usize::from(code.wrapping_add(self.table.offsets[usize::from(length)]))]
-    }
-
     /// Returns `false` on stopping early, at an unusual code or near either end.
     #[inline(always)]
     fn three_plain_codes(&mut self, cursor: &mut Cursor) -> bool {
@@ -170,8 +173,7 @@ impl<'a> Stream<'a> {
                 cursor.written += done;
                 return false;
             }
-            let code = window.wrapping_shr(u32::from(length).wrapping_neg()) as u16;
-            *word = words[usize::from(code.wrapping_add(table.offsets[usize::from(length)]))];
+            *word = word_for(table, words, window, length);
             window = window.wrapping_shl(length.into());
             cursor.read += u64::from(length);
         }
@@ -220,7 +222,7 @@ impl<'a> Stream<'a> {
                     |&length: &usize| window >> (64 - length) >= self.table.lowest[length].into();
                 length = (PEEK + 1..LONGEST).find(is_code).unwrap_or(LONGEST);
             }
-            self.output[written] = self.word(window, length as u8);
+            self.output[written] = word_for(self.table, self.words, window, length as u8);
             self.cursor = Cursor { read: read + length as u64, written: written + 1 };
         }
         Ok(true)

@@ -16,7 +16,7 @@ use crate::simd::{Cpu, dispatch};
 /// Encodes blocks, and keeps its scratch from one to the next.
 pub(crate) struct Encoder {
     cpu: Cpu,
-    /// For each word its count, then `256 * code + length`. Only those of `symbols` are not 0.
+    /// For each word its count, then `256 * code + length`. All but those in `symbols` are 0.
     by_word: Vec<u32>,
     /// The words that occur, ascending, then the run symbol.
     symbols: Vec<u32>,
