@@ -61,6 +61,19 @@ impl Error {
         self
     }
 
+    /// The same, with the path of the file in front if it has one.
+    pub(crate) fn in_file(self, path: &str) -> Self {
+        if path.is_empty() || self.kind() == ErrorKind::Cancelled { self } else { self.at(path) }
+    }
+
+    /// For a rule that files and callers share, when it is the caller who broke it.
+    pub(crate) fn blame_caller(mut self) -> Self {
+        if self.0.kind == ErrorKind::Invalid {
+            self.0.kind = ErrorKind::Argument;
+        }
+        self
+    }
+
     /// Puts advice after the message.
     #[cold]
     pub(crate) fn advise(mut self, advice: &str) -> Self {

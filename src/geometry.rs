@@ -127,6 +127,15 @@ impl Rect {
     }
 }
 
+/// The least common multiple of two positive numbers, saturating.
+pub(crate) fn common_multiple(a: usize, b: usize) -> usize {
+    let (mut divisor, mut rest) = (a, b);
+    while rest != 0 {
+        (divisor, rest) = (rest, divisor % rest);
+    }
+    (a / divisor).saturating_mul(b)
+}
+
 impl fmt::Display for Rect {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{} x {} at ({}, {})", self.width, self.height, self.x, self.y)

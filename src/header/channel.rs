@@ -1,5 +1,7 @@
 //! What a header says about a channel.
 
+use crate::error::{Result, ensure};
+use crate::geometry::common_multiple;
 use crate::{SampleType, Text};
 
 /// A channel's name, sample type and sampling: all of it but the samples.
@@ -60,6 +62,26 @@ impl ChannelInfo {
     /// Whether lossy codecs are told that the values are perceptually linear (`pLinear`).
     pub fn is_linear(&self) -> bool {
         self.linear
+    }
+
+    pub(crate) fn expect_type(&self, wanted: SampleType) -> Result<()> {
+        let Self { name, sample_type, .. } = self;
+        ensure!(
+            *sample_type == wanted,
+            Argument,
+            "channel {name:?} holds {sample_type}, not {wanted}"
+        );
+        Ok(())
+    }
+
+    /// The smallest steps across and down that are multiples of every channel's sampling.
+    pub(crate) fn sampling_cell<'a>(
+        channels: impl IntoIterator<Item = &'a Self>,
+    ) -> (usize, usize) {
+        channels.into_iter().fold((1, 1), |(x, y), channel| match channel.sampling {
+            (1, 1) => (x, y),
+            (across, down) => (common_multiple(x, across), common_multiple(y, down)),
+        })
     }
 
     /// The name before and after its last dot.

@@ -102,6 +102,23 @@ impl Compression {
         }
     }
 
+    /// No chunk decodes to more than this many times its stored bytes.
+    pub(crate) fn max_ratio(self) -> u64 {
+        match self {
+            Self::None => 1,
+            Self::B44 | Self::B44a => 11,
+            Self::Rle => 64,
+            Self::Piz => 512,
+            Self::Zips | Self::Zip => 1032,
+            Self::Pxr24 => 1376,
+            Self::Zstd => 1 << 15,
+            // A block of 64 floats from two bytes, deflated.
+            Self::Dwaa | Self::Dwab => 128 * 1032,
+            // An empty packet is one byte for 256 lines of 32768 floats, or more in a tall tile.
+            Self::Htj2k256 | Self::Htj2k32 | Self::Lj2k => 1 << 25,
+        }
+    }
+
     pub(crate) fn check_level(self, level: f32) -> Result<()> {
         let range = self.level_range().ok_or_else(|| error!(Argument, "{self} has no levels"))?;
         let whole = !matches!(self, Self::Dwaa | Self::Dwab | Self::Lj2k);

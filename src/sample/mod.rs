@@ -1,8 +1,11 @@
 //! The three sample types and the conversions between them.
 
 pub(crate) mod halves;
+pub(crate) mod rows;
 
 use std::fmt;
+
+use half::f16;
 
 /// How a channel stores its values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -35,5 +38,200 @@ impl SampleType {
 impl fmt::Display for SampleType {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.pad(["u32", "f16", "f32"][*self as usize])
+    }
+}
+
+/// One value of any of the three types.
+///
+/// Conversions keep the value: integers are never scaled to 0..1. Floats round to nearest and
+/// overflow to infinity. On the way to `u32` they are cut towards zero and clamped, and NaN is 0.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Sample {
+    /// An unsigned integer.
+    U32(u32),
+    /// A 16-bit float.
+    F16(f16),
+    /// A 32-bit float.
+    F32(f32),
+}
+
+impl Sample {
+    /// Which of the three it is.
+    #[inline]
+    pub fn sample_type(self) -> SampleType {
+        match self {
+            Self::U32(_) => SampleType::U32,
+            Self::F16(_) => SampleType::F16,
+            Self::F32(_) => SampleType::F32,
+        }
+    }
+
+    /// The nearest `f32`.
+    #[inline(always)]
+    pub fn to_f32(self) -> f32 {
+        match self {
+            Self::U32(value) => value as f32,
+            Self::F16(value) => halves::widen(value.to_bits()),
+            Self::F32(value) => value,
+        }
+    }
+
+    /// The nearest `f16`. Integers above 65504 give infinity.
+    #[inline(always)]
+    pub fn to_f16(self) -> f16 {
+        match self {
+            Self::U32(65505..) => f16::INFINITY,
+            Self::F16(value) => value,
+            _ => f16::from_bits(halves::narrow(self.to_f32())),
+        }
+    }
+
+    /// The whole part, clamped to the range of `u32`.
+    #[inline(always)]
+    pub fn to_u32(self) -> u32 {
+        match self {
+            Self::U32(value) => value,
+            _ => self.to_f32() as u32,
+        }
+    }
+
+    /// The bit pattern after conversion to a type; an `f16` takes the low half.
+    #[inline(always)]
+    pub(crate) fn bits_as(self, sample_type: SampleType) -> u32 {
+        match sample_type {
+            SampleType::U32 => self.to_u32(),
+            SampleType::F16 => self.to_f16().to_bits().into(),
+            SampleType::F32 => self.to_f32().to_bits(),
+        }
+    }
+
+    /// Sample number `index` of those that start at byte `start`.
+    #[inline(always)]
+    pub(crate) fn load(sample_type: SampleType, bytes: &[u8], start: usize, index: usize) -> Self {
+        #[inline(always)]
+        fn word<const N: usize>(bytes: &[u8], at: usize) -> [u8; N] {
+            bytes[at..at + N].try_into().expect("the range has N bytes")
+        }
+        if sample_type == SampleType::F16 {
+            return Self::F16(f16::from_le_bytes(word(bytes, start + 2 * index)));
+        }
+        let bits = u32::from_le_bytes(word(bytes, start + 4 * index));
+        if sample_type == SampleType::F32 {
+            Self::F32(f32::from_bits(bits))
+        } else {
+            Self::U32(bits)
+        }
+    }
+}
+
+impl Default for Sample {
+    fn default() -> Self {
+        Self::F32(0.0)
+    }
+}
+
+impl fmt::Display for Sample {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match *self {
+            Self::U32(value) => value.fmt(f),
+            _ => self.to_f32().fmt(f),
+        }
+    }
+}
+
+pub(crate) mod sealed {
+    pub trait Plain: bytemuck::Pod + Send + Sync {}
+
+    pub trait Value: Copy + Into<super::Sample> {
+        fn from_sample(sample: super::Sample) -> Self;
+
+        /// The values' type and bytes, unless each value has a type of its own.
+        fn as_bytes(_: &[Self]) -> Option<(super::SampleType, &[u8])> {
+            None
+        }
+
+        fn as_bytes_mut(_: &mut [Self]) -> Option<(super::SampleType, &mut [u8])> {
+            None
+        }
+    }
+}
+
+/// What memory can be viewed as: `u8`, `u16`, `u32`, `f16`, `f32`, and arrays of them.
+pub trait Element: sealed::Plain {}
+
+/// What a pixel accessor can fill: `f16`, `f32`, `u32` and [`Sample`].
+pub trait SampleValue: sealed::Value {}
+
+/// What a channel can store: `f16`, `f32` and `u32`.
+pub trait Scalar: Element + SampleValue {
+    /// The same type as a value.
+    const TYPE: SampleType;
+}
+
+impl<T: sealed::Plain> Element for T {}
+impl sealed::Plain for u8 {}
+impl sealed::Plain for u16 {}
+impl<T: sealed::Plain, const N: usize> sealed::Plain for [T; N] {}
+
+macro_rules! scalar {
+    ($type:ty, $variant:ident, $convert:ident) => {
+        impl sealed::Plain for $type {}
+        impl SampleValue for $type {}
+
+        impl Scalar for $type {
+            const TYPE: SampleType = SampleType::$variant;
+        }
+
+        impl From<$type> for Sample {
+            #[inline]
+            fn from(value: $type) -> Self {
+                Self::$variant(value)
+            }
+        }
+
+        impl sealed::Value for $type {
+            #[inline(always)]
+            fn from_sample(sample: Sample) -> Self {
+                sample.$convert()
+            }
+
+            fn as_bytes(values: &[Self]) -> Option<(SampleType, &[u8])> {
+                Some((Self::TYPE, bytemuck::cast_slice(values)))
+            }
+
+            fn as_bytes_mut(values: &mut [Self]) -> Option<(SampleType, &mut [u8])> {
+                Some((Self::TYPE, bytemuck::cast_slice_mut(values)))
+            }
+        }
+    };
+}
+scalar!(u32, U32, to_u32);
+scalar!(f16, F16, to_f16);
+scalar!(f32, F32, to_f32);
+
+impl SampleValue for Sample {}
+
+impl sealed::Value for Sample {
+    #[inline(always)]
+    fn from_sample(sample: Sample) -> Self {
+        sample
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn conversions_follow_the_format_at_the_edges() {
+        assert_eq!(size_of::<Sample>(), 8);
+        assert_eq!(Sample::U32(65504).to_f16(), f16::MAX);
+        assert_eq!(Sample::U32(65505).to_f16(), f16::INFINITY);
+        assert_eq!(Sample::F32(65519.0).to_f16(), f16::MAX);
+        assert_eq!(Sample::F32(65520.0).to_f16(), f16::INFINITY);
+        assert_eq!(Sample::F16(f16::INFINITY).to_u32(), u32::MAX);
+        let to_u32 = [-1.0, f32::NAN, 2.9, 4_294_967_296.0].map(|v| Sample::F32(v).to_u32());
+        assert_eq!(to_u32, [0, 0, 2, u32::MAX]);
     }
 }

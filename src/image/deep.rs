@@ -1,0 +1,339 @@
+//! One deep part in memory.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::Stack;
+use super::layer::missing_level;
+use super::pixels::check_length;
+use crate::buffer::cast;
+use crate::error::{Result, ensure};
+use crate::memory::reserve;
+use crate::plane::{check_index, mapped_iterator};
+use crate::{
+    Buffer, Channel, Header, HeaderMut, Level, Rect, Sample, SampleType, SampleValue, Scalar,
+};
+
+/// One deep part, whose pixels hold any number of samples.
+///
+/// Each channel is one row with the samples of all pixels, and one table of offsets says where each
+/// pixel's start. Cloning shares both.
+///
+/// ```
+/// let image = exrkit::Image::read("test-images/deep-zips.exr")?;
+/// let deep = image.deep_layer(0)?;
+/// let depths: &[f32] = deep.slice_at("Z", 20, 12)?;
+/// assert_eq!(depths.len(), deep.sample_count(20, 12));
+/// # Ok::<(), exrkit::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct DeepLayer {
+    pub(crate) stack: Stack,
+    /// For each level: the number of samples before each pixel, and then the total.
+    pub(crate) offsets: Vec<Arc<Vec<usize>>>,
+}
+
+impl DeepLayer {
+    /// A layer from the number of samples in each pixel, row after row, and a channel of one row
+    /// with all samples for each name. It is stored as ZIPS scan lines.
+    ///
+    /// # Errors
+    /// If the counts do not fit the window or the channels, or as for [`Header::new`].
+    pub fn new(
+        window: Rect,
+        counts: &[u32],
+        channels: impl IntoIterator<Item = Channel>,
+    ) -> Result<Self> {
+        let mut channels: Vec<_> = channels.into_iter().collect();
+        channels.sort_by(|a, b| a.name().cmp(b.name()));
+        let header = Header::new(window, channels.iter().map(|channel| channel.info.clone()))?
+            .with_deep(true)?;
+        ensure!(
+            counts.len() == window.area(),
+            Argument,
+            "there are {} counts for the window {window}",
+            counts.len()
+        );
+        let mut total = 0usize;
+        let ends = counts.iter().map(|&count| {
+            total = total.saturating_add(count as usize);
+            total
+        });
+        let offsets = [0].into_iter().chain(ends).collect();
+        for channel in &channels {
+            let (name, width, height) = (channel.name(), channel.width(), channel.height());
+            ensure!(
+                (width, height) == (total, 1),
+                Argument,
+                "channel {name:?} has {width} x {height} samples, but the counts call for {total} x 1"
+            );
+        }
+        Ok(Self::from_offsets(header, offsets, channels))
+    }
+
+    pub(crate) fn from_offsets(
+        header: Header,
+        offsets: Vec<usize>,
+        channels: Vec<Channel>,
+    ) -> Self {
+        Self { stack: Stack::new(header, channels), offsets: vec![offsets.into()] }
+    }
+
+    /// The header.
+    pub fn header(&self) -> &Header {
+        &self.stack.header
+    }
+
+    /// The header, to set attributes, the codec or tiles.
+    pub fn header_mut(&mut self) -> HeaderMut<'_> {
+        self.stack.header_mut()
+    }
+
+    /// The data window.
+    pub fn rect(&self) -> Rect {
+        self.header().data_window()
+    }
+
+    /// The number of columns.
+    pub fn width(&self) -> usize {
+        self.rect().width()
+    }
+
+    /// The number of rows.
+    pub fn height(&self) -> usize {
+        self.rect().height()
+    }
+
+    /// The channels, sorted by name. Each is one row of [`total_samples`](Self::total_samples).
+    pub fn channels(&self) -> &[Channel] {
+        &self.stack.channels
+    }
+
+    /// One level as a layer of its own, sharing the memory.
+    ///
+    /// # Errors
+    /// If there is no such level.
+    pub fn level(&self, level: Level) -> Result<Self> {
+        let (index, window) = self.header().find_level(level)?;
+        let channels = self.stack.levels().nth(index).ok_or_else(|| missing_level(level))?.to_vec();
+        Ok(Self {
+            stack: Stack::new(self.header().for_cut(window)?, channels),
+            offsets: vec![self.offsets[index].clone()],
+        })
+    }
+
+    /// The number of samples before each pixel, row after row, and then the total.
+    pub fn offsets(&self) -> &[usize] {
+        &self.offsets[0]
+    }
+
+    /// The number of samples in all pixels.
+    pub fn total_samples(&self) -> usize {
+        self.channels()[0].width()
+    }
+
+    /// Where a pixel's samples lie in each channel's [`as_slice`](Self::as_slice).
+    ///
+    /// # Panics
+    /// If `x` or `y` is out of range.
+    #[track_caller]
+    #[inline]
+    pub fn sample_range(&self, x: usize, y: usize) -> Range<usize> {
+        check_index(x, self.width(), "x");
+        check_index(y, self.height(), "y");
+        let pixel = y * self.width() + x;
+        self.offsets()[pixel]..self.offsets()[pixel + 1]
+    }
+
+    /// The number of samples in a pixel.
+    ///
+    /// # Panics
+    /// If `x` or `y` is out of range.
+    #[track_caller]
+    #[inline]
+    pub fn sample_count(&self, x: usize, y: usize) -> usize {
+        self.sample_range(x, y).len()
+    }
+
+    /// One channel's samples in all pixels.
+    ///
+    /// # Errors
+    /// If there is no such channel, or it has another type.
+    pub fn as_slice<T: Scalar>(&self, name: impl AsRef<[u8]>) -> Result<&[T]> {
+        let channel = self.stack.channel(name.as_ref())?;
+        channel.info.expect_type(T::TYPE).and_then(|()| cast(channel.bytes()))
+    }
+
+    /// The same for writing. A shared channel is copied first.
+    ///
+    /// # Errors
+    /// If there is no such channel, it has another type, or there is no memory for the copy.
+    pub fn as_mut_slice<T: Scalar>(&mut self, name: impl AsRef<[u8]>) -> Result<&mut [T]> {
+        let index = self.header().channel_index(name.as_ref())?;
+        Ok(self.stack.channels[index].plane_mut()?.values)
+    }
+
+    /// One channel's samples in one pixel.
+    ///
+    /// # Errors
+    /// If there is no such channel, or it has another type.
+    ///
+    /// # Panics
+    /// If `x` or `y` is out of range.
+    #[track_caller]
+    pub fn slice_at<T: Scalar>(&self, name: impl AsRef<[u8]>, x: usize, y: usize) -> Result<&[T]> {
+        let range = self.sample_range(x, y);
+        self.as_slice(name).map(|samples| &samples[range])
+    }
+
+    /// The samples of one pixel. Each is an iterator with a value per channel.
+    ///
+    /// # Panics
+    /// If `x` or `y` is out of range.
+    #[track_caller]
+    #[inline]
+    pub fn samples_at(&self, x: usize, y: usize) -> DeepSamples<'_> {
+        DeepSamples { channels: self.channels(), rest: self.sample_range(x, y) }
+    }
+
+    /// Fills `samples` with those of one pixel, each with all its channels.
+    ///
+    /// # Panics
+    /// If `x` or `y` is out of range, or there is not one element per channel and sample.
+    #[track_caller]
+    #[inline]
+    pub fn write_samples_into<T: SampleValue>(&self, x: usize, y: usize, samples: &mut [T]) {
+        let found = self.samples_at(x, y);
+        check_length(samples.len(), found.len() * self.channels().len());
+        for (slots, values) in samples.chunks_exact_mut(self.channels().len()).zip(found) {
+            slots.iter_mut().zip(values).for_each(|(slot, value)| *slot = T::from_sample(value));
+        }
+    }
+}
+
+impl PartialEq for DeepLayer {
+    fn eq(&self, other: &Self) -> bool {
+        let levels = 1 + self.stack.smaller.len();
+        self.stack == other.stack && self.offsets[..levels] == other.offsets[..levels]
+    }
+}
+
+impl fmt::Debug for DeepLayer {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("DeepLayer")
+            .field("window", &self.rect())
+            .field("channels", &self.channels())
+            .finish_non_exhaustive()
+    }
+}
+
+/// The iterator of [`DeepLayer::samples_at`].
+#[derive(Clone, Debug)]
+pub struct DeepSamples<'a> {
+    channels: &'a [Channel],
+    rest: Range<usize>,
+}
+mapped_iterator!(['a] DeepSamples<'a>, crate::Samples<'a>, rest, |this, at| crate::Samples::new(this.channels, at, 0));
+
+/// Builds a [`DeepLayer`] pixel by pixel, in row order.
+///
+/// ```
+/// use exrkit::{ChannelInfo, DeepBuilder, Header, Rect, SampleType};
+///
+/// let channels = ["A", "Z"].map(|name| ChannelInfo::new(name, SampleType::F32));
+/// let mut builder = DeepBuilder::new(&Header::new(Rect::from_size(2, 1), channels)?)?;
+/// builder.push_pixel(&[0.5f32, 10.0, 1.0, 12.0])?;
+/// builder.push_pixel::<f32>(&[])?;
+/// assert_eq!(builder.finish()?.slice_at::<f32>("Z", 0, 0)?, [10.0, 12.0]);
+/// # Ok::<(), exrkit::Error>(())
+/// ```
+pub struct DeepBuilder {
+    header: Header,
+    offsets: Vec<usize>,
+    /// Each channel uses the one that has its width.
+    columns: Vec<(Vec<u16>, Vec<u32>)>,
+}
+
+impl DeepBuilder {
+    /// Starts a layer with this header, made [deep](Header::with_deep), and one level.
+    ///
+    /// # Errors
+    /// If a channel is subsampled, or there is no memory.
+    pub fn new(header: &Header) -> Result<Self> {
+        let header = header.with_deep(true)?.for_cut(header.data_window())?;
+        let mut offsets = vec![0];
+        reserve(&mut offsets, header.data_window().area())?;
+        Ok(Self { columns: vec![Default::default(); header.channels().len()], header, offsets })
+    }
+
+    /// Adds the next pixel: any number of samples, each with a value for every channel in the order
+    /// of their names.
+    ///
+    /// # Errors
+    /// If the values are no whole number of samples, the layer is full, or there is no memory.
+    pub fn push_pixel<T: SampleValue>(&mut self, samples: &[T]) -> Result<()> {
+        let (channels, window, values) =
+            (self.header.channels(), self.header.data_window(), samples.len());
+        ensure!(
+            values.is_multiple_of(channels.len()),
+            Argument,
+            "{values} values are no whole samples of {} channels",
+            channels.len()
+        );
+        ensure!(
+            self.offsets.len() <= window.area(),
+            Argument,
+            "the window {window} has all its pixels"
+        );
+        let count = values / channels.len();
+        for ((narrow, wide), info) in self.columns.iter_mut().zip(channels) {
+            if info.sample_type == SampleType::F16 {
+                reserve(narrow, count)
+            } else {
+                reserve(wide, count)
+            }?;
+        }
+        for (at, ((narrow, wide), info)) in self.columns.iter_mut().zip(channels).enumerate() {
+            let bits = samples
+                .chunks_exact(channels.len())
+                .map(|sample| Into::<Sample>::into(sample[at]).bits_as(info.sample_type));
+            match info.sample_type {
+                SampleType::F16 => narrow.extend(bits.map(|bits| bits as u16)),
+                _ => wide.extend(bits),
+            }
+        }
+        self.offsets.push(self.offsets[self.offsets.len() - 1] + count);
+        Ok(())
+    }
+
+    /// The layer.
+    ///
+    /// # Errors
+    /// If pixels are missing.
+    pub fn finish(self) -> Result<DeepLayer> {
+        let (pixels, window) = (self.offsets.len() - 1, self.header.data_window());
+        ensure!(
+            pixels == window.area(),
+            Argument,
+            "{pixels} pixels were pushed, but the window is {window}"
+        );
+        let channels =
+            self.columns.into_iter().zip(self.header.channels()).map(|((narrow, wide), info)| {
+                let buffer = if info.sample_type == SampleType::F16 {
+                    Buffer::from(narrow)
+                } else {
+                    wide.into()
+                };
+                Channel::dense(info.clone(), buffer, self.offsets[pixels], 1)
+            });
+        let channels = channels.collect();
+        Ok(DeepLayer::from_offsets(self.header, self.offsets, channels))
+    }
+}
+
+impl fmt::Debug for DeepBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "DeepBuilder({} pixels of {})", self.offsets.len() - 1, self.header.data_window())
+    }
+}

@@ -1,0 +1,176 @@
+//! One flat part in memory.
+
+use std::fmt;
+
+use super::Stack;
+use super::pixels::Pixels;
+use crate::error::{Result, ensure, error};
+use crate::{Channel, Header, HeaderMut, Level, PlaneMut, Rect, Scalar, View, ViewMut};
+
+/// One flat part: a header and its channels, sorted by name. A tiled one may have smaller levels.
+///
+/// Pixels are addressed by offsets from the top left corner of the data window. Cloning shares the
+/// channels' buffers.
+///
+/// ```
+/// let image = exrkit::Image::read("test-images/scene-zip.exr")?;
+/// let layer = image.layer(0)?;
+/// let mut row = vec![0.0f32; layer.width() * layer.channels().len()];
+/// layer.write_row_into(10, &mut row);
+/// assert!(layer.samples_at(0, 10).map(|sample| sample.to_f32()).eq(row.into_iter().take(4)));
+/// # Ok::<(), exrkit::Error>(())
+/// ```
+#[derive(Clone, PartialEq)]
+pub struct Layer(pub(crate) Stack);
+
+impl Layer {
+    /// A layer of these channels, with the defaults of [`Header::new`].
+    ///
+    /// # Errors
+    /// If a channel has another size than the window, or as for `Header::new`.
+    pub fn new(window: Rect, channels: impl IntoIterator<Item = Channel>) -> Result<Self> {
+        let mut channels: Vec<_> = channels.into_iter().collect();
+        channels.sort_by(|a, b| a.name().cmp(b.name()));
+        let header = Header::new(window, channels.iter().map(|channel| channel.info.clone()))?;
+        Self(Stack::new(header, channels)).checked()
+    }
+
+    /// A layer of zeros, with the full level only.
+    ///
+    /// # Errors
+    /// If the header is that of a deep part, or there is no memory.
+    pub fn zeroed(header: Header) -> Result<Self> {
+        ensure!(!header.is_deep(), Argument, "a flat layer cannot have the header of a deep part");
+        let channels = zeroed_channels(&header, header.data_window())?;
+        Ok(Self(Stack::new(header, channels)))
+    }
+
+    pub(crate) fn checked(self) -> Result<Self> {
+        for channel in self.channels() {
+            let (name, grid) = (channel.name(), self.rect().sampled(channel.info.sampling));
+            ensure!(
+                (channel.width(), channel.height()) == (grid.width(), grid.height()),
+                Argument,
+                "channel {name:?} has {} x {} samples, but needs {} x {} in the window {}",
+                channel.width(),
+                channel.height(),
+                grid.width(),
+                grid.height(),
+                self.rect()
+            );
+        }
+        Ok(self)
+    }
+
+    /// The header.
+    pub fn header(&self) -> &Header {
+        &self.0.header
+    }
+
+    /// The header, to set attributes, the codec or tiles.
+    pub fn header_mut(&mut self) -> HeaderMut<'_> {
+        self.0.header_mut()
+    }
+
+    /// The channel with this name.
+    ///
+    /// # Errors
+    /// If there is none. The message lists those there are.
+    pub fn channel(&self, name: impl AsRef<[u8]>) -> Result<&Channel> {
+        self.0.channel(name.as_ref())
+    }
+
+    /// Takes the layer apart, so that each channel's memory can be [given away](Channel::into_vec).
+    pub fn into_channels(self) -> Vec<Channel> {
+        self.0.channels
+    }
+
+    /// Whether every channel is a view of read-only bytes, as after reading an uncompressed,
+    /// aligned scan-line file from [`Bytes`](crate::Bytes).
+    pub fn is_zero_copy(&self) -> bool {
+        self.channels().iter().all(|channel| channel.buffer().is_read_only())
+    }
+
+    /// A view of all of it, to be narrowed.
+    pub fn view(&self) -> View<'_> {
+        View::new(self.channels(), self.rect())
+    }
+
+    /// A view of one level.
+    ///
+    /// # Errors
+    /// If the header has no such level, or the levels have not been
+    /// [generated](Self::generate_levels).
+    pub fn level(&self, level: Level) -> Result<View<'_>> {
+        let (index, window) = self.header().find_level(level)?;
+        let channels = self.0.levels().nth(index);
+        Ok(View::new(channels.ok_or_else(|| missing_level(level))?, window))
+    }
+
+    /// A view of all of the full level that can be written. Shared channels are copied first; to
+    /// copy fewer, name them in [`view_channels_mut`](Self::view_channels_mut).
+    ///
+    /// # Errors
+    /// If there is no memory for the copies.
+    pub fn view_mut(&mut self) -> Result<ViewMut<'_>> {
+        ViewMut::new(self.rect(), self.0.channels.iter_mut())
+    }
+
+    /// The same with only these channels, in this order.
+    ///
+    /// # Errors
+    /// If one does not exist or is named twice, or there is no memory for the copies.
+    pub fn view_channels_mut(
+        &mut self,
+        names: impl IntoIterator<Item = impl AsRef<[u8]>>,
+    ) -> Result<ViewMut<'_>> {
+        let Stack { header, channels, .. } = &mut self.0;
+        let mut free: Vec<_> = channels.iter_mut().map(Some).collect();
+        let picked = names.into_iter().map(|name| {
+            let index = header.channel_index(name.as_ref())?;
+            free[index].take().ok_or_else(|| {
+                error!(Argument, "channel {:?} is named twice", header.channels()[index].name)
+            })
+        });
+        ViewMut::new(header.data_window(), picked.collect::<Result<Vec<_>>>()?)
+    }
+
+    /// One channel of the full level as a typed plane that can be written. If it is shared, it is
+    /// copied first.
+    ///
+    /// # Errors
+    /// If there is no such channel, it has another type, or there is no memory for the copy.
+    pub fn plane_mut<T: Scalar>(&mut self, name: impl AsRef<[u8]>) -> Result<PlaneMut<'_, T>> {
+        let index = self.header().channel_index(name.as_ref())?;
+        self.0.channels[index].plane_mut()
+    }
+
+    #[inline(always)]
+    pub(crate) fn pixels(&self) -> Pixels<'_> {
+        Pixels { channels: &self.0.channels, rect: self.0.header.data_window(), x: 0, y: 0 }
+    }
+}
+
+pub(super) fn missing_level(level: Level) -> crate::Error {
+    error!(
+        Argument,
+        "the header declares level {level}, but the layer lacks it; generate the levels"
+    )
+}
+
+pub(crate) fn zeroed_channels(header: &Header, window: Rect) -> Result<Vec<Channel>> {
+    let channel = |info: &crate::ChannelInfo| {
+        let grid = window.sampled(info.sampling);
+        Channel::zeroed(info.clone(), grid.width(), grid.height())
+    };
+    header.channels().iter().map(channel).collect()
+}
+
+impl fmt::Debug for Layer {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Layer")
+            .field("window", &self.rect())
+            .field("channels", &self.0.channels)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,198 @@
+//! Reading into layers: the decode path, with planes that are allocated here.
+
+use super::Stack;
+use super::layer::zeroed_channels;
+use crate::codec::Shape;
+use crate::error::Result;
+use crate::limits::within;
+use crate::progress::Meter;
+use crate::read::{StoredPart, deep, flat};
+use crate::target::{Lane, Target};
+use crate::{
+    Buffer, Channel, ChannelInfo, Compression, DeepLayer, Header, Image, Layer, Part, Reader, Rect,
+    Selection,
+};
+
+impl Reader<'_> {
+    /// Reads every part, level and channel.
+    ///
+    /// # Errors
+    /// If a chunk cannot be read, or the pixels are above the limits.
+    pub fn read_image(&self) -> Result<Image> {
+        let windows =
+            self.headers().iter().flat_map(Header::levels).map(|(_, window)| window.area());
+        let mut loader = Loader::new(Meter::new(&self.options.common.progress, windows));
+        (0..self.headers().len()).map(|index| loader.all_levels(self.stored_part(index)?)).collect()
+    }
+}
+
+impl Selection<'_> {
+    /// Reads flat pixels into a new layer with one level. Channels keep their types and sampling; a
+    /// missing one has the type of its fill value.
+    ///
+    /// # Errors
+    /// If the part is deep, or lacks the level or a channel; if the region is empty or does not fit
+    /// the sampling; or if a chunk cannot be read.
+    pub fn read_layer(&self) -> Result<Layer> {
+        Loader::new(self.meter()).flat(self)
+    }
+
+    /// Reads deep pixels into a new layer with one level. Those outside the data window are empty.
+    ///
+    /// # Errors
+    /// If the part is flat, or lacks the level or a channel; if the region is empty; or if a chunk
+    /// cannot be read.
+    pub fn read_deep_layer(&self) -> Result<DeepLayer> {
+        Loader::new(self.meter()).deep(self)
+    }
+
+    /// Reads a layer of whichever kind the part is.
+    ///
+    /// # Errors
+    /// As for [`read_layer`](Self::read_layer) and [`read_deep_layer`](Self::read_deep_layer).
+    pub fn read_part(&self) -> Result<Part> {
+        Loader::new(self.meter()).part(self)
+    }
+
+    /// The header of what is selected, and where each of its channels comes from.
+    fn cut(&self) -> Result<(Header, Vec<Lane>)> {
+        let (mut lanes, header) = (self.lanes()?, self.header());
+        lanes.sort_by(|a, b| a.0.cmp(&b.0));
+        let channels = lanes.iter().map(|(name, lane)| match lane.channel {
+            Some(index) => header.channels()[index].clone(),
+            None => ChannelInfo::new(name, lane.missing.sample_type()),
+        });
+        let cut = header.with_channels(channels)?.for_cut(self.resolve()?.1)?;
+        Ok((cut, lanes.into_iter().map(|(_, lane)| lane).collect()))
+    }
+}
+
+/// Keeps count of one call's progress and memory.
+struct Loader {
+    meter: Meter,
+    allocated: u64,
+}
+
+impl Loader {
+    fn new(meter: Meter) -> Self {
+        Self { meter, allocated: 0 }
+    }
+
+    fn draw(&mut self, selection: &Selection, bytes: usize) -> Result<()> {
+        self.allocated = self.allocated.saturating_add(bytes as u64);
+        selection.check_allocation(self.allocated)
+    }
+
+    fn part(&mut self, selection: &Selection) -> Result<Part> {
+        if selection.header().is_deep() {
+            self.deep(selection).map(Part::Deep)
+        } else {
+            self.flat(selection).map(Part::Flat)
+        }
+    }
+
+    fn all_levels(&mut self, stored: StoredPart) -> Result<Part> {
+        let mut whole = self.part(&Selection::new(stored))?;
+        for (level, _) in stored.header.levels().skip(1) {
+            match (&mut whole, self.part(&Selection::new(stored).level(level))?) {
+                (Part::Deep(whole), Part::Deep(level)) => {
+                    whole.offsets.extend(level.offsets);
+                    whole.stack.smaller.push(level.stack.channels);
+                }
+                (whole, mut level) => {
+                    whole.stack_mut().smaller.push(std::mem::take(&mut level.stack_mut().channels))
+                }
+            }
+        }
+        whole.stack_mut().header = stored.header.clone();
+        Ok(whole)
+    }
+
+    fn flat(&mut self, selection: &Selection) -> Result<Layer> {
+        selection.part.expect_deep(false)?;
+        let ((level, rect), (header, lanes)) = (selection.resolve()?, selection.cut()?);
+        if let Some(channels) = view_in_place(selection.part, rect, &lanes) {
+            self.meter.advance(rect.area())?;
+            return Ok(Layer(Stack::new(header, channels)));
+        }
+        self.draw(selection, Shape::flat(header.channels(), rect).raw_size())?;
+        let mut channels = zeroed_channels(&header, rect)?;
+        let targets = channels.iter_mut().zip(header.channels()).zip(&lanes);
+        let targets = targets.map(|((channel, info), lane)| {
+            Ok(Target::plane(channel.bytes_mut()?, info, lane, rect))
+        });
+        flat::decode(
+            selection.part,
+            level,
+            rect,
+            &mut targets.collect::<Result<Vec<_>>>()?,
+            &mut self.meter,
+        )?;
+        Ok(Layer(Stack::new(header, channels)))
+    }
+
+    fn deep(&mut self, selection: &Selection) -> Result<DeepLayer> {
+        let part = selection.part;
+        part.expect_deep(true)?;
+        let ((level, rect), (header, lanes)) = (selection.resolve()?, selection.cut()?);
+        self.draw(selection, rect.area().saturating_mul(size_of::<usize>()))?;
+        let counts = deep::counts(part, level, rect)?;
+        let total = counts.offsets[counts.offsets.len() - 1];
+        within(total as u64, part.reader.options.limits.deep_samples, "deep samples")
+            .map_err(|error| part.blame(error))?;
+        self.draw(selection, total.saturating_mul(header.pixel_size()))?;
+        let channels =
+            header.channels().iter().zip(&lanes).map(|(info, lane)| match lane.channel {
+                Some(_) => Channel::zeroed(info.clone(), total, 1),
+                None => Channel::constant(&info.name, total, 1, lane.missing),
+            });
+        let mut channels = channels.collect::<Result<Vec<_>>>()?;
+        let mut planes: Vec<_> = part.header.channels().iter().map(|_| None).collect();
+        for (channel, lane) in channels.iter_mut().zip(&lanes) {
+            if let Some(index) = lane.channel {
+                planes[index] = Some(channel.bytes_mut()?);
+            }
+        }
+        deep::samples(part, level, &counts, planes, &mut self.meter)?;
+        if counts.rect == rect {
+            return Ok(DeepLayer::from_offsets(header, counts.offsets, channels));
+        }
+        DeepLayer::gather(header, counts.rect, &counts.offsets, &channels)
+    }
+}
+
+/// The channels as strided views of a shared file, if it is uncompressed scan lines that are sound,
+/// evenly placed and aligned.
+fn view_in_place(part: StoredPart, rect: Rect, lanes: &[Lane]) -> Option<Vec<Channel>> {
+    let (file, header) = (part.reader.input.as_shared()?, part.header);
+    let window = header.data_window();
+    let plain = header.compression() == Compression::None
+        && header.tiles().is_none()
+        && header.sampling_cell() == (1, 1);
+    if !plain || !window.contains(rect) {
+        return None;
+    }
+    let ((x, y), line) = (window.offset_of(rect), window.width().checked_mul(header.pixel_size())?);
+    let (first, stride) = part.even_spacing(y..y + rect.height(), line)?;
+    let mut start = first;
+    let starts: Vec<usize> = (header.channels().iter())
+        .map(|info| {
+            let (own, size) = (start, info.sample_type.size());
+            start += window.width() * size;
+            own + x * size
+        })
+        .collect();
+    let view = |index: usize| {
+        let info = header.channels()[index].clone();
+        Channel::from_buffer(
+            info,
+            rect.width(),
+            rect.height(),
+            Buffer::from(file.clone()),
+            starts[index],
+            stride,
+        )
+        .ok()
+    };
+    lanes.iter().map(|lane| view(lane.channel?)).collect()
+}

@@ -1,0 +1,216 @@
+//! Whole files in memory.
+
+mod channel;
+mod deep;
+pub(crate) mod layer;
+mod load;
+pub(crate) mod pixels;
+mod save;
+mod stack;
+pub(crate) mod view;
+
+pub use channel::Channel;
+pub use deep::{DeepBuilder, DeepLayer, DeepSamples};
+pub use layer::Layer;
+pub use pixels::{Row, Rows, Samples};
+pub use stack::HeaderMut;
+pub(crate) use stack::Stack;
+pub use view::{View, ViewMut};
+
+use crate::error::{Result, error};
+use crate::header::part_at;
+use crate::{
+    Compression, Header, ReadOptions, Reader, Sink, Source, Warning, WriteOptions, Writer,
+};
+
+/// One part of a file.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Part {
+    /// One sample per pixel and channel.
+    Flat(Layer),
+    /// Any number of samples per pixel.
+    Deep(DeepLayer),
+}
+
+impl Part {
+    /// The header.
+    pub fn header(&self) -> &Header {
+        &self.stack().header
+    }
+
+    /// The header, to set attributes, the codec or tiles.
+    pub fn header_mut(&mut self) -> HeaderMut<'_> {
+        self.stack_mut().header_mut()
+    }
+
+    pub(crate) fn stack(&self) -> &Stack {
+        match self {
+            Self::Flat(layer) => &layer.0,
+            Self::Deep(layer) => &layer.stack,
+        }
+    }
+
+    pub(crate) fn stack_mut(&mut self) -> &mut Stack {
+        match self {
+            Self::Flat(layer) => &mut layer.0,
+            Self::Deep(layer) => &mut layer.stack,
+        }
+    }
+}
+
+impl From<Layer> for Part {
+    fn from(layer: Layer) -> Self {
+        Self::Flat(layer)
+    }
+}
+
+impl From<DeepLayer> for Part {
+    fn from(layer: DeepLayer) -> Self {
+        Self::Deep(layer)
+    }
+}
+
+/// A whole file in memory: its parts, in order. Cloning shares the pixels.
+///
+/// ```
+/// use exrkit::{Compression, Image};
+///
+/// let mut image = Image::read("test-images/scene-zip.exr")?;
+/// image.set_compression(Compression::Piz);
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("out.exr");
+/// image.write(&path)?;
+/// # Ok::<(), exrkit::Error>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Image {
+    parts: Vec<Part>,
+}
+
+/// Defines the accessor for one kind of part.
+macro_rules! part_of_kind {
+    ($(#[$doc:meta])* $name:ident, $kind:ident, $layer:ty, $iter:ident, $other:literal $(, $mutable:tt)?) => {
+        $(#[$doc])*
+        ///
+        /// # Errors
+        #[doc = concat!("If there is no such part, or it is ", $other, ".")]
+        pub fn $name(&$($mutable)? self, index: usize) -> Result<&$($mutable)? $layer> {
+            match part_at(self.parts.$iter(), index)? {
+                Part::$kind(layer) => Ok(layer),
+                other => Err(error!(Argument, "{} is {}", other.header().label(index), $other)),
+            }
+        }
+    };
+}
+
+impl Image {
+    /// Reads every part, level and channel, in parallel, from a path, bytes or a [`Source`].
+    ///
+    /// # Errors
+    /// If the source cannot be read, or the file is broken or above the default limits.
+    pub fn read<'a>(source: impl Into<Source<'a>>) -> Result<Self> {
+        Reader::open(source)?.read_image()
+    }
+
+    /// The same with options, and with the warnings that `read` does not show.
+    ///
+    /// # Errors
+    /// As for [`read`](Self::read).
+    pub fn read_with<'a>(
+        source: impl Into<Source<'a>>,
+        options: &ReadOptions,
+    ) -> Result<(Self, Vec<Warning>)> {
+        let reader = Reader::open_with(source, options)?;
+        Ok((reader.read_image()?, reader.take_warnings()))
+    }
+
+    /// Writes it, in parallel, to a path, a `&mut Vec<u8>` or a [`Sink`]. A path never holds a
+    /// half-written file.
+    ///
+    /// # Errors
+    /// If the parts cannot share a file, a layer lacks levels that its header declares, or the sink
+    /// fails.
+    pub fn write<'a>(&self, sink: impl Into<Sink<'a>>) -> Result<()> {
+        self.write_with(sink, &WriteOptions::new()).map(drop)
+    }
+
+    /// The same with options, and with the warnings that `write` does not show.
+    ///
+    /// # Errors
+    /// As for [`write`](Self::write).
+    pub fn write_with<'a>(
+        &self,
+        sink: impl Into<Sink<'a>>,
+        options: &WriteOptions,
+    ) -> Result<Vec<Warning>> {
+        let mut writer = Writer::create_with(
+            sink,
+            self.parts.iter().map(|part| part.header().clone()),
+            options,
+        )?;
+        self.parts
+            .iter()
+            .enumerate()
+            .try_for_each(|(index, part)| writer.write_levels(index, part))?;
+        writer.finish()
+    }
+
+    /// The parts.
+    pub fn parts(&self) -> &[Part] {
+        &self.parts
+    }
+
+    /// The parts, to change, add or remove.
+    pub fn parts_mut(&mut self) -> &mut Vec<Part> {
+        &mut self.parts
+    }
+
+    /// Takes the image apart.
+    pub fn into_parts(self) -> Vec<Part> {
+        self.parts
+    }
+
+    part_of_kind!(
+        /// A flat part.
+        layer, Flat, Layer, iter, "deep"
+    );
+    part_of_kind!(
+        /// A flat part, to change.
+        layer_mut, Flat, Layer, iter_mut, "deep", mut
+    );
+    part_of_kind!(
+        /// A deep part.
+        deep_layer, Deep, DeepLayer, iter, "flat"
+    );
+    part_of_kind!(
+        /// A deep part, to change.
+        deep_layer_mut, Deep, DeepLayer, iter_mut, "flat", mut
+    );
+
+    /// Sets the codec of every part, except deep ones that cannot take it.
+    pub fn set_compression(&mut self, compression: Compression) {
+        for part in &mut self.parts {
+            // The only error is that of a deep part, which is then left as it was.
+            part.header_mut().set_compression(compression).ok();
+        }
+    }
+}
+
+impl From<Layer> for Image {
+    fn from(layer: Layer) -> Self {
+        Self::from_iter([layer])
+    }
+}
+
+impl From<DeepLayer> for Image {
+    fn from(layer: DeepLayer) -> Self {
+        Self::from_iter([layer])
+    }
+}
+
+impl<P: Into<Part>> FromIterator<P> for Image {
+    fn from_iter<I: IntoIterator<Item = P>>(parts: I) -> Self {
+        Self { parts: parts.into_iter().map(Into::into).collect() }
+    }
+}

@@ -1,0 +1,289 @@
+//! Reading pixels, the same on a layer and on a view. Nothing here allocates but `sample_vec_at`.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use crate::error::{Result, error, listing};
+use crate::plane::{check_index, mapped_iterator};
+use crate::sample::rows::{BLOCK, Interleaved, Run};
+use crate::simd::Cpu;
+use crate::{
+    Channel, Layer, Plane, Rect, Sample, SampleType, SampleValue, Scalar, Text, View, f16,
+};
+
+/// A rectangle of some channels.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Pixels<'a> {
+    pub channels: &'a [Channel],
+    pub rect: Rect,
+    /// Where the rectangle starts in the channels, in pixels.
+    pub x: usize,
+    pub y: usize,
+}
+
+#[track_caller]
+#[inline(always)]
+pub(super) fn check_length(found: usize, needed: usize) {
+    #[cold]
+    #[track_caller]
+    fn fail(found: usize, needed: usize) -> ! {
+        panic!("the buffer has {found} samples, but must have {needed}")
+    }
+    if found != needed {
+        fail(found, needed);
+    }
+}
+
+pub(super) fn find<'n>(
+    names: impl Iterator<Item = &'n Text> + Clone,
+    name: &[u8],
+) -> Result<usize> {
+    names.clone().position(|known| known.as_bytes() == name).ok_or_else(|| {
+        error!(
+            Argument,
+            "there is no channel {:?}; the channels are {}",
+            Text::from(name),
+            listing(names)
+        )
+    })
+}
+
+/// The samples that cover a run of pixels.
+pub(crate) fn covering(start: usize, length: usize, step: usize) -> Range<usize> {
+    start / step..if length == 0 { start / step } else { (start + length).div_ceil(step) }
+}
+
+impl<'a> Pixels<'a> {
+    #[track_caller]
+    #[inline(always)]
+    fn samples(self, x: usize, y: usize) -> Samples<'a> {
+        check_index(x, self.rect.width(), "x");
+        check_index(y, self.rect.height(), "y");
+        Samples::new(self.channels, self.x + x, self.y + y)
+    }
+
+    pub fn channel(self, name: &[u8]) -> Result<&'a Channel> {
+        Ok(&self.channels[find(self.channels.iter().map(Channel::name), name)?])
+    }
+
+    /// The columns and rows of a channel's samples that cover the rectangle.
+    pub fn grid(self, channel: &Channel) -> (Range<usize>, Range<usize>) {
+        let (across, down) = channel.info.sampling;
+        (covering(self.x, self.rect.width(), across), covering(self.y, self.rect.height(), down))
+    }
+
+    fn plane<T: Scalar>(self, name: &[u8]) -> Result<Plane<'a, T>> {
+        let channel = self.channel(name)?;
+        let (xs, ys) = self.grid(channel);
+        channel.plane()?.cut(xs.start, ys.start, xs.len(), ys.len())
+    }
+
+    /// Interleaves as many pixels as `target` has room for, from `x`, `y` on.
+    pub fn write_run<T: SampleValue>(self, x: usize, y: usize, target: &mut [T]) {
+        let (x, y, channels) = (self.x + x, self.y + y, self.channels.len());
+        let Some(width) = target.len().checked_div(channels) else { return };
+        if let Some((sample_type, bytes)) = T::as_bytes_mut(target) {
+            let row = Interleaved { bytes, sample_type, width, channels, stride: channels };
+            return row.fill(Cpu::new(), &|at| self.channels[at].run(x, y));
+        }
+        for (block, x) in target.chunks_mut(BLOCK * channels).zip((x..).step_by(BLOCK)) {
+            for (at, channel) in self.channels.iter().enumerate() {
+                let slots = block.chunks_exact_mut(channels).map(|pixel| &mut pixel[at]);
+                let Run::Samples { bytes, sample_type, repeat: 1, .. } = channel.run(x, y) else {
+                    slots
+                        .zip(x..)
+                        .for_each(|(slot, x)| *slot = T::from_sample(channel.sample(x, y)));
+                    continue;
+                };
+                match sample_type {
+                    SampleType::F16 => spread::<f16, T>(bytes, x, slots),
+                    SampleType::F32 => spread::<f32, T>(bytes, x, slots),
+                    SampleType::U32 => spread::<u32, T>(bytes, x, slots),
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn spread<'t, S: Scalar, T: SampleValue + 't>(
+    row: &[u8],
+    x: usize,
+    slots: impl Iterator<Item = &'t mut T>,
+) {
+    for (slot, &value) in slots.zip(&bytemuck::cast_slice::<_, S>(row)[x..]) {
+        *slot = T::from_sample(value.into());
+    }
+}
+
+/// The samples of one pixel, one per channel; see [`Layer::samples_at`].
+#[derive(Clone, Debug)]
+pub struct Samples<'a> {
+    channels: std::slice::Iter<'a, Channel>,
+    x: usize,
+    y: usize,
+}
+
+impl<'a> Samples<'a> {
+    #[inline(always)]
+    pub(super) fn new(channels: &'a [Channel], x: usize, y: usize) -> Self {
+        Self { channels: channels.iter(), x, y }
+    }
+}
+
+mapped_iterator!(['a] Samples<'a>, Sample, channels, |this, channel| channel.sample(this.x, this.y));
+
+/// One row of a layer or a view; see [`Layer::rows`].
+#[derive(Clone, Copy, Debug)]
+pub struct Row<'a> {
+    pixels: Pixels<'a>,
+    y: usize,
+}
+
+impl<'a> Row<'a> {
+    /// Its offset from the top.
+    pub fn y(self) -> usize {
+        self.y
+    }
+
+    /// The samples of one pixel.
+    ///
+    /// # Panics
+    /// If `x` is out of range.
+    #[track_caller]
+    #[inline(always)]
+    pub fn samples_at(self, x: usize) -> Samples<'a> {
+        self.pixels.samples(x, self.y)
+    }
+
+    /// Fills `row` with the pixels, each with all its channels.
+    ///
+    /// # Panics
+    /// Unless it has one element per channel and column.
+    #[track_caller]
+    pub fn write_into<T: SampleValue>(self, row: &mut [T]) {
+        check_length(row.len(), self.pixels.rect.width() * self.pixels.channels.len());
+        self.pixels.write_run(0, self.y, row);
+    }
+
+    /// One channel's samples that cover the row.
+    ///
+    /// # Errors
+    /// If there is no such channel, or it has another type.
+    pub fn as_slice<T: Scalar>(self, name: impl AsRef<[u8]>) -> Result<&'a [T]> {
+        let Pixels { rect, y, .. } = self.pixels;
+        let line = Pixels { rect: rect.part(0..rect.width(), 0..1), y: y + self.y, ..self.pixels };
+        Ok(line.plane(name.as_ref())?.row(0))
+    }
+}
+
+/// The iterator of [`Layer::rows`].
+#[derive(Clone, Debug)]
+pub struct Rows<'a> {
+    pixels: Pixels<'a>,
+    rest: Range<usize>,
+}
+mapped_iterator!(['a] Rows<'a>, Row<'a>, rest, |this, y| Row { pixels: this.pixels, y });
+
+macro_rules! pixel_access {
+    ($type:ty) => {
+        impl $type {
+            /// The pixels' place in the file's space. For a layer, that is its data window.
+            #[inline]
+            pub fn rect(&self) -> Rect {
+                self.pixels().rect
+            }
+
+            /// The number of columns.
+            #[inline]
+            pub fn width(&self) -> usize {
+                self.rect().width()
+            }
+
+            /// The number of rows.
+            #[inline]
+            pub fn height(&self) -> usize {
+                self.rect().height()
+            }
+
+            /// The channels, in the order in which the accessors give their samples.
+            #[inline]
+            pub fn channels(&self) -> &[Channel] {
+                self.pixels().channels
+            }
+
+            /// The samples of one pixel. A subsampled channel gives the one that covers it.
+            ///
+            /// # Panics
+            /// If `x` or `y` is out of range.
+            #[track_caller]
+            #[inline(always)]
+            pub fn samples_at(&self, x: usize, y: usize) -> Samples<'_> {
+                self.pixels().samples(x, y)
+            }
+
+            /// The samples of one pixel, if it is inside.
+            #[inline]
+            pub fn get(&self, x: usize, y: usize) -> Option<Samples<'_>> {
+                (x < self.width() && y < self.height()).then(|| self.samples_at(x, y))
+            }
+
+            /// Fills `pixel` with the samples of one pixel, converted to its element type.
+            ///
+            /// # Panics
+            /// If `x` or `y` is out of range, or `pixel` does not have one element per channel.
+            #[track_caller]
+            #[inline(always)]
+            pub fn write_samples_into<T: SampleValue>(&self, x: usize, y: usize, pixel: &mut [T]) {
+                let samples = self.samples_at(x, y);
+                check_length(pixel.len(), samples.len());
+                pixel
+                    .iter_mut()
+                    .zip(samples)
+                    .for_each(|(slot, sample)| *slot = T::from_sample(sample));
+            }
+
+            /// Fills `row` with one row of pixels, each with all its channels. This is vectorised,
+            /// and several times as fast as going pixel by pixel.
+            ///
+            /// # Panics
+            /// If `y` is out of range, or `row` does not have one element per channel and column.
+            #[track_caller]
+            pub fn write_row_into<T: SampleValue>(&self, y: usize, row: &mut [T]) {
+                check_index(y, self.height(), "y");
+                Row { pixels: self.pixels(), y }.write_into(row);
+            }
+
+            /// The samples of one pixel as an owned list. **This is the slow path.**
+            ///
+            /// It builds and moves some 70 bytes for each pixel, and with more than 8 channels it
+            /// allocates on the heap each time. In a loop, call [`samples_at`](Self::samples_at),
+            /// [`write_samples_into`](Self::write_samples_into) or, best,
+            /// [`write_row_into`](Self::write_row_into).
+            ///
+            /// # Panics
+            /// If `x` or `y` is out of range.
+            #[track_caller]
+            #[inline]
+            pub fn sample_vec_at(&self, x: usize, y: usize) -> SmallVec<[Sample; 8]> {
+                self.samples_at(x, y).collect()
+            }
+
+            /// The rows from the top down.
+            pub fn rows(&self) -> Rows<'_> {
+                Rows { pixels: self.pixels(), rest: 0..self.height() }
+            }
+
+            /// One channel as a typed plane. That of a subsampled channel is smaller.
+            ///
+            /// # Errors
+            /// If there is no such channel, or it has another type.
+            pub fn plane<T: Scalar>(&self, name: impl AsRef<[u8]>) -> Result<Plane<'_, T>> {
+                self.pixels().plane(name.as_ref())
+            }
+        }
+    };
+}
+pixel_access!(Layer);
+pixel_access!(View<'_>);

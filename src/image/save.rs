@@ -1,0 +1,62 @@
+//! Writing layers: the encode path, fed from their planes.
+
+use super::layer::missing_level;
+use crate::error::{Result, ensure};
+use crate::write::feed::DeepFeed;
+use crate::{Channel, DeepLayer, Layer, Part, Rect, Writer};
+
+impl Writer<'_> {
+    /// Writes a layer's full level as the rectangle that its data window names: a band, some tiles,
+    /// or everything. Channels are matched by name, and converted if their type differs.
+    ///
+    /// # Errors
+    /// As for [`write_pixels`](Self::write_pixels), and if a channel is subsampled differently.
+    pub fn write_layer(&mut self, layer: &Layer) -> Result<()> {
+        self.write_flat(layer, layer.channels(), layer.rect())
+    }
+
+    /// The same for a deep layer, which must be whole rows or whole tiles.
+    ///
+    /// # Errors
+    /// As for [`write_layer`](Self::write_layer).
+    pub fn write_deep_layer(&mut self, layer: &DeepLayer) -> Result<()> {
+        let channels = self
+            .header()
+            .channels()
+            .iter()
+            .map(|info| layer.stack.channel(info.name.as_bytes())?.convert(info.sample_type));
+        let channels = channels.collect::<Result<Vec<_>>>()?;
+        let planes = channels.iter().map(Channel::bytes).collect();
+        self.write_deep_feed(&DeepFeed { rect: layer.rect(), offsets: layer.offsets(), planes })
+    }
+
+    /// Writes every level of a part that has the header of part `index`.
+    pub(crate) fn write_levels(&mut self, index: usize, part: &Part) -> Result<()> {
+        let mut levels = part.stack().levels();
+        for (level, window) in part.header().levels() {
+            self.select(index, level)?;
+            let channels =
+                levels.next().ok_or_else(|| missing_level(level).at(part.header().label(index)))?;
+            match part {
+                Part::Flat(layer) => self.write_flat(layer, channels, window)?,
+                Part::Deep(layer) => self.write_deep_layer(&layer.level(level)?)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// `channels` are those of one of the layer's levels.
+    fn write_flat(&mut self, layer: &Layer, channels: &[Channel], rect: Rect) -> Result<()> {
+        let feeds = self.header().channels().iter().map(|info| {
+            let channel = &channels[layer.header().channel_index(info.name.as_bytes())?];
+            let (name, found, wanted) = (&info.name, channel.info.sampling, info.sampling);
+            ensure!(
+                found == wanted || found == (1, 1),
+                Argument,
+                "channel {name:?} has sampling {found:?}, but the part's has {wanted:?}"
+            );
+            Ok(channel.feed(rect))
+        });
+        self.write_feeds(rect, &feeds.collect::<Result<Vec<_>>>()?)
+    }
+}

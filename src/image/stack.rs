@@ -1,0 +1,95 @@
+//! What flat and deep layers have in common: a header, and channels for each level.
+
+use std::fmt;
+use std::ops::{Deref, DerefMut};
+
+use crate::error::Result;
+use crate::{Channel, Header};
+
+#[derive(Clone, PartialEq)]
+pub(crate) struct Stack {
+    /// Lists the same channels. It may declare levels that are not there yet.
+    pub header: Header,
+    /// The full level.
+    pub channels: Vec<Channel>,
+    /// The other levels: all of them, or none.
+    pub smaller: Vec<Vec<Channel>>,
+}
+
+impl Stack {
+    pub fn new(header: Header, channels: Vec<Channel>) -> Self {
+        Self { header, channels, smaller: Vec::new() }
+    }
+
+    pub fn levels(&self) -> impl Iterator<Item = &[Channel]> {
+        [&self.channels].into_iter().chain(&self.smaller).map(Vec::as_slice)
+    }
+
+    pub fn levels_mut(&mut self) -> impl Iterator<Item = &mut Vec<Channel>> {
+        [&mut self.channels].into_iter().chain(&mut self.smaller)
+    }
+
+    pub fn channel(&self, name: &[u8]) -> Result<&Channel> {
+        Ok(&self.channels[self.header.channel_index(name)?])
+    }
+
+    /// The same stack with the channels that `make` derives from those of each level.
+    pub fn map_levels(
+        &self,
+        mut make: impl FnMut(usize, &[Channel]) -> Result<Vec<Channel>>,
+    ) -> Result<Self> {
+        let mut levels = self.levels().enumerate().map(|(index, channels)| {
+            let mut channels = make(index, channels)?;
+            channels.sort_by(|a, b| a.name().cmp(b.name()));
+            Ok(channels)
+        });
+        let channels: Result<Vec<Channel>> = levels.next().expect("there is a full level");
+        let channels = channels?;
+        let header =
+            self.header.with_channels(channels.iter().map(|channel| channel.info.clone()))?;
+        Ok(Self { header, channels, smaller: levels.collect::<Result<_>>()? })
+    }
+
+    pub fn header_mut(&mut self) -> HeaderMut<'_> {
+        HeaderMut { original: self.header.clone(), stack: self }
+    }
+}
+
+/// The header of a layer, open for changes. It dereferences to [`Header`].
+///
+/// Channels and the data window belong to the layer: if a header with others is assigned, the layer
+/// takes only its attributes and display window. A change of the level mode or the rounding drops
+/// the smaller levels.
+pub struct HeaderMut<'a> {
+    stack: &'a mut Stack,
+    original: Header,
+}
+
+impl Deref for HeaderMut<'_> {
+    type Target = Header;
+
+    fn deref(&self) -> &Header {
+        &self.stack.header
+    }
+}
+
+impl DerefMut for HeaderMut<'_> {
+    fn deref_mut(&mut self) -> &mut Header {
+        &mut self.stack.header
+    }
+}
+
+impl Drop for HeaderMut<'_> {
+    fn drop(&mut self) {
+        self.stack.header.restore_pixels_of(&self.original);
+        if !self.stack.header.levels().eq(self.original.levels()) {
+            self.stack.smaller.clear();
+        }
+    }
+}
+
+impl fmt::Debug for HeaderMut<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.stack.header.fmt(f)
+    }
+}

@@ -1,0 +1,192 @@
+//! Moving the data window: cutting pixels away, and adding empty ones.
+
+use super::fill_rows;
+use crate::error::{Result, ensure, error, listing};
+use crate::geometry::common_multiple;
+use crate::image::view::check_inside;
+use crate::{Header, Image, Layer, Part, Rect};
+
+/// Whether the parts of an automatic crop get one data window or each their own.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Windows {
+    /// All get the union of those that are not empty, padded where a part was smaller.
+    #[default]
+    Shared,
+    /// Each gets its own bounds. An empty part keeps one pixel.
+    PerPart,
+}
+
+/// Fails unless a part can be cut to `rect`.
+pub(crate) fn check_crop(header: &Header, rect: Rect) -> Result<()> {
+    check_inside(rect, header.data_window())?;
+    let (x, y) = header.sampling_cell();
+    let fitting = rect.grown_to((x, y));
+    ensure!(
+        fitting == rect,
+        Argument,
+        "the rectangle {rect} does not fit the {x} x {y} sampling in the data window {}; {fitting} would",
+        header.data_window()
+    );
+    Ok(())
+}
+
+/// The smallest window that a part can have, at its top left corner.
+pub(crate) fn corner(header: &Header) -> Rect {
+    let (width, height) = header.sampling_cell();
+    header.data_window().part(0..width, 0..height)
+}
+
+/// The union of the parts' contents, and each part's new window. `bounds` finds the content of a
+/// part in some of its channels.
+pub(crate) fn auto_windows(
+    headers: &[&Header],
+    names: &[&str],
+    windows: Windows,
+    mut bounds: impl FnMut(usize, &[&str]) -> Result<Option<Rect>>,
+) -> Result<(Option<Rect>, Vec<Rect>)> {
+    let has = |header: &Header, name: &str| header.find_channel(name.as_bytes()).is_some();
+    if let Some(name) = names.iter().find(|name| !headers.iter().any(|header| has(header, name))) {
+        let known = listing(
+            headers.iter().flat_map(|header| header.channels()).map(|channel| &channel.name),
+        );
+        return Err(error!(Argument, "there is no channel {name:?}; the channels are {known}"));
+    }
+    let (mut union, mut cell, mut own) = (Rect::default(), (1, 1), Vec::new());
+    for (index, header) in headers.iter().enumerate() {
+        let present: Vec<&str> = names.iter().copied().filter(|name| has(header, name)).collect();
+        let (x, y) = header.sampling_cell();
+        cell = (common_multiple(cell.0, x), common_multiple(cell.1, y));
+        // A part with none of the named channels has no say, and on its own is left as it is.
+        if present.is_empty() && !names.is_empty() {
+            own.push(header.data_window());
+        } else {
+            let found = bounds(index, &present)?.map(|rect| rect.grown_to((x, y)));
+            union = union.union(found.unwrap_or_default());
+            own.push(found.unwrap_or(corner(header)));
+        }
+    }
+    let content = (!union.is_empty()).then_some(union);
+    if windows == Windows::Shared {
+        ensure!(
+            cell.0.max(cell.1) <= 1 << 20,
+            Argument,
+            "the parts' samplings have no common window"
+        );
+        own.fill(
+            content
+                .or(headers.first().map(|first| corner(first)))
+                .unwrap_or_default()
+                .grown_to(cell),
+        );
+    }
+    Ok((content, own))
+}
+
+impl Layer {
+    /// A copy of a rectangle, with one level. The data window moves; the display window and the
+    /// attributes stay.
+    ///
+    /// ```
+    /// let image = exrkit::Image::read("test-images/scene-zip.exr")?;
+    /// let layer = image.layer(0)?;
+    /// let bounds = layer.nonzero_bounds(&["A"])?.expect("something is opaque");
+    /// assert!(layer.crop(bounds)?.width() < layer.width());
+    /// # Ok::<(), exrkit::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the rectangle is empty, leaves the data window or does not fit the sampling.
+    pub fn crop(&self, rect: Rect) -> Result<Layer> {
+        check_crop(self.header(), rect).and_then(|()| self.reframe(rect))
+    }
+
+    /// The same into another layer, whose memory is reused. If it fits, nothing is allocated.
+    ///
+    /// # Errors
+    /// As for [`crop`](Self::crop).
+    pub fn crop_into(&self, rect: Rect, output: &mut Layer) -> Result<()> {
+        check_crop(self.header(), rect).and_then(|()| self.reframe_into(rect, output))
+    }
+
+    /// Like [`crop`](Self::crop) for any window: pixels that the layer lacks are zero.
+    ///
+    /// # Errors
+    /// If the window is empty or does not fit the sampling.
+    pub fn reframe(&self, window: Rect) -> Result<Layer> {
+        let mut output = self.hollow();
+        self.reframe_into(window, &mut output).map(|()| output)
+    }
+
+    /// The same into another layer, whose memory is reused.
+    ///
+    /// # Errors
+    /// As for [`reframe`](Self::reframe).
+    pub fn reframe_into(&self, window: Rect, output: &mut Layer) -> Result<()> {
+        output.reuse(self.header().for_cut(window)?, 1)?;
+        let common = self.rect().intersection(window).unwrap_or_default();
+        fill_rows(&mut output.0.channels, |at, y, row| {
+            let source = &self.channels()[at];
+            let (sampling, size) = (source.info.sampling, source.sample_type().size());
+            let grid = common.sampled(sampling);
+            let ((to_x, to_y), (x, from_y)) = (
+                window.sampled(sampling).offset_of(grid),
+                self.rect().sampled(sampling).offset_of(grid),
+            );
+            if !(to_y..to_y + grid.height()).contains(&y) {
+                return row.fill(0);
+            }
+            let (before, rest) = row.split_at_mut(to_x * size);
+            let (inside, after) = rest.split_at_mut(grid.width() * size);
+            inside.copy_from_slice(&source.row(from_y + y - to_y)[x * size..][..inside.len()]);
+            [before, after].into_iter().filter(|pad| !pad.is_empty()).for_each(|pad| pad.fill(0));
+        })
+    }
+}
+
+impl Part {
+    pub(crate) fn reframe(&self, window: Rect) -> Result<Part> {
+        match self {
+            Part::Flat(layer) => layer.reframe(window).map(Part::Flat),
+            Part::Deep(layer) => layer.reframe(window).map(Part::Deep),
+        }
+    }
+}
+
+impl Image {
+    /// Crops every part; see [`Layer::crop`].
+    ///
+    /// # Errors
+    /// If the rectangle does not suit one of them.
+    pub fn crop(&self, rect: Rect) -> Result<Image> {
+        let crop = |(index, part): (usize, &Part)| {
+            check_crop(part.header(), rect)
+                .map_err(|error| error.at(part.header().label(index)))?;
+            part.reframe(rect)
+        };
+        self.parts().iter().enumerate().map(crop).collect()
+    }
+
+    /// Crops to the pixels in which any of the named channels is not zero; with no names, any
+    /// channel. A deep pixel counts if it has a sample. `None` means that there is no such pixel.
+    ///
+    /// # Errors
+    /// If no part has one of the channels.
+    pub fn auto_crop(&self, names: &[&str], windows: Windows) -> Result<Option<Image>> {
+        let headers: Vec<_> = self.parts().iter().map(Part::header).collect();
+        let (content, windows) =
+            auto_windows(&headers, names, windows, |index, names| match &self.parts()[index] {
+                Part::Flat(layer) => layer.nonzero_bounds(names),
+                Part::Deep(layer) => Ok(layer.sample_bounds()),
+            })?;
+        content
+            .map(|_| {
+                self.parts()
+                    .iter()
+                    .zip(windows)
+                    .map(|(part, window)| part.reframe(window))
+                    .collect()
+            })
+            .transpose()
+    }
+}

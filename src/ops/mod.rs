@@ -1,0 +1,78 @@
+//! Operations on layers. Each streams rows into an output that was allocated once.
+
+mod bounds;
+mod convert;
+pub(crate) mod crop;
+mod deep;
+mod levels;
+
+pub use crop::Windows;
+pub(crate) use deep::occupied_bounds;
+
+use crate::error::Result;
+use crate::{Channel, ChannelInfo, Header, Layer, Rect, parallel};
+
+/// Calls `fill(channel, y, row)` for every row of the channels, in parallel.
+fn fill_rows(
+    channels: &mut [Channel],
+    fill: impl Fn(usize, usize, &mut [u8]) + Sync,
+) -> Result<()> {
+    channels.iter_mut().try_for_each(Channel::make_writable)?;
+    let bytes: usize = channels.iter().map(|channel| channel.bytes().len()).sum();
+    let shares = channels.iter_mut().enumerate().flat_map(|(index, channel)| {
+        let (stride, length, rows) =
+            (channel.stride().max(1), channel.row_bytes(), parallel::band_height(channel.width()));
+        let bands = channel
+            .bytes_mut()
+            .expect("it was made writable")
+            .chunks_mut(rows.saturating_mul(stride));
+        bands
+            .enumerate()
+            .map(move |(band, bytes)| (index, band * rows, bytes.chunks_mut(stride), length))
+    });
+    parallel::for_each(bytes / crate::worker::TASK_BYTES, shares, |(index, top, rows, length)| {
+        (top..).zip(rows).for_each(|(y, row)| fill(index, y, &mut row[..length]));
+    });
+    Ok(())
+}
+
+/// Makes `channels` dense planes for a window, with any values, in their own memory where it fits.
+fn reuse_channels(channels: &mut Vec<Channel>, infos: &[ChannelInfo], window: Rect) -> Result<()> {
+    channels.truncate(infos.len());
+    for (index, info) in infos.iter().enumerate() {
+        let grid = window.sampled(info.sampling);
+        match channels.get_mut(index) {
+            Some(channel) => channel.reuse(info, grid.width(), grid.height())?,
+            None => channels.push(Channel::zeroed(info.clone(), grid.width(), grid.height())?),
+        }
+    }
+    Ok(())
+}
+
+impl Layer {
+    /// A layer without channels, for an `_into` form to fill.
+    fn hollow(&self) -> Self {
+        Self(crate::image::Stack::new(self.header().clone(), Vec::new()))
+    }
+
+    /// Becomes a layer with this header, its first `levels` levels, and any values.
+    fn reuse(&mut self, header: Header, levels: usize) -> Result<()> {
+        self.0.smaller.resize_with(levels - 1, Vec::new);
+        let mut windows = header.levels().map(|(_, window)| window);
+        let made = self.0.levels_mut().try_for_each(|channels| {
+            reuse_channels(
+                channels,
+                header.channels(),
+                windows.next().expect("the header has these levels"),
+            )
+        });
+        match made {
+            Ok(()) => self.0.header = header,
+            // Half-made channels would contradict any header.
+            Err(_) => {
+                *self = Self::new(Rect::from_size(1, 1), [Channel::constant("Y", 1, 1, 0.0)?])?
+            }
+        }
+        made
+    }
+}

@@ -1,0 +1,143 @@
+//! Options of reading and writing.
+
+use std::fmt;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use crate::Limits;
+use crate::parallel::Pool;
+use crate::progress::Callback;
+use crate::worker::Worker;
+
+/// The working memory of codecs, which can be kept from frame to frame. Clones share it.
+///
+/// ```
+/// # let frames = ["test-images/scene-zip.exr"];
+/// use exrkit::{Layout, ReadOptions, Reader, Scratch};
+///
+/// let options = ReadOptions::new().scratch(Scratch::new());
+/// let mut texture = vec![0.0f32; 96 * 64 * 3];
+/// for frame in frames {
+///     let reader = Reader::open_with(frame, &options)?;
+///     reader.part(0)?.channels(["R", "G", "B"]).read_into(&mut texture, Layout::Interleaved)?;
+/// }
+/// # Ok::<(), exrkit::Error>(())
+/// ```
+#[derive(Clone, Default)]
+pub struct Scratch(pub(crate) Arc<Pool<Worker>>);
+
+impl Scratch {
+    /// An empty pool. It grows to what the largest chunk needs, once per thread.
+    pub fn new() -> Self {
+        Self::default()
+    }
+}
+
+impl fmt::Debug for Scratch {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Scratch").finish_non_exhaustive()
+    }
+}
+
+/// What reading and writing have in common.
+#[derive(Clone, Debug)]
+pub(crate) struct Common {
+    pub strict: bool,
+    pub progress: Callback,
+    pub scratch: Option<Scratch>,
+    pub bytes_in_flight: usize,
+}
+
+impl Default for Common {
+    fn default() -> Self {
+        Self {
+            strict: false,
+            progress: Callback::default(),
+            scratch: None,
+            bytes_in_flight: 32 << 20,
+        }
+    }
+}
+
+/// How a file is read.
+#[derive(Clone, Debug, Default)]
+pub struct ReadOptions {
+    pub(crate) common: Common,
+    pub(crate) limits: Limits,
+    pub(crate) recover: bool,
+    pub(crate) keep_stream: bool,
+}
+
+/// How a file is written. Codecs and tiles are settings of each part's [`Header`](crate::Header).
+#[derive(Clone, Debug, Default)]
+pub struct WriteOptions {
+    pub(crate) common: Common,
+}
+
+macro_rules! common_options {
+    ($options:ident) => {
+        impl $options {
+            /// The defaults.
+            pub fn new() -> Self {
+                Self::default()
+            }
+
+            /// Whether whatever would be a [`Warning`](crate::Warning) is an error instead.
+            #[must_use]
+            pub fn strict(mut self, strict: bool) -> Self {
+                self.common.strict = strict;
+                self
+            }
+
+            /// Calls `report` with the fraction that is done, from 0 to 1, on any thread. If it
+            /// returns `Break`, the job fails with [`Cancelled`](crate::ErrorKind::Cancelled).
+            #[must_use]
+            pub fn progress(
+                mut self,
+                report: impl Fn(f64) -> ControlFlow<()> + Send + Sync + 'static,
+            ) -> Self {
+                self.common.progress = Callback(Some(Arc::new(report)));
+                self
+            }
+
+            /// Takes working memory from this pool, and leaves it there for the next file.
+            #[must_use]
+            pub fn scratch(mut self, scratch: Scratch) -> Self {
+                self.common.scratch = Some(scratch);
+                self
+            }
+
+            /// Bounds the uncompressed bytes that all threads work on at once, though two chunks
+            /// may always be. The default is 32 MiB; with many cores and large chunks, more is faster.
+            #[must_use]
+            pub fn bytes_in_flight(mut self, bytes: usize) -> Self {
+                self.common.bytes_in_flight = bytes;
+                self
+            }
+        }
+    };
+}
+common_options!(ReadOptions);
+common_options!(WriteOptions);
+
+impl ReadOptions {
+    /// Bounds what the file may ask for.
+    #[must_use]
+    pub fn limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+
+    /// Whether a missing or corrupt chunk gives zeros and a
+    /// [`Missing`](crate::WarningKind::Missing) warning instead of an error.
+    #[must_use]
+    pub fn recover(self, recover: bool) -> Self {
+        Self { recover, ..self }
+    }
+
+    /// Whether all of a [stream](crate::Source::stream) is kept, so that it can be read again after
+    /// bands or a [`Rewrite`](crate::Rewrite) have passed over it.
+    #[must_use]
+    pub fn keep_stream(self, keep_stream: bool) -> Self {
+        Self { keep_stream, ..self }
+    }
+}

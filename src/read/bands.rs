@@ -1,0 +1,120 @@
+//! Cutting a selection into bands of rows.
+
+use std::ops::Range;
+
+use super::Selection;
+use crate::chunk::LevelGrid;
+use crate::error::Result;
+use crate::geometry::common_multiple;
+use crate::{LineOrder, Rect};
+
+/// The iterator of [`Selection::bands`]. Each item is the selection, narrowed to some rows.
+#[derive(Debug)]
+pub struct Bands<'r> {
+    whole: Selection<'r>,
+    grid: &'r LevelGrid,
+    /// The rows that have not been handed out.
+    rest: Range<i64>,
+    /// Bands meet at `origin` plus multiples of `step`, so that no chunk is decoded twice.
+    origin: i64,
+    step: i64,
+    upwards: bool,
+    release: bool,
+    /// Pixels inside the window: those handed out, and all.
+    share: (usize, usize),
+}
+
+impl<'r> Bands<'r> {
+    pub(super) fn new(whole: &Selection<'r>) -> Result<Self> {
+        let ((level, rect), part) = (whole.resolve()?, whole.part);
+        part.table()?;
+        let grid = &part.listing.grid.levels[level];
+        Ok(Self {
+            whole: whole.clone(),
+            grid,
+            rest: if rect.is_empty() { 0..0 } else { rect.ys() },
+            origin: grid.window.y().into(),
+            step: common_multiple(grid.chunk_height, part.header.sampling_cell().1) as i64,
+            upwards: part.header.line_order() == LineOrder::Decreasing,
+            release: true,
+            share: whole.share.unwrap_or((0, grid.window.intersection(rect).map_or(0, Rect::area))),
+        })
+    }
+
+    /// The same bands, without letting a stream forget them.
+    pub(crate) fn keeping(self) -> Self {
+        Self { release: false, ..self }
+    }
+
+    pub(crate) fn going(self, upwards: bool) -> Self {
+        Self { upwards, ..self }
+    }
+
+    /// Bands that meet at multiples of `step` rows from the top of the selection.
+    pub(crate) fn meeting_every(self, step: usize) -> Self {
+        Self { origin: self.rest.start, step: step as i64, ..self }
+    }
+
+    fn rect(&self, rows: Range<i64>) -> Rect {
+        Rect::spanning(self.whole.rect().xs(), rows)
+    }
+
+    /// About what these rows take once they are read.
+    fn bytes(&self, rect: Rect) -> u64 {
+        let part = self.whole.part;
+        if !part.header.is_deep() {
+            return (rect.area() as u64).saturating_mul(part.header.pixel_size() as u64);
+        }
+        let (columns, rows) = self.grid.touching(rect);
+        let indices = rows
+            .flat_map(|row| self.grid.index(columns.start, row)..self.grid.index(columns.end, row));
+        // A chunk that is broken is reported when its band is read.
+        let samples = indices.map(|index| part.locate(index).map_or(0, |(_, sizes)| sizes.raw));
+        samples.fold((rect.area() as u64).saturating_mul(8), u64::saturating_add)
+    }
+}
+
+impl<'r> Iterator for Bands<'r> {
+    type Item = Selection<'r>;
+
+    fn next(&mut self) -> Option<Selection<'r>> {
+        if self.rest.is_empty() {
+            return None;
+        }
+        let (part, before) = (self.whole.part, self.rest.clone());
+        let whole = self.rect(before.clone());
+        if self.release {
+            let (rows, later) =
+                (self.grid.touching(whole).1, self.grid.indices().end..part.listing.grid.count);
+            part.release_all_but(
+                (self.grid.index(0, rows.start)..self.grid.index(0, rows.end)).chain(later),
+            );
+        }
+        let (budget, mut bytes) = (part.reader.options.common.bytes_in_flight as u64 / 4, 0u64);
+        while !self.rest.is_empty() && (bytes < budget || bytes == 0) {
+            let Range { start, end } = self.rest;
+            let rows = if self.upwards {
+                self.rest.end =
+                    (end - 1 - (end - 1 - self.origin).rem_euclid(self.step)).max(start);
+                self.rest.end..end
+            } else {
+                self.rest.start =
+                    (start + self.step - (start - self.origin).rem_euclid(self.step)).min(end);
+                start..self.rest.start
+            };
+            bytes = bytes.saturating_add(self.bytes(Rect::spanning(whole.xs(), rows)));
+        }
+        let rect = self.rect(if self.upwards {
+            self.rest.end..before.end
+        } else {
+            before.start..self.rest.start
+        });
+        let mut band = self.whole.clone().region(rect);
+        band.share = Some(self.share);
+        self.share.0 =
+            self.share.0.saturating_add(self.grid.window.intersection(rect).map_or(0, Rect::area));
+        Some(band)
+    }
+}
+
+impl std::iter::FusedIterator for Bands<'_> {}

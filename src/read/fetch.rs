@@ -1,0 +1,291 @@
+//! Getting the stored bytes of chunks, and checking their sizes before anything is allocated.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use super::StoredPart;
+use crate::chunk::{Chunk, Framing, Sizes};
+use crate::codec::Shape;
+use crate::error::{Result, ensure};
+use crate::limits::within;
+use crate::memory::{reserve, zeroed};
+use crate::{Compression, Rect};
+
+/// The most chunks that are fetched at once.
+pub(super) const MAX_RUN: usize = 64;
+
+/// Reading this many unwanted bytes costs about as much as one more system call.
+const WORTH_SKIPPING: usize = 4096;
+
+/// Bytes of the file: all of them if it is in memory, otherwise pieces copied into a kept buffer.
+pub(super) struct Pieces<'a> {
+    part: StoredPart<'a>,
+    buffer: &'a mut Vec<u8>,
+    used: usize,
+}
+
+impl<'a> Pieces<'a> {
+    pub fn new(part: StoredPart<'a>, buffer: &'a mut Vec<u8>) -> Self {
+        Self { part, buffer, used: 0 }
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        self.part.reader.input.as_slice().unwrap_or(self.buffer)
+    }
+
+    /// Adds a piece of the file and returns where it is in `bytes`.
+    pub fn add(&mut self, position: u64, length: usize) -> Result<Range<usize>> {
+        self.add_spans(position, length, &mut std::iter::once(0..length))
+    }
+
+    /// The same, but only the `spans` of the piece need to be right.
+    fn add_spans(
+        &mut self,
+        position: u64,
+        length: usize,
+        spans: &mut dyn Iterator<Item = Range<usize>>,
+    ) -> Result<Range<usize>> {
+        let input = &*self.part.reader.input;
+        input.require(position, length as u64)?;
+        if input.as_slice().is_some() {
+            return Ok(position as usize..position as usize + length);
+        }
+        let piece = self.used..self.used.saturating_add(length);
+        if let Some(more) = piece.end.checked_sub(self.buffer.len()) {
+            reserve(self.buffer, more)?;
+            self.buffer.resize(piece.end, 0);
+        }
+        for span in spans {
+            input.read_at(position + span.start as u64, &mut self.buffer[piece.clone()][span])?;
+        }
+        self.used = piece.end;
+        Ok(piece)
+    }
+
+    /// Adds the payloads of flat chunks. Of uncompressed ones, only `wanted` channels may be right.
+    pub fn add_run(
+        &mut self,
+        indices: &[usize],
+        wanted: &[u8],
+    ) -> SmallVec<[Result<Range<usize>>; MAX_RUN]> {
+        let part = self.part;
+        let sparse = part.header.compression() == Compression::None && wanted.contains(&0);
+        let together = if sparse { None } else { self.add_together(indices) };
+        let payloads = indices.iter().map(|&index| {
+            let (position, frame_length) = (part.position(index)?, part.listing.framing.length());
+            let at_hand = |length: usize| {
+                let (start, piece) = together.clone()?;
+                let offset = usize::try_from(position.checked_sub(start)?).ok()?;
+                (offset.checked_add(length)? <= piece.len())
+                    .then(|| piece.start + offset..piece.start + offset + length)
+            };
+            let frame =
+                at_hand(frame_length).map_or_else(|| self.add(position, frame_length), Ok)?;
+            let length = part.sizes(index, &self.bytes()[frame])?.data as usize;
+            if let Some(chunk) = at_hand(frame_length + length) {
+                return Ok(chunk.start + frame_length..chunk.end);
+            }
+            let start = position + frame_length as u64;
+            match sparse {
+                true => {
+                    self.add_spans(start, length, &mut wanted_spans(&part.shape(index), wanted))
+                }
+                false => self.add(start, length),
+            }
+        });
+        payloads.collect()
+    }
+
+    /// Reads the chunks with one call if they seem to lie side by side. Any failure is left for the
+    /// reading of single chunks to report.
+    fn add_together(&mut self, indices: &[usize]) -> Option<(u64, Range<usize>)> {
+        let (part, table) = (self.part, self.part.table().ok()?);
+        let (mut first, mut last, mut most) = (u64::MAX, 0, 0);
+        for &index in indices {
+            let position = part.position(index).ok()?;
+            (first, last) = (first.min(position), last.max(position));
+            most += Framing::LONGEST as u64 + part.raw_size(index).min(i32::MAX as u64);
+        }
+        // Where the last chunk of the file ends is not known.
+        let length = table.after(last).unwrap_or(last) - first;
+        (length <= most)
+            .then(|| Some((first, self.add(first, usize::try_from(length).ok()?).ok()?)))?
+    }
+}
+
+/// The runs of a raw chunk that hold wanted channels.
+fn wanted_spans<'a>(
+    shape: &Shape<'a>,
+    wanted: &'a [u8],
+) -> impl Iterator<Item = Range<usize>> + use<'a> {
+    let mut end = 0;
+    let rows = shape.rows().filter_map(move |row| {
+        end += row.bytes();
+        (wanted[row.channel] > 0).then_some(end - row.bytes()..end)
+    });
+    let mut rows = rows.peekable();
+    std::iter::from_fn(move || {
+        let mut span = rows.next()?;
+        while let Some(row) = rows.next_if(|row| row.start - span.end < WORTH_SKIPPING) {
+            span.end = row.end;
+        }
+        Some(span)
+    })
+}
+
+/// Fails unless a codec could make `raw` bytes out of `stored`.
+fn check_expansion(compression: Compression, stored: u64, raw: u64, what: &str) -> Result<()> {
+    ensure!(
+        compression != Compression::None || stored == raw,
+        Invalid,
+        "{stored} bytes of {what} declared, but uncompressed they take {raw}"
+    );
+    ensure!(
+        raw <= stored.saturating_mul(compression.max_ratio()),
+        Invalid,
+        "{stored} bytes of {what} declared, too few for {compression} to make {raw} of"
+    );
+    within(raw.max(stored), i32::MAX as u64, "bytes in a chunk")
+}
+
+impl<'r> StoredPart<'r> {
+    pub fn shape(self, index: usize) -> Shape<'r> {
+        Shape::flat(self.header.channels(), self.listing.grid.rect(index))
+    }
+
+    /// The uncompressed bytes of a flat chunk, or of the count table of a deep one.
+    pub fn raw_size(self, index: usize) -> u64 {
+        self.raw_size_of(self.listing.grid.rect(index))
+    }
+
+    fn raw_size_of(self, rect: Rect) -> u64 {
+        match self.header.is_deep() {
+            true => (rect.area() as u64).saturating_mul(4),
+            false => Shape::flat(self.header.channels(), rect).raw_size() as u64,
+        }
+    }
+
+    /// Fails unless the file is long enough to hold these rectangles, however well they compress.
+    /// Recovery asks only that they are within the limit on memory.
+    pub fn check_backing(self, rects: impl IntoIterator<Item = Rect>) -> Result<()> {
+        self.table()?;
+        let raw =
+            rects.into_iter().fold(0, |sum: u64, rect| sum.saturating_add(self.raw_size_of(rect)));
+        let (reader, compression) = (self.reader, self.header.compression());
+        if reader.options.recover {
+            return within(raw, reader.options.limits.memory, "bytes to recover")
+                .map_err(|error| self.blame(error));
+        }
+        let least = raw / compression.max_ratio();
+        let length = reader.input.length_up_to(least).map_err(|error| self.blame(error.into()))?;
+        if length < least {
+            let error = crate::error::error!(
+                Invalid,
+                "its pixels take at least {least} bytes as {compression} chunks, but the file ends after {length}"
+            );
+            return Err(self.blame(reader.advise_recovery(error)));
+        }
+        Ok(())
+    }
+
+    pub fn position(self, index: usize) -> Result<u64> {
+        let position = self.table()?.offsets[self.listing.first + index];
+        ensure!(position != 0, Invalid, "it is missing: the file ends early or was never finished");
+        Ok(position)
+    }
+
+    /// The sizes in the frame at the start of `bytes`, once they are known to be possible.
+    pub fn sizes(self, index: usize, bytes: &[u8]) -> Result<Sizes> {
+        let sizes = self.listing.frame(index, bytes)?.sizes;
+        let (compression, raw) = (self.header.compression(), self.raw_size(index));
+        within(
+            raw.saturating_add(sizes.raw),
+            self.reader.options.limits.memory,
+            "bytes in a chunk",
+        )?;
+        if !self.header.is_deep() {
+            // A short last chunk may be as large as a whole one would be.
+            let (rect, (_, height)) = (self.listing.grid.rect(index), self.header.chunk_size());
+            let whole = Rect::new(rect.x(), rect.y(), rect.width(), height);
+            let most = if sizes.data <= raw || self.listing.grid.tiled {
+                raw
+            } else {
+                self.raw_size_of(whole)
+            };
+            ensure!(
+                sizes.data <= most,
+                Invalid,
+                "{} bytes declared, but its pixels take only {raw}",
+                sizes.data
+            );
+            check_expansion(compression, sizes.data, raw, "pixels")?;
+        } else if sizes != Sizes::default() {
+            // The reference pads the uncompressed tables of tiles at the edge.
+            let padded =
+                compression == Compression::None && self.listing.grid.tiled && sizes.table > raw;
+            check_expansion(
+                compression,
+                sizes.table,
+                if padded { sizes.table } else { raw },
+                "sample counts",
+            )?;
+            check_expansion(compression, sizes.data, sizes.raw, "samples")?;
+        }
+        Ok(sizes)
+    }
+
+    /// Where a chunk's payload starts, and its sizes. The file holds all of it.
+    pub fn locate(self, index: usize) -> Result<(u64, Sizes)> {
+        let (position, input) = (self.position(index)?, &*self.reader.input);
+        let frame = &mut [0; Framing::LONGEST][..self.listing.framing.length()];
+        input.require(position, frame.len() as u64)?;
+        input.read_at(position, frame)?;
+        let (start, sizes) = (position + frame.len() as u64, self.sizes(index, frame)?);
+        input.require(start, sizes.stored()).map(|()| (start, sizes))
+    }
+
+    /// If the file is in memory and these chunks each hold `size` bytes at equal distances: where
+    /// the first payload starts, and that distance.
+    pub fn even_spacing(self, indices: Range<usize>, size: usize) -> Option<(usize, usize)> {
+        let (file, frame) = (self.reader.input.as_slice()?, self.listing.framing.length());
+        let offsets = &self.table().ok()?.offsets[self.listing.first..][indices.clone()];
+        let first = usize::try_from(offsets[0]).ok()?;
+        let stride = offsets
+            .get(1)
+            .map_or(Some(0), |&next| usize::try_from(next).ok()?.checked_sub(first))?;
+        for (nth, (index, &offset)) in indices.zip(offsets).enumerate() {
+            let start = stride
+                .checked_mul(nth)?
+                .checked_add(first)
+                .filter(|&start| start as u64 == offset)?;
+            let chunk = file.get(start..)?.get(..frame.checked_add(size)?)?;
+            self.listing
+                .frame(index, chunk)
+                .ok()
+                .filter(|frame| frame.sizes.data == size as u64)?;
+        }
+        Some((first + frame, stride))
+    }
+
+    pub(super) fn read_chunk(self, index: usize) -> Result<Chunk> {
+        let (start, sizes) = self.locate(index)?;
+        let mut bytes = zeroed(sizes.stored() as usize)?;
+        self.reader.input.read_at(start, &mut bytes)?;
+        Ok(Chunk { index, sizes, bytes })
+    }
+
+    /// Lets a stream forget all but these chunks of this part, and the later parts.
+    pub fn release_all_but(self, chunks: impl Iterator<Item = usize>) {
+        if let (true, Ok(table)) =
+            (self.reader.input.is_stream() && !self.reader.options.keep_stream, self.table())
+        {
+            let (own, later) =
+                table.offsets[self.listing.first..].split_at(self.listing.grid.count);
+            let needed = chunks.map(|index| own[index]).chain(later.iter().copied());
+            self.reader
+                .input
+                .release(needed.filter(|&offset| offset != 0).min().unwrap_or(u64::MAX));
+        }
+    }
+}

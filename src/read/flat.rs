@@ -1,0 +1,232 @@
+//! The one decode path for flat pixels: chunks, through a codec, into strided targets.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use super::StoredPart;
+use super::fetch::{MAX_RUN, Pieces};
+use crate::Rect;
+use crate::chunk::LevelGrid;
+use crate::codec::{Codec, MAX_BATCH, Packed, RowsMut, raw};
+use crate::error::{Error, Result};
+use crate::memory::recycle;
+use crate::parallel::{self, Width};
+use crate::progress::Meter;
+use crate::target::Target;
+use crate::worker::{Staging, TASK_BYTES, Worker};
+
+/// The chunks that could not be decoded, and why.
+pub(super) type Failures = Vec<(usize, Error)>;
+
+/// The chunks of one level that a region touches, cut into tasks of whole rows of chunks.
+pub(super) struct Plan<'r> {
+    pub part: StoredPart<'r>,
+    pub grid: &'r LevelGrid,
+    pub columns: Range<usize>,
+    pub rows: Range<usize>,
+    region: Rect,
+    /// How many chunks the codec likes to decode at once.
+    batch: usize,
+    chunk_bytes: usize,
+}
+
+impl<'r> Plan<'r> {
+    pub fn new(part: StoredPart<'r>, level: usize, region: Rect) -> Result<Self> {
+        let grid = &part.listing.grid.levels[level];
+        let (columns, rows) = grid.touching(region);
+        let shape = part.shape(grid.first);
+        let batch = part.reader.scratch.0.lend(|worker| {
+            worker.codec.get(part.header.compression()).map(|codec| codec.batch_size(&shape))
+        });
+        let batch = batch.map_err(|error| part.blame(error))?.clamp(1, MAX_BATCH);
+        part.table()?;
+        Ok(Self { part, grid, columns, rows, region, batch, chunk_bytes: shape.raw_size().max(1) })
+    }
+
+    pub fn indices(&self, rows: Range<usize>) -> impl Iterator<Item = usize> {
+        rows.flat_map(move |row| {
+            self.columns.clone().map(move |column| self.grid.index(column, row))
+        })
+    }
+
+    /// Runs `work` on each task's rows of chunks, with the memory that `split` sets aside for the
+    /// pixels of those rows. Failures are then forgiven or reported in the order of the chunks.
+    pub fn run<T>(
+        &self,
+        meter: &mut Meter,
+        mut split: impl FnMut(&mut Worker, Rect) -> T + Send,
+        work: impl Fn(&mut Worker, T, Range<usize>, &mut Failures) + Sync,
+    ) -> Result<()> {
+        let reader = self.part.reader;
+        let (budget, threads) = (reader.options.common.bytes_in_flight, parallel::threads());
+        let chunks = (TASK_BYTES / self.chunk_bytes).max(1).next_multiple_of(self.batch);
+        let chunks = chunks.min(budget / threads / self.chunk_bytes).max(1);
+        let step = chunks
+            .div_ceil(self.columns.len().max(1))
+            .min(self.rows.len().div_ceil(threads))
+            .max(1);
+        let mut starts = self.rows.clone().step_by(step);
+        let workers =
+            Width::within(budget, chunks.saturating_mul(self.chunk_bytes), starts.len()).workers;
+        parallel::pipeline(
+            &reader.scratch.0,
+            Width { workers, window: usize::MAX },
+            |worker| {
+                let rows = starts.next().map(|start| start..self.rows.end.min(start + step))?;
+                let rect = self.grid.rect(self.columns.clone(), rows.clone());
+                Some((split(worker, rect), rows, rect))
+            },
+            |worker, (memory, rows, rect)| {
+                let mut failures = Failures::new();
+                work(worker, memory, rows, &mut failures);
+                Ok((failures, rect.intersection(self.region).map_or(0, Rect::area)))
+            },
+            |(failures, pixels)| {
+                failures
+                    .into_iter()
+                    .try_for_each(|(index, error)| self.part.forgive(index, error))?;
+                meter.advance(pixels)
+            },
+        )
+    }
+}
+
+/// Fills targets that all cover `region`. Those of subsampled channels must have their sampling.
+pub(crate) fn decode(
+    part: StoredPart,
+    level: usize,
+    region: Rect,
+    targets: &mut [Target],
+    meter: &mut Meter,
+) -> Result<()> {
+    let plan = Plan::new(part, level, region)?;
+    let mut uses: SmallVec<[u8; 64]> = smallvec::smallvec![0; part.header.channels().len()];
+    for target in targets.iter_mut() {
+        target.fill_outside(plan.grid.window);
+        for index in target.lanes.iter().filter_map(|lane| lane.channel) {
+            uses[index] = uses[index].saturating_add(1);
+        }
+    }
+    plan.run(
+        meter,
+        |worker, rect| {
+            let mut band: Vec<Target> = recycle(std::mem::take(&mut worker.targets));
+            band.extend(targets.iter_mut().map(|target| target.take_above(rect.ys().end)));
+            band
+        },
+        |worker, mut band, rows, failures| {
+            Task { plan: &plan, uses: &uses, targets: &mut band, failures }
+                .decode_rows(worker, rows);
+            worker.targets = recycle(band);
+        },
+    )
+}
+
+struct Task<'a, 't> {
+    plan: &'a Plan<'a>,
+    /// How many lanes take each channel.
+    uses: &'a [u8],
+    targets: &'a mut [Target<'t>],
+    failures: &'a mut Failures,
+}
+
+impl Task<'_, '_> {
+    fn decode_rows(&mut self, worker: &mut Worker, rows: Range<usize>) {
+        let plan = self.plan;
+        let length =
+            (TASK_BYTES / plan.chunk_bytes).max(1).next_multiple_of(plan.batch).min(MAX_RUN);
+        let mut indices = plan.indices(rows).peekable();
+        while indices.peek().is_some()
+            && (self.failures.is_empty() || plan.part.reader.options.recover)
+        {
+            let run: SmallVec<[usize; MAX_RUN]> = indices.by_ref().take(length).collect();
+            self.decode_run(worker, &run);
+        }
+    }
+
+    fn decode_run(&mut self, worker: &mut Worker, run: &[usize]) {
+        let part = self.plan.part;
+        let codec = worker.codec.get(part.header.compression()).expect("the plan made this codec");
+        let mut pieces = Pieces::new(part, &mut worker.stored);
+        let mut payloads = pieces.add_run(run, self.uses).into_iter();
+        for indices in run.chunks(self.plan.batch) {
+            let chunks: SmallVec<[Result<Packed>; MAX_BATCH]> = (indices.iter().zip(&mut payloads))
+                .map(|(&index, range)| {
+                    Ok(Packed { shape: part.shape(index), payload: &pieces.bytes()[range?] })
+                })
+                .collect();
+            let batch: SmallVec<[Packed; MAX_BATCH]> =
+                chunks.iter().flatten().copied().filter(|chunk| !is_raw(chunk)).collect();
+            if !batch.is_empty() {
+                codec.prepare(&batch);
+            }
+            let mut slots = 0..;
+            for (&index, chunk) in indices.iter().zip(chunks) {
+                let decoded = chunk.and_then(|chunk| {
+                    let slot = if is_raw(&chunk) { None } else { slots.next() };
+                    self.decode_chunk(
+                        codec,
+                        slot,
+                        &chunk,
+                        &mut worker.staging,
+                        &mut worker.rows_mut,
+                    )
+                });
+                if let Err(error) = decoded {
+                    let rect = part.listing.grid.rect(index);
+                    if part.reader.options.recover {
+                        self.targets.iter_mut().for_each(|target| target.clear(rect));
+                    }
+                    self.failures.push((index, error));
+                }
+            }
+        }
+    }
+
+    /// Decodes straight into the targets that allow it, and through `staging` into the others.
+    fn decode_chunk(
+        &mut self,
+        codec: &mut dyn Codec,
+        slot: Option<usize>,
+        chunk: &Packed,
+        staging: &mut Staging,
+        spare: &mut Vec<Option<RowsMut<'static>>>,
+    ) -> Result<()> {
+        let (shape, uses) = (&chunk.shape, self.uses);
+        let direct = |target: &Target| {
+            target.direct_channel(shape.channels, shape.rect).filter(|&channel| uses[channel] == 1)
+        };
+        let mut rows: Vec<Option<RowsMut>> = recycle(std::mem::take(spare));
+        rows.resize_with(uses.len(), || None);
+        let mut any_staged = false;
+        for target in self.targets.iter_mut() {
+            match direct(target) {
+                Some(channel) => rows[channel] = Some(target.rows(shape.rect)),
+                None => any_staged = true,
+            }
+        }
+        if any_staged {
+            staging.arrange(shape, |channel| uses[channel] > 0 && rows[channel].is_none())?;
+            for (rows, plane) in rows.iter_mut().zip(staging.planes_mut()) {
+                *rows = rows.take().or(plane);
+            }
+        }
+        match slot {
+            Some(slot) => codec.decode(slot, chunk, &mut rows)?,
+            None => raw::unpack(shape, chunk.payload, &mut rows),
+        }
+        *spare = recycle(rows);
+        for target in
+            self.targets.iter_mut().filter(|target| any_staged && direct(target).is_none())
+        {
+            target.store(shape.rect, shape.channels, &|channel| staging.plane(channel));
+        }
+        Ok(())
+    }
+}
+
+/// A chunk that its codec failed to shrink is stored as it is, and only its size tells.
+pub(super) fn is_raw(chunk: &Packed) -> bool {
+    chunk.payload.len() == chunk.shape.raw_size()
+}

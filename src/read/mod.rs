@@ -1,0 +1,231 @@
+//! Reading: from a source to headers, and from chunks to the caller's memory.
+
+mod bands;
+pub(crate) mod deep;
+mod fetch;
+pub(crate) mod flat;
+mod selection;
+
+use std::fmt;
+use std::sync::{Mutex, OnceLock};
+
+pub use bands::Bands;
+pub use selection::Selection;
+
+use crate::chunk::{Chunk, Directory, Listing, Table};
+use crate::error::{Error, ErrorKind, Result, ensure, error, listing};
+use crate::header::{parse, part_at};
+use crate::io::{Cursor, Input};
+use crate::parallel::lock;
+use crate::warning::Warnings;
+use crate::{Header, ReadOptions, Scratch, Source, Text, Warning, WarningKind};
+
+/// An open file. Opening reads the headers only; pixels are read on demand, from any thread.
+///
+/// ```
+/// use exrkit::{Layout, Reader, Rect};
+///
+/// let reader = Reader::open("test-images/scene-zip.exr")?;
+/// let corner = reader.part(0)?.region(Rect::new(0, 0, 16, 16)).channels(["R", "G", "B"]);
+/// let mut pixels = [0.0f32; 16 * 16 * 3];
+/// corner.read_into(&mut pixels, Layout::Interleaved)?;
+/// # Ok::<(), exrkit::Error>(())
+/// ```
+pub struct Reader<'a> {
+    pub(crate) input: Box<dyn Input + 'a>,
+    pub(crate) options: ReadOptions,
+    path: String,
+    headers: Vec<Header>,
+    directory: Directory,
+    table: OnceLock<Table>,
+    scratch: Scratch,
+    warnings: Mutex<Warnings>,
+}
+
+impl<'a> Reader<'a> {
+    /// Opens a path, bytes or a [`Source`] with the default options.
+    ///
+    /// # Errors
+    /// If the source cannot be read or its headers are broken.
+    pub fn open(source: impl Into<Source<'a>>) -> Result<Self> {
+        Self::open_with(source, &ReadOptions::new())
+    }
+
+    /// Opens a path, bytes or a [`Source`].
+    ///
+    /// # Errors
+    /// If the source cannot be read, or its headers are broken or above the limits.
+    pub fn open_with(source: impl Into<Source<'a>>, options: &ReadOptions) -> Result<Self> {
+        let (input, path) = source.into().open()?;
+        let mut warnings =
+            Warnings { list: Vec::new(), strict: options.common.strict, place: path.clone() };
+        let mut cursor = Cursor::new(&*input);
+        let parsed = parse::headers(&mut cursor, &options.limits, &mut warnings);
+        let (directory, headers) =
+            Directory::new(parsed.map_err(|error| error.in_file(&path))?, cursor.position());
+        Ok(Self {
+            input,
+            options: options.clone(),
+            path,
+            headers,
+            directory,
+            table: OnceLock::new(),
+            scratch: options.common.scratch.clone().unwrap_or_default(),
+            warnings: Mutex::new(warnings),
+        })
+    }
+
+    /// The parts' headers. There is at least one.
+    pub fn headers(&self) -> &[Header] {
+        &self.headers
+    }
+
+    /// Selects all of a part, at full resolution.
+    ///
+    /// # Errors
+    /// If there is no such part.
+    pub fn part(&self, index: usize) -> Result<Selection<'_>> {
+        self.stored_part(index).map(Selection::new)
+    }
+
+    /// The index of the part with this name.
+    ///
+    /// # Errors
+    /// If there is none. The message lists the names.
+    pub fn find_part(&self, name: impl AsRef<[u8]>) -> Result<usize> {
+        let name = Text::from(name.as_ref());
+        self.headers.iter().position(|header| header.name().as_ref() == Some(&name)).ok_or_else(
+            || {
+                let names = listing(self.headers.iter().filter_map(Header::name));
+                error!(Argument, "there is no part {name:?}; the named parts are: {names}")
+            },
+        )
+    }
+
+    /// Reads a chunk without decoding it. Indices run up to [`Header::chunk_count`].
+    ///
+    /// # Errors
+    /// If there is no such chunk, or it is missing or its frame is broken.
+    pub fn read_chunk(&self, part: usize, index: usize) -> Result<Chunk> {
+        let part = self.stored_part(part)?;
+        let count = part.listing.grid.count;
+        ensure!(index < count, Argument, "there is no chunk {index}: the part has {count}");
+        part.table()?;
+        part.read_chunk(index).map_err(|error| part.explain(index, error))
+    }
+
+    /// The bytes that a part's chunks take in the file, and would take uncompressed.
+    ///
+    /// # Errors
+    /// If there is no such part, or a chunk is missing or its frame is broken.
+    pub fn part_size(&self, part: usize) -> Result<(u64, u64)> {
+        let part = self.stored_part(part)?;
+        part.table()?;
+        (0..part.listing.grid.count).try_fold((0u64, 0u64), |(stored, raw), index| {
+            let (_, sizes) = part.locate(index).map_err(|error| part.explain(index, error))?;
+            Ok((
+                stored.saturating_add(sizes.stored()),
+                raw.saturating_add(part.raw_size(index) + sizes.raw),
+            ))
+        })
+    }
+
+    /// Hands over the warnings that have arisen since the last call: from opening, and from reading.
+    pub fn take_warnings(&self) -> Vec<Warning> {
+        std::mem::take(&mut lock(&self.warnings).list)
+    }
+
+    pub(crate) fn stored_part(&self, index: usize) -> Result<StoredPart<'_>> {
+        let (header, listing) = part_at(self.headers.iter().zip(&self.directory.parts), index)?;
+        Ok(StoredPart { reader: self, index, header, listing })
+    }
+
+    fn table(&self) -> Result<&Table> {
+        if let Some(table) = self.table.get() {
+            return Ok(table);
+        }
+        // Holding the lock lets one thread load the table, and warn, for all.
+        let mut warnings = lock(&self.warnings);
+        if let Some(table) = self.table.get() {
+            return Ok(table);
+        }
+        let table = self.directory.load(&*self.input)?;
+        if table.rebuilt {
+            warnings.add(
+                WarningKind::Repaired,
+                "the offset table is broken and was rebuilt from the chunks",
+            )?;
+        }
+        Ok(self.table.get_or_init(|| table))
+    }
+}
+
+impl fmt::Debug for Reader<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Reader").field("path", &self.path).field("headers", &self.headers).finish()
+    }
+}
+
+/// One part of an open file.
+#[derive(Clone, Copy)]
+pub(crate) struct StoredPart<'r> {
+    pub reader: &'r Reader<'r>,
+    pub index: usize,
+    pub header: &'r Header,
+    pub listing: &'r Listing,
+}
+
+impl<'r> StoredPart<'r> {
+    fn table(self) -> Result<&'r Table> {
+        self.reader.table().map_err(|error| error.in_file(&self.reader.path))
+    }
+
+    /// Puts the file and the part in front of a message.
+    pub fn blame(self, error: Error) -> Error {
+        error.at(self.header.label(self.index)).in_file(&self.reader.path)
+    }
+
+    /// Fails unless the part is of the kind that the caller can handle.
+    pub fn expect_deep(self, deep: bool) -> Result<()> {
+        match (self.header.is_deep(), deep) {
+            (true, false) => {
+                Err(self.blame(error!(Argument, "it holds deep data, not flat pixels")))
+            }
+            (false, true) => {
+                Err(self.blame(error!(Argument, "it holds flat pixels, not deep data")))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn explain(self, chunk: usize, error: Error) -> Error {
+        let error = error.at(format_args!("{}, chunk {chunk}", self.header.label(self.index)));
+        self.reader.advise_recovery(error).in_file(&self.reader.path)
+    }
+
+    /// Turns the failure of a chunk into a warning if recovery is on and the file is at fault.
+    fn forgive(self, chunk: usize, error: Error) -> Result<()> {
+        if !(self.reader.options.recover && error.kind() == ErrorKind::Invalid) {
+            return Err(self.explain(chunk, error));
+        }
+        let grid = &self.listing.grid;
+        let kind = WarningKind::Missing {
+            part: self.index,
+            level: grid.level_of(chunk).level,
+            rect: grid.rect(chunk),
+        };
+        let cause = format_args!("{}, chunk {chunk}: {error}", self.header.label(self.index));
+        lock(&self.reader.warnings)
+            .add(kind, cause)
+            .map_err(|error| error.in_file(&self.reader.path))
+    }
+}
+
+impl Reader<'_> {
+    fn advise_recovery(&self, error: Error) -> Error {
+        match error.kind() == ErrorKind::Invalid && !self.options.recover {
+            true => error.advise("recovery (--recover) keeps the good chunks"),
+            false => error,
+        }
+    }
+}

@@ -1,0 +1,246 @@
+//! Choosing what to read, and reading it into the caller's memory.
+
+use std::fmt;
+
+use super::{Bands, StoredPart, flat};
+use crate::codec::Shape;
+use crate::error::{Result, ensure};
+use crate::limits::within;
+use crate::progress::Meter;
+use crate::target::{Lane, Target};
+use crate::worker::Staging;
+use crate::{Header, Layout, Level, Rect, Sample, Scalar, Text};
+
+/// A level, a region and channels of one part of an open file. Only the chunks that touch the
+/// region are read.
+///
+/// It starts as the whole part, from [`Reader::part`](crate::Reader::part). Narrowing it cannot fail;
+/// a level or a channel that does not exist is an error when it is read.
+#[derive(Clone)]
+#[must_use = "a selection reads nothing until it is asked to"]
+pub struct Selection<'r> {
+    pub(crate) part: StoredPart<'r>,
+    pub(crate) level: Level,
+    region: Option<Rect>,
+    names: Option<Vec<Text>>,
+    fill: Option<Sample>,
+    channel_fills: Vec<(Text, Sample)>,
+    /// For a band, the pixels before it and those of all bands.
+    pub(super) share: Option<(usize, usize)>,
+}
+
+impl<'r> Selection<'r> {
+    pub(crate) fn new(part: StoredPart<'r>) -> Self {
+        let channel_fills = Vec::new();
+        Self {
+            part,
+            level: Level::FULL,
+            region: None,
+            names: None,
+            fill: None,
+            channel_fills,
+            share: None,
+        }
+    }
+
+    /// Another level of a mip or rip map.
+    pub fn level(self, level: Level) -> Self {
+        Self { level, ..self }
+    }
+
+    /// A rectangle instead of the data window. It may reach outside, as the display window can.
+    pub fn region(self, region: Rect) -> Self {
+        Self { region: Some(region), ..self }
+    }
+
+    /// These channels, in this order, instead of all in the order of their names.
+    pub fn channels(self, names: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Self {
+        Self { names: Some(names.into_iter().map(|name| name.as_ref().into()).collect()), ..self }
+    }
+
+    /// The value of channels that the part lacks, and of pixels outside the data window. Without
+    /// it, a missing channel is an error and those pixels are zero.
+    pub fn fill(self, value: impl Into<Sample>) -> Self {
+        Self { fill: Some(value.into()), ..self }
+    }
+
+    /// The same as [`fill`](Self::fill) for one channel: `fill_channel("A", 1.0)`.
+    pub fn fill_channel(mut self, name: impl Into<Text>, value: impl Into<Sample>) -> Self {
+        self.channel_fills.push((name.into(), value.into()));
+        self
+    }
+
+    /// The header of the whole part.
+    pub fn header(&self) -> &'r Header {
+        self.part.header
+    }
+
+    /// The pixels that are selected: the region, or else the level's window. It is empty if there
+    /// is no such level.
+    pub fn rect(&self) -> Rect {
+        self.resolve().map_or(Rect::default(), |(_, rect)| rect)
+    }
+
+    /// Decodes flat pixels into the caller's memory, converting their type. A subsampled channel
+    /// gives each pixel the sample that covers it.
+    ///
+    /// # Errors
+    /// If the buffer is too small or the layout overlaps itself; if the part is deep, or lacks the
+    /// level or a channel; or if a chunk cannot be read. Part of the buffer may then be written.
+    pub fn read_into<T: Scalar>(&self, buffer: &mut [T], layout: Layout) -> Result<()> {
+        let lanes: Vec<Lane> = self.lanes()?.into_iter().map(|(_, lane)| lane).collect();
+        self.read_targets(&mut Target::from_buffer(buffer, layout, &lanes, self.resolve()?.1)?)
+    }
+
+    /// The number of samples in each pixel of a deep part, row after row. No samples are read.
+    ///
+    /// # Errors
+    /// If the part is flat or lacks the level, or a chunk cannot be read.
+    pub fn read_sample_counts(&self) -> Result<Vec<u32>> {
+        self.part.expect_deep(true)?;
+        let (level, rect) = self.resolve()?;
+        self.check_memory((rect.area() as u64).saturating_mul(4))?;
+        let found = super::deep::counts(self.part, level, rect)?;
+        let mut counts = crate::memory::zeroed(rect.area())?;
+        let Some(common) = rect.intersection(found.rect) else { return Ok(counts) };
+        let ((x, y), (from_x, from_y)) = (rect.offset_of(common), found.rect.offset_of(common));
+        for line in 0..common.height() {
+            let row = &mut counts[(y + line) * rect.width() + x..][..common.width()];
+            let offsets = &found.offsets[(from_y + line) * found.rect.width() + from_x..];
+            row.iter_mut()
+                .zip(offsets.windows(2))
+                .for_each(|(count, pair)| *count = (pair[1] - pair[0]) as u32);
+        }
+        Ok(counts)
+    }
+
+    /// Cuts the selection into bands of rows that take a few MiB each, in the order of the file.
+    /// Reading them one by one needs little memory, however large the image is.
+    ///
+    /// ```
+    /// use exrkit::{Layout, Reader, Source};
+    ///
+    /// # let socket = std::fs::File::open("test-images/scene-zip.exr")?;
+    /// let reader = Reader::open(Source::stream(socket))?;
+    /// let mut red = Vec::<f32>::new();
+    /// for band in reader.part(0)?.channels(["R"]).bands()? {
+    ///     red.resize(band.rect().width() * band.rect().height(), 0.0);
+    ///     band.read_into(&mut red, Layout::Planar)?;
+    /// }
+    /// # Ok::<(), exrkit::Error>(())
+    /// ```
+    ///
+    /// A stream forgets a band, and any earlier level or part, when the next band is taken.
+    ///
+    /// # Errors
+    /// If there is no such level, or the offset table cannot be read.
+    pub fn bands(&self) -> Result<Bands<'r>> {
+        Bands::new(self)
+    }
+
+    /// The level's index and the selected pixels.
+    pub(crate) fn resolve(&self) -> Result<(usize, Rect)> {
+        let (index, window) =
+            self.part.header.find_level(self.level).map_err(|error| self.part.blame(error))?;
+        let rect = self.region.unwrap_or(window);
+        let fits = rect.xs().end.max(rect.ys().end) <= i32::MAX.into();
+        ensure!(fits, Argument, "the region {rect} reaches beyond {}", i32::MAX);
+        Ok((index, rect))
+    }
+
+    /// The selected channels, in the caller's order.
+    pub(crate) fn lanes(&self) -> Result<Vec<(Text, Lane)>> {
+        let header = self.part.header;
+        let lane = |name: &Text| {
+            let own = self.channel_fills.iter().rev().find(|(known, _)| known == name);
+            let fill = own.map(|&(_, value)| value).or(self.fill);
+            let channel = match header.channel_index(name.as_bytes()) {
+                Err(error) if fill.is_none() => return Err(self.part.blame(error)),
+                found => found.ok(),
+            };
+            let fill = fill.unwrap_or_default();
+            Ok((name.clone(), Lane { channel, missing: fill, outside: fill }))
+        };
+        match &self.names {
+            Some(names) => names.iter().map(lane).collect(),
+            None => header.channels().iter().map(|channel| lane(&channel.name)).collect(),
+        }
+    }
+
+    pub(crate) fn meter(&self) -> Meter {
+        let window =
+            self.part.header.find_level(self.level).map_or(Rect::default(), |(_, window)| window);
+        let inside = window.intersection(self.rect()).map_or(0, Rect::area);
+        let (before, total) = self.share.unwrap_or((0, inside));
+        Meter::new(&self.part.reader.options.common.progress, [total]).starting_at(before)
+    }
+
+    pub(crate) fn check_memory(&self, bytes: u64) -> Result<()> {
+        within(bytes, self.part.reader.options.limits.memory, "bytes of pixels")
+            .map_err(|error| self.part.blame(error))
+    }
+
+    /// Fails unless the file could hold the selected pixels, and `bytes` may be allocated for them.
+    pub(crate) fn check_allocation(&self, bytes: u64) -> Result<()> {
+        let (level, rect) = self.resolve()?;
+        self.check_memory(bytes)?;
+        self.part.check_backing(self.part.listing.grid.levels[level].window.intersection(rect))
+    }
+
+    /// Fills targets that cover the selection and have a sample for every pixel.
+    pub(crate) fn read_targets(&self, targets: &mut [Target]) -> Result<()> {
+        self.part.expect_deep(false)?;
+        let (level, rect) = self.resolve()?;
+        let channels = self.part.header.channels();
+        let mut wanted = vec![false; channels.len()];
+        let lanes = targets.iter().flat_map(|target| target.lanes);
+        lanes.filter_map(|lane| lane.channel).for_each(|index| wanted[index] = true);
+        if channels
+            .iter()
+            .zip(&wanted)
+            .all(|(channel, wanted)| !wanted || channel.sampling == (1, 1))
+        {
+            return flat::decode(self.part, level, rect, targets, &mut self.meter());
+        }
+
+        // The sample that covers a pixel may lie in an earlier chunk, so these go through planes.
+        let window = self.part.header.data_window();
+        targets.iter_mut().for_each(|target| target.fill_outside(window));
+        let Some(inside) = window.intersection(rect) else { return Ok(()) };
+        let lanes: Vec<Lane> = (0..channels.len()).map(Lane::of).collect();
+        let mut staging = Staging::default();
+        for band in self
+            .clone()
+            .region(inside.grown_to(self.part.header.sampling_cell()))
+            .bands()?
+            .keeping()
+        {
+            let area = band.rect();
+            let shape = Shape::flat(channels, area);
+            band.check_allocation(shape.raw_size() as u64)?;
+            staging.arrange(&shape, |index| wanted[index])?;
+            let planes = staging.planes_mut().zip(channels.iter().zip(&lanes));
+            let mut planes: Vec<_> = planes
+                .filter_map(|(plane, (info, lane))| {
+                    Some(Target::plane(plane?.bytes, info, lane, area))
+                })
+                .collect();
+            flat::decode(self.part, level, area, &mut planes, &mut band.meter())?;
+            targets
+                .iter_mut()
+                .for_each(|target| target.store(area, channels, &|index| staging.plane(index)));
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Selection<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Selection")
+            .field("part", &self.part.index)
+            .field("level", &self.level)
+            .field("rect", &self.rect())
+            .field("channels", &self.names)
+            .finish_non_exhaustive()
+    }
+}

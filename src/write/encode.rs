@@ -1,0 +1,182 @@
+//! The one encode path: rows, through a codec, to framed chunks.
+
+use super::feed::{DeepFeed, Feed};
+use crate::chunk::{Frame, Framing, Grid, Sizes};
+use crate::codec::{Codec, Rows, Settings, Shape, Spacing, raw};
+use crate::error::Result;
+use crate::limits::within;
+use crate::memory::{recycle, reserve};
+use crate::worker::{Staging, Worker};
+use crate::{ChannelInfo, Header, SampleType};
+
+/// What the workers need to know about a part.
+pub(super) struct Format {
+    pub header: Header,
+    pub grid: Grid,
+    number: u32,
+    framing: Framing,
+    level: Option<f32>,
+    exact: Vec<usize>,
+    /// The one channel of a deep chunk's table.
+    totals: [ChannelInfo; 1],
+}
+
+/// Where the pixels of a chunk are.
+pub(super) enum Pixels<'a> {
+    /// In the caller's memory: a feed per channel.
+    Flat(&'a [Feed<'a>]),
+    Deep(&'a DeepFeed<'a>),
+    /// In a copy, because they came in pieces or too few at a time to keep the threads busy.
+    Staged(Staging),
+}
+
+pub(super) struct Job<'a> {
+    pub part: usize,
+    pub index: usize,
+    pub pixels: Pixels<'a>,
+}
+
+impl Format {
+    pub fn new(header: Header, number: usize, multi_part: bool) -> Self {
+        Self {
+            grid: Grid::new(&header),
+            number: number as u32,
+            framing: Framing::new(&header, multi_part),
+            level: header.compression_level(),
+            exact: header.cryptomatte_channels(),
+            totals: [ChannelInfo::new("count", SampleType::U32)],
+            header,
+        }
+    }
+
+    pub fn shape(&self, index: usize) -> Shape<'_> {
+        Shape::flat(self.header.channels(), self.grid.rect(index))
+    }
+
+    /// About how many bytes a job reads.
+    pub fn weight(&self, job: &Job) -> usize {
+        let shape = self.shape(job.index);
+        let Pixels::Deep(feed) = job.pixels else { return shape.raw_size() };
+        let samples: usize =
+            feed.lines(shape.rect).map(|line| line[line.len() - 1] - line[0]).sum();
+        samples * self.header.pixel_size() + 4 * shape.rect.area()
+    }
+
+    pub fn write_frame(&self, index: usize, sizes: Sizes, out: &mut Vec<u8>) {
+        self.framing.write(&Frame { part: self.number, place: self.grid.place(index), sizes }, out);
+    }
+
+    /// Appends a chunk with its frame.
+    pub fn encode(&self, worker: &mut Worker, job: &Job, out: &mut Vec<u8>) -> Result<()> {
+        // The sizes are known last, so the frame is written twice.
+        let start = out.len();
+        self.write_frame(job.index, Sizes::default(), out);
+        let shape = self.shape(job.index);
+        let sizes = match &job.pixels {
+            Pixels::Deep(feed) => self.encode_deep(worker, &shape, feed, out)?,
+            Pixels::Flat(feeds) => {
+                let (channels, staging) = (shape.channels, &mut worker.staging);
+                let direct = |at: usize| feeds[at].is_direct(&channels[at]);
+                staging.arrange(&shape, |at| !direct(at))?;
+                stage(staging, &shape, feeds);
+                let rows = |at| {
+                    if direct(at) {
+                        feeds[at].rows(&channels[at], shape.rect)
+                    } else {
+                        staging.plane(at)
+                    }
+                };
+                Sizes::flat(self.compress(
+                    worker.codec.get(self.header.compression())?,
+                    &mut worker.rows,
+                    &shape,
+                    rows,
+                    out,
+                )?)
+            }
+            Pixels::Staged(staging) => {
+                let codec = worker.codec.get(self.header.compression())?;
+                Sizes::flat(self.compress(
+                    codec,
+                    &mut worker.rows,
+                    &shape,
+                    |at| staging.plane(at),
+                    out,
+                )?)
+            }
+        };
+        let end = out.len();
+        self.write_frame(job.index, sizes, out);
+        out.copy_within(end.., start);
+        out.truncate(end);
+        Ok(())
+    }
+
+    fn encode_deep(
+        &self,
+        worker: &mut Worker,
+        shape: &Shape,
+        feed: &DeepFeed,
+        out: &mut Vec<u8>,
+    ) -> Result<Sizes> {
+        let Worker { codec, staging, deep_lines, rows, .. } = worker;
+        let codec = codec.get(self.header.compression())?;
+        deep_lines.clear();
+        deep_lines.extend(feed.lines(shape.rect).map(|line| line[0]..line[line.len() - 1]));
+        let samples = Shape { deep_lines: Some(deep_lines), ..*shape };
+        within(samples.raw_size() as u64, i32::MAX as u64, "bytes of samples in a chunk")?;
+
+        let totals = Shape::flat(&self.totals, shape.rect);
+        staging.arrange(&totals, |_| true)?;
+        for mut table in staging.planes_mut().flatten() {
+            for (nth, line) in feed.lines(shape.rect).enumerate() {
+                let running = table.row::<u32>(nth).iter_mut().zip(&line[1..]);
+                running.for_each(|(total, offset)| *total = (offset - line[0]) as u32);
+            }
+        }
+        let table = self.compress(codec, rows, &totals, |_| staging.plane(0), out)?;
+        let plane = |at: usize| {
+            let sample_size = shape.channels[at].sample_type.size();
+            Rows {
+                bytes: feed.planes[at],
+                spacing: Spacing::Deep { lines: deep_lines, sample_size },
+            }
+        };
+        let data = self.compress(codec, rows, &samples, plane, out)?;
+        Ok(Sizes { table: table as u64, data: data as u64, raw: samples.raw_size() as u64 })
+    }
+
+    /// Appends the codec's output, or the raw rows unless that is smaller. Returns its length.
+    fn compress<'r>(
+        &self,
+        codec: &mut dyn Codec,
+        spare: &mut Vec<Rows<'static>>,
+        shape: &Shape,
+        plane: impl Fn(usize) -> Rows<'r>,
+        out: &mut Vec<u8>,
+    ) -> Result<usize> {
+        let (raw_size, settings) =
+            (shape.raw_size(), Settings { level: self.level, exact: &self.exact });
+        let mut rows: Vec<Rows> = recycle(std::mem::take(spare));
+        rows.extend((0..shape.channels.len()).map(plane));
+        let payload = if raw_size == 0 { None } else { codec.encode(shape, &rows, &settings)? };
+        let payload = payload.filter(|payload| payload.len() < raw_size);
+        let length = payload.map_or(raw_size, <[u8]>::len);
+        reserve(out, length + Framing::LONGEST)?;
+        match payload {
+            Some(payload) => out.extend_from_slice(payload),
+            None => raw::pack(shape, &rows, out),
+        }
+        *spare = recycle(rows);
+        Ok(length)
+    }
+}
+
+/// Copies what the feeds have of a chunk into those planes for which there is room.
+pub(super) fn stage(staging: &mut Staging, shape: &Shape, feeds: &[Feed]) {
+    for ((plane, feed), channel) in staging.planes_mut().zip(feeds).zip(shape.channels) {
+        if let Some(mut plane) = plane {
+            feed.copy_to(channel, shape.rect, &mut plane);
+        }
+    }
+}

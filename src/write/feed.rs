@@ -1,0 +1,82 @@
+//! Sources of pixels to encode: shared slices with strides.
+
+use crate::codec::{Rows, RowsMut, Spacing};
+use crate::layout::Strides;
+use crate::sample::rows::gather;
+use crate::simd::Cpu;
+use crate::{ChannelInfo, Rect, SampleType};
+
+/// One channel of a rectangle, somewhere in memory.
+#[derive(Clone, Copy)]
+pub(crate) struct Feed<'a> {
+    /// Starts with the channel's first sample.
+    pub bytes: &'a [u8],
+    pub sample_type: SampleType,
+    pub strides: Strides,
+    pub rect: Rect,
+    /// That of the channel, or `(1, 1)` if there is a sample for every pixel, of which some are used.
+    pub sampling: (usize, usize),
+}
+
+impl<'a> Feed<'a> {
+    /// The bytes from the channel's sample in row `line` and the first column of `grid` on.
+    fn from(&self, channel: &ChannelInfo, grid: Rect, line: usize) -> &'a [u8] {
+        let (whole, (across, down)) = (self.rect.sampled(self.sampling), self.steps(channel));
+        let x = (grid.xs().start * across as i64 - whole.xs().start) as usize;
+        let y = ((grid.ys().start + line as i64) * down as i64 - whole.ys().start) as usize;
+        let y = if self.strides.bottom_up { whole.height() - 1 - y } else { y };
+        &self.bytes[(y * self.strides.row + x * self.strides.pixel) * self.sample_type.size()..]
+    }
+
+    /// How many of this feed's samples lie between two of the channel's.
+    fn steps(&self, channel: &ChannelInfo) -> (usize, usize) {
+        if self.sampling == channel.sampling { (1, 1) } else { channel.sampling }
+    }
+
+    /// Whether a codec can read the rows where they lie.
+    pub fn is_direct(&self, channel: &ChannelInfo) -> bool {
+        (self.sample_type, self.sampling) == (channel.sample_type, channel.sampling)
+            && self.strides.pixel == 1
+            && !self.strides.bottom_up
+    }
+
+    /// The rows of a chunk, if `is_direct`.
+    pub fn rows(&self, channel: &ChannelInfo, rect: Rect) -> Rows<'a> {
+        let (grid, size) = (rect.sampled(channel.sampling), self.sample_type.size());
+        let spacing =
+            Spacing::Even { length: grid.width() * size, stride: self.strides.row * size };
+        Rows { bytes: if grid.is_empty() { &[] } else { self.from(channel, grid, 0) }, spacing }
+    }
+
+    /// Converts the lines that it has of the chunk at `rect` into that chunk's rows.
+    pub fn copy_to(&self, channel: &ChannelInfo, rect: Rect, rows: &mut RowsMut) {
+        let Some(common) = self.rect.intersection(rect) else { return };
+        let grid = common.sampled(channel.sampling);
+        let (first, stride) = (
+            rect.sampled(channel.sampling).offset_of(grid).1,
+            self.strides.pixel * self.steps(channel).0,
+        );
+        for line in 0..grid.height() {
+            let source = (self.sample_type, self.from(channel, grid, line), stride);
+            gather(Cpu::new(), source, channel.sample_type, rows.row(first + line));
+        }
+    }
+}
+
+/// A rectangle of deep pixels.
+pub(crate) struct DeepFeed<'a> {
+    pub rect: Rect,
+    /// The number of samples before each pixel, in row order, and then the total.
+    pub offsets: &'a [usize],
+    /// The samples of each channel.
+    pub planes: Vec<&'a [u8]>,
+}
+
+impl DeepFeed<'_> {
+    /// For each line of a chunk, the offsets of its pixels and the one after.
+    pub fn lines(&self, rect: Rect) -> impl Iterator<Item = &[usize]> {
+        let (x, y) = self.rect.offset_of(rect);
+        (y..y + rect.height())
+            .map(move |y| &self.offsets[y * self.rect.width() + x..][..=rect.width()])
+    }
+}
