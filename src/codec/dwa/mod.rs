@@ -49,6 +49,10 @@ const BATCH_SAMPLES: usize = 3 << 20;
 /// Up to this many AC words, a Huffman table can cost more than it saves, so deflate is tried too.
 const FEW_WORDS: usize = 4096;
 
+/// The deflate level for whole samples, which need a long search for matches. The reference uses 9,
+/// and anything below this makes renders more than 2% larger than it does.
+const THOROUGH: Option<u8> = Some(6);
+
 pub(super) fn new(cpu: Cpu) -> Result<Box<dyn Codec>> {
     Ok(Box::new(Dwa { reader: Reader::new(cpu), writer: Writer::new(cpu) }))
 }
@@ -200,7 +204,8 @@ impl Writer {
             let bytes = memory::scratch(&mut self.section, counts.plain_bytes as usize)?;
             let channels = (&self.plan.plain[..], Order::Samples);
             planes::gather(cpu, shape, channels, rows, bytes, &mut self.seams);
-            plain = append(&mut self.payload, self.deflater.deflate(bytes, &self.seams, None)?)?;
+            plain =
+                append(&mut self.payload, self.deflater.deflate(bytes, &self.seams, THOROUGH)?)?;
         }
         if counts.dc_words > 0 {
             let (level, blocks) =
