@@ -4,7 +4,7 @@
 //! meet the function itself, but a table of it in the codestream. The entries are the samples, as
 //! [`Word::to_number`] orders them, for evenly spaced *levels* from -0.5 to 0.5.
 
-use fearless_simd::{Simd, f32x8, i32x8, prelude::*};
+use fearless_simd::{Simd, f32x8, i32x4, i32x8, prelude::*};
 
 use super::codestream::big_endian;
 use super::colour::{Mapping, Word};
@@ -19,6 +19,9 @@ pub(super) const MAX_ENTRIES: usize = 8192;
 
 /// Tables reach up to the largest half, unless a chunk of floats needs more.
 pub(super) const USUAL_TOP: f32 = 65504.0;
+
+/// The vectors that go through one step of a look-up together.
+const BATCH: usize = 32;
 
 const GAMMA: f64 = 2.2f32 as f64;
 
@@ -49,11 +52,6 @@ pub(super) fn top_for(cpu: Cpu, triple: [&Rows; 3], height: usize) -> f32 {
     }
 }
 
-/// Two 32-bit fields for [`Wide::gather`].
-fn pack(low: u32, high: u32) -> u64 {
-    u64::from(low) | u64::from(high) << 32
-}
-
 /// Turns levels into samples.
 #[derive(Default)]
 pub(super) struct Expander {
@@ -71,7 +69,7 @@ impl Expander {
         for (segment, entry) in segments.iter_mut().zip(table.chunks(size_of::<W>())).rev() {
             let entry = big_endian(entry) as f32;
             let rise = next.replace(entry).unwrap_or(entry) - entry;
-            *segment = pack(entry.to_bits(), rise.to_bits());
+            *segment = bytemuck::cast([entry, rise]);
         }
         Ok(())
     }
@@ -95,20 +93,30 @@ impl Expander {
         let (segments, last) = (&self.segments[..MAX_ENTRIES], (self.entries - 1) as f32);
         let (middle, infinity) = if halves { (1u32 << 15, 0x7C00) } else { (1 << 31, 0x7F80_0000) };
         let (lowest, highest) = (-(infinity as f32), (infinity as f32).next_down().floor());
-        for levels in levels.as_chunks_mut::<8>().0 {
-            let places = (f32x8::load_array_ref(simd, levels) + 0.5).max(0.0).min(1.0) * last;
-            let indices: i32x8<S> = places.to_int();
-            let found = Wide::gather(
-                simd,
-                #[inline(always)]
-                |lane| segments[indices[lane] as usize % MAX_ENTRIES],
-            );
-            let (entries, rises): (f32x8<S>, f32x8<S>) =
-                (found.low().bitcast(), found.high().bitcast());
-            let numbers =
-                entries + (places - indices.to_float::<f32x8<S>>()) * rises - middle as f32;
-            let numbers: i32x8<S> = numbers.max(lowest).min(highest).round_ties_even().to_int();
-            numbers.bitcast::<f32x8<S>>().store_array(levels);
+        // One loop would be a chain too long for the processor to overlap its rounds.
+        for batch in levels.as_chunks_mut::<8>().0.chunks_mut(BATCH) {
+            let mut indices = [[0; 8]; BATCH];
+            for (cells, indices) in batch.iter_mut().zip(&mut indices) {
+                let places = (f32x8::load_array_ref(simd, cells) + 0.5).max(0.0).min(1.0) * last;
+                let whole: i32x8<S> = places.to_int();
+                whole.store_array(indices);
+                (places - whole.to_float::<f32x8<S>>()).store_array(cells);
+            }
+            for (cells, indices) in batch.iter_mut().zip(&indices) {
+                let found = Wide::gather(
+                    simd,
+                    #[inline(always)]
+                    |lane| segments[indices[lane] as usize % MAX_ENTRIES],
+                );
+                let (entries, rises): (f32x8<S>, f32x8<S>) =
+                    (found.low().bitcast(), found.high().bitcast());
+                (entries + f32x8::load_array_ref(simd, cells) * rises).store_array(cells);
+            }
+            for cells in batch {
+                let numbers = f32x8::load_array_ref(simd, cells) - middle as f32;
+                let numbers: i32x8<S> = numbers.max(lowest).min(highest).round_ties_even().to_int();
+                numbers.bitcast::<f32x8<S>>().store_array(cells);
+            }
         }
     }
 }
@@ -143,8 +151,8 @@ pub(super) struct Compressor {
     pub table: Vec<u8>,
     /// The sample size and the top that the table is for.
     made_for: Option<(usize, f32)>,
-    /// For each entry: its number and its level, then the slopes below and above it.
-    knots: Vec<[u64; 2]>,
+    /// For each entry: its number, then the bits of its level and of the slopes below and above it.
+    knots: Vec<[i32; 4]>,
     /// The last entry that is not above each bucket.
     buckets: Vec<u16>,
     /// The numbers of the first and the last entry.
@@ -176,10 +184,8 @@ impl Compressor {
         let slope = |from: usize| 1.0 / (last as f32 * (numbers[from + 1] - numbers[from]) as f32);
         for (index, knot) in knots[..=last].iter_mut().enumerate() {
             let (below, above) = (slope(index.max(1) - 1), slope(index.min(last - 1)));
-            *knot = [
-                pack(numbers[index] as u32, level(index).to_bits()),
-                pack(below.to_bits(), above.to_bits()),
-            ];
+            let [level, below, above] = [level(index), below, above].map(bytemuck::cast);
+            *knot = [numbers[index], level, below, above];
         }
         let mut index = 0;
         for (bucket, knot) in (1..).zip(buckets) {
@@ -206,28 +212,34 @@ impl Compressor {
     #[inline(always)]
     fn interpolate<S: Simd>(&self, simd: S, numbers: &mut [i32], bucket_bits: u32) {
         let (knots, buckets) = (&self.knots[..MAX_KNOTS], &self.buckets[..BUCKETS]);
-        for cells in numbers.as_chunks_mut::<8>().0 {
-            let numbers = i32x8::load_array_ref(simd, cells).max(self.range.0).min(self.range.1);
-            let indices = (numbers >> bucket_bits) + BUCKETS as i32 / 2;
-            let knot = |lane: usize| {
-                &knots[usize::from(buckets[indices[lane] as usize % BUCKETS]) % MAX_KNOTS]
-            };
-            let points = Wide::gather(
-                simd,
-                #[inline(always)]
-                |lane| knot(lane)[0],
-            );
-            let slopes = Wide::gather(
-                simd,
-                #[inline(always)]
-                |lane| knot(lane)[1],
-            );
-            let distances = numbers - points.low();
-            let slopes: f32x8<S> =
-                distances.simd_lt(0).select(slopes.low(), slopes.high()).bitcast();
-            let levels =
-                points.high().bitcast::<f32x8<S>>() + distances.to_float::<f32x8<S>>() * slopes;
-            levels.bitcast::<i32x8<S>>().store_array(cells);
+        for batch in numbers.as_chunks_mut::<8>().0.chunks_mut(BATCH) {
+            let mut indices = [[0; 8]; BATCH];
+            for (cells, indices) in batch.iter_mut().zip(&mut indices) {
+                let numbers =
+                    i32x8::load_array_ref(simd, cells).max(self.range.0).min(self.range.1);
+                numbers.store_array(cells);
+                ((numbers >> bucket_bits) + BUCKETS as i32 / 2).store_array(indices);
+            }
+            for (cells, indices) in batch.iter_mut().zip(&indices) {
+                let mut found = [[0; 4]; 8];
+                for (knot, &index) in found.iter_mut().zip(indices) {
+                    *knot = knots[usize::from(buckets[index as usize % BUCKETS]) % MAX_KNOTS];
+                }
+                let [numbers, levels, below, above] = transpose(simd, &found);
+                let distances = i32x8::load_array_ref(simd, cells) - numbers;
+                let slopes: f32x8<S> = distances.simd_lt(0).select(below, above).bitcast();
+                let levels =
+                    levels.bitcast::<f32x8<S>>() + distances.to_float::<f32x8<S>>() * slopes;
+                levels.bitcast::<i32x8<S>>().store_array(cells);
+            }
         }
     }
+}
+
+/// A vector for each field of eight records.
+#[inline(always)]
+fn transpose<S: Simd>(simd: S, records: &[[i32; 4]; 8]) -> [i32x8<S>; 4] {
+    let [a, b, c, d] = i32x4::load_four_interleaved(simd, records[..4].as_flattened());
+    let [e, f, g, h] = i32x4::load_four_interleaved(simd, records[4..].as_flattened());
+    [a.combine(e), b.combine(f), c.combine(g), d.combine(h)]
 }

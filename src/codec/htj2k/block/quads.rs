@@ -28,6 +28,11 @@ impl<'a> QuadReader<'a> {
         let (whole, last) = pairs.split_at_mut(pairs.len() - usize::from(odd));
         let mut bits = self.vlc.window(position);
         for pair in whole {
+            // Empty areas.
+            if (pair[0] | left) & CONTEXT == 0 && pair[1] == 0 && run >= 4 {
+                (run, left) = (run - 4, 0);
+                continue;
+            }
             left = self.pair::<FIRST>(pair, true, left, &mut bits, &mut position, &mut run);
         }
         if let [pair] = last {
@@ -36,8 +41,8 @@ impl<'a> QuadReader<'a> {
         (self.position, self.run) = (position, run);
     }
 
-    /// Returns the second quad's word. `bits` must hold the next 14 bits or more, and does so
-    /// afterwards: the first look-up then need not wait for a load from the stream.
+    /// Returns the second quad's word. `bits` must hold the next 20 bits or more, and does so
+    /// afterwards: the three look-ups, which set the pace, then never wait for the stream.
     #[inline(always)]
     fn pair<const FIRST: bool>(
         &mut self,
@@ -49,7 +54,7 @@ impl<'a> QuadReader<'a> {
         run: &mut u32,
     ) -> u32 {
         let first = self.quad::<FIRST>(words[0] | left, *bits, run);
-        *bits = self.vlc.window(*position).wrapping_shr(first);
+        *bits = bits.wrapping_shr(first);
         let second = if both { self.quad::<FIRST>(words[1] | first, *bits, run) } else { 0 };
         *bits = bits.wrapping_shr(second);
 
@@ -59,6 +64,8 @@ impl<'a> QuadReader<'a> {
             mode = if self.mel.event(run) { BOTH_LARGE } else { ONE_SMALL } << 6;
         }
         let prefixes = &PREFIXES[mode | *bits as usize & 63];
+        let codewords = (first + second) & 63;
+        *bits = self.vlc.window(*position) >> codewords;
         let suffixes = bits.wrapping_shr(prefixes.length.into()) as u32;
         let mut suffixes = [
             suffixes & u32::from(prefixes.suffix_masks[0]),
@@ -66,13 +73,13 @@ impl<'a> QuadReader<'a> {
                 & u32::from(prefixes.suffix_masks[1]),
         ];
         *bits = bits.wrapping_shr(prefixes.total.into());
-        *position += ((first + second) & 63) as usize + usize::from(prefixes.total);
+        *position += codewords as usize + usize::from(prefixes.total);
         if suffixes[0].max(suffixes[1]) >= EXTENDED {
             std::hint::cold_path();
             for suffix in suffixes.iter_mut().filter(|suffix| **suffix >= EXTENDED) {
                 *suffix += 4 * (*bits as u32 & 15);
-                *bits >>= 4;
                 *position += 4;
+                *bits = self.vlc.window(*position);
             }
         }
         *words = [

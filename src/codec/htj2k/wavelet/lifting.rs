@@ -49,8 +49,8 @@ impl Lifting for f32 {
 
     #[inline(always)]
     fn lift<const FORWARD: bool>(self, step: usize, before: Self, after: Self) -> Self {
-        let term =
-            [-1.586_134_3, -0.052_980_118, 0.882_911_1, 0.443_506_87][step % 4] * (before + after);
+        const WEIGHTS: &[f32; 4] = &[-1.586_134_3, -0.052_980_118, 0.882_911_1, 0.443_506_87];
+        let term = WEIGHTS[step % 4] * (before + after);
         if FORWARD { self + term } else { self - term }
     }
 
