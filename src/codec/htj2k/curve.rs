@@ -77,7 +77,7 @@ impl Expander {
     /// `levels` has whole vectors, and is spoilt.
     pub fn apply<W: Word>(&self, cpu: Cpu, levels: &mut [f32], mapping: Mapping, row: &mut [W]) {
         if self.entries == 0 {
-            return expand_without_table(levels, row);
+            return expand_without_table(levels, mapping, row);
         }
         dispatch!(cpu, simd => {
             self.interpolate(simd, levels, size_of::<W>() == 2);
@@ -122,17 +122,19 @@ impl Expander {
 }
 
 /// As OpenEXR 3.5.0 and 3.5.1 have it: levels are rounded to integers and meet the function itself.
-fn expand_without_table<W: Word>(levels: &[f32], row: &mut [W]) {
+fn expand_without_table<W: Word>(levels: &[f32], mapping: Mapping, row: &mut [W]) {
     if size_of::<W>() == 2 {
         for (word, level) in bytemuck::cast_slice_mut(row).iter_mut().zip(levels) {
-            let number = (level * 65536.0).round_ties_even().clamp(-32767.0, 32767.0);
+            let number = (level * 65536.0).round_ties_even() as i16;
+            let number = (u16::from_number(number.into(), mapping) as i16).max(-i16::MAX);
             let value = expand(f64::from(number) / 5_424.238_088_666_29);
             *word = halves::narrow(value.clamp(-USUAL_TOP, USUAL_TOP));
         }
     } else {
         for (value, level) in bytemuck::cast_slice_mut(row).iter_mut().zip(levels) {
             let number = (level * 4_294_967_296.0).round_ties_even() as i32;
-            *value = expand(f64::from(number) / 51_961_246.180_338);
+            *value =
+                expand(f64::from(u32::from_number(number, mapping) as i32) / 51_961_246.180_338);
         }
     }
 }

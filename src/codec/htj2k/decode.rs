@@ -14,7 +14,7 @@ use super::wavelet::{self, Block, Direction, Lifting, Wavelet};
 use super::wrapper::Wrapper;
 use crate::SampleType;
 use crate::codec::{Packed, RowsMut};
-use crate::error::{Result, ensure};
+use crate::error::{Result, ensure, error};
 use crate::simd::Cpu;
 
 #[derive(Default)]
@@ -119,9 +119,10 @@ fn check_transfer(component: &Component, sample_type: SampleType, early_lj2k: bo
         (false, true) => "a transfer table for the 5/3 wavelet",
         (true, _) if sample_type == SampleType::U32 => "the 9/7 wavelet for u32 samples",
         (true, false) if !early_lj2k => "the 9/7 wavelet and no transfer table",
+        (true, true) if early_lj2k => "a transfer table in the first form of LJ2K",
         _ => return Ok(()),
     };
-    Err(crate::error::error!(Unsupported, "JPEG 2000 with {feature} is unsupported"))
+    Err(error!(Unsupported, "JPEG 2000 with {feature} is unsupported"))
 }
 
 /// The way from the blocks of a group of components to their lines.

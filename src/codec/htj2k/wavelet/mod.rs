@@ -6,6 +6,8 @@
 //! *strip*, one row of blocks, which is coded when it is full or decoded when it is used up.
 
 mod lifting;
+#[cfg(test)]
+mod tests;
 
 use smallvec::SmallVec;
 
