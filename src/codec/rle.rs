@@ -6,7 +6,7 @@
 //! In real pictures most packets are short, and their kinds and lengths follow no pattern. So both
 //! directions move whole vectors whatever the length, and let the next packet overwrite the excess.
 
-use fearless_simd::{Simd, prelude::*, u8x32};
+use fearless_simd::{Simd, i8x32, prelude::*, u8x32};
 
 use super::{Codec, Packed, Rows, RowsMut, Settings, Shape, filter};
 use crate::error::{Result, ensure, error};
@@ -73,14 +73,20 @@ fn expand_most<S: Simd>(simd: S, packets: &[u8], bytes: &mut [u8]) -> (usize, us
         && let Some(target) = bytes.get_mut(written..written + LONGEST)
     {
         let lead = lead.cast_signed();
-        let is_literal = fearless_simd::i8x32::splat(simd, lead).simd_lt(0);
+        let is_literal = i8x32::splat(simd, lead).simd_lt(0);
         let repeated = u8x32::splat(simd, source[0]);
-        for (source, target) in source.chunks_exact(VECTOR).zip(target.chunks_exact_mut(VECTOR)) {
-            is_literal.select(u8x32::from_slice(simd, source), repeated).store_slice(target);
-        }
         let lead = isize::from(lead);
+        let count = (lead ^ (lead >> 7)).cast_unsigned() + 1;
+        // One vector or all four: a finer choice is too hard to predict.
+        for start in (0..LONGEST).step_by(VECTOR) {
+            if start == VECTOR && count <= VECTOR {
+                break;
+            }
+            let literal = u8x32::from_slice(simd, &source[start..][..VECTOR]);
+            is_literal.select(literal, repeated).store_slice(&mut target[start..][..VECTOR]);
+        }
         read += (1 - lead.min(-1)).cast_unsigned();
-        written += (lead ^ (lead >> 7)).cast_unsigned() + 1;
+        written += count;
     }
     (read, written)
 }
