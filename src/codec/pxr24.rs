@@ -6,7 +6,7 @@
 
 use fearless_simd::{Simd, prelude::*, u16x16, u32x8};
 
-use super::deflate::{Deflater, Inflater};
+use super::deflate::{Deflated, Deflater, Inflater};
 use super::{Codec, Packed, Row, Rows, RowsMut, Settings, Shape};
 use crate::error::Result;
 use crate::simd::{Cpu, dispatch};
@@ -26,9 +26,17 @@ struct Pxr24 {
 }
 
 impl Codec for Pxr24 {
-    fn decode(&mut self, _: usize, chunk: &Packed, rows: &mut [Option<RowsMut>]) -> Result<()> {
+    fn batch_size(&self, shape: &Shape) -> usize {
+        Inflater::batch_size(shape.raw_size())
+    }
+
+    fn prepare(&mut self, batch: &[Packed]) {
+        self.inflater.prepare(batch.iter().map(deflated));
+    }
+
+    fn decode(&mut self, slot: usize, chunk: &Packed, rows: &mut [Option<RowsMut>]) -> Result<()> {
         let shape = &chunk.shape;
-        let mut rest = self.inflater.inflate(chunk.payload, planes_size(shape))?;
+        let mut rest = self.inflater.take(slot, deflated(chunk))?;
         for row in shape.rows() {
             let planes;
             (planes, rest) = rest.split_at(row.samples * plane_count(shape, row));
@@ -66,6 +74,12 @@ impl Codec for Pxr24 {
         let level = settings.level.map(|level| level as u8);
         self.deflater.deflate(all, &self.seams, level).map(Some)
     }
+}
+
+/// The reference ignores bytes after the last row, so as many as the raw size has room for may follow.
+fn deflated<'a>(chunk: &Packed<'a>) -> Deflated<'a> {
+    let size = planes_size(&chunk.shape);
+    Deflated { payload: chunk.payload, size, surplus: chunk.shape.raw_size() - size }
 }
 
 fn plane_count(shape: &Shape, row: Row) -> usize {
@@ -162,5 +176,102 @@ fn join_words<S: Simd, const N: usize>(simd: S, planes: &[u8], row: &mut [u32]) 
     for sample in rest {
         sum = sum.wrapping_add(*sample);
         *sample = sum;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::codec::testing::TestChunk;
+    use crate::simd::every_cpu;
+    use crate::{ChannelInfo, Rect};
+
+    fn inflated(payload: &[u8]) -> Vec<u8> {
+        zune_inflate::DeflateDecoder::new(payload).decode_zlib().unwrap()
+    }
+
+    fn rounded(chunk: &TestChunk) -> TestChunk {
+        let mut chunk = chunk.clone();
+        for (plane, channel) in chunk.planes.iter_mut().zip(&chunk.channels) {
+            if channel.sample_type == SampleType::F32 {
+                plane.iter_mut().for_each(|bits| *bits = round_to_24_bits(*bits) << 8);
+            }
+        }
+        chunk
+    }
+
+    /// A chunk, and the payload that OpenEXR 3.5.5 makes of it.
+    fn known() -> (TestChunk, Vec<u8>) {
+        let types = [("A", SampleType::F16), ("Z", SampleType::F32), ("id", SampleType::U32)];
+        let channels = types.map(|(name, sample_type)| ChannelInfo::new(name, sample_type));
+        let chunk = TestChunk::new(channels.into(), Rect::new(0, 0, 24, 3), |channel, x, y| {
+            let (x, y) = (x as u32, y as u32);
+            let id = 0xFFFF_FFF0u32.wrapping_add(x / 3 * 5 + y);
+            [0x3C00 + x * x / 8 + y, 0x3F80_0000 + x * 0x80 + y * 0x1_0000, id][channel]
+        });
+        let hex = "785eb58fb90d80301004f79ea52a4bb406540c3400d2c5ebe0028f1d8d36b819986266e6ee1e1191\
+                   994992db2e8600700857987e9f980240d7df00d51f628b3aa7d7750a572cee7a9a5ddeecba842b16\
+                   77bd93ae1fe4d21015";
+        let bytes = (0..hex.len()).step_by(2).map(|at| u8::from_str_radix(&hex[at..at + 2], 16));
+        (chunk, bytes.map(Result::unwrap).collect())
+    }
+
+    #[test]
+    fn floats_round_away_from_zero_and_keep_their_class() {
+        for (bits, expected) in [
+            (0x3F80_0080, 0x3F_8001),
+            (0x3F80_007F, 0x3F_8000),
+            (0x8000_0080, 0x80_0001),
+            (0x7F7F_FFFF, 0x7F_7FFF),
+            (0xFF80_0000, 0xFF_8000),
+            (0x7F80_0001, 0x7F_8001),
+            (0xFFFF_FFFF, 0xFF_FFFF),
+        ] {
+            assert_eq!(round_to_24_bits(bits), expected, "{bits:#x}");
+        }
+    }
+
+    #[test]
+    fn planes_are_those_of_the_reference() {
+        let (chunk, payload) = known();
+        for cpu in every_cpu() {
+            let codec = &mut *new(cpu).unwrap();
+            assert_eq!(chunk.decode(codec, &payload).unwrap(), rounded(&chunk));
+            let ours = chunk.encode(codec, &Settings::default()).unwrap();
+            assert_eq!(inflated(&ours), inflated(&payload));
+        }
+    }
+
+    #[test]
+    fn surplus_bytes_are_ignored_but_missing_ones_are_not() {
+        let (chunk, payload) = known();
+        let (codec, mut planes) = (&mut *new(Cpu::new()).unwrap(), inflated(&payload));
+        let mut decode = |planes: &[u8]| {
+            chunk.decode(codec, Deflater::new(Cpu::new()).deflate(planes, &[], None).unwrap())
+        };
+        let message = decode(&planes[1..]).unwrap_err().to_string();
+        assert!(message.contains("647 bytes, but 648 are needed"), "{message}");
+        planes.resize(chunk.shape().raw_size(), 9);
+        assert_eq!(decode(&planes).unwrap(), rounded(&chunk));
+    }
+
+    #[test]
+    fn chunks_of_any_shape_lose_only_the_low_bits_of_floats() {
+        let channels = vec![ChannelInfo::new("Z", SampleType::F32)];
+        let wide =
+            TestChunk::new(channels, Rect::new(0, 0, 777, 2), |_, x, _| (x * x * 999) as u32);
+        let mut codecs = every_cpu().map(|cpu| new(cpu).unwrap());
+        for chunk in (0..50).map(TestChunk::random).chain([wide]) {
+            let Some(payload) = chunk.encode(&mut *codecs[0], &Settings::default()) else {
+                continue;
+            };
+            assert_eq!(chunk.encode(&mut *codecs[1], &Settings::default()).unwrap(), payload);
+            for codec in &mut codecs {
+                assert_eq!(chunk.decode(&mut **codec, &payload).unwrap(), rounded(&chunk));
+            }
+            let last = chunk.channels.len() - 1;
+            let alone = chunk.decode_slot(&mut *codecs[1], 0, &payload, |at| at == last).unwrap();
+            assert_eq!(alone.planes[last], rounded(&chunk).planes[last]);
+        }
     }
 }

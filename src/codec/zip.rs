@@ -1,6 +1,6 @@
 //! ZIP and ZIPS: the byte filter, then deflate. They differ only in the lines of a chunk.
 
-use super::deflate::{Deflater, Inflater};
+use super::deflate::{Deflated, Deflater, Inflater};
 use super::{Codec, Packed, Rows, RowsMut, Settings, Shape, filter};
 use crate::error::Result;
 use crate::memory;
@@ -8,7 +8,7 @@ use crate::simd::Cpu;
 
 pub(super) fn new(cpu: Cpu) -> Result<Box<dyn Codec>> {
     let (inflater, deflater) = (Inflater::new(cpu), Deflater::new(cpu));
-    Ok(Box::new(Zip { cpu, inflater, deflater, filtered: Vec::new() }))
+    Ok(Box::new(Zip { cpu, inflater, deflater, filtered: Vec::new(), seams: Vec::new() }))
 }
 
 struct Zip {
@@ -16,11 +16,20 @@ struct Zip {
     inflater: Inflater,
     deflater: Deflater,
     filtered: Vec<u8>,
+    seams: Vec<usize>,
 }
 
 impl Codec for Zip {
-    fn decode(&mut self, _: usize, chunk: &Packed, rows: &mut [Option<RowsMut>]) -> Result<()> {
-        let filtered = self.inflater.inflate(chunk.payload, chunk.shape.raw_size())?;
+    fn batch_size(&self, shape: &Shape) -> usize {
+        Inflater::batch_size(shape.raw_size())
+    }
+
+    fn prepare(&mut self, batch: &[Packed]) {
+        self.inflater.prepare(batch.iter().map(deflated));
+    }
+
+    fn decode(&mut self, slot: usize, chunk: &Packed, rows: &mut [Option<RowsMut>]) -> Result<()> {
+        let filtered = self.inflater.take(slot, deflated(chunk))?;
         filter::undo(self.cpu, &chunk.shape, filtered, rows);
         Ok(())
     }
@@ -33,7 +42,83 @@ impl Codec for Zip {
     ) -> Result<Option<&[u8]>> {
         let filtered = memory::scratch(&mut self.filtered, shape.raw_size())?;
         filter::apply(self.cpu, shape, rows, filtered);
+        // Each row has a part in both halves of the filtered bytes.
+        self.seams.clear();
+        let mut end = 0;
+        for row in shape.rows().chain(shape.rows()) {
+            end += row.bytes() / 2;
+            memory::reserve(&mut self.seams, 1)?;
+            self.seams.push(end);
+        }
         let level = settings.level.map(|level| level as u8);
-        self.deflater.deflate(filtered, &[filtered.len() / 2], level).map(Some)
+        self.deflater.deflate(filtered, &self.seams, level).map(Some)
+    }
+}
+
+fn deflated<'a>(chunk: &Packed<'a>) -> Deflated<'a> {
+    Deflated { payload: chunk.payload, size: chunk.shape.raw_size(), surplus: 0 }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::codec::testing::TestChunk;
+    use crate::codec::{Spacing, raw};
+    use crate::simd::every_cpu;
+    use crate::{ChannelInfo, Rect, SampleType};
+
+    fn inflated(payload: &[u8]) -> Vec<u8> {
+        zune_inflate::DeflateDecoder::new(payload).decode_zlib().unwrap()
+    }
+
+    fn filtered(shape: &Shape, rows: &[Rows]) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        raw::pack(shape, rows, &mut bytes);
+        filter::tests::naive(&bytes)
+    }
+
+    #[test]
+    fn batches_of_any_shape_hold_the_filtered_bytes_and_yield_the_wanted_channels() {
+        for cpu in every_cpu() {
+            let codec = &mut *new(cpu).unwrap();
+            for first in (0..60).step_by(3) {
+                let encoded: Vec<_> = ((first..first + 3).map(TestChunk::random))
+                    .filter_map(|chunk| Some((chunk.encode(codec, &Settings::default())?, chunk)))
+                    .collect();
+                let batch: Vec<_> = (encoded.iter())
+                    .map(|(payload, chunk)| Packed { shape: chunk.shape(), payload })
+                    .collect();
+                codec.prepare(&batch);
+                for (slot, (payload, chunk)) in encoded.iter().enumerate() {
+                    assert_eq!(inflated(payload), filtered(&chunk.shape(), &chunk.rows()));
+                    let wanted = |channel| slot == 0 || channel % 2 == slot % 2;
+                    let decoded = chunk.decode_slot(codec, slot, payload, wanted).unwrap();
+                    for channel in (0..chunk.channels.len()).filter(|&channel| wanted(channel)) {
+                        assert_eq!(decoded.planes[channel], chunk.planes[channel]);
+                    }
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn deep_lines_may_differ_in_length_and_be_empty() {
+        let channels = [ChannelInfo::new("Z", SampleType::F32)];
+        let lines = [0..0, 0..41, 41..41, 50..53, 53..53];
+        let shape =
+            Shape { channels: &channels, rect: Rect::new(0, 0, 9, 5), deep_lines: Some(&lines) };
+        let spacing = Spacing::Deep { lines: &lines, sample_size: 4 };
+        let samples: Vec<u32> =
+            (0..53).map(|at| if (41..50).contains(&at) { 0 } else { at * 0x0103_0507 }).collect();
+        let rows = [Rows { bytes: bytemuck::cast_slice(&samples), spacing }];
+        let codec = &mut *new(Cpu::new()).unwrap();
+        let payload = codec.encode(&shape, &rows, &Settings::default()).unwrap().unwrap().to_vec();
+        assert_eq!(inflated(&payload), filtered(&shape, &rows));
+
+        let mut decoded = vec![0u32; 53];
+        let bytes = bytemuck::cast_slice_mut(&mut decoded);
+        let chunk = Packed { shape, payload: &payload };
+        codec.decode(0, &chunk, &mut [Some(RowsMut { bytes, spacing })]).unwrap();
+        assert_eq!(decoded, samples);
     }
 }

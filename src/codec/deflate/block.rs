@@ -1,0 +1,303 @@
+//! Writing one block, in whichever of the three kinds suits it.
+
+use fearless_simd::Simd;
+
+use super::alphabet::*;
+use super::code::Code;
+use super::matcher::Match;
+
+/// The most bytes in a stored block.
+const MOST_STORED: usize = 0xFFFF;
+
+/// One less than the format allows, so that four literals fit in one write.
+const LONGEST_MAIN_CODE: usize = 14;
+
+/// How often each symbol occurs.
+#[derive(Clone)]
+pub struct Counts {
+    pub main: [u32; MAIN_SYMBOLS],
+    pub distance: [u32; DISTANCE_SYMBOLS],
+}
+
+impl Counts {
+    pub const ZERO: Self = Self { main: [0; MAIN_SYMBOLS], distance: [0; DISTANCE_SYMBOLS] };
+
+    /// The symbols for `bytes` from `at` on, of which `matches` cover some.
+    #[inline(always)]
+    pub fn of(bytes: &[u8], mut at: usize, matches: &[Match]) -> Self {
+        let mut counts = Self::ZERO;
+        for found in matches {
+            counts.add_literals(&bytes[at..found.start()]);
+            counts.main[FIRST_LENGTH + length_symbol(found.length())] += 1;
+            counts.distance[distance_symbol(found.distance())] += 1;
+            at = found.start() + found.length();
+        }
+        counts.add_literals(&bytes[at..]);
+        counts
+    }
+
+    #[inline(always)]
+    fn add_literals(&mut self, literals: &[u8]) {
+        let (fours, rest) = literals.as_chunks::<4>();
+        for four in fours {
+            four.iter().for_each(|&byte| self.main[usize::from(byte)] += 1);
+        }
+        rest.iter().for_each(|&byte| self.main[usize::from(byte)] += 1);
+    }
+
+    #[inline(always)]
+    pub fn plus(&self, other: &Self) -> Self {
+        let mut sum = self.clone();
+        sum.main.iter_mut().zip(&other.main).for_each(|(sum, count)| *sum += count);
+        sum.distance.iter_mut().zip(&other.distance).for_each(|(sum, count)| *sum += count);
+        sum
+    }
+
+    /// Roughly the bits of a dynamic block with these symbols, leaving out extra bits.
+    #[inline(always)]
+    pub fn estimate(&self) -> u64 {
+        entropy(&self.main) + entropy(&self.distance) + 100
+    }
+
+    #[inline(always)]
+    fn extra_bits(&self) -> usize {
+        let lengths = self.main[FIRST_LENGTH..].iter().zip(&LENGTHS);
+        let all = lengths.chain(self.distance.iter().zip(&DISTANCES));
+        all.map(|(&count, span)| count as usize * usize::from(span.extra_bits)).sum()
+    }
+}
+
+/// Roughly the bits that symbols with these counts take, with their share of the header.
+#[inline(always)]
+fn entropy(counts: &[u32]) -> u64 {
+    let whole = log2(counts.iter().sum());
+    let bits = counts.iter().map(|&count| {
+        u64::from(count) * u64::from((whole - log2(count)).max(256))
+            + u64::from(count.min(1) * 3 * 256)
+    });
+    bits.sum::<u64>() / 256
+}
+
+/// The logarithm in 256ths of a bit, within 0.01 bits. Zero counts as one.
+#[inline(always)]
+fn log2(value: u32) -> u32 {
+    // A float's bits are a logarithm that is straight between powers of two. A parabola bends it.
+    let straight = ((value.max(1) as i32 as f32).to_bits() >> 15) - (127 << 8);
+    let fraction = straight % 256;
+    straight + ((fraction * (256 - fraction) * 88) >> 16)
+}
+
+/// Appends bits to a buffer that has room for them and eight bytes more.
+pub struct Writer<'a> {
+    bytes: &'a mut [u8],
+    written: usize,
+    pending: u64,
+    /// Below 8 after a flush.
+    pending_count: u32,
+}
+
+impl<'a> Writer<'a> {
+    pub fn new(bytes: &'a mut [u8]) -> Self {
+        Self { bytes, written: 0, pending: 0, pending_count: 0 }
+    }
+
+    /// At most 56 bits fit between flushes.
+    #[inline(always)]
+    fn push(&mut self, bits: u64, count: u32) {
+        self.pending |= bits << self.pending_count;
+        self.pending_count += count;
+    }
+
+    #[inline(always)]
+    fn flush(&mut self) {
+        self.bytes[self.written..self.written + 8].copy_from_slice(&self.pending.to_le_bytes());
+        self.written += (self.pending_count / 8) as usize;
+        self.pending >>= self.pending_count & 56;
+        self.pending_count %= 8;
+    }
+
+    #[inline(always)]
+    fn put(&mut self, bits: usize, count: u32) {
+        self.push(bits as u64, count);
+        self.flush();
+    }
+
+    /// Pads to a whole byte first.
+    #[inline(always)]
+    pub fn put_bytes(&mut self, bytes: &[u8]) {
+        self.put(0, (8 - self.pending_count) % 8);
+        self.bytes[self.written..][..bytes.len()].copy_from_slice(bytes);
+        self.written += bytes.len();
+    }
+
+    pub fn written(&self) -> usize {
+        self.written
+    }
+}
+
+/// Bytes, the matches found in them, and the symbols that these make.
+pub struct Block<'a> {
+    /// The stream's content up to the end of the block.
+    pub bytes: &'a [u8],
+    pub start: usize,
+    pub matches: &'a [Match],
+    pub counts: Counts,
+    pub last: bool,
+}
+
+impl Block<'_> {
+    /// Takes no more room than storing the bytes would.
+    #[inline(always)]
+    pub fn write<S: Simd>(mut self, simd: S, writer: &mut Writer) {
+        let counts = &mut self.counts;
+        counts.main[END_OF_BLOCK] = 1;
+        // Stored bytes are far quicker to write and to read, which is worth half a percent.
+        let size = (self.bytes.len() - self.start) as u64;
+        let stored = 8 * size - size / 25 + 32;
+        let extra_bits = counts.extra_bits();
+        let cost = |(main, distance): &(Code<_>, Code<_>)| {
+            (main.cost(&counts.main) + distance.cost(&counts.distance) + extra_bits) as u64
+        };
+        let fixed = (Code { lengths: FIXED_MAIN }, Code { lengths: FIXED_DISTANCE });
+        let fitted = (
+            Code::fitted(&counts.main, LONGEST_MAIN_CODE),
+            Code::fitted(&counts.distance, LONGEST_CODE),
+        );
+        let header = Header::new(&fitted.0, &fitted.1);
+        let (as_fixed, as_dynamic) = (cost(&fixed), cost(&fitted) + header.cost as u64);
+        if stored <= as_fixed.min(as_dynamic) {
+            return self.store(writer);
+        }
+        let (kind, codes) =
+            if as_fixed <= as_dynamic { (FIXED, &fixed) } else { (DYNAMIC, &fitted) };
+        writer.put((kind as usize) << 1 | usize::from(self.last), 3);
+        if kind == DYNAMIC {
+            header.write(writer);
+        }
+        simd.vectorize(
+            #[inline(always)]
+            || self.write_symbols(&codes.0, &codes.1, writer),
+        );
+    }
+
+    fn store(&self, writer: &mut Writer) {
+        let mut parts = self.bytes[self.start..].chunks(MOST_STORED).peekable();
+        while let Some(part) = parts.next() {
+            writer
+                .put((STORED as usize) << 1 | usize::from(self.last && parts.peek().is_none()), 3);
+            let length = part.len() as u32;
+            writer.put_bytes(&(!length << 16 | length).to_le_bytes());
+            writer.put_bytes(part);
+        }
+    }
+
+    #[inline(always)]
+    fn write_symbols(
+        &self,
+        main: &Code<MAIN_SYMBOLS>,
+        distance: &Code<DISTANCE_SYMBOLS>,
+        to: &mut Writer,
+    ) {
+        let (main_words, distance_words) = (main.words(), distance.words());
+        // A local copy stays in registers.
+        let mut writer = Writer { bytes: &mut *to.bytes, ..*to };
+        let push_main = |writer: &mut Writer, symbol: usize| {
+            writer.push(main_words[symbol].into(), main.lengths[symbol].into());
+        };
+        let (mut at, mut matches) = (self.start, self.matches.iter());
+        loop {
+            let found = matches.next();
+            let literals = &self.bytes[at..found.map_or(self.bytes.len(), Match::start)];
+            let (fours, rest) = literals.as_chunks::<4>();
+            for four in fours {
+                four.iter().for_each(|&byte| push_main(&mut writer, byte.into()));
+                writer.flush();
+            }
+            rest.iter().for_each(|&byte| push_main(&mut writer, byte.into()));
+            writer.flush();
+            let Some(found) = found else { break };
+            let push_extra = |writer: &mut Writer, value: usize, span: Span| {
+                writer.push((value - usize::from(span.first)) as u64, span.extra_bits.into());
+            };
+            let symbol = length_symbol(found.length());
+            push_main(&mut writer, FIRST_LENGTH + symbol);
+            push_extra(&mut writer, found.length(), LENGTHS[symbol]);
+            let symbol = distance_symbol(found.distance());
+            writer.push(distance_words[symbol].into(), distance.lengths[symbol].into());
+            push_extra(&mut writer, found.distance(), DISTANCES[symbol]);
+            writer.flush();
+            at = found.start() + found.length();
+        }
+        push_main(&mut writer, END_OF_BLOCK);
+        writer.flush();
+        (to.written, to.pending, to.pending_count) =
+            (writer.written, writer.pending, writer.pending_count);
+    }
+}
+
+/// The code lengths of a dynamic block, with their runs shortened and coded in turn.
+struct Header {
+    /// How many lengths of the main, distance and header codes are listed.
+    listed: [usize; 3],
+    /// Header symbols, and the values of their extra bits.
+    items: [[u8; 2]; MAIN_SYMBOLS + DISTANCE_SYMBOLS],
+    item_count: usize,
+    code: Code<HEADER_SYMBOLS>,
+    /// In bits.
+    cost: usize,
+}
+
+impl Header {
+    fn new(main: &Code<MAIN_SYMBOLS>, distance: &Code<DISTANCE_SYMBOLS>) -> Self {
+        let used =
+            |lengths: &[u8]| lengths.iter().rposition(|&length| length > 0).map_or(0, |at| at + 1);
+        let (mains, distances) = (used(&main.lengths), used(&distance.lengths));
+        let mut lengths = [0; MAIN_SYMBOLS + DISTANCE_SYMBOLS];
+        lengths[..MAIN_SYMBOLS].copy_from_slice(&main.lengths);
+        lengths[mains..][..DISTANCE_SYMBOLS].copy_from_slice(&distance.lengths);
+
+        let (mut items, mut item_count) = ([[0; 2]; MAIN_SYMBOLS + DISTANCE_SYMBOLS], 0);
+        let (mut counts, mut extra_bits) = ([0; HEADER_SYMBOLS], 0);
+        let (mut rest, mut previous) = (&lengths[..mains + distances], 0);
+        while let Some(&length) = rest.first() {
+            let (mut symbol, mut extra, mut taken) = (usize::from(length), 0, 1);
+            if rest.first_chunk() == Some(&[length; 3]) && (length == 0 || length == previous) {
+                let most = if length == 0 { 138 } else { 6 };
+                taken = rest.iter().take(most).take_while(|&&next| next == length).count();
+                symbol = REPEAT + usize::from(length == 0) + usize::from(taken > 10);
+                extra = taken - usize::from(REPEATS[symbol - REPEAT].first);
+                extra_bits += usize::from(REPEATS[symbol - REPEAT].extra_bits);
+            }
+            items[item_count] = [symbol as u8, extra as u8];
+            item_count += 1;
+            counts[symbol] += 1;
+            (rest, previous) = (&rest[taken..], length);
+        }
+        let code = Code::fitted(&counts, 7);
+        let headers = used(&HEADER_ORDER.map(|symbol| code.lengths[symbol])).max(4);
+        let cost = 5 + 5 + 4 + 3 * headers + code.cost(&counts) + extra_bits;
+        Self { listed: [mains, distances, headers], items, item_count, code, cost }
+    }
+
+    #[inline(always)]
+    fn write(&self, writer: &mut Writer) {
+        let [mains, distances, headers] = self.listed;
+        writer.put(mains - FIRST_LENGTH, 5);
+        writer.put(distances - 1, 5);
+        writer.put(headers - 4, 4);
+        for &symbol in &HEADER_ORDER[..headers] {
+            writer.put(self.code.lengths[symbol].into(), 3);
+        }
+        let words = self.code.words();
+        let mut extra_bits = [0; HEADER_SYMBOLS];
+        extra_bits[REPEAT..].copy_from_slice(&REPEATS.map(|span| span.extra_bits));
+        for four in self.items[..self.item_count].chunks(4) {
+            for &[symbol, extra] in four {
+                let symbol = usize::from(symbol);
+                writer.push(words[symbol].into(), self.code.lengths[symbol].into());
+                writer.push(extra.into(), extra_bits[symbol].into());
+            }
+            writer.flush();
+        }
+    }
+}

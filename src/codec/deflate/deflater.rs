@@ -1,0 +1,150 @@
+//! Deflating: the choice of coder, and where blocks begin and end.
+
+use std::ops::Range;
+
+use fearless_simd::Simd;
+use flate2::{Compress, FlushCompress, Status};
+
+use super::block::{Block, Counts, Writer};
+use super::history::History;
+use super::matcher::{Match, Matcher};
+use crate::error::{Result, ensure};
+use crate::memory;
+use crate::simd::{Cpu, dispatch};
+
+/// Bounds on the bytes that are searched at a stretch. Seams that come sooner are passed over.
+const SHORTEST_STRETCH: usize = 32;
+const LONGEST_STRETCH: usize = 8192;
+
+/// The symbols that make a piece, if it can end at a seam and if not.
+const PIECE_AT_SEAM: usize = 200;
+const PIECE: usize = 4000;
+
+/// The bits that a new block must save, to be worth the time that it takes to write and to read.
+const LEAST_GAIN: u64 = 200;
+
+/// A block ends once it has this many symbols, which bounds the list of its matches.
+const MOST_SYMBOLS: usize = 1 << 16;
+
+/// Packs bytes as zlib streams into scratch of its own.
+pub(crate) struct Deflater {
+    cpu: Cpu,
+    stream: Vec<u8>,
+    history: Vec<u64>,
+    matches: Vec<Match>,
+    /// `flate2`'s coder, and its level.
+    thorough: Option<(Compress, u8)>,
+}
+
+impl Deflater {
+    pub fn new(cpu: Cpu) -> Self {
+        Self { cpu, stream: Vec::new(), history: Vec::new(), matches: Vec::new(), thorough: None }
+    }
+
+    /// A stream that holds `bytes`, and may be a little longer than they are.
+    ///
+    /// `seams` are ascending offsets at which the bytes may change in kind; there need be none.
+    /// `level` is from 0 to 9, or `None` for the fast default.
+    pub fn deflate(&mut self, bytes: &[u8], seams: &[usize], level: Option<u8>) -> Result<&[u8]> {
+        let length = match level {
+            None | Some(1..=4) => self.deflate_quickly(bytes, seams)?,
+            Some(level) => self.deflate_with_flate2(bytes, level)?,
+        };
+        Ok(&self.stream[..length])
+    }
+
+    fn deflate_quickly(&mut self, bytes: &[u8], seams: &[usize]) -> Result<usize> {
+        let room = memory::scratch(&mut self.stream, bytes.len() + bytes.len() / 16 + 64)?;
+        let history = History::new(bytes.len(), &mut self.history)?;
+        let matches = &mut self.matches;
+        matches.clear();
+        memory::reserve(matches, bytes.len().min(2 * MOST_SYMBOLS))?;
+        let mut writer = Writer::new(room);
+        writer.put_bytes(&[0x78, 0x5E]);
+        dispatch!(self.cpu, simd => write_blocks(simd, bytes, seams, Matcher::new(simd, bytes, history, matches), &mut writer));
+        writer.put_bytes(&simd_adler32::adler32(&bytes).to_be_bytes());
+        Ok(writer.written())
+    }
+
+    fn deflate_with_flate2(&mut self, bytes: &[u8], level: u8) -> Result<usize> {
+        let room = memory::scratch(&mut self.stream, bytes.len() + bytes.len() / 4 + 64)?;
+        self.thorough.take_if(|(_, kept)| *kept != level);
+        let fresh = || (Compress::new(flate2::Compression::new(level.into()), true), level);
+        let (coder, _) = self.thorough.get_or_insert_with(fresh);
+        coder.reset();
+        let status = coder.compress(bytes, room, FlushCompress::Finish);
+        let (size, most) = (bytes.len(), room.len());
+        ensure!(
+            matches!(status, Ok(Status::StreamEnd)),
+            Limit,
+            "{size} bytes deflate to over {most}"
+        );
+        Ok(coder.total_out() as usize)
+    }
+}
+
+/// Searches the bytes a piece at a time. A piece joins the block before it unless a code of its own
+/// saves more than the header costs.
+#[inline(always)]
+fn write_blocks<S: Simd>(
+    simd: S,
+    bytes: &[u8],
+    mut seams: &[usize],
+    mut matcher: Matcher<S>,
+    writer: &mut Writer,
+) {
+    let (mut block, mut block_bits, mut block_symbols) = (Counts::ZERO, 0, 0);
+    let (mut block_start, mut start) = (0, 0);
+    loop {
+        let earlier = matcher.matches.len();
+        let (end, symbols) = simd.vectorize(
+            #[inline(always)]
+            || next_piece(start..bytes.len(), &mut seams, &mut matcher),
+        );
+        let (block_matches, piece_matches) = matcher.matches.split_at(earlier);
+        let piece = simd.vectorize(
+            #[inline(always)]
+            || Counts::of(&bytes[..end], start, piece_matches),
+        );
+        let joined = block.plus(&piece);
+        let (piece_bits, joined_bits) = (piece.estimate(), joined.estimate());
+        let last = start == bytes.len();
+        let differs = block_symbols > 0 && block_bits + piece_bits + LEAST_GAIN < joined_bits;
+        if last || differs || block_symbols > MOST_SYMBOLS {
+            let bytes = &bytes[..start];
+            Block { bytes, start: block_start, matches: block_matches, counts: block, last }
+                .write(simd, writer);
+            if last {
+                return;
+            }
+            matcher.matches.drain(..earlier);
+            (block_start, block, block_bits, block_symbols) = (start, piece, piece_bits, symbols);
+        } else {
+            (block, block_bits, block_symbols) = (joined, joined_bits, block_symbols + symbols);
+        }
+        start = end;
+    }
+}
+
+/// Searches enough of `rest` to tell what its symbols are like, and stops at a seam if it can.
+/// Gives the position reached and the number of symbols.
+#[inline(always)]
+fn next_piece<S: Simd>(
+    rest: Range<usize>,
+    seams: &mut &[usize],
+    matcher: &mut Matcher<S>,
+) -> (usize, usize) {
+    let (mut at, mut symbols, mut enough) = (rest.start, 0, 1);
+    matcher.settled = at;
+    while at < rest.end && symbols < enough {
+        *seams = &seams[seams.iter().take_while(|&&seam| seam < at + SHORTEST_STRETCH).count()..];
+        let seam = seams.first().map_or(rest.end, |&seam| seam.min(rest.end));
+        let (stop, earlier) = (seam.min(at + LONGEST_STRETCH), matcher.matches.len());
+        matcher.cover(at..stop);
+        let end = stop.max(matcher.settled);
+        let spared: usize = matcher.matches[earlier..].iter().map(|found| found.length() - 1).sum();
+        symbols = symbols + (end - at) - spared;
+        (at, enough) = (end, if stop == seam { PIECE_AT_SEAM } else { PIECE });
+    }
+    (at, symbols)
+}

@@ -1,0 +1,144 @@
+//! Inflating one stream, or a batch of them in turns.
+
+use fearless_simd::Simd;
+use smallvec::SmallVec;
+
+use super::repeat::SLACK;
+use super::stream::{Stream, Tables};
+use crate::codec::MAX_BATCH;
+use crate::error::{Result, ensure};
+use crate::memory;
+use crate::simd::{Cpu, dispatch};
+
+/// Two bits can stand for a match of 258 bytes.
+const HIGHEST_RATIO: usize = 1032;
+
+/// A zlib stream, and the size that its content must have.
+#[derive(Clone, Copy)]
+pub(crate) struct Deflated<'a> {
+    pub payload: &'a [u8],
+    pub size: usize,
+    /// How many bytes may follow those. They are dropped.
+    pub surplus: usize,
+}
+
+/// Unpacks zlib streams into scratch of its own.
+pub(crate) struct Inflater {
+    cpu: Cpu,
+    slots: Vec<Slot>,
+}
+
+struct Slot {
+    tables: Tables,
+    content: Vec<u8>,
+    /// The length of the content, until it is taken.
+    outcome: Option<Result<usize>>,
+}
+
+/// A stream, and where its outcome goes.
+type Lane<'a> = (Stream<'a>, &'a mut Option<Result<usize>>);
+
+impl Inflater {
+    pub fn new(cpu: Cpu) -> Self {
+        Self { cpu, slots: Vec::new() }
+    }
+
+    /// How many streams of this size to prepare at once. Huge ones go singly, to bound the scratch.
+    pub fn batch_size(size: usize) -> usize {
+        ((16 << 20) / size.max(1)).clamp(1, MAX_BATCH)
+    }
+
+    /// The `size` bytes that `payload` holds. Another size, a wrong checksum or anything after the
+    /// stream is an error. A size that the payload cannot reach is refused before allocating.
+    pub fn inflate(&mut self, payload: &[u8], size: usize) -> Result<&[u8]> {
+        let stream = Deflated { payload, size, surplus: 0 };
+        self.prepare([stream]);
+        self.take(0, stream)
+    }
+
+    /// Inflates several streams together, which is faster than one by one.
+    pub fn prepare<'a>(&mut self, batch: impl IntoIterator<Item = Deflated<'a>>) {
+        let batch: SmallVec<[_; MAX_BATCH]> = batch.into_iter().collect();
+        self.slots.iter_mut().for_each(|slot| slot.outcome = None);
+        self.run(0, &batch);
+    }
+
+    /// The content of stream number `slot` of the batch, which is inflated now if it was not
+    /// prepared.
+    pub fn take(&mut self, slot: usize, stream: Deflated) -> Result<&[u8]> {
+        if self.slots.get(slot).is_none_or(|slot| slot.outcome.is_none()) {
+            self.run(slot, &[stream]);
+        }
+        let Slot { content, outcome, .. } = &mut self.slots[slot];
+        let (found, size) = (outcome.take().expect("the stream has been run")?, stream.size);
+        ensure!(
+            found >= size,
+            Invalid,
+            "deflated data: it holds {found} bytes, but {size} are needed"
+        );
+        Ok(&content[..size])
+    }
+
+    fn run(&mut self, first_slot: usize, batch: &[Deflated]) {
+        while self.slots.len() < first_slot + batch.len() {
+            self.slots.push(Slot { tables: Tables::EMPTY, content: Vec::new(), outcome: None });
+        }
+        let mut lanes = SmallVec::<[Lane; MAX_BATCH]>::new();
+        for (slot, deflated) in self.slots[first_slot..].iter_mut().zip(batch) {
+            match open(deflated, &mut slot.content, &mut slot.tables) {
+                Ok(stream) => lanes.push((stream, &mut slot.outcome)),
+                Err(error) => slot.outcome = Some(Err(error.at("deflated data"))),
+            }
+        }
+        while !lanes.is_empty() {
+            let all = &mut lanes[..];
+            let (lane, outcome) = dispatch!(self.cpu, simd => take_turns(simd, all));
+            let (stream, place) = lanes.swap_remove(lane);
+            let offset = stream.offset();
+            *place = Some(
+                outcome.map_err(|error| error.at(format_args!("deflated data, byte {offset}"))),
+            );
+        }
+    }
+}
+
+fn open<'a>(
+    deflated: &Deflated<'a>,
+    content: &'a mut Vec<u8>,
+    tables: &'a mut Tables,
+) -> Result<Stream<'a>> {
+    let (stored, size) = (deflated.payload.len(), deflated.size);
+    ensure!(
+        size / HIGHEST_RATIO <= stored,
+        Invalid,
+        "{stored} bytes cannot hold the {size} needed"
+    );
+    let output = memory::scratch(content, size.saturating_add(deflated.surplus + SLACK))?;
+    Stream::new(deflated.payload, output, tables)
+}
+
+/// Steps each stream in turn until one of them ends, and tells which and how.
+#[inline(always)]
+fn take_turns<S: Simd>(simd: S, lanes: &mut [Lane]) -> (usize, Result<usize>) {
+    loop {
+        let lane = simd.vectorize(
+            #[inline(always)]
+            || quick_turns(simd, lanes),
+        );
+        if let Some(outcome) = lanes[lane].0.careful_step(simd).transpose() {
+            return (lane, outcome);
+        }
+    }
+}
+
+/// Gives the first lane that needs a careful step.
+#[inline(always)]
+fn quick_turns<S: Simd>(simd: S, lanes: &mut [Lane]) -> usize {
+    loop {
+        for (lane, (stream, _)) in lanes.iter_mut().enumerate() {
+            if stream.quick_step(simd).is_none() {
+                return lane;
+            }
+        }
+    }
+}
