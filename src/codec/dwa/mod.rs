@@ -29,7 +29,7 @@ mod transform;
 use self::planes::Order;
 use self::rules::Plan;
 use self::sections::{Counts, HEADER_SIZE, Method, Sections};
-use super::deflate::{Deflater, Inflater};
+use super::deflate::{Deflated, Deflater, Inflater};
 use super::{Codec, MAX_BATCH, Packed, Rows, RowsMut, Settings, Shape, filter, huffman, rle};
 use crate::error::Result;
 use crate::simd::Cpu;
@@ -43,14 +43,14 @@ const SPAN: usize = 16;
 /// One channel's samples in a span of blocks: by line, block and column.
 type Lines = [[[u16; 8]; SPAN]; 8];
 
-/// The most lossy samples in a batch of several chunks. Each can take a word of scratch.
-const BATCH_SAMPLES: usize = 3 << 20;
+/// The most scratch for a batch of several chunks, in bytes.
+const BATCH_SCRATCH: usize = 8 << 20;
 
 /// Up to this many AC words, a Huffman table can cost more than it saves, so deflate is tried too.
 const FEW_WORDS: usize = 4096;
 
-/// The deflate level for whole samples, which need a long search for matches. The reference uses 9,
-/// and anything below this makes renders more than 2% larger than it does.
+/// The deflate level for lossless channels. The reference uses 9, and anything below this makes
+/// renders more than 2% larger than it does.
 const THOROUGH: Option<u8> = Some(6);
 
 pub(super) fn new(cpu: Cpu) -> Result<Box<dyn Codec>> {
@@ -64,8 +64,11 @@ struct Dwa {
 
 impl Codec for Dwa {
     fn batch_size(&self, shape: &Shape) -> usize {
-        let lossy = shape.channels.iter().filter(|it| Compression::Dwaa.is_lossy_for(it)).count();
-        (BATCH_SAMPLES / shape.rect.area().saturating_mul(lossy).max(1)).clamp(1, MAX_BATCH)
+        // A lossy sample takes a word at most.
+        let sizes = shape.channels.iter().map(|channel| {
+            if Compression::Dwaa.is_lossy_for(channel) { 2 } else { channel.sample_type.size() }
+        });
+        (BATCH_SCRATCH / shape.rect.area().saturating_mul(sizes.sum())).clamp(1, MAX_BATCH)
     }
 
     fn prepare(&mut self, batch: &[Packed]) {
@@ -90,9 +93,13 @@ struct Reader {
     cpu: Cpu,
     plan: Plan,
     huffman: huffman::Decoder,
+    /// Holds the plain sections of a batch.
+    plain: Inflater,
+    /// For the other sections, which are small.
     inflater: Inflater,
-    /// Whether the last chunk's lossy channels were wanted. The next ones' probably are alike.
+    /// What was wanted of the last chunk. A batch is unpacked before it is known of its own.
     wants_lossy: bool,
+    wants_plain: bool,
     dc: Vec<u16>,
     /// AC words that were deflated. The Huffman decoder holds its own.
     ac: Vec<u16>,
@@ -102,8 +109,20 @@ struct Reader {
 impl Reader {
     fn new(cpu: Cpu) -> Self {
         let (plan, dc, ac, expanded) = Default::default();
-        let (huffman, inflater) = (huffman::Decoder::new(cpu), Inflater::new(cpu));
-        Self { cpu, plan, huffman, inflater, wants_lossy: true, dc, ac, expanded }
+        let (huffman, plain, inflater) =
+            (huffman::Decoder::new(cpu), Inflater::new(cpu), Inflater::new(cpu));
+        Self {
+            cpu,
+            plan,
+            huffman,
+            plain,
+            inflater,
+            wants_lossy: true,
+            wants_plain: true,
+            dc,
+            ac,
+            expanded,
+        }
     }
 
     /// Cuts a chunk up, takes on its rules, and checks its counts against them.
@@ -115,11 +134,17 @@ impl Reader {
     }
 
     fn prepare(&mut self, batch: &[Packed]) {
-        self.huffman.prepare(batch.iter().map(|chunk| {
-            let Sections { ac, counts, .. } = Self::open(&mut self.plan, chunk).ok()?;
+        let opened: [_; MAX_BATCH] =
+            std::array::from_fn(|slot| Self::open(&mut self.plan, batch.get(slot)?).ok());
+        self.huffman.prepare(opened.iter().map(|sections| {
+            let Sections { ac, counts, .. } = sections.as_ref()?;
             let words = counts.ac_words as usize;
             (self.wants_lossy && words > 0 && counts.method == Method::Huffman)
                 .then_some(huffman::Block { bytes: ac, words })
+        }));
+        self.plain.prepare(opened.iter().map_while(|sections| {
+            Some(plain_stream(sections.as_ref()?))
+                .filter(|stream| self.wants_plain && stream.size > 0)
         }));
     }
 
@@ -127,9 +152,9 @@ impl Reader {
         let sections = Self::open(&mut self.plan, chunk)?;
         let (cpu, shape, counts, plan) = (self.cpu, &chunk.shape, sections.counts, &self.plan);
         let wanted = |channels: &[usize]| channels.iter().any(|&index| rows[index].is_some());
-        let (wants_plain, wants_rle) = (wanted(&plan.plain), wanted(&plan.rle));
+        let wants_rle = wanted(&plan.rle);
         let last_unit = plan.units.iter().rposition(|unit| wanted(unit.members()));
-        self.wants_lossy = last_unit.is_some();
+        (self.wants_lossy, self.wants_plain) = (last_unit.is_some(), wanted(&plan.plain));
 
         if let Some(last) = last_unit.filter(|_| counts.dc_words > 0) {
             let (dc_words, ac_words) = (counts.dc_words as usize, counts.ac_words as usize);
@@ -152,8 +177,8 @@ impl Reader {
             let ac = ac.map_err(|error| error.at("DWA AC section"))?;
             decode::units(cpu, shape, &plan.units[..=last], (dc, ac), rows)?;
         }
-        if wants_plain && counts.plain_bytes > 0 {
-            let bytes = self.inflater.inflate(sections.plain, counts.plain_bytes as usize);
+        if self.wants_plain && counts.plain_bytes > 0 {
+            let bytes = self.plain.take(slot, plain_stream(&sections));
             let bytes = bytes.map_err(|error| error.at("DWA plain section"))?;
             planes::scatter(cpu, shape, (&plan.plain, Order::Samples), bytes, rows);
         }
@@ -168,6 +193,10 @@ impl Reader {
     }
 }
 
+fn plain_stream<'a>(sections: &Sections<'a>) -> Deflated<'a> {
+    Deflated { payload: sections.plain, size: sections.counts.plain_bytes as usize, surplus: 0 }
+}
+
 struct Writer {
     cpu: Cpu,
     plan: Plan,
@@ -178,16 +207,15 @@ struct Writer {
     ac: Vec<u16>,
     /// Each section in turn, before it is compressed.
     section: Vec<u8>,
-    seams: Vec<usize>,
     packets: Vec<u8>,
     payload: Vec<u8>,
 }
 
 impl Writer {
     fn new(cpu: Cpu) -> Self {
-        let (plan, exact, dc, ac, section, seams, packets, payload) = Default::default();
+        let (plan, exact, dc, ac, section, packets, payload) = Default::default();
         let (huffman, deflater) = (huffman::Encoder::new(cpu), Deflater::new(cpu));
-        Self { cpu, plan, huffman, deflater, exact, dc, ac, section, seams, packets, payload }
+        Self { cpu, plan, huffman, deflater, exact, dc, ac, section, packets, payload }
     }
 
     fn encode(&mut self, shape: &Shape, rows: &[Rows], settings: &Settings) -> Result<&[u8]> {
@@ -203,9 +231,8 @@ impl Writer {
         if counts.plain_bytes > 0 {
             let bytes = memory::scratch(&mut self.section, counts.plain_bytes as usize)?;
             let channels = (&self.plan.plain[..], Order::Samples);
-            planes::gather(cpu, shape, channels, rows, bytes, &mut self.seams);
-            plain =
-                append(&mut self.payload, self.deflater.deflate(bytes, &self.seams, THOROUGH)?)?;
+            planes::gather(cpu, shape, channels, rows, bytes);
+            plain = append(&mut self.payload, self.deflater.deflate(bytes, &[], THOROUGH)?)?;
         }
         if counts.dc_words > 0 {
             let (level, blocks) =
@@ -221,17 +248,13 @@ impl Writer {
         }
         if counts.rle_bytes > 0 {
             let bytes = memory::scratch(&mut self.section, counts.rle_bytes as usize)?;
-            planes::gather(
-                cpu,
-                shape,
-                (&self.plan.rle, Order::Bytes),
-                rows,
-                bytes,
-                &mut self.seams,
-            );
+            planes::gather(cpu, shape, (&self.plan.rle, Order::Bytes), rows, bytes);
             let packets = rle::pack(cpu, bytes, &mut self.packets)?;
             counts.packet_bytes = packets.len() as u64;
-            rle = append(&mut self.payload, self.deflater.deflate(packets, &[], None)?)?;
+            // Other floats gain far more from being in this section than a search would add.
+            let is_alpha = |&index: &usize| shape.channels[index].split_name().1 == b"A";
+            let level = THOROUGH.filter(|_| self.plan.rle.iter().all(is_alpha));
+            rle = append(&mut self.payload, self.deflater.deflate(packets, &[], level)?)?;
         }
         self.payload[..HEADER_SIZE].copy_from_slice(&counts.header([plain, ac, dc, rle]));
         Ok(&self.payload)

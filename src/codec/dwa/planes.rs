@@ -20,32 +20,26 @@ impl Order {
     }
 }
 
-/// Fills `section`, which is exactly as large as the channels, and notes where its planes meet.
+/// Fills `section`, which is exactly as large as the channels.
 pub(super) fn gather(
     cpu: Cpu,
     shape: &Shape,
     (channels, order): (&[usize], Order),
     rows: &[Rows],
-    section: &mut [u8],
-    seams: &mut Vec<usize>,
+    mut section: &mut [u8],
 ) {
-    seams.clear();
-    let mut start = 0;
     for &channel in channels {
-        let (size, planes) = (plane_size(shape, channel), order.planes(shape, channel));
-        seams.extend((0..planes).map(|plane| start + plane * (size / planes)));
-        let (array, rows) = (&mut section[start..][..size], &rows[channel]);
+        let array;
+        (array, section) = section.split_at_mut(plane_size(shape, channel));
+        let rows = &rows[channel];
         dispatch!(cpu, _ => for y in 0..shape.grid(channel).1 {
-            match planes {
+            match order.planes(shape, channel) {
                 1 => split::<1>(rows.row(y), y, array),
                 2 => split::<2>(rows.row(y), y, array),
                 _ => split::<4>(rows.row(y), y, array),
             }
         });
-        start += size;
     }
-    seams.dedup();
-    seams.retain(|&seam| 0 < seam && seam < start);
 }
 
 /// Fills the wanted rows from `section`, which is exactly as large as the channels.
