@@ -112,6 +112,13 @@ pub(super) fn padded(size: (usize, usize), levels: usize) -> (usize, usize) {
     (pad(size.0), pad(size.1))
 }
 
+/// Whether padding leaves the work and the scratch in proportion to the chunk. It makes 33 lines of
+/// two, however long.
+pub(super) fn is_modest(own: (usize, usize), padded: (usize, usize)) -> bool {
+    let area = |(width, height): (usize, usize)| width as u64 * height as u64;
+    area(padded) <= (8 * area(own)).max(1 << 24)
+}
+
 /// The resolution and the kind of a component's subband. Kinds 0 to 3 are LL, HL, LH and HH.
 pub(super) fn place_of_band(index: usize) -> (usize, usize) {
     if index == 0 { (0, 0) } else { (index.div_ceil(3), (index - 1) % 3 + 1) }

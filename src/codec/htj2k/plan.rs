@@ -3,7 +3,7 @@
 
 use super::curve::{USUAL_TOP, compress};
 use super::layout::{
-    Component, Depth, Layout, Order, Step, Style, Transfer, padded, place_of_band,
+    Component, Depth, Layout, Order, Step, Style, Transfer, is_modest, padded, place_of_band,
 };
 use super::packet::PRECINCT;
 use crate::codec::Shape;
@@ -61,7 +61,8 @@ pub(super) fn lay_out(
 ) -> Result<()> {
     let whole = shape.channels.iter().all(|channel| channel.sampling == (1, 1));
     let own = (shape.rect.width(), shape.rect.height());
-    let size = if whole && loss.is_some() { padded(own, LEVELS) } else { own };
+    let larger = padded(own, LEVELS);
+    let size = if whole && loss.is_some() && is_modest(own, larger) { larger } else { own };
     // The encoder finishes a component before it starts the next. With one precinct to a
     // resolution, that is OpenEXR's order too.
     let order = match size.0.max(size.1) {

@@ -3,7 +3,9 @@
 use super::*;
 use crate::codec::Shape;
 use crate::codec::htj2k::curve::MAX_ENTRIES;
-use crate::codec::htj2k::layout::{Component, Depth, Layout, Order, Step, Style, Transfer, padded};
+use crate::codec::htj2k::layout::{
+    Component, Depth, Layout, Order, Step, Style, Transfer, is_modest, padded,
+};
 use crate::codec::htj2k::wrapper::Wrapper;
 use crate::error::error;
 use crate::memory;
@@ -179,6 +181,11 @@ fn check_size(size: (usize, usize), style: Style, shape: &Shape) -> Result<()> {
         size.1,
         own.0,
         own.1
+    );
+    ensure!(
+        is_modest(own, size),
+        Limit,
+        "too large: the codestream pads {own:?} columns and rows to {size:?}, over 8 times as much"
     );
     Ok(())
 }

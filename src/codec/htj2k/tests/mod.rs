@@ -351,6 +351,23 @@ fn a_payload_for_another_chunk_is_refused() {
 }
 
 #[test]
+fn very_long_lines_are_not_padded() {
+    let (channels, width) = (lossy(F16).channels, (1 << 24) + 1);
+    let shape = Shape::flat(&channels, Rect::new(0, 0, width, 2));
+    let (mut layout, loss) = (Layout::default(), plan::Loss { quality: 110.0, top: 65504.0 });
+    plan::lay_out(&shape, Some([3, 2, 1]), Some(loss), &mut layout).unwrap();
+    assert_eq!(layout.size, (width, 2));
+
+    let mut payload = LOSSY_F16.to_vec();
+    for offset in [6, 22] {
+        let at = find_marker(LOSSY_F16, 0x51) + offset;
+        payload[at..at + 4].copy_from_slice(&(width as u32).to_be_bytes());
+    }
+    let outcome = codec(Cpu::new()).decode(0, &Packed { shape, payload: &payload }, &mut []);
+    assert_eq!(outcome.unwrap_err().kind(), ErrorKind::Limit);
+}
+
+#[test]
 fn every_truncation_is_an_error() {
     let (chunk, codec) = (subsampled(), &mut *codec(Cpu::new()));
     for length in 0..SUBSAMPLED.len() {
