@@ -1,7 +1,7 @@
 //! Samples to numbers and back, and the colour transforms.
 //!
-//! An exact component takes the bits of a sample as a signed integer. An RGB triple becomes luma and
-//! two differences: by the reversible transform if it is exact, and as YCbCr if it is lossy.
+//! An exact component takes the bits of a sample as a signed integer. An RGB triple becomes luma
+//! and two differences: by the reversible transform if it is exact, and as YCbCr if it is lossy.
 
 use bytemuck::Pod;
 
@@ -98,14 +98,20 @@ macro_rules! word {
                 })
             }
 
-            fn export(cpu: Cpu, source: Source<$exact>, mapping: Mapping, row: &mut [Self]) -> bool {
+            fn export(
+                cpu: Cpu,
+                source: Source<$exact>,
+                mapping: Mapping,
+                row: &mut [Self],
+            ) -> bool {
                 let excess = dispatch!(cpu, _ => {
                     let mut excess = 0;
                     let mut word = |number: $exact| {
                         excess |= number.wrapping_sub(<$signed>::MIN.into());
                         Self::from_number(number as i32, mapping)
                     };
-                    let green = |y: $exact, cb: $exact, cr| y.wrapping_sub(cb.wrapping_add(cr) >> 2);
+                    let green =
+                        |y: $exact, cb: $exact, cr| y.wrapping_sub(cb.wrapping_add(cr) >> 2);
                     match source {
                         Source::Plain(line) => map(line, row, word),
                         Source::Mixed(ycc, 1) => map3(ycc, row, |y, cb, cr| word(green(y, cb, cr))),
@@ -142,7 +148,7 @@ pub(super) fn mix(cpu: Cpu, [r, g, b]: [&mut [f32]; 3]) {
     });
 }
 
-/// Fills `line` with R, G or B. Constants and order of operations are those that give OpenEXR's bits.
+/// Fills `line` with R, G or B. These constants, in this order, give OpenEXR's bits.
 pub(super) fn unmix(cpu: Cpu, source: Source<f32>, line: &mut [f32]) {
     const fn weight(share: f32, into_green: bool) -> f32 {
         let whole = 2.0 * (1.0 - share as f64);

@@ -139,8 +139,8 @@ fn expand_without_table<W: Word>(levels: &[f32], mapping: Mapping, row: &mut [W]
     }
 }
 
-/// The number of equal ranges of samples in which the entry to use is looked up. Entries are further
-/// apart than one is wide.
+/// The number of equal ranges of samples in which the entry to use is looked up. Entries are
+/// further apart than one is wide.
 const BUCKETS: usize = 1 << 13;
 
 /// More than the entries in a table that is written.

@@ -138,7 +138,7 @@ impl Tree {
         Ok(())
     }
 
-    /// Visits the nodes from the root to a block, while `visit` returns true. Returns its last word.
+    /// Visits the nodes from the root to a block, while `visit` returns true. Returns the last.
     fn walk(
         &mut self,
         (x, y): (usize, usize),

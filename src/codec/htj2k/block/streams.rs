@@ -102,7 +102,7 @@ impl Stream {
         (short.to_bitmask() as u32).trailing_zeros() as usize
     }
 
-    /// Takes the gaps out of `length` bytes, of which the first is full. Returns the number of bits.
+    /// Takes the gaps out of `length` bytes, of which the first is full. Returns the bits left.
     #[inline(always)]
     pub fn unstuff<S: Simd>(
         self,

@@ -1,7 +1,7 @@
 //! Look-up tables for the VLC stream, built at compile time.
 //!
 //! Quads are coded in pairs: two codewords, then the two offsets. An offset has a prefix, a suffix
-//! and an extension, and the pair's two prefixes come first, then the suffixes, then the extensions.
+//! and an extension, and the pair's two prefixes come first, then its suffixes, then the rest.
 //!
 //! | Offset | Prefix | Suffix | Extension |
 //! |---|---|---|---|

@@ -13,7 +13,12 @@ use crate::memory;
 /// Fails, naming a legal feature that this decoder lacks, unless the condition holds.
 macro_rules! supported {
     ($condition:expr, $($feature:tt)+) => {
-        ensure!($condition, Unsupported, "JPEG 2000 with {} is unsupported", format_args!($($feature)+))
+        ensure!(
+            $condition,
+            Unsupported,
+            "JPEG 2000 with {} is unsupported",
+            format_args!($($feature)+)
+        )
     };
 }
 

@@ -1,5 +1,5 @@
-//! The `.chunk` files beside this one are payloads for the pixels of [`picture`], written by OpenEXR
-//! 3.5.5 unless their test says otherwise.
+//! The `.chunk` files beside this one are payloads for the pixels of [`picture`], written by
+//! OpenEXR 3.5.5 unless their test says otherwise.
 
 use super::codestream::{Fields, HeaderReader, TileParts};
 use super::layout::{Layout, Transfer};
