@@ -12,7 +12,9 @@ mod codec;
 mod error;
 mod geometry;
 mod header;
+mod ids;
 mod image;
+mod interop;
 mod io;
 mod layout;
 mod limits;
@@ -20,6 +22,7 @@ mod memory;
 mod ops;
 mod options;
 mod parallel;
+mod picture;
 mod plane;
 mod progress;
 mod read;
@@ -44,15 +47,21 @@ pub use crate::header::{
     Attribute, ChannelInfo, Chromaticities, Compression, DeepState, EnvironmentMap, Header,
     KeyCode, Level, LevelMode, LineOrder, Rounding, Thumbnail, Tiles, TimeCode, Value,
 };
+pub use crate::ids::{Cryptomatte, IdGroup, IdLifetime, IdManifest};
 pub use crate::image::{
     Channel, DeepBuilder, DeepLayer, DeepSamples, HeaderMut, Image, Layer, Part, Row, Rows,
     Samples, View, ViewMut,
 };
+#[cfg(feature = "image")]
+pub use crate::interop::{ExrDecoder, ExrEncoder, register_with_image};
 pub use crate::io::{Sink, Source};
 pub use crate::layout::Layout;
 pub use crate::limits::Limits;
-pub use crate::ops::Windows;
+pub use crate::ops::{ChannelError, Comparison, Shuffle, Statistics, Windows};
 pub use crate::options::{ReadOptions, Scratch, WriteOptions};
+pub use crate::picture::{
+    Picture, PictureKind, Rgba, read_rgba, write_rgb, write_rgb_with, write_rgba, write_rgba_with,
+};
 pub use crate::plane::{Plane, PlaneMut, PlaneRows, PlaneRowsMut};
 pub use crate::read::{Bands, Reader, Selection};
 pub use crate::rewrite::Rewrite;

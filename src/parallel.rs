@@ -113,6 +113,21 @@ pub(crate) fn for_each<T>(
     items.for_each(job);
 }
 
+/// Maps items in parallel and consumes the results in order, so that sums do not depend on threads.
+pub(crate) fn map_in_order<T, R: Send>(
+    mut items: impl ExactSizeIterator<Item = T> + Send,
+    map: impl Fn(T) -> R + Sync,
+    mut consume: impl FnMut(R) + Send,
+) {
+    let width = Width { workers: threads().min(items.len()), window: usize::MAX };
+    let deliver = |result| {
+        consume(result);
+        Ok(())
+    };
+    pipeline(&Pool::<()>::default(), width, |()| items.next(), |(), item| Ok(map(item)), deliver)
+        .expect("no step can fail");
+}
+
 #[cfg(feature = "rayon")]
 mod threaded {
     use std::collections::VecDeque;

@@ -115,10 +115,23 @@ impl<'a> Target<'a> {
         channels: &[ChannelInfo],
         plane: &dyn Fn(usize) -> Rows<'p>,
     ) {
+        self.store_within(area, area, channels, plane);
+    }
+
+    /// The same, but only the pixels inside `clip`.
+    pub fn store_within<'p>(
+        &mut self,
+        clip: Rect,
+        area: Rect,
+        channels: &[ChannelInfo],
+        plane: &dyn Fn(usize) -> Rows<'p>,
+    ) {
         let own = self.sampling;
-        self.write(area, &|lane, x, y| {
+        let (left, top) = area.sampled(own).offset_of(clip.sampled(own));
+        self.write(clip, &|lane, x, y| {
             let Some(index) = lane.channel else { return Run::Constant(lane.missing) };
             let ChannelInfo { sample_type, sampling, .. } = channels[index];
+            let (x, y) = (left + x, top + y);
             let (repeat, y) = if sampling == own { (1, y) } else { (sampling.0, y / sampling.1) };
             Run::Samples { bytes: plane(index).row(y), sample_type, first: x, repeat }
         });

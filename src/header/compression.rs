@@ -119,7 +119,11 @@ impl Compression {
         }
     }
 
-    pub(crate) fn check_level(self, level: f32) -> Result<()> {
+    /// Whether a level can be set.
+    ///
+    /// # Errors
+    /// If it cannot. The message gives the range.
+    pub fn check_level(self, level: f32) -> Result<()> {
         let range = self.level_range().ok_or_else(|| error!(Argument, "{self} has no levels"))?;
         let whole = !matches!(self, Self::Dwaa | Self::Dwab | Self::Lj2k);
         ensure!(

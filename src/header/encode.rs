@@ -77,8 +77,10 @@ fn prepare_part(header: &mut Header, warn: &mut Warn) -> Result<()> {
     // DWA and LJ2K are told which channels to spare; the other lossy codecs cannot.
     let codec = header.compression;
     if matches!(codec, Compression::Pxr24 | Compression::B44 | Compression::B44a) {
-        let mut ids = header.cryptomatte_channels().into_iter().map(|at| &header.channels[at]);
-        if let Some(channel) = ids.find(|channel| codec.is_lossy_for(channel)) {
+        let mut channels = header.channels.iter().zip(header.cryptomatte_channels());
+        if let Some((channel, _)) =
+            channels.find(|(channel, rank)| *rank && codec.is_lossy_for(channel))
+        {
             let name = &channel.name;
             warn(
                 WarningKind::Lossy,

@@ -10,6 +10,7 @@ pub(crate) mod encode;
 pub(crate) mod fields;
 mod notation;
 pub(crate) mod parse;
+mod roles;
 mod rules;
 mod tiles;
 mod types;
@@ -28,7 +29,7 @@ pub use value::Value;
 use crate::error::{Error, Result, ensure, error, listing};
 use crate::{Rect, Text};
 
-const MAGIC: [u8; 4] = [0x76, 0x2F, 0x31, 0x01];
+pub(crate) const MAGIC: [u8; 4] = [0x76, 0x2F, 0x31, 0x01];
 
 /// Bits of the version word.
 mod flag {
@@ -161,10 +162,7 @@ impl Header {
 
     /// The names of the channels' groups, sorted. Channels without a dot are in the group `""`.
     pub fn groups(&self) -> Vec<Text> {
-        let mut groups: Vec<_> = self.channels.iter().map(ChannelInfo::group).collect();
-        groups.sort();
-        groups.dedup();
-        groups
+        self.members().into_keys().collect()
     }
 
     /// The pixels that are stored.
@@ -425,17 +423,6 @@ impl Header {
         Self { channels: other.channels.clone(), ..self.clone() }
     }
 
-    /// For each channel, whether it holds ids that must not be blended or graded.
-    pub(crate) fn id_channels(&self) -> Vec<bool> {
-        let mut ids: Vec<bool> = self
-            .channels
-            .iter()
-            .map(|channel| channel.sample_type == crate::SampleType::U32)
-            .collect();
-        self.cryptomatte_channels().into_iter().for_each(|at| ids[at] = true);
-        ids
-    }
-
     pub(crate) fn find_channel(&self, name: &[u8]) -> Option<usize> {
         self.channels.binary_search_by(|channel| channel.name.as_bytes().cmp(name)).ok()
     }
@@ -454,21 +441,6 @@ impl Header {
             let levels = listing(self.levels().map(|(level, _)| level));
             error!(Argument, "there is no level {level}; the levels are {levels}")
         })
-    }
-
-    /// The indices of the channels that the metadata declares to be Cryptomatte ranks.
-    pub(crate) fn cryptomatte_channels(&self) -> Vec<usize> {
-        let sets: std::collections::HashSet<&[u8]> = (self.attributes.iter())
-            .filter(|Attribute { name, .. }| {
-                name.as_bytes().starts_with(b"cryptomatte/") && name.as_bytes().ends_with(b"/name")
-            })
-            .map(|attribute| &attribute.bytes[..])
-            .collect();
-        let is_rank = |channel: &ChannelInfo| match channel.split_name().0 {
-            [set @ .., b'0'..=b'9', b'0'..=b'9'] => sets.contains(set),
-            _ => false,
-        };
-        (0..self.channels.len()).filter(|&at| is_rank(&self.channels[at])).collect()
     }
 
     /// How messages name this part.

@@ -24,6 +24,23 @@ impl Reader<'_> {
         let mut loader = Loader::new(Meter::new(&self.options.common.progress, windows));
         (0..self.headers().len()).map(|index| loader.all_levels(self.stored_part(index)?)).collect()
     }
+
+    /// Decodes every part, level and channel, band by band, and keeps none of it.
+    ///
+    /// # Errors
+    /// If a chunk cannot be read.
+    pub fn check(&self) -> Result<()> {
+        for (index, header) in self.headers().iter().enumerate() {
+            self.stored_part(index)?.check_backing(header.levels().map(|(_, window)| window))?;
+            for (level, _) in header.levels() {
+                self.part(index)?
+                    .level(level)
+                    .bands()?
+                    .try_for_each(|band| band.read_part().map(drop))?;
+            }
+        }
+        Ok(())
+    }
 }
 
 impl Selection<'_> {
@@ -52,6 +69,11 @@ impl Selection<'_> {
     /// As for [`read_layer`](Self::read_layer) and [`read_deep_layer`](Self::read_deep_layer).
     pub fn read_part(&self) -> Result<Part> {
         Loader::new(self.meter()).part(self)
+    }
+
+    /// Reads band after band, so that a stream could be read again.
+    pub(crate) fn for_each_band(&self, mut each: impl FnMut(Part) -> Result<()>) -> Result<()> {
+        self.bands()?.keeping().try_for_each(|band| each(band.read_part()?))
     }
 
     /// The header of what is selected, and where each of its channels comes from.

@@ -39,13 +39,9 @@ impl Header {
     }
 
     fn retyped(&self, sample_type: SampleType) -> impl Iterator<Item = ChannelInfo> {
-        let ids = self.cryptomatte_channels();
-        self.channels().iter().enumerate().map(move |(at, info)| {
-            let keeps = info.sample_type == SampleType::U32 || ids.binary_search(&at).is_ok();
-            ChannelInfo {
-                sample_type: if keeps { info.sample_type } else { sample_type },
-                ..info.clone()
-            }
+        self.channels().iter().zip(self.id_channels()).map(move |(info, keeps)| ChannelInfo {
+            sample_type: if keeps { info.sample_type } else { sample_type },
+            ..info.clone()
         })
     }
 }

@@ -90,7 +90,8 @@ impl Layer {
     pub fn generate_levels(&mut self, tiles: Tiles) -> Result<()> {
         let mut header = self.header().clone();
         header.set_tiles(Some(tiles))?;
-        let (ids, mut smaller) = (header.id_channels(), Vec::<Vec<Channel>>::new());
+        let (ids, mut smaller) =
+            (header.id_channels().collect::<Vec<_>>(), Vec::<Vec<Channel>>::new());
         for (level, window) in header.levels().skip(1) {
             // A rip map starts each row of levels from the one above; all else follows on.
             let before = if level.x() == 0 {

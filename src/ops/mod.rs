@@ -1,19 +1,30 @@
 //! Operations on layers. Each streams rows into an output that was allocated once.
 
 mod bounds;
+pub(crate) mod channels;
+mod compare;
 mod convert;
 pub(crate) mod crop;
 mod deep;
+mod flip;
+mod floats;
+pub(crate) mod grade;
 mod levels;
+mod statistics;
+mod tidy;
 
+pub use channels::Shuffle;
+pub use compare::{ChannelError, Comparison};
 pub use crop::Windows;
 pub(crate) use deep::occupied_bounds;
+pub(crate) use floats::BLOCK;
+pub use statistics::Statistics;
 
 use crate::error::Result;
 use crate::{Channel, ChannelInfo, Header, Layer, Rect, parallel};
 
 /// Calls `fill(channel, y, row)` for every row of the channels, in parallel.
-fn fill_rows(
+pub(crate) fn fill_rows(
     channels: &mut [Channel],
     fill: impl Fn(usize, usize, &mut [u8]) + Sync,
 ) -> Result<()> {

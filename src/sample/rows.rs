@@ -189,7 +189,6 @@ fn place<W: Pod, const N: usize>(
 }
 
 #[inline(always)]
-#[expect(clippy::needless_range_loop, reason = "this form vectorises")]
 fn join<W: Pod, const N: usize>(mut rows: [&[W]; N], target: &mut [W]) {
     let length = rows[0].len();
     let pixels = &mut target.as_chunks_mut::<N>().0[..length];

@@ -43,7 +43,10 @@ impl Format {
             number: number as u32,
             framing: Framing::new(&header, multi_part),
             level: header.compression_level(),
-            exact: header.cryptomatte_channels(),
+            exact: (0..)
+                .zip(header.cryptomatte_channels())
+                .filter_map(|(at, rank)| rank.then_some(at))
+                .collect(),
             totals: [ChannelInfo::new("count", SampleType::U32)],
             header,
         }

@@ -358,7 +358,7 @@ impl<'a> Writer<'a> {
             return Ok(());
         }
         let task_bytes = TASK_BYTES.max(bytes / count);
-        let mut jobs = queue.drain(..).map(|job| -> Job<'j> { job }).chain(more);
+        let mut jobs = (queue.drain(..) as std::vec::Drain<Job<'j>>).chain(more);
         parallel::pipeline(
             &self.scratch.0,
             Width::within(self.budget, task_bytes, bytes.div_ceil(task_bytes)),

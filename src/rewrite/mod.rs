@@ -1,5 +1,7 @@
 //! From files to a file, a band of rows at a time.
 
+mod channels;
+
 use std::fmt;
 use std::sync::Arc;
 
@@ -7,8 +9,8 @@ use crate::error::{Result, ensure};
 use crate::ops::crop::{auto_windows, check_crop, corner};
 use crate::read::StoredPart;
 use crate::{
-    Compression, DeepBuilder, Header, Layer, Level, LineOrder, Part, Reader, Rect, Selection, Sink,
-    Warning, Windows, WriteOptions, Writer,
+    Channel, Compression, DeepBuilder, Header, Layer, Level, LineOrder, Part, Reader, Rect,
+    Selection, Sink, Text, Warning, Windows, WriteOptions, Writer,
 };
 
 type Step<'r> = Arc<dyn Fn(Part) -> Result<Part> + Send + Sync + 'r>;
@@ -39,7 +41,8 @@ pub struct Rewrite<'r> {
 struct Plan<'r> {
     source: StoredPart<'r>,
     header: Header,
-    steps: Vec<Step<'r>>,
+    /// Each with the channels that it was shown, which are those that it is given.
+    steps: Vec<(Vec<Text>, Step<'r>)>,
 }
 
 impl<'r> Rewrite<'r> {
@@ -147,8 +150,7 @@ impl<'r> Rewrite<'r> {
     /// # Errors
     /// The first that `step` returns. The plan is then unchanged.
     pub fn map(&mut self, step: impl Fn(Part) -> Result<Part> + Send + Sync + 'r) -> Result<()> {
-        let step: Step = Arc::new(step);
-        self.update(|plan| plan.push(step.clone()))
+        self.map_where(|_| true, step)
     }
 
     /// Writes the file. The sink may be the path of a source.
@@ -208,11 +210,12 @@ impl<'r> Plan<'r> {
         } else {
             Layer::zeroed(tiny)?.into()
         };
+        let shown = self.header.channels().iter().map(|channel| channel.name().clone()).collect();
         self.header = apply(&step, band)?.header().with_data_window(window)?;
         if tiles.is_some() {
             self.header.set_tiles(tiles)?;
         }
-        self.steps.push(step);
+        self.steps.push((shown, step));
         Ok(())
     }
 
@@ -246,11 +249,11 @@ impl<'r> Plan<'r> {
         {
             return self.copy_chunks(writer, release);
         }
-        let mut selection = Selection::new(source);
-        if self.steps.is_empty() {
-            selection =
-                selection.channels(self.header.channels().iter().map(|channel| &channel.name));
-        }
+        let selection = match self.steps.first() {
+            Some((shown, _)) => Selection::new(source).channels(shown),
+            None => Selection::new(source)
+                .channels(self.header.channels().iter().map(|channel| &channel.name)),
+        };
         if self.header.levels().len() > 1 && !self.header.levels().eq(source.header.levels()) {
             let mut part = self.read(&selection, self.header.data_window())?;
             let (Part::Flat(layer), Some(tiles)) = (&mut part, self.header.tiles()) else {
@@ -287,7 +290,16 @@ impl<'r> Plan<'r> {
     fn read(&self, selection: &Selection, rect: Rect) -> Result<Part> {
         let around = rect.grown_to(self.source.header.sampling_cell());
         let part = selection.clone().region(around).read_part()?;
-        let part = self.steps.iter().try_fold(part, |part, step| apply(step, part))?;
+        let part = self.steps.iter().try_fold(part, |part, (shown, step)| {
+            let kept = |channel: &&Channel| shown.binary_search(channel.name()).is_ok();
+            let mut part = part;
+            if part.header().channels().len() > shown.len() {
+                part = part.restacked(|stack| {
+                    stack.map_levels(|_, all| Ok(all.iter().filter(kept).cloned().collect()))
+                })?;
+            }
+            apply(step, part)
+        })?;
         if around == rect { Ok(part) } else { part.reframe(rect) }
     }
 

@@ -1,0 +1,124 @@
+//! The commands that rewrite one file as another.
+
+use exrkit::{Header, LevelMode, Rewrite, Rounding, Tiles, Windows};
+
+use crate::Result;
+use crate::args::{Attr, Channels, Codec, Convert, Crop, Flatten, InOut};
+use crate::job::{Input, Job, say, shown};
+
+/// Opens the input, lets `plan` change it, and writes the output.
+fn rewrite(
+    job: &Job,
+    files: &InOut,
+    codec: Option<&Codec>,
+    plan: impl FnOnce(&Input, &mut Rewrite) -> Result<()>,
+) -> Result<()> {
+    let input = job.open(&files.input, &job.read_options())?;
+    let mut rewrite = Rewrite::new(&input);
+    plan(&input, &mut rewrite)?;
+    if let Some((compression, level)) = codec.and_then(|codec| codec.compression) {
+        for index in rewrite.set_compression(compression, level)? {
+            let own = rewrite.headers().nth(index).map(Header::compression).unwrap_or_default();
+            say(
+                "note",
+                format_args!(
+                    "part {index} is deep, which {compression} cannot hold; it keeps {own}"
+                ),
+            );
+        }
+    }
+    job.write(&rewrite, &files.output)
+}
+
+pub fn convert(job: &Job, args: &Convert) -> Result<()> {
+    rewrite(job, &args.files, Some(&args.codec), |input, rewrite| {
+        if let Some(part) = &args.part {
+            *rewrite = rewrite.part(input.find(part)?)?;
+        }
+        Ok(rewrite.edit_headers(|header| {
+            if let Some(sample_type) = args.sample_type {
+                *header = header.with_sample_type(sample_type);
+            }
+            let old = header.tiles().unwrap_or(Tiles::new(64, 64));
+            let (mode, rounding) = match old.level_mode() {
+                LevelMode::One if args.mipmap => (LevelMode::Mip, Rounding::Down),
+                mode => (if args.mipmap { LevelMode::Mip } else { mode }, old.rounding()),
+            };
+            match args.tiles.or(args.mipmap.then_some(old)) {
+                Some(tiles) => header.set_tiles(Some(tiles.with_levels(mode, rounding))),
+                None if args.scanlines => header.set_tiles(None),
+                None => Ok(()),
+            }
+        })?)
+    })
+}
+
+pub fn crop(job: &Job, args: &Crop) -> Result<()> {
+    rewrite(job, &args.files, Some(&args.codec), |_, rewrite| {
+        if let Some(rect) = args.rect {
+            return Ok(rewrite.crop(rect)?);
+        }
+        let names: Vec<&str> = args.by.iter().map(String::as_str).collect();
+        if rewrite
+            .auto_crop(&names, if args.per_part { Windows::PerPart } else { Windows::Shared })?
+            .is_none()
+        {
+            say(
+                "note",
+                format_args!("{} is empty; one pixel is kept", shown(&job.path(&args.files.input))),
+            );
+        }
+        Ok(())
+    })
+}
+
+pub fn flatten(job: &Job, args: &Flatten) -> Result<()> {
+    rewrite(job, &args.files, Some(&args.codec), |_, rewrite| {
+        if !rewrite.headers().any(Header::is_deep) {
+            say("note", format_args!("{} has no deep part", shown(&job.path(&args.files.input))));
+        }
+        Ok(rewrite.flatten()?)
+    })
+}
+
+pub fn channels(job: &Job, args: &Channels) -> Result<()> {
+    rewrite(job, &args.files, Some(&args.codec), |_, rewrite| {
+        if !args.keep.is_empty() {
+            rewrite.select(&args.keep)?;
+        }
+        rewrite.without(&args.drop)?;
+        rewrite.rename(args.rename.iter().cloned())?;
+        if let Some(shuffle) = &args.shuffle {
+            rewrite.shuffle(shuffle)?;
+        }
+        if args.premultiply {
+            rewrite.premultiply()?;
+        }
+        if args.unpremultiply {
+            rewrite.unpremultiply()?;
+        }
+        Ok(())
+    })
+}
+
+pub fn attr(job: &Job, args: &Attr) -> Result<()> {
+    rewrite(job, &args.files, None, |input, rewrite| {
+        let only = args.part.as_ref().map(|part| input.find(part)).transpose()?;
+        let (mut indices, mut absent) = (0.., args.remove.clone());
+        rewrite.edit_headers(|header| {
+            if only.is_some() && only != indices.next() {
+                return Ok(());
+            }
+            for name in &args.remove {
+                if header.remove(name)?.is_some() {
+                    absent.retain(|other| other != name);
+                }
+            }
+            args.set.iter().try_for_each(|(name, value)| header.set(name, value.clone()))
+        })?;
+        absent
+            .iter()
+            .for_each(|name| say("note", format_args!("there is no attribute {name:?} to remove")));
+        Ok(())
+    })
+}

@@ -1,0 +1,90 @@
+//! Sequences: ranges of frames, and paths with a place for the number.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+/// First, last and step of each range.
+#[derive(Clone, Debug)]
+pub struct Frames(Vec<(i32, i32, usize)>);
+
+impl Frames {
+    pub fn iter(&self) -> impl Iterator<Item = i32> {
+        self.0.iter().flat_map(|&(first, last, step)| (first..=last).step_by(step))
+    }
+}
+
+impl FromStr for Frames {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let range = |text: &str| {
+            let (span, step) = text.split_once(['x', 'X']).unwrap_or((text, "1"));
+            // A dash at the start is a sign.
+            let dash = span.char_indices().skip(1).find(|(_, c)| ['-', '–'].contains(c));
+            let (first, last) = dash
+                .map_or((span, span), |(at, dash)| (&span[..at], &span[at + dash.len_utf8()..]));
+            let (first, last, step) =
+                (first.trim().parse().ok()?, last.trim().parse().ok()?, step.trim().parse().ok()?);
+            (first <= last && step > 0).then_some((first, last, step))
+        };
+        let ranges = text.split(',').map(|text| {
+            range(text.trim()).ok_or_else(|| {
+                format!("{text:?} is not N, FIRST-LAST or FIRST-LASTxSTEP, ascending")
+            })
+        });
+        ranges.collect::<Result<_, _>>().map(Self)
+    }
+}
+
+/// The last `####` or `%04d`, and the digits that it asks for.
+fn placeholder(path: &str) -> Option<(Range<usize>, usize)> {
+    let hashes = path.rfind('#').map(|last| {
+        let start = path[..last].trim_end_matches('#').len();
+        (start..last + 1, last + 1 - start)
+    });
+    let printf = path.rmatch_indices('%').find_map(|(start, _)| {
+        let digits = path[start + 1..].split_once('d')?.0;
+        let width = if digits.is_empty() { 0 } else { digits.parse::<u8>().ok()? };
+        Some((start..start + digits.len() + 2, width.into()))
+    });
+    hashes.into_iter().chain(printf).max_by_key(|(place, _)| place.start)
+}
+
+pub fn is_sequence(path: &Path) -> bool {
+    path.to_str().and_then(placeholder).is_some()
+}
+
+/// The path of one frame. One that is no sequence stands for every frame.
+pub fn numbered(path: &Path, frame: i32) -> PathBuf {
+    match path.to_str().and_then(|text| Some((text, placeholder(text)?))) {
+        Some((text, (place, width))) => {
+            format!("{}{frame:0width$}{}", &text[..place.start], &text[place.end..]).into()
+        }
+        None => path.into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ranges_take_steps_signs_and_spaces() {
+        let frames: Frames = "-3--2, 7,10 - 15x2".parse().unwrap();
+        assert!(frames.iter().eq([-3, -2, 7, 10, 12, 14]));
+        assert!(["", "5-1", "1-5x0", "1-", "a"].iter().all(|text| text.parse::<Frames>().is_err()));
+    }
+
+    #[test]
+    fn the_last_placeholder_gets_the_number() {
+        for (pattern, expected) in [
+            ("take#2/a.####.exr", "take#2/a.0042.exr"),
+            ("a%03d.exr", "a042.exr"),
+            ("%d", "42"),
+            ("5% d.exr", "5% d.exr"),
+        ] {
+            assert_eq!(numbered(pattern.as_ref(), 42), Path::new(expected));
+        }
+    }
+}

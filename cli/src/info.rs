@@ -1,0 +1,189 @@
+//! `info` and `check`, which report on each of several files.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::path::Path;
+
+use exrkit::{ChannelInfo, Header, Statistics, Value, WarningKind};
+
+use crate::args::{Check, Info};
+use crate::job::{Input, Job, print, say, shown, warn};
+use crate::{Result, json};
+
+/// The attributes that the summary shows in other forms.
+const SUMMARISED: [&str; 9] = [
+    "channels",
+    "compression",
+    "dataWindow",
+    "displayWindow",
+    "lineOrder",
+    "name",
+    "type",
+    "chunkCount",
+    "tiles",
+];
+
+/// What is known about a part.
+pub struct Facts<'a> {
+    pub header: &'a Header,
+    /// Stored and uncompressed bytes, unless a chunk is broken.
+    pub size: Option<(u64, u64)>,
+    pub statistics: Option<Vec<Statistics>>,
+}
+
+fn facts(input: &Input, statistics: bool) -> Result<Vec<Facts<'_>>> {
+    let parts = input.headers().iter().enumerate().map(|(index, header)| {
+        let statistics = statistics.then(|| input.part(index)?.read_statistics()).transpose()?;
+        let size = input.part_size(index).inspect_err(|error| say("warning", error)).ok();
+        Ok(Facts { header, size, statistics })
+    });
+    parts.collect()
+}
+
+pub fn run(job: &Job, args: &Info) -> Result<bool> {
+    let describe = |pattern: &Path| {
+        let (input, path) =
+            (job.open(pattern, &job.read_options_with_bar(pattern))?, job.path(pattern));
+        let parts = facts(&input, args.stats)?;
+        if args.json {
+            Ok(json::file(&path, &parts, &input.take_warnings()))
+        } else {
+            summary(&path, &parts)
+        }
+    };
+    let mut all = true;
+    for pattern in &args.files {
+        match describe(pattern) {
+            Ok(text) => print(&text)?,
+            Err(error) => {
+                all = false;
+                say("error", &error);
+                if args.json {
+                    print(&json::failure(&job.path(pattern), &error.to_string()))?;
+                }
+            }
+        }
+    }
+    Ok(all)
+}
+
+fn summary(path: &Path, parts: &[Facts]) -> Result<String> {
+    let mut out = format!("{}\n", shown(path));
+    for (index, Facts { header, size, statistics }) in parts.iter().enumerate() {
+        let name = header.name().map(|name| format!(" {name:?}")).unwrap_or_default();
+        let storage =
+            header.tiles().map_or("scan lines".into(), |tiles| format!("tiles of {tiles}"));
+        let (deep, order) =
+            (if header.is_deep() { "deep " } else { "" }, Value::LineOrder(header.line_order()));
+        writeln!(out, "  part {index}{name}: {deep}{storage}, {order} order")?;
+        writeln!(out, "    data window     {}", header.data_window())?;
+        writeln!(out, "    display window  {}", header.display_window())?;
+        let ratio = size.map(|(stored, raw)| {
+            format!(", {stored} bytes, {:.2} to 1", raw as f64 / stored.max(1) as f64)
+        });
+        writeln!(out, "    compression     {}{}", header.compression(), ratio.unwrap_or_default())?;
+        writeln!(out, "    channels")?;
+        match statistics {
+            Some(statistics) => write_statistics(&mut out, header.channels(), statistics)?,
+            None => write_groups(&mut out, header.channels())?,
+        }
+        writeln!(out, "    attributes")?;
+        for attribute in
+            header.attributes().filter(|found| !SUMMARISED.iter().any(|name| found.name() == name))
+        {
+            let value = attribute.value().to_string();
+            let more = if value.chars().nth(200).is_some() {
+                format!("… ({} bytes)", attribute.as_bytes().len())
+            } else {
+                String::new()
+            };
+            writeln!(
+                out,
+                "      {} ({}): {value:.200}{more}",
+                attribute.name(),
+                attribute.type_name()
+            )?;
+        }
+    }
+    Ok(out)
+}
+
+fn kind(channel: &ChannelInfo) -> String {
+    match channel.sampling() {
+        (1, 1) => channel.sample_type().to_string(),
+        (x, y) => format!("{}, every {x} x {y}", channel.sample_type()),
+    }
+}
+
+/// A line per group, such as `diffuse: B G R (f16), depth (f32)`.
+fn write_groups(out: &mut String, channels: &[ChannelInfo]) -> std::fmt::Result {
+    let mut groups = BTreeMap::<_, BTreeMap<_, Vec<_>>>::new();
+    for channel in channels {
+        groups
+            .entry(channel.group())
+            .or_default()
+            .entry(kind(channel))
+            .or_default()
+            .push(channel.base_name().to_string());
+    }
+    groups.into_iter().try_for_each(|(group, kinds)| {
+        let kinds: Vec<_> = kinds
+            .into_iter()
+            .map(|(kind, names)| format!("{} ({kind})", names.join(" ")))
+            .collect();
+        writeln!(out, "      {group}{}{}", if group == "" { "" } else { ": " }, kinds.join(", "))
+    })
+}
+
+fn write_statistics(
+    out: &mut String,
+    channels: &[ChannelInfo],
+    statistics: &[Statistics],
+) -> std::fmt::Result {
+    let width = channels
+        .iter()
+        .map(|channel| channel.name().to_string().chars().count())
+        .max()
+        .unwrap_or(0);
+    for (channel, found) in channels.iter().zip(statistics) {
+        let integers = channel.sample_type() == exrkit::SampleType::U32;
+        let show = |value: Option<f64>| {
+            value.map_or("-".into(), |value| {
+                if integers { format!("{value:.0}") } else { format!("{:?}", value as f32) }
+            })
+        };
+        let [min, max, mean] = [found.min(), found.max(), found.mean()].map(show);
+        let (name, nans, infinities) = (channel.name(), found.nan_count(), found.infinity_count());
+        writeln!(
+            out,
+            "      {name:width$} ({}): min {min}, max {max}, mean {mean}, {nans} NaN, {infinities} infinite",
+            kind(channel)
+        )?;
+    }
+    Ok(())
+}
+
+pub fn check(job: &Job, args: &Check) -> Result<bool> {
+    let check = |pattern: &Path| -> Result<()> {
+        let input = job.open(pattern, &job.read_options_with_bar(pattern))?;
+        input.check()?;
+        let warnings = input.take_warnings();
+        let missing =
+            warnings.iter().any(|warning| matches!(warning.kind(), WarningKind::Missing { .. }));
+        warn(warnings);
+        if missing { Err("pixels are missing".into()) } else { Ok(()) }
+    };
+    let mut all = true;
+    for pattern in &args.files {
+        let (outcome, path) = (check(pattern), shown(&job.path(pattern)));
+        all &= outcome.is_ok();
+        print(&match outcome.map_err(|error| error.to_string()) {
+            Ok(()) => format!("{path}: ok\n"),
+            Err(error) => format!(
+                "{path}: FAILED: {}\n",
+                error.strip_prefix(&format!("{path}: ")).unwrap_or(&error)
+            ),
+        })?;
+    }
+    Ok(all)
+}

@@ -1,0 +1,138 @@
+//! The output of `info --json`. Programs depend on it: keys may be added, but never changed.
+
+use std::path::Path;
+
+use exrkit::{ChannelInfo, LevelMode, Rect, Rounding, Statistics, Text, Value, Warning};
+use serde_json::{Value as Json, json};
+
+use crate::info::Facts;
+use crate::job::shown;
+
+/// One line. JSON needs only the ASCII control characters escaped, but terminals obey others too.
+fn line(value: &Json) -> String {
+    let mut line = String::new();
+    for character in value.to_string().chars() {
+        match character {
+            '\u{7F}'..='\u{9F}' | '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}' => {
+                line += &format!("\\u{:04x}", character as u32)
+            }
+            _ => line.push(character),
+        }
+    }
+    line + "\n"
+}
+
+fn text(text: &Text) -> Json {
+    text.to_str().map_or_else(|| text.to_string().into(), Json::from)
+}
+
+/// A float with the digits that it prints with, or a word if JSON has no number for it.
+fn number(value: impl std::fmt::Debug) -> Json {
+    let printed = format!("{value:?}");
+    printed.parse().map_or(Json::String(printed), Json::Number)
+}
+
+fn numbers<T: std::fmt::Debug>(values: &[T]) -> Json {
+    values.iter().map(number).collect()
+}
+
+fn rect(rect: Rect) -> Json {
+    json!({ "x": rect.x(), "y": rect.y(), "width": rect.width(), "height": rect.height() })
+}
+
+fn value(value: &Value) -> Json {
+    match value {
+        Value::Int(value) => number(value),
+        Value::Float(value) => number(value),
+        Value::Double(value) => number(value),
+        Value::V2i(values) => numbers(values),
+        Value::V2f(values) => numbers(values),
+        Value::V2d(values) => numbers(values),
+        Value::V3i(values) => numbers(values),
+        Value::V3f(values) => numbers(values),
+        Value::V3d(values) => numbers(values),
+        Value::Box2i(values) => numbers(values),
+        Value::Box2f(values) => numbers(values),
+        Value::M33f(values) => numbers(values),
+        Value::M33d(values) => numbers(values),
+        Value::M44f(values) => numbers(values),
+        Value::M44d(values) => numbers(values),
+        Value::Floats(values) => numbers(values),
+        Value::KeyCode(code) => numbers(&code.fields()),
+        Value::Rational(above, below) => json!([above, below]),
+        Value::Chromaticities(space) => {
+            numbers(&[space.primaries().as_flattened(), &space.white()].concat())
+        }
+        Value::Text(value) => text(value),
+        Value::Texts(values) => values.iter().map(text).collect(),
+        Value::Channels(channels) => channels.iter().map(|channel| text(channel.name())).collect(),
+        Value::Compression(_)
+        | Value::LineOrder(_)
+        | Value::EnvironmentMap(_)
+        | Value::DeepState(_)
+        | Value::TimeCode(_) => value.to_string().into(),
+        Value::Tiles(tiles) => {
+            let levels = match tiles.level_mode() {
+                LevelMode::Mip => "mip",
+                LevelMode::Rip => "rip",
+                _ => "one",
+            };
+            let rounding = if tiles.rounding() == Rounding::Up { "up" } else { "down" };
+            json!({ "width": tiles.width(), "height": tiles.height(), "levels": levels, "rounding": rounding })
+        }
+        _ => Json::Null,
+    }
+}
+
+fn channel(channel: &ChannelInfo, statistics: Option<&Statistics>) -> Json {
+    let statistics = statistics.map(|found| {
+        json!({
+            "min": found.min(), "max": found.max(), "mean": found.mean(),
+            "samples": found.sample_count(), "nan": found.nan_count(), "infinite": found.infinity_count(),
+        })
+    });
+    json!({
+        "name": text(channel.name()),
+        "group": text(&channel.group()),
+        "type": channel.sample_type().to_string(),
+        "sampling": channel.sampling(),
+        "linear": channel.is_linear(),
+        "stats": statistics,
+    })
+}
+
+fn part(Facts { header, size, statistics }: &Facts) -> Json {
+    let channels = header
+        .channels()
+        .iter()
+        .enumerate()
+        .map(|(at, info)| channel(info, statistics.as_ref().map(|all| &all[at])));
+    let attributes = header.attributes().map(|found| {
+        json!({ "name": text(found.name()), "type": text(found.type_name()), "bytes": found.as_bytes().len(), "value": value(&found.value()) })
+    });
+    json!({
+        "name": header.name().as_ref().map(text),
+        "deep": header.is_deep(),
+        "data_window": rect(header.data_window()),
+        "display_window": rect(header.display_window()),
+        "compression": header.compression().to_string(),
+        "line_order": value(&Value::LineOrder(header.line_order())),
+        "tiles": header.tiles().map(|tiles| value(&Value::Tiles(tiles))),
+        "levels": header.levels().len(),
+        "stored_bytes": size.map(|(stored, _)| stored),
+        "raw_bytes": size.map(|(_, raw)| raw),
+        "channels": channels.collect::<Json>(),
+        "attributes": attributes.collect::<Json>(),
+    })
+}
+
+pub fn file(path: &Path, parts: &[Facts], warnings: &[Warning]) -> String {
+    let warnings: Json = warnings.iter().map(ToString::to_string).collect();
+    line(
+        &json!({ "file": text(&shown(path)), "parts": parts.iter().map(part).collect::<Json>(), "warnings": warnings }),
+    )
+}
+
+pub fn failure(path: &Path, message: &str) -> String {
+    line(&json!({ "file": text(&shown(path)), "error": message }))
+}

@@ -1,0 +1,102 @@
+//! The values of options, as people type them. Spaces around items are ignored.
+
+use exrkit::{Compression, Limits, Rect, SampleType, Tiles, Value};
+
+use crate::Result;
+
+pub fn name(text: &str) -> Result<String> {
+    match text.trim() {
+        "" => Err("a name is empty".into()),
+        name => Ok(name.into()),
+    }
+}
+
+pub fn renaming(text: &str) -> Result<(String, String)> {
+    let (old, new) = text.split_once('=').ok_or("expected OLD=NEW")?;
+    Ok((old.trim().into(), new.trim().into()))
+}
+
+pub fn compression(text: &str) -> Result<(Compression, Option<f32>)> {
+    let Some((name, level)) = text.split_once(':') else { return Ok((text.trim().parse()?, None)) };
+    let compression: Compression = name.trim().parse()?;
+    let level = level.trim().parse().map_err(|_| format!("the level {level:?} is not a number"))?;
+    compression.check_level(level)?;
+    Ok((compression, Some(level)))
+}
+
+pub fn sample_type(text: &str) -> Result<SampleType> {
+    match text.trim().to_ascii_lowercase().as_str() {
+        "f16" | "half" => Ok(SampleType::F16),
+        "f32" | "float" => Ok(SampleType::F32),
+        _ => Err("expected f16 or f32".into()),
+    }
+}
+
+pub fn tiles(text: &str) -> Result<Tiles> {
+    let (width, height) = text.split_once(['x', 'X', '×']).unwrap_or((text, text));
+    match (width.trim().parse(), height.trim().parse()) {
+        (Ok(width @ 1..), Ok(height @ 1..)) => Ok(Tiles::new(width, height)),
+        _ => Err("expected a width and a height above 0, such as 64x64".into()),
+    }
+}
+
+pub fn rect(text: &str) -> Result<Rect> {
+    let numbers: Option<Vec<i32>> =
+        text.split(',').map(|number| number.trim().parse().ok()).collect();
+    match numbers.as_deref() {
+        Some(&[x, y, width, height]) if width > 0 && height > 0 => {
+            Ok(Rect::new(x, y, width as usize, height as usize))
+        }
+        _ => Err("expected four whole numbers, with a width and a height above 0".into()),
+    }
+}
+
+pub fn stops(text: &str) -> Result<f32> {
+    let stops = text.trim().parse().ok().filter(|stops: &f32| stops.abs() <= 100.0);
+    Ok(stops.ok_or("expected a number from -100 to 100")?)
+}
+
+pub fn tolerance(text: &str) -> Result<f64> {
+    Ok(text
+        .trim()
+        .parse()
+        .ok()
+        .filter(|tolerance| *tolerance >= 0.0)
+        .ok_or("expected a number, 0 or above")?)
+}
+
+/// A name that holds a colon itself, as in `oiio:ColorSpace:string=…`, needs its type spelled out.
+pub fn attribute(text: &str) -> Result<(String, Value)> {
+    let (target, value) = text.split_once('=').ok_or("expected NAME=VALUE or NAME:TYPE=VALUE")?;
+    let (name, type_name) =
+        target.rsplit_once(':').map_or((target, None), |(name, kind)| (name, Some(kind.trim())));
+    let name = self::name(name)?;
+    Ok((name.clone(), Value::parse(&name, type_name, value)?))
+}
+
+/// A field of [`Limits`], and its new value.
+pub type LimitSetting = (fn(&mut Limits) -> &mut u64, u64);
+
+pub fn limit(text: &str) -> Result<LimitSetting> {
+    let (name, number) = text.split_once('=').ok_or("expected NAME=N")?;
+    let field: fn(&mut Limits) -> &mut u64 = match name.trim() {
+        "memory" => |limits| &mut limits.memory,
+        "header-bytes" => |limits| &mut limits.header_bytes,
+        "attribute-bytes" => |limits| &mut limits.attribute_bytes,
+        "parts" => |limits| &mut limits.parts,
+        "channels" => |limits| &mut limits.channels,
+        "dimension" => |limits| &mut limits.dimension,
+        "deep-samples" => |limits| &mut limits.deep_samples,
+        _ => return Err("the limits are memory, header-bytes, attribute-bytes, parts, channels, dimension and deep-samples".into()),
+    };
+    let number = number.trim().to_ascii_uppercase();
+    let (digits, unit) =
+        number.split_at(number.find(|c: char| !c.is_ascii_digit()).unwrap_or(number.len()));
+    let unit = unit.trim().trim_end_matches('B').trim_end_matches('I');
+    let power = ["", "K", "M", "G", "T"].iter().position(|known| *known == unit);
+    let value = power.and_then(|power| digits.parse::<u64>().ok()?.checked_mul(1 << (10 * power)));
+    Ok((
+        field,
+        value.ok_or("expected a whole number, perhaps with K, M, G or T for powers of 1024")?,
+    ))
+}

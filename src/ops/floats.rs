@@ -1,0 +1,45 @@
+//! Rows of any type as blocks of `f32`, on the stack.
+
+use bytemuck::{cast_slice, cast_slice_mut};
+
+use crate::sample::rows::{Interleaved, convert};
+use crate::simd::Cpu;
+use crate::{Channel, SampleType};
+
+pub(crate) const BLOCK: usize = 1024;
+
+impl Channel {
+    /// The values of the pixels from `x`, `y` on.
+    pub(crate) fn load(&self, x: usize, y: usize, values: &mut [f32]) {
+        if self.info.sampling == (1, 1) {
+            return self.load_samples(x, y, values);
+        }
+        let (width, bytes) = (values.len(), cast_slice_mut(values));
+        Interleaved { bytes, sample_type: SampleType::F32, width, channels: 1, stride: 1 }
+            .fill(Cpu::new(), &|_| self.run(x, y));
+    }
+
+    /// The values of the samples from column `x` of row `y` on.
+    pub(crate) fn load_samples(&self, x: usize, y: usize, values: &mut [f32]) {
+        let size = self.sample_type().size();
+        let bytes = &self.row(y)[x * size..][..values.len() * size];
+        convert(Cpu::new(), self.sample_type(), bytes, SampleType::F32, cast_slice_mut(values));
+    }
+}
+
+/// Changes a row in place: `change` gets each block and the column at which it starts.
+#[inline(always)]
+pub(super) fn update(
+    cpu: Cpu,
+    sample_type: SampleType,
+    row: &mut [u8],
+    mut change: impl FnMut(usize, &mut [f32]),
+) {
+    let mut block = [0f32; BLOCK];
+    for (nth, bytes) in row.chunks_mut(BLOCK * sample_type.size()).enumerate() {
+        let values = &mut block[..bytes.len() / sample_type.size()];
+        convert(cpu, sample_type, bytes, SampleType::F32, cast_slice_mut(values));
+        change(nth * BLOCK, values);
+        convert(cpu, SampleType::F32, cast_slice(values), sample_type, bytes);
+    }
+}

@@ -1,0 +1,213 @@
+//! From luminance and chroma to RGB, bit for bit as the reference library does it.
+//!
+//! `RY` and `BY` are `(R - Y) / Y` and `(B - Y) / Y` at every second pixel each way. A 14-tap filter
+//! fills the gaps, across and then down. Its overshoot makes colour fringes, so a pixel that is more
+//! saturated than its diagonal neighbours is then toned down. Every stage rounds to `f16`.
+
+use bytemuck::{cast_slice, cast_slice_mut};
+
+use crate::error::Result;
+use crate::sample::halves;
+use crate::sample::rows::convert;
+use crate::simd::{Cpu, dispatch};
+use crate::{Channel, ChannelInfo, Chromaticities, SampleType, parallel};
+
+/// How far the result at a pixel reaches for its sources.
+pub(super) const REACH: usize = 16;
+
+const TAPS: [f32; 14] = [
+    0.002128, -0.007540, 0.019597, -0.043159, 0.087929, -0.186077, 0.627123, //
+    0.627123, -0.186077, 0.087929, -0.043159, 0.019597, -0.007540, 0.002128,
+];
+
+/// The luminance of each primary, solved in `f32` in the order that gives the reference's bits.
+fn weights(space: Chromaticities) -> [f32; 3] {
+    let ([[rx, ry], [gx, gy], [bx, by]], [wx, wy]) = (space.primaries(), space.white());
+    let (x, z) = (wx / wy, (1.0 - wx - wy) / wy);
+    let q = |y: f32| (y - 1.0) + y * (x + z);
+    let determinant = rx * (by - gy) + bx * (gy - ry) + gx * (ry - by);
+    let row = [
+        (x * (by - gy) - gx * q(by) + bx * q(gy)) / determinant * ry,
+        (x * (ry - by) + rx * q(by) - bx * q(ry)) / determinant * gy,
+        (x * (gy - ry) - rx * q(gy) + gx * q(ry)) / determinant * by,
+    ];
+    row.map(|weight| weight / (row[0] + row[1] + row[2]))
+}
+
+fn round(value: f32) -> f32 {
+    halves::widen(halves::narrow(value))
+}
+
+fn round_all(values: &mut [f32]) {
+    let mut block = [0u16; 512];
+    for values in values.chunks_mut(block.len()) {
+        let halves = cast_slice_mut(&mut block[..values.len()]);
+        convert(Cpu::new(), SampleType::F32, cast_slice(values), SampleType::F16, halves);
+        convert(Cpu::new(), SampleType::F16, halves, SampleType::F32, cast_slice_mut(values));
+    }
+}
+
+/// Sets `sums` to the filter over the 14 rows that `row` gives.
+fn filter<'a>(sums: &mut [f32], row: impl Fn(usize) -> &'a [f32]) {
+    sums.fill(-0.0);
+    for (nth, tap) in TAPS.into_iter().enumerate() {
+        let row = row(nth);
+        dispatch!(Cpu::new(), _ => sums.iter_mut().zip(row).for_each(|(sum, value)| *sum += value * tap));
+    }
+    round_all(sums);
+}
+
+/// One chroma channel, filtered across for some of its rows.
+struct Chroma<'a> {
+    channel: &'a Channel,
+    first: usize,
+    rows: Vec<Vec<f32>>,
+}
+
+impl<'a> Chroma<'a> {
+    /// Enough for the pixel rows from one above `top` to `bottom`.
+    fn new(channel: &'a Channel, top: usize, bottom: usize) -> Self {
+        let (first, count) = ((top / 2).saturating_sub(8), channel.width());
+        let needed = if channel.info.sampling == (2, 2) {
+            first..channel.height().min(bottom / 2 + 8)
+        } else {
+            0..0
+        };
+        let (mut padded, mut between) = (vec![0.0; count + 13], vec![0.0; count]);
+        let rows = needed.map(|y| {
+            channel.load_samples(0, y, &mut padded[6..6 + count]);
+            let (left, right) = (padded[6], padded[5 + count]);
+            padded[..6].fill(left);
+            padded[6 + count..].fill(right);
+            filter(&mut between, |nth| &padded[nth..]);
+            padded[6..].iter().zip(&between).flat_map(|(&even, &odd)| [even, odd]).collect()
+        });
+        Self { channel, first, rows: rows.collect() }
+    }
+
+    fn load(&self, y: isize, values: &mut [f32]) {
+        let row = |at: isize| {
+            &self.rows[at.clamp(0, self.channel.height() as isize - 1) as usize - self.first][..]
+        };
+        match y % 2 {
+            // No standard says how to filter any other sampling.
+            _ if self.rows.is_empty() => self.channel.load(0, y.max(0) as usize, values),
+            0 => values.copy_from_slice(row(y / 2)),
+            _ => filter(values, |nth| row(y.div_euclid(2) + nth as isize - 6)),
+        }
+    }
+}
+
+/// A row of red, green and blue, and its saturation.
+type Row = [Vec<f32>; 4];
+
+fn to_rgb(
+    luminance: &Channel,
+    chroma: &[Chroma; 2],
+    y: isize,
+    [wr, wg, wb]: [f32; 3],
+    [red, green, blue, saturation]: &mut Row,
+) {
+    luminance.load(0, y.max(0) as usize, green);
+    chroma[0].load(y, red);
+    chroma[1].load(y, blue);
+    for ((r, g), b) in red.iter_mut().zip(&mut *green).zip(&mut *blue) {
+        let (grey, y) = (*r == 0.0 && *b == 0.0, *g);
+        (*r, *b) = ((*r + 1.0) * y, (*b + 1.0) * y);
+        *g = if grey { y } else { (y - *r * wr - *b * wb) / wg };
+    }
+    [&mut *red, green, blue].into_iter().for_each(|values| round_all(values));
+    for (((saturation, r), g), b) in saturation.iter_mut().zip(&*red).zip(&*green).zip(&*blue) {
+        let (least, most) = (r.min(g.min(*b)), r.max(g.max(*b)));
+        *saturation = if most > 0.0 { 1.0 - least / most } else { 0.0 };
+    }
+}
+
+fn desaturate(rgb: [f32; 3], factor: f32, weights: [f32; 3]) -> [f32; 3] {
+    let luminance = |[r, g, b]: [f32; 3]| r * weights[0] + g * weights[1] + b * weights[2];
+    let most = rgb[0].max(rgb[1].max(rgb[2]));
+    let toned = rgb.map(|value| round((most - (most - value) * factor).max(0.0)));
+    let (before, after) = (luminance(rgb), luminance(toned));
+    if after > 0.0 { toned.map(|value| value * (before / after)) } else { toned }
+}
+
+/// Tones down the pixels that are more saturated than their diagonal neighbours.
+fn remove_fringes(
+    above: &[f32],
+    [red, green, blue, saturations]: &mut Row,
+    below: &[f32],
+    weights: [f32; 3],
+) {
+    for (x, &saturation) in saturations.iter().enumerate() {
+        let (left, right) = (x.saturating_sub(1), (x + 1).min(above.len() - 1));
+        let mean = (0.25 * (above[left] + above[right] + below[left] + below[right])).min(1.0);
+        let limit = (1.0 - (1.0 - mean) * 0.25).min(1.0);
+        if saturation > mean && saturation > limit {
+            [red[x], green[x], blue[x]] =
+                desaturate([red[x], green[x], blue[x]], limit / saturation, weights);
+        }
+    }
+}
+
+/// `f16` red, green and blue for `Y`, `RY` and `BY` that cover `width` by `height` pixels.
+pub(super) fn reconstruct(
+    [luminance, ry, by]: [&Channel; 3],
+    width: usize,
+    height: usize,
+    space: Chromaticities,
+) -> Result<[Channel; 3]> {
+    let weights = weights(space);
+    let plane = |name| Channel::zeroed(ChannelInfo::new(name, SampleType::F16), width, height);
+    let mut planes = [plane("R")?, plane("G")?, plane("B")?];
+    let rows = parallel::band_height(width).max(64);
+    let [red, green, blue] = planes.each_mut().map(|plane| {
+        cast_slice_mut::<_, u16>(plane.bytes_mut().expect("it is new")).chunks_mut(rows * width)
+    });
+    parallel::for_each(
+        height.div_ceil(rows),
+        red.zip(green).zip(blue).enumerate(),
+        |(band, ((red, green), blue))| {
+            let (top, mut planes) = (band * rows, [red, green, blue]);
+            let bottom = height.min(top + rows);
+            let chroma = [ry, by].map(|channel| Chroma::new(channel, top, bottom));
+            let mut window: [Row; 3] =
+                std::array::from_fn(|_| std::array::from_fn(|_| vec![0.0; width]));
+            for y in top as isize - 1..=bottom as isize {
+                window.rotate_left(1);
+                to_rgb(
+                    luminance,
+                    &chroma,
+                    if y == height as isize { (y - 2).max(0) } else { y },
+                    weights,
+                    &mut window[2],
+                );
+                let Ok(line) = usize::try_from(y - 1 - top as isize) else { continue };
+                let [above, here, below] = &mut window;
+                remove_fringes(&above[3], here, &below[3], weights);
+                for (plane, values) in planes.iter_mut().zip(&*here) {
+                    convert(
+                        Cpu::new(),
+                        SampleType::F32,
+                        cast_slice(values),
+                        SampleType::F16,
+                        cast_slice_mut(&mut plane[line * width..][..width]),
+                    );
+                }
+            }
+        },
+    );
+    Ok(planes)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_weights_of_rec_709_have_the_references_bits() {
+        assert_eq!(
+            weights(Chromaticities::REC_709).map(f32::to_bits),
+            [0x3E59_BE0A, 0x3F37_154C, 0x3D93_D98D]
+        );
+    }
+}

@@ -1,0 +1,250 @@
+//! The picture in a file, as RGBA, whatever its channels are called.
+
+mod choose;
+mod chroma;
+mod preview;
+mod rgba;
+
+use choose::Choice;
+pub use rgba::{Rgba, read_rgba, write_rgb, write_rgb_with, write_rgba, write_rgba_with};
+
+use crate::codec::{Rows, Spacing};
+use crate::error::{Result, error, listing};
+use crate::target::{Lane, Target};
+use crate::{
+    Channel, Chromaticities, Layer, Layout, Level, Part, Reader, Rect, Sample, Scalar, Selection,
+    Text,
+};
+
+/// What the channels of a [`Picture`] are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum PictureKind {
+    /// Red, green and blue.
+    Colour,
+    /// `Y`, `RY` and `BY`, from which red, green and blue are reconstructed.
+    LuminanceChroma,
+    /// Luminance alone.
+    Grey,
+    /// `X Y Z` or `U V W`, given as red, green and blue.
+    Vector,
+    /// One channel of other data, such as depth, given as grey.
+    Data,
+    /// Integer or Cryptomatte ids.
+    Ids,
+}
+
+/// Channels of an open file that are read as RGBA. A missing colour is 0, a missing alpha 1, and
+/// pixels outside the data window are clear. A deep part is flattened.
+///
+/// ```
+/// use exrkit::{Layout, PictureKind, Reader, f16};
+///
+/// let reader = Reader::open("test-images/passes.exr")?;
+/// let picture = reader.picture();
+/// assert_eq!(picture.kind(), PictureKind::Colour);
+/// assert_eq!(picture.channels()[0].unwrap(), "ViewLayer.Combined.R");
+///
+/// let frame = picture.header().display_window();
+/// let mut texture = vec![f16::ZERO; frame.width() * frame.height() * 4];
+/// picture.region(frame).read_into(&mut texture, Layout::Interleaved)?;
+/// # Ok::<(), exrkit::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use = "a picture reads nothing until it is asked to"]
+pub struct Picture<'r> {
+    selection: Selection<'r>,
+    choice: Choice,
+}
+
+impl Reader<'_> {
+    /// The file's main picture.
+    ///
+    /// Colour comes before data, and the default view before others. Then the channels without a
+    /// group are preferred, then a group with a name such as `beauty` or `ViewLayer.Combined`, and
+    /// then the first.
+    pub fn picture(&self) -> Picture<'_> {
+        self.best(|_| true).expect("a file has a part, and a part a channel")
+    }
+
+    /// The picture of the group, the part or the single channel with this name.
+    ///
+    /// # Errors
+    /// If there is none. The message lists the names.
+    pub fn picture_named(&self, name: impl AsRef<[u8]>) -> Result<Picture<'_>> {
+        let name = Text::from(name.as_ref());
+        let in_part = || {
+            self.find_part(&name).ok().and_then(|part| self.best(|picture| picture.part() == part))
+        };
+        let channel = || {
+            let mut parts = (0..self.headers().len()).flat_map(|index| self.part(index));
+            parts.find_map(|selection| {
+                let (header, at) =
+                    (selection.header(), selection.header().find_channel(name.as_bytes())?);
+                Some(Picture {
+                    choice: choose::alone(header, at, header.id_channels().nth(at)?),
+                    selection,
+                })
+            })
+        };
+        self.best(|picture| picture.choice.name == name)
+            .or_else(in_part)
+            .or_else(channel)
+            .ok_or_else(|| {
+                let names =
+                    listing(self.pictures().iter().map(Picture::name).filter(|name| *name != ""));
+                error!(
+                    Argument,
+                    "there is no group, part or channel {name:?}; the file has {names}"
+                )
+            })
+    }
+
+    /// A picture for each group of each part, and for each channel that those do not show in colour.
+    pub fn pictures(&self) -> Vec<Picture<'_>> {
+        let parts = (0..self.headers().len()).flat_map(|index| self.part(index));
+        let of_part = |selection: Selection<'_>| choose::choices(selection.header());
+        parts
+            .flat_map(|selection| {
+                of_part(selection.clone())
+                    .into_iter()
+                    .map(move |choice| Picture { selection: selection.clone(), choice })
+            })
+            .collect()
+    }
+
+    fn best(&self, allowed: impl Fn(&Picture) -> bool) -> Option<Picture<'_>> {
+        let rankings: Vec<_> = self
+            .headers()
+            .iter()
+            .map(|header| choose::ranking(&self.headers()[0], header))
+            .collect();
+        self.pictures()
+            .into_iter()
+            .filter(allowed)
+            .min_by_key(|picture| rankings[picture.part()](&picture.choice))
+    }
+}
+
+impl<'r> Picture<'r> {
+    /// The name of its group or lone channel; for channels without a group, that of the part if any.
+    pub fn name(&self) -> Text {
+        self.header().name().filter(|_| self.choice.name == "").unwrap_or(self.choice.name.clone())
+    }
+
+    /// The index of its part.
+    pub fn part(&self) -> usize {
+        self.selection.part.index
+    }
+
+    /// The header of its part.
+    pub fn header(&self) -> &'r crate::Header {
+        self.selection.header()
+    }
+
+    /// What its channels are.
+    pub fn kind(&self) -> PictureKind {
+        self.choice.kind
+    }
+
+    /// The sources of red, green, blue and alpha. For luminance and chroma they are `Y RY BY A`.
+    pub fn channels(&self) -> [Option<&'r Text>; 4] {
+        self.choice.channels.map(|at| Some(self.header().channels()[at?].name()))
+    }
+
+    /// Another level of a mip or rip map.
+    pub fn level(self, level: Level) -> Self {
+        Self { selection: self.selection.level(level), ..self }
+    }
+
+    /// A rectangle instead of the data window, such as the display window.
+    pub fn region(self, region: Rect) -> Self {
+        Self { selection: self.selection.region(region), ..self }
+    }
+
+    /// The pixels that are read.
+    pub fn rect(&self) -> Rect {
+        self.selection.rect()
+    }
+
+    /// Reads the four channels into the caller's memory.
+    ///
+    /// # Errors
+    /// As for [`Selection::read_into`].
+    pub fn read_into<T: Scalar>(&self, buffer: &mut [T], layout: Layout) -> Result<()> {
+        let (level, rect) = self.selection.resolve()?;
+        let lane = |(nth, channel)| Lane {
+            channel,
+            missing: Sample::F32(f32::from(nth == 3)),
+            outside: Sample::default(),
+        };
+        if !self.header().is_deep() && self.kind() != PictureKind::LuminanceChroma {
+            let lanes: Vec<Lane> = (0..4).zip(self.choice.channels).map(lane).collect();
+            return self
+                .selection
+                .read_targets(&mut Target::from_buffer(buffer, layout, &lanes, rect)?);
+        }
+        let lanes = [0, 1, 2, 3].map(Lane::of);
+        let mut targets = Target::from_buffer(buffer, layout, &lanes, rect)?;
+        let window = self.selection.part.listing.grid.levels[level].window;
+        targets.iter_mut().for_each(|target| target.fill_outside(window));
+        let Some(inside) = window.intersection(rect) else { return Ok(()) };
+        for band in self.selection.clone().region(inside).bands()?.keeping() {
+            let (area, channels) = self.derive(&band, window)?;
+            let infos = channels.each_ref().map(|channel| channel.info().clone());
+            let plane = |at: usize| {
+                let channel: &Channel = &channels[at];
+                Rows {
+                    bytes: channel.bytes(),
+                    spacing: Spacing::Even {
+                        length: channel.row_bytes(),
+                        stride: channel.stride(),
+                    },
+                }
+            };
+            for target in &mut targets {
+                target.store_within(band.rect(), area, &infos, &plane);
+            }
+        }
+        Ok(())
+    }
+
+    /// Reads the four channels, interleaved, into a new buffer.
+    ///
+    /// # Errors
+    /// If a chunk cannot be read, or the pixels are above the limits.
+    pub fn read<T: Scalar>(&self) -> Result<Rgba<T>> {
+        let length = self.rect().area().saturating_mul(4);
+        self.selection.check_allocation((length as u64).saturating_mul(size_of::<T>() as u64))?;
+        let mut samples = crate::memory::zeroed(length)?;
+        self.read_into(&mut samples, Layout::Interleaved)?;
+        Ok(Rgba { rect: self.rect(), samples, channels: self.channels().map(|name| name.cloned()) })
+    }
+
+    /// Red, green, blue and alpha for an area around a band, by flattening or from chroma.
+    fn derive(&self, band: &Selection, window: Rect) -> Result<(Rect, [Channel; 4])> {
+        let chroma = self.kind() == PictureKind::LuminanceChroma;
+        let reach = if chroma { chroma::REACH as i64 } else { 0 };
+        let widen = |range: std::ops::Range<i64>| range.start - reach..range.end + reach;
+        let around = Rect::spanning(widen(band.rect().xs()), widen(band.rect().ys()));
+        let area =
+            around.intersection(window).unwrap_or(window).grown_to(self.header().sampling_cell());
+        let layer: Layer = match band.clone().region(area).read_part()? {
+            Part::Flat(layer) => layer,
+            Part::Deep(layer) => layer.flatten()?,
+        };
+        let (width, height) = (area.width(), area.height());
+        let channel = |nth: usize, missing: f32| match self.choice.channels[nth] {
+            Some(at) => Ok(layer.channels()[at].clone()),
+            None => Channel::constant("constant", width, height, missing),
+        };
+        let mut colour =
+            [channel(0, if chroma { 0.5 } else { 0.0 })?, channel(1, 0.0)?, channel(2, 0.0)?];
+        if chroma {
+            let space = self.header().chromaticities().unwrap_or(Chromaticities::REC_709);
+            colour = chroma::reconstruct(colour.each_ref(), width, height, space)?;
+        }
+        let [red, green, blue] = colour;
+        Ok((area, [red, green, blue, channel(3, 1.0)?]))
+    }
+}
