@@ -121,10 +121,10 @@ struct Cursor {
     written: usize,
 }
 
-/// The word for the code of this length at the top of `window`.
+/// The word for the code in the low `length` bits.
 #[inline(always)]
-fn word_for(table: &Table, words: &[u16; WORDS], window: u64, length: u8) -> u16 {
-    let code = window.wrapping_shr(u32::from(length).wrapping_neg()) as u16;
+fn word_for(table: &Table, words: &[u16; WORDS], bits: u64, length: u8) -> u16 {
+    let code = (bits & (1u64.wrapping_shl(length.into()) - 1)) as u16;
     words[usize::from(code.wrapping_add(table.offsets[usize::from(length)]))]
 }
 
@@ -173,8 +173,8 @@ impl<'a> Stream<'a> {
                 cursor.written += done;
                 return false;
             }
+            window = window.rotate_left(length.into());
             *word = word_for(table, words, window, length);
-            window = window.wrapping_shl(length.into());
             cursor.read += u64::from(length);
         }
         cursor.written += 3;
@@ -222,7 +222,8 @@ impl<'a> Stream<'a> {
                     |&length: &usize| window >> (64 - length) >= self.table.lowest[length].into();
                 length = (PEEK + 1..LONGEST).find(is_code).unwrap_or(LONGEST);
             }
-            self.output[written] = word_for(self.table, self.words, window, length as u8);
+            self.output[written] =
+                word_for(self.table, self.words, window >> (64 - length), length as u8);
             self.cursor = Cursor { read: read + length as u64, written: written + 1 };
         }
         Ok(true)
