@@ -1,15 +1,19 @@
 //! From the DC and AC streams to the rows of the lossy channels.
+//!
+//! Eight blocks are transformed side by side, one in each lane. Undoing the zigzag and turning from
+//! rows to columns are then only a matter of which vector is loaded.
 
 use fearless_simd::{Simd, f32x8, prelude::*, u16x8};
 
 use super::curves::{Curve, TO_LINEAR, UNCHANGED};
 use super::rules::Unit;
-use super::transform::{self, Coefficients};
-use super::{Lines, SPAN, runs};
+use super::runs::{self, Ordered, ZIGZAG};
+use super::transform::{self, Block};
+use super::{Lines, SPAN};
 use crate::SampleType;
 use crate::codec::{RowsMut, Shape};
 use crate::error::{Result, error};
-use crate::sample::halves::{widen, widen8};
+use crate::sample::halves::{narrow8, widen, widen8};
 use crate::simd::{Cpu, dispatch};
 
 /// Fills the wanted rows of the units. `dc` has exactly one word for each of their blocks.
@@ -24,11 +28,7 @@ pub(super) fn units(
     for unit in units {
         let own;
         (own, dc) = dc.split_at(unit.members().len() * unit.blocks(shape));
-        let rest = if unit.members().iter().any(|&channel| rows[channel].is_some()) {
-            dispatch!(cpu, simd => decode_unit(simd, shape, unit, own, ac, rows))
-        } else {
-            own.iter().try_for_each(|_| runs::read(&mut ac, &mut [0; 64])).map(|()| ac)
-        };
+        let rest = dispatch!(cpu, simd => decode_unit(simd, shape, unit, own, ac, rows));
         ac = rest.ok_or_else(|| {
             let name = &shape.channels[unit.members()[0]].name;
             error!(Invalid, "the {total} AC words of DWA data end before channel \"{name}\" does")
@@ -49,34 +49,49 @@ fn decode_unit<'a, S: Simd>(
 ) -> Option<&'a [u16]> {
     let (members, (width, height), blocks) = (unit.members(), unit.grid(shape), unit.blocks(shape));
     let curve: &Curve = if unit.is_curved(shape) { &TO_LINEAR } else { &UNCHANGED };
-    let mut span = [[Component { coefficients: [0; 64], flat: true }; 3]; SPAN];
-    let mut lines = [[[[0; 8]; SPAN]; 8]; 3];
+    let wanted = members.iter().any(|&channel| rows[channel].is_some());
+    let mut components = [Component { dc: [0; SPAN], ac: [[0; 80]; SPAN] }; 3];
+    let components = &mut components[..members.len()];
+    let mut halfway = [[[f32x8::splat(simd, 0.0); 8]; 8]; 3];
+    let (mut coded, mut lines) = ([[[0; 64]; 8]; 3], [[[0; 8]; SPAN]; 8]);
     let mut number = 0;
     for top in (0..height).step_by(8) {
         for left in (0..width).step_by(8 * SPAN) {
             let columns = (8 * SPAN).min(width - left);
-            let span = &mut span[..columns.div_ceil(8)];
-            // A vector load stalls on scalar stores that were just made, so all are read first.
-            for block in &mut *span {
-                for (index, component) in block[..members.len()].iter_mut().enumerate() {
-                    component.flat = runs::skip_empty(&mut ac);
-                    if !component.flat {
-                        component.coefficients = [0; 64];
-                        runs::read(&mut ac, &mut component.coefficients)?;
-                    }
-                    component.coefficients[0] = dc[index * blocks + number];
+            let places = columns.div_ceil(8);
+            let mut flat = [true; SPAN];
+            for place in 0..places {
+                for (index, component) in components.iter_mut().enumerate() {
+                    component.dc[place] = dc[index * blocks + number];
+                    flat[place] &= !runs::read(simd, &mut ac, &mut component.ac[place])?;
                 }
                 number += 1;
             }
-            for (place, block) in span.iter().enumerate() {
-                decode_block(simd, &block[..members.len()], curve, &mut lines, place);
+            if !wanted {
+                continue;
             }
-            for (&channel, lines) in members.iter().zip(&lines) {
+            let levels = flat_samples(simd, components);
+            if flat != [true; SPAN] {
+                for (component, halfway) in components.iter().zip(&mut halfway) {
+                    transform_rows(simd, component, halfway);
+                }
+                transform_columns(simd, &halfway[..members.len()], &mut coded);
+            }
+            for ((&channel, coded), levels) in members.iter().zip(&coded).zip(levels) {
                 let Some(rows) = &mut rows[channel] else { continue };
-                for (y, line) in (top..height).zip(lines) {
+                for place in 0..places {
+                    apply_curve(
+                        curve,
+                        coded,
+                        flat[place].then_some(levels[place]),
+                        place,
+                        &mut lines,
+                    );
+                }
+                for (y, line) in (top..height).zip(&lines) {
                     let line = &line.as_flattened()[..columns];
                     match shape.channels[channel].sample_type {
-                        SampleType::F16 => rows.row(y)[left..][..columns].copy_from_slice(line),
+                        SampleType::F16 => copy_line(line, &mut rows.row(y)[left..][..columns]),
                         _ => widen_line(simd, line, &mut rows.row(y)[left..][..columns]),
                     }
                 }
@@ -86,44 +101,97 @@ fn decode_unit<'a, S: Simd>(
     Some(ac)
 }
 
+/// The coefficients of one component of a span.
 #[derive(Clone, Copy)]
+#[repr(C, align(32))]
 struct Component {
-    coefficients: Coefficients,
-    /// Whether only the first coefficient counts.
-    flat: bool,
+    ac: [Ordered; SPAN],
+    dc: [u16; SPAN],
 }
 
+/// One component of a span between the two passes: by column, vertical frequency and block.
+type Halfway<S> = [Block<S>; 8];
+
+/// One channel's coded samples in a span: by column, then at `8 * line + block`.
+type Coded = [[u16; 64]; 8];
+
+/// Each channel's coded value in each block, if there were no AC coefficients.
 #[inline(always)]
-fn decode_block<S: Simd>(
-    simd: S,
-    components: &[Component],
-    curve: &Curve,
-    lines: &mut [Lines; 3],
-    place: usize,
-) {
+fn flat_samples<S: Simd>(simd: S, components: &[Component]) -> [[u16; SPAN]; 3] {
     let mut blocks = [[f32x8::splat(simd, 0.0); 8]; 3];
     for (block, component) in blocks.iter_mut().zip(components) {
-        *block = match component.flat {
-            true => transform::inverse_flat(simd, component.coefficients[0]),
-            false => transform::inverse(transform::widen_block(simd, &component.coefficients)),
-        };
+        *block = transform::inverse_flat(widen8(simd, component.dc.simd_into(simd)));
     }
     if components.len() == 3 {
         transform::to_rgb(&mut blocks);
     }
-    let flat = components.iter().all(|component| component.flat);
-    for (block, lines) in blocks[..components.len()].iter().zip(lines) {
-        let coded = transform::narrow_block(simd, block);
-        if flat {
-            let value = curve[usize::from(coded[0])];
-            lines.iter_mut().for_each(|line| line[place] = [value; 8]);
-            continue;
+    let mut levels = [[0; SPAN]; 3];
+    for (levels, block) in levels.iter_mut().zip(blocks) {
+        narrow8(simd, block[0]).store_array(levels);
+    }
+    levels
+}
+
+#[inline(always)]
+fn transform_rows<S: Simd>(simd: S, component: &Component, halfway: &mut Halfway<S>) {
+    let mut coefficients = [u16x8::splat(simd, 0); 64];
+    for start in (0..64).step_by(8) {
+        let mut by_block = [u16x8::splat(simd, 0); 8];
+        for (eight, ordered) in by_block.iter_mut().zip(&component.ac) {
+            *eight = u16x8::from_slice(simd, &ordered[start..][..8]);
         }
-        for (line, coded) in lines.iter_mut().zip(coded.as_chunks::<8>().0) {
-            for (sample, &coded) in line[place].iter_mut().zip(coded) {
-                *sample = curve[usize::from(coded)];
-            }
+        for (at, by_position) in transform::transpose(by_block).into_iter().enumerate() {
+            coefficients[usize::from(ZIGZAG[(start + at + 1) % 64]) % 64] = by_position;
         }
+    }
+    coefficients[0] = component.dc.simd_into(simd);
+    for vertical in 0..8 {
+        let mut row = [f32x8::splat(simd, 0.0); 8];
+        for (horizontal, coefficient) in row.iter_mut().enumerate() {
+            *coefficient = widen8(simd, coefficients[8 * horizontal + vertical]);
+        }
+        for (column, value) in halfway.iter_mut().zip(transform::inverse_rows(row)) {
+            column[vertical] = value;
+        }
+    }
+}
+
+#[inline(always)]
+fn transform_columns<S: Simd>(simd: S, components: &[Halfway<S>], coded: &mut [Coded; 3]) {
+    let mut columns = [[f32x8::splat(simd, 0.0); 8]; 3];
+    for x in 0..8 {
+        for (column, halfway) in columns.iter_mut().zip(components) {
+            *column = transform::inverse_columns(halfway[x]);
+        }
+        if components.len() == 3 {
+            transform::to_rgb(&mut columns);
+        }
+        for (coded, column) in coded.iter_mut().zip(&columns[..components.len()]) {
+            coded[x] = transform::narrow_block(simd, column);
+        }
+    }
+}
+
+/// Fills one block of `lines`, from its `level` if it is flat.
+#[inline(always)]
+fn apply_curve(curve: &Curve, coded: &Coded, level: Option<u16>, place: usize, lines: &mut Lines) {
+    if let Some(level) = level {
+        let samples = [curve[usize::from(level)]; 8];
+        return lines.iter_mut().for_each(|line| line[place] = samples);
+    }
+    for (y, line) in lines.iter_mut().enumerate() {
+        for (sample, column) in line[place].iter_mut().zip(coded) {
+            *sample = curve[usize::from(column[8 * y + place])];
+        }
+    }
+}
+
+#[inline(always)]
+fn copy_line(line: &[u16], target: &mut [u16]) {
+    // A copy of fixed size needs no call.
+    match (line.first_chunk::<{ 8 * SPAN }>(), target.first_chunk_mut()) {
+        (Some(line), Some(target)) => *target = *line,
+        _ => target.copy_from_slice(line),
     }
 }
 

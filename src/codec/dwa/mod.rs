@@ -37,8 +37,8 @@ use crate::{ChannelInfo, Compression, memory};
 
 const DEFAULT_LEVEL: f32 = 45.0;
 
-/// The blocks of a row that go through each stage together. They fit in the first-level cache.
-const SPAN: usize = 16;
+/// The blocks of a row that go through each stage together: as many as a vector has lanes.
+const SPAN: usize = 8;
 
 /// One channel's samples in a span of blocks: by line, block and column.
 type Lines = [[[u16; 8]; SPAN]; 8];

@@ -3,9 +3,7 @@
 //! A word is a coefficient, unless it is one of the NaNs from `0xFF00` up. Then its low byte is a
 //! number of zeros, and 0 means all that are left. A block ends when it is full.
 
-use std::hint::select_unpredictable;
-
-use fearless_simd::{Simd, prelude::*, u16x16};
+use fearless_simd::{Simd, i16x16, prelude::*, u16x16};
 
 use super::transform::Coefficients;
 
@@ -28,26 +26,60 @@ pub(super) const ZIGZAG: [u8; 64] = {
     places
 };
 
-/// Moves past a block that has no AC coefficients, if that comes next.
+/// The AC coefficients in zigzag order, and room for a vector that starts at the last of them.
+pub(super) type Ordered = [u16; 80];
+
+/// Reads one block's words, and tells whether it has any AC coefficients. `None` if they run out.
+///
+/// Runs are few, so this goes from one to the next and copies the coefficients between as vectors.
 #[inline(always)]
-pub(super) fn skip_empty(words: &mut &[u16]) -> bool {
-    let [END | 0xFF3F.., rest @ ..] = words else { return false };
-    *words = rest;
-    true
+pub(super) fn read<S: Simd>(simd: S, words: &mut &[u16], ordered: &mut Ordered) -> Option<bool> {
+    if let [END | 0xFF3F.., rest @ ..] = words {
+        ordered[..64].fill(0);
+        *words = rest;
+        return Some(false);
+    }
+    let mut padded;
+    let window: &[u16; 80] = match words.first_chunk() {
+        Some(window) => window,
+        None => {
+            std::hint::cold_path();
+            padded = [END; 80];
+            padded[..words.len()].copy_from_slice(words);
+            &padded
+        }
+    };
+    let mut runs = 0;
+    for (part, sixteen) in window[..64].as_chunks().0.iter().enumerate() {
+        runs |= u16x16::load_array_ref(simd, sixteen).simd_ge(END).to_bitmask() << (16 * part);
+    }
+    // The first stretch is often long, and copying it at full length also clears the block.
+    let mut at = runs.trailing_zeros() as usize;
+    for offset in [0, 16, 32, 48] {
+        copy_some(simd, &window[offset..], at as i16 - offset as i16, &mut ordered[offset..]);
+    }
+    let mut filled = at;
+    while filled < 63 {
+        let zeros = usize::from((window[at & 63] as u8).wrapping_sub(1)) + 1;
+        (at, filled, runs) = (at + 1, (filled + zeros).min(63), runs & (runs - 1));
+        let next = runs.trailing_zeros() as usize;
+        while filled < 63 && at < next {
+            let count = (next - at).min(16);
+            copy_some(simd, &window[at & 63..], count as i16, &mut ordered[filled..]);
+            (at, filled) = (at + count, filled + count);
+        }
+    }
+    // The last stretch may have gone on into the next block.
+    *words = words.get(at - (filled - 63)..)?;
+    Some(true)
 }
 
-/// Reads one block's words into `block`, which must be zeros. `None` if the words run out.
+/// Sets 16 words: up to `count` of them from `source`, and the rest to zero.
 #[inline(always)]
-pub(super) fn read(words: &mut &[u16], block: &mut Coefficients) -> Option<()> {
-    let (mut rest, mut position) = (words.iter(), 1);
-    while position < 64 {
-        let word = *rest.next()?;
-        let is_run = word >= END;
-        block[usize::from(ZIGZAG[position] & 63)] = select_unpredictable(is_run, 0, word);
-        position += 1 + select_unpredictable(is_run, usize::from((word as u8).wrapping_sub(1)), 0);
-    }
-    *words = rest.as_slice();
-    Some(())
+fn copy_some<S: Simd>(simd: S, source: &[u16], count: i16, target: &mut [u16]) {
+    let copied = i16x16::from_fn(simd, |lane| lane as i16).simd_lt(count);
+    let words = copied.select(u16x16::from_slice(simd, &source[..16]), u16x16::splat(simd, 0));
+    words.store_slice(&mut target[..16]);
 }
 
 /// Writes the words of a block with no NaNs, and returns their number.
@@ -109,11 +141,20 @@ mod tests {
                 let mut words = [0; 64];
                 let count = dispatch!(cpu, simd => write(simd, &block, &mut words));
                 assert_eq!(words[..count], expected);
+                let mut back = [1; 80];
+                assert_eq!(
+                    dispatch!(cpu, simd => read(simd, &mut &words[..count - 1], &mut back)),
+                    None
+                );
+                for after in [&[][..], &[7; 99], &[END; 99]] {
+                    let mut words = &[&expected[..], after].concat()[..];
+                    let any = dispatch!(cpu, simd => read(simd, &mut words, &mut back));
+                    assert_eq!(
+                        (any, words, &back[..63]),
+                        (Some(block != [0; 64]), after, &ordered[1..])
+                    );
+                }
             }
-            let (mut words, mut back) = (&expected[..], [0; 64]);
-            assert_eq!(read(&mut &words[..words.len() - 1], &mut [0; 64]), None);
-            read(&mut words, &mut back).unwrap();
-            assert_eq!((words.len(), back), (0, block));
         }
     }
 }

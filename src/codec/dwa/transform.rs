@@ -96,10 +96,10 @@ const K5: f32 = 0.277_785_5;
 const K6: f32 = 0.191_342_2;
 const K7: f32 = 0.097_545_73;
 
-/// The samples of a block that has only its first coefficient.
+/// The samples of blocks that have only their first coefficient.
 #[inline(always)]
-pub(super) fn inverse_flat<S: Simd>(simd: S, dc: u16) -> Block<S> {
-    [widen8(simd, u16x8::splat(simd, dc)) * K4 * K4; 8]
+pub(super) fn inverse_flat<S: Simd>(dc: f32x8<S>) -> Block<S> {
+    [dc * K4 * K4; 8]
 }
 
 #[inline(always)]
@@ -108,7 +108,7 @@ pub(super) fn inverse<S: Simd>(coefficients: Block<S>) -> Block<S> {
 }
 
 #[inline(always)]
-fn inverse_rows<S: Simd>([x0, x1, x2, x3, x4, x5, x6, x7]: Block<S>) -> Block<S> {
+pub(super) fn inverse_rows<S: Simd>([x0, x1, x2, x3, x4, x5, x6, x7]: Block<S>) -> Block<S> {
     let (first, middle) = (x0 * K4, x4 * K4);
     let even = [
         (first + x2 * K2) + (middle + x6 * K6),
@@ -126,7 +126,7 @@ fn inverse_rows<S: Simd>([x0, x1, x2, x3, x4, x5, x6, x7]: Block<S>) -> Block<S>
 }
 
 #[inline(always)]
-fn inverse_columns<S: Simd>([x0, x1, x2, x3, x4, x5, x6, x7]: Block<S>) -> Block<S> {
+pub(super) fn inverse_columns<S: Simd>([x0, x1, x2, x3, x4, x5, x6, x7]: Block<S>) -> Block<S> {
     let (sum, difference) = (x0 * K4 + x4 * K4, x0 * K4 - x4 * K4);
     let (outer, inner) = (x2 * K2 + x6 * K6, x2 * K6 - x6 * K2);
     let even = [sum + outer, difference + inner, difference - inner, sum - outer];
@@ -150,7 +150,7 @@ fn butterflies<S: Simd>(even: [f32x8<S>; 4], odd: [f32x8<S>; 4]) -> Block<S> {
 
 /// Three perfect shuffles of the 64 values swap the two halves of each one's index.
 #[inline(always)]
-fn transpose<S: Simd>(mut block: Block<S>) -> Block<S> {
+pub(super) fn transpose<S: Simd, V: SimdBase<S>>(mut block: [V; 8]) -> [V; 8] {
     for _ in 0..3 {
         let deck = block;
         for at in 0..4 {
