@@ -3,6 +3,8 @@
 
 use super::rules::plane_size;
 use crate::codec::{Rows, RowsMut, Shape};
+use crate::error::Result;
+use crate::memory;
 use crate::simd::{Cpu, dispatch};
 
 #[derive(Clone, Copy)]
@@ -20,26 +22,33 @@ impl Order {
     }
 }
 
-/// Fills `section`, which is exactly as large as the channels.
-pub(super) fn gather(
+/// Every `step`th row of the channels, in `scratch`.
+pub(super) fn gather<'a>(
     cpu: Cpu,
     shape: &Shape,
     (channels, order): (&[usize], Order),
-    rows: &[Rows],
-    mut section: &mut [u8],
-) {
+    (rows, step): (&[Rows], usize),
+    scratch: &'a mut Vec<u8>,
+) -> Result<&'a [u8]> {
+    let height = |channel| shape.grid(channel).1.div_ceil(step);
+    let size = |channel| {
+        shape.grid(channel).0 * height(channel) * shape.channels[channel].sample_type.size()
+    };
+    let section = memory::scratch(scratch, channels.iter().copied().map(size).sum())?;
+    let mut rest = &mut *section;
     for &channel in channels {
         let array;
-        (array, section) = section.split_at_mut(plane_size(shape, channel));
+        (array, rest) = rest.split_at_mut(size(channel));
         let rows = &rows[channel];
-        dispatch!(cpu, _ => for y in 0..shape.grid(channel).1 {
+        dispatch!(cpu, _ => for y in 0..height(channel) {
             match order.planes(shape, channel) {
-                1 => split::<1>(rows.row(y), y, array),
-                2 => split::<2>(rows.row(y), y, array),
-                _ => split::<4>(rows.row(y), y, array),
+                1 => split::<1>(rows.row(y * step), y, array),
+                2 => split::<2>(rows.row(y * step), y, array),
+                _ => split::<4>(rows.row(y * step), y, array),
             }
         });
     }
+    Ok(section)
 }
 
 /// Fills the wanted rows from `section`, which is exactly as large as the channels.

@@ -72,9 +72,13 @@ fn legacy_table() -> Vec<u8> {
 
 /// The standard rules that match some channel, less the lossy ones that match one of `exact`.
 ///
-/// Floats that they leave plain go to the RLE section, whose byte planes deflate to far less than
-/// whole samples do. Halves gain nothing by that, and ids lose.
-fn choose_table(channels: &[ChannelInfo], exact: &[usize], with_sets: bool) -> Vec<u8> {
+/// With `split_floats`, other floats go to the RLE section instead of the plain one. Ids never do.
+fn choose_table(
+    channels: &[ChannelInfo],
+    exact: &[usize],
+    split_floats: bool,
+    with_sets: bool,
+) -> Vec<u8> {
     let kind = |index: usize| (channels[index].split_name().1, channels[index].sample_type as u8);
     let spared: BTreeSet<_> = exact.iter().map(|&index| kind(index)).collect();
     let mut unruled: BTreeSet<_> = (0..channels.len()).map(kind).collect();
@@ -90,7 +94,7 @@ fn choose_table(channels: &[ChannelInfo], exact: &[usize], with_sets: bool) -> V
     }
     for &(suffix, type_id) in unruled.difference(&spared) {
         let fits = (1..LONGEST_SUFFIX).contains(&suffix.len()) && table.len() < ROOM_FOR_RULES;
-        if fits && type_id == SampleType::F32 as u8 {
+        if split_floats && fits && type_id == SampleType::F32 as u8 {
             push_rule(&mut table, suffix, RLE, SampleType::F32);
         }
     }
@@ -204,33 +208,39 @@ pub(super) struct Plan {
     /// The rules, as they are stored; `None` for the built-in ones.
     pub table: Option<Vec<u8>>,
     channels: Vec<ChannelInfo>,
-    /// What a writer asked to spare; `None` if the rules were read.
-    exact: Option<Vec<usize>>,
+    /// The other arguments of [`Plan::choose`]; `None` if the rules were read.
+    choice: Option<(Vec<usize>, bool)>,
 }
 
 impl Plan {
-    /// Follows the rules of a chunk.
-    pub fn obey(&mut self, channels: &[ChannelInfo], table: Option<&[u8]>) -> Result<()> {
-        if self.channels != channels || self.table.as_deref() != table {
-            *self = Self::new(channels, table.map(<[u8]>::to_vec))?;
-        }
-        Ok(())
+    /// Whether this plan comes from these rules.
+    pub fn follows(&self, channels: &[ChannelInfo], table: Option<&[u8]>) -> bool {
+        self.channels == channels && self.table.as_deref() == table
     }
 
     /// Chooses rules under which the channels in `exact` lose nothing. Rules cannot see prefixes, so
     /// that also spares every other channel of the same suffix and type.
-    pub fn choose(&mut self, channels: &[ChannelInfo], exact: &[usize]) -> Result<()> {
-        if self.channels != channels || self.exact.as_deref() != Some(exact) {
-            *self = Self::new(channels, Some(choose_table(channels, exact, true)))?;
+    pub fn choose(
+        &mut self,
+        channels: &[ChannelInfo],
+        exact: &[usize],
+        split_floats: bool,
+    ) -> Result<()> {
+        let same = |(old, split): &(Vec<usize>, bool)| old == exact && *split == split_floats;
+        if self.channels != channels || !self.choice.as_ref().is_some_and(same) {
+            let plan = |with_sets| {
+                Self::new(channels, Some(choose_table(channels, exact, split_floats, with_sets)))
+            };
+            *self = plan(true)?;
             if !self.reads_alike_everywhere() {
-                *self = Self::new(channels, Some(choose_table(channels, exact, false)))?;
+                *self = plan(false)?;
             }
-            self.exact = Some(exact.to_vec());
+            self.choice = Some((exact.to_vec(), split_floats));
         }
         Ok(())
     }
 
-    fn new(channels: &[ChannelInfo], table: Option<Vec<u8>>) -> Result<Self> {
+    pub fn new(channels: &[ChannelInfo], table: Option<Vec<u8>>) -> Result<Self> {
         let stored = table.as_deref().map_or_else(|| legacy_table().into(), Cow::from);
         let rules = Rules::parse(&stored)?;
         let verdicts: Vec<_> = channels.iter().map(|channel| rules.judge(channel)).collect();

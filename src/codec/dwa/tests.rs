@@ -1,6 +1,9 @@
-use super::rules::Unit;
+use super::rules::{Plan, Unit};
+use super::sections::{Counts, Method, Sections};
 use super::*;
 use crate::SampleType::{F16, F32, U32};
+use crate::codec::deflate::{Deflater, Inflater};
+use crate::codec::huffman;
 use crate::codec::testing::{Random, TestChunk};
 use crate::sample::halves::{narrow, widen};
 use crate::simd::every_cpu;
@@ -49,8 +52,7 @@ fn worst_error(chunk: &TestChunk, decoded: &TestChunk, channel: usize) -> f32 {
 }
 
 fn plan_for(channels: &[ChannelInfo], table: Option<&[u8]>) -> Result<Plan> {
-    let mut plan = Plan::default();
-    plan.obey(channels, table).map(|()| plan)
+    Plan::new(channels, table.map(<[u8]>::to_vec))
 }
 
 #[test]
@@ -146,9 +148,23 @@ fn ids_stay_exact_beside_colours_of_the_same_suffix() {
 }
 
 #[test]
+fn floats_become_byte_planes_only_where_that_is_smaller() {
+    let list = channels("Z", F32);
+    let depth = picture(list.clone(), |_, x, y| 1000.0 + waves(0, x, y) / 99.0);
+    let mask = picture(list, |_, x, y| [0.1, 0.7, 1.3][(x * x + y) % 7 % 3]);
+    for (chunk, exact, split) in
+        [(&depth, &[][..], true), (&depth, &[0], false), (&mask, &[], false)]
+    {
+        let payload = chunk.encode(&mut *codec(), &Settings { level: None, exact }).unwrap();
+        assert_eq!(Sections::parse(&payload).unwrap().plain.is_empty(), split);
+        assert!(chunk.decode(&mut *codec(), &payload).unwrap() == *chunk);
+    }
+}
+
+#[test]
 fn the_rules_are_those_of_the_reference_unless_its_releases_would_swap_sets() {
     let mut plan = Plan::default();
-    plan.choose(&channels("A B G R", F16), &[]).unwrap();
+    plan.choose(&channels("A B G R", F16), &[], false).unwrap();
     assert_eq!(plan.table.as_ref().unwrap(), b"R\0\x14\x01G\0\x24\x01B\0\x34\x01A\0\x08\x01");
     for (names, sets) in [
         ("A AO.B AO.G AO.R B G R", 2),
@@ -157,7 +173,7 @@ fn the_rules_are_those_of_the_reference_unless_its_releases_would_swap_sets() {
         ("a-b.B a-b.G a-b.R a.B a.G a.R", 0),
         (".R B G R", 0),
     ] {
-        plan.choose(&channels(names, F16), &[]).unwrap();
+        plan.choose(&channels(names, F16), &[], false).unwrap();
         assert_eq!(plan.units.iter().filter(|unit| matches!(unit, Unit::Set(_))).count(), sets);
         assert!(plan.plain.is_empty());
     }

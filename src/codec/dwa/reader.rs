@@ -1,0 +1,131 @@
+//! Unpacks the sections of a chunk, or only those that wanted channels need.
+
+use super::decode;
+use super::planes::{self, Order};
+use super::rules::Plan;
+use super::sections::{Method, Sections};
+use crate::codec::deflate::{Deflated, Inflater};
+use crate::codec::{MAX_BATCH, Packed, RowsMut, filter, huffman, rle};
+use crate::error::Result;
+use crate::memory;
+use crate::simd::Cpu;
+
+pub(super) struct Reader {
+    cpu: Cpu,
+    /// The current plan and the one before it, since writers switch between two.
+    plans: [Plan; 2],
+    huffman: huffman::Decoder,
+    /// Holds the plain sections of a batch.
+    plain: Inflater,
+    /// For the other sections, which are small.
+    inflater: Inflater,
+    /// What was wanted of the last chunk. A batch is unpacked before it is known of its own.
+    wants_lossy: bool,
+    wants_plain: bool,
+    dc: Vec<u16>,
+    /// AC words that were deflated. The Huffman decoder holds its own.
+    ac: Vec<u16>,
+    expanded: Vec<u8>,
+}
+
+impl Reader {
+    pub fn new(cpu: Cpu) -> Self {
+        let (plans, dc, ac, expanded) = Default::default();
+        let (huffman, plain, inflater) =
+            (huffman::Decoder::new(cpu), Inflater::new(cpu), Inflater::new(cpu));
+        Self {
+            cpu,
+            plans,
+            huffman,
+            plain,
+            inflater,
+            wants_lossy: true,
+            wants_plain: true,
+            dc,
+            ac,
+            expanded,
+        }
+    }
+
+    /// Cuts a chunk up, takes on its rules, and checks its counts against them.
+    fn open<'a>(plans: &mut [Plan; 2], chunk: &Packed<'a>) -> Result<Sections<'a>> {
+        let sections = Sections::parse(chunk.payload)?;
+        let (channels, table) = (chunk.shape.channels, sections.rules);
+        if !plans[0].follows(channels, table) {
+            plans.swap(0, 1);
+        }
+        if !plans[0].follows(channels, table) {
+            plans[0] = Plan::new(channels, table.map(<[u8]>::to_vec))?;
+        }
+        sections.counts.check(&plans[0].counts(&chunk.shape))?;
+        Ok(sections)
+    }
+
+    pub fn prepare(&mut self, batch: &[Packed]) {
+        let opened: [_; MAX_BATCH] =
+            std::array::from_fn(|slot| Self::open(&mut self.plans, batch.get(slot)?).ok());
+        self.huffman.prepare(opened.iter().map(|sections| {
+            let Sections { ac, counts, .. } = sections.as_ref()?;
+            let words = counts.ac_words as usize;
+            (self.wants_lossy && words > 0 && counts.method == Method::Huffman)
+                .then_some(huffman::Block { bytes: ac, words })
+        }));
+        self.plain.prepare(opened.iter().map_while(|sections| {
+            Some(plain_stream(sections.as_ref()?))
+                .filter(|stream| self.wants_plain && stream.size > 0)
+        }));
+    }
+
+    pub fn decode(
+        &mut self,
+        slot: usize,
+        chunk: &Packed,
+        rows: &mut [Option<RowsMut>],
+    ) -> Result<()> {
+        let sections = Self::open(&mut self.plans, chunk)?;
+        let (cpu, shape, counts, plan) = (self.cpu, &chunk.shape, sections.counts, &self.plans[0]);
+        let wanted = |channels: &[usize]| channels.iter().any(|&index| rows[index].is_some());
+        let wants_rle = wanted(&plan.rle);
+        let last_unit = plan.units.iter().rposition(|unit| wanted(unit.members()));
+        (self.wants_lossy, self.wants_plain) = (last_unit.is_some(), wanted(&plan.plain));
+
+        if let Some(last) = last_unit.filter(|_| counts.dc_words > 0) {
+            let (dc_words, ac_words) = (counts.dc_words as usize, counts.ac_words as usize);
+            let filtered = self.inflater.inflate(sections.dc, 2 * dc_words);
+            let filtered = filtered.map_err(|error| error.at("DWA DC section"))?;
+            let dc = memory::scratch(&mut self.dc, dc_words)?;
+            filter::undo_to_words(cpu, filtered, dc);
+            let ac = match counts.method {
+                Method::Huffman => self
+                    .huffman
+                    .decode(slot, huffman::Block { bytes: sections.ac, words: ac_words }),
+                Method::Deflate => {
+                    self.inflater.inflate(sections.ac, 2 * ac_words).and_then(|bytes| {
+                        let words = memory::scratch(&mut self.ac, ac_words)?;
+                        bytemuck::cast_slice_mut(words).copy_from_slice(bytes);
+                        Ok(words)
+                    })
+                }
+            };
+            let ac = ac.map_err(|error| error.at("DWA AC section"))?;
+            decode::units(cpu, shape, &plan.units[..=last], (dc, ac), rows)?;
+        }
+        if self.wants_plain && counts.plain_bytes > 0 {
+            let bytes = self.plain.take(slot, plain_stream(&sections));
+            let bytes = bytes.map_err(|error| error.at("DWA plain section"))?;
+            planes::scatter(cpu, shape, (&plan.plain, Order::Samples), bytes, rows);
+        }
+        if wants_rle && counts.rle_bytes > 0 {
+            let size = counts.rle_bytes as usize;
+            let bytes = (self.inflater.inflate(sections.rle, counts.packet_bytes as usize))
+                .and_then(|packets| rle::expand(cpu, packets, size, &mut self.expanded))
+                .map_err(|error| error.at("DWA RLE section"))?;
+            planes::scatter(cpu, shape, (&plan.rle, Order::Bytes), bytes, rows);
+        }
+        Ok(())
+    }
+}
+
+fn plain_stream<'a>(sections: &Sections<'a>) -> Deflated<'a> {
+    Deflated { payload: sections.plain, size: sections.counts.plain_bytes as usize, surplus: 0 }
+}

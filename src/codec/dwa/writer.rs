@@ -1,0 +1,143 @@
+//! Chooses the rules of a chunk, and fills and compresses its sections.
+
+use super::encode;
+use super::planes::{self, Order};
+use super::rules::Plan;
+use super::sections::{Counts, HEADER_SIZE, Method};
+use crate::codec::deflate::Deflater;
+use crate::codec::{Rows, Settings, Shape, filter, huffman, rle};
+use crate::error::Result;
+use crate::simd::Cpu;
+use crate::{ChannelInfo, Compression, memory};
+
+const DEFAULT_LEVEL: f32 = 45.0;
+
+/// The deflate level for lossless channels. The reference uses 9, and anything below this makes
+/// renders more than 2% larger than it does.
+const THOROUGH: Option<u8> = Some(6);
+
+/// Up to this many AC words, a Huffman table can cost more than it saves, so deflate is tried too.
+const FEW_WORDS: usize = 4096;
+
+/// One row in this many is compressed both ways to choose a scheme for floats.
+const TRIAL_STEP: usize = 16;
+
+pub(super) struct Writer {
+    cpu: Cpu,
+    /// With other floats than alpha in the plain section, and with them in the RLE section.
+    plans: [Plan; 2],
+    huffman: huffman::Encoder,
+    deflater: Deflater,
+    /// Indices of channels, while the rules are chosen.
+    list: Vec<usize>,
+    dc: Vec<u16>,
+    ac: Vec<u16>,
+    /// Each section in turn, before it is compressed.
+    section: Vec<u8>,
+    packets: Vec<u8>,
+    payload: Vec<u8>,
+}
+
+impl Writer {
+    pub fn new(cpu: Cpu) -> Self {
+        let (plans, list, dc, ac, section, packets, payload) = Default::default();
+        let (huffman, deflater) = (huffman::Encoder::new(cpu), Deflater::new(cpu));
+        Self { cpu, plans, huffman, deflater, list, dc, ac, section, packets, payload }
+    }
+
+    pub fn encode(&mut self, shape: &Shape, rows: &[Rows], settings: &Settings) -> Result<&[u8]> {
+        self.make_plans(shape, rows, settings)?;
+        let split = self.splitting_floats_pays(shape, rows)?;
+        let choice = usize::from(split);
+        let (cpu, plan) = (self.cpu, &self.plans[choice]);
+        let (mut counts, table) = (plan.counts(shape), plan.table.as_deref().unwrap_or_default());
+        self.payload.clear();
+        self.payload.extend([0; HEADER_SIZE]);
+        self.payload.extend((table.len() as u16 + 2).to_le_bytes());
+        self.payload.extend(table);
+        let [mut plain, mut ac, mut dc, mut rle] = [0; 4];
+
+        if counts.plain_bytes > 0 {
+            let channels = (&plan.plain[..], Order::Samples);
+            let bytes = planes::gather(cpu, shape, channels, (rows, 1), &mut self.section)?;
+            plain = append(&mut self.payload, self.deflater.deflate(bytes, &[], THOROUGH)?)?;
+        }
+        if counts.dc_words > 0 {
+            let (level, blocks) =
+                (settings.level.unwrap_or(DEFAULT_LEVEL), counts.dc_words as usize);
+            self.ac.clear();
+            let streams = (memory::scratch(&mut self.dc, blocks)?, &mut self.ac);
+            encode::units(cpu, shape, &plan.units, rows, level, streams)?;
+            ac = self.append_ac(&mut counts)?;
+
+            let filtered = memory::scratch(&mut self.section, 2 * blocks)?;
+            filter::apply_to_words(cpu, &self.dc[..blocks], filtered);
+            dc = append(&mut self.payload, self.deflater.deflate(filtered, &[blocks], None)?)?;
+        }
+        if counts.rle_bytes > 0 {
+            let channels = (&self.plans[choice].rle[..], Order::Bytes);
+            let bytes = planes::gather(cpu, shape, channels, (rows, 1), &mut self.section)?;
+            let packets = rle::pack(cpu, bytes, &mut self.packets)?;
+            counts.packet_bytes = packets.len() as u64;
+            let level = if split { None } else { THOROUGH };
+            rle = append(&mut self.payload, self.deflater.deflate(packets, &[], level)?)?;
+        }
+        self.payload[..HEADER_SIZE].copy_from_slice(&counts.header([plain, ac, dc, rle]));
+        Ok(&self.payload)
+    }
+
+    /// Spares the channels that hold ids, and for this chunk those that the transform would spoil.
+    fn make_plans(&mut self, shape: &Shape, rows: &[Rows], settings: &Settings) -> Result<()> {
+        let at_risk =
+            |channel: &ChannelInfo| channel.linear && Compression::Dwaa.is_lossy_for(channel);
+        self.list.clear();
+        self.list.extend(settings.exact);
+        self.list.extend((0..rows.len()).filter(|&index| {
+            at_risk(&shape.channels[index]) && !encode::fits_uncurved(shape, index, &rows[index])
+        }));
+        self.plans[0].choose(shape.channels, &self.list, false)?;
+        self.plans[1].choose(shape.channels, &self.list, true)
+    }
+
+    /// Floats that use their whole mantissa, such as depth, take half the room as byte planes, even
+    /// with the quick coder. Those that repeat a few values are smaller left whole.
+    fn splitting_floats_pays(&mut self, shape: &Shape, rows: &[Rows]) -> Result<bool> {
+        let [whole, split] = &self.plans;
+        self.list.clear();
+        self.list.extend(split.rle.iter().filter(|index| whole.rle.binary_search(index).is_err()));
+        let (cpu, floats, rows) = (self.cpu, &self.list[..], (rows, TRIAL_STEP));
+        let bytes = planes::gather(cpu, shape, (floats, Order::Samples), rows, &mut self.section)?;
+        if bytes.is_empty() {
+            return Ok(false);
+        }
+        let whole = self.deflater.deflate(bytes, &[], THOROUGH)?.len();
+        let bytes = planes::gather(cpu, shape, (floats, Order::Bytes), rows, &mut self.section)?;
+        let split =
+            self.deflater.deflate(rle::pack(cpu, bytes, &mut self.packets)?, &[], None)?.len();
+        // The rows left out would have given whole samples more to match.
+        Ok(split + split / 8 < whole)
+    }
+
+    /// Returns the section's size.
+    fn append_ac(&mut self, counts: &mut Counts) -> Result<usize> {
+        let (words, start) = (&self.ac[..], self.payload.len());
+        counts.ac_words = words.len() as u64;
+        let coded = words.len() <= 1 << 31 && self.huffman.encode(words, &mut self.payload)?;
+        if !coded || words.len() <= FEW_WORDS {
+            let deflated = self.deflater.deflate(bytemuck::cast_slice(words), &[], None)?;
+            if !coded || deflated.len() < self.payload.len() - start {
+                counts.method = Method::Deflate;
+                self.payload.truncate(start);
+                append(&mut self.payload, deflated)?;
+            }
+        }
+        Ok(self.payload.len() - start)
+    }
+}
+
+/// Returns the section's size.
+fn append(payload: &mut Vec<u8>, section: &[u8]) -> Result<usize> {
+    memory::reserve(payload, section.len())?;
+    payload.extend_from_slice(section);
+    Ok(section.len())
+}
