@@ -96,6 +96,21 @@ pub fn distance_symbol(distance: usize) -> usize {
     2 * extra_bits as usize + ((distance - 1) >> extra_bits)
 }
 
+/// Calls `visit(symbol, length)` in order for the symbols that have a code, and for a few that
+/// have none. Passing over the others in groups is what makes small blocks cheap.
+#[inline(always)]
+pub fn visit_lengths(lengths: &[u8], mut visit: impl FnMut(usize, usize)) {
+    let (groups, rest) = lengths.as_chunks::<8>();
+    for (first, group) in (0..).step_by(8).zip(groups) {
+        if *group != [0; 8] {
+            (0..8).for_each(|at| visit(first + at, usize::from(group[at] & 15)));
+        }
+    }
+    for (symbol, length) in (8 * groups.len()..).zip(rest) {
+        visit(symbol, usize::from(length & 15));
+    }
+}
+
 /// A code in the order of the stream, which has its most significant bit first.
 #[inline(always)]
 pub fn reversed(code: u32, length: usize) -> u32 {

@@ -55,7 +55,7 @@ impl Counts {
 
     /// Roughly the bits of a dynamic block with these symbols, leaving out extra bits.
     #[inline(always)]
-    pub fn estimate(&self) -> u64 {
+    pub fn estimate(&self) -> u32 {
         entropy(&self.main) + entropy(&self.distance) + 100
     }
 
@@ -69,13 +69,10 @@ impl Counts {
 
 /// Roughly the bits that symbols with these counts take, with their share of the header.
 #[inline(always)]
-fn entropy(counts: &[u32]) -> u64 {
+fn entropy(counts: &[u32]) -> u32 {
     let whole = log2(counts.iter().sum());
-    let bits = counts.iter().map(|&count| {
-        u64::from(count) * u64::from((whole - log2(count)).max(256))
-            + u64::from(count.min(1) * 3 * 256)
-    });
-    bits.sum::<u64>() / 256
+    let bits = |&count: &u32| count * (whole - log2(count)).max(256) + count.min(1) * 3 * 256;
+    counts.iter().map(bits).sum::<u32>() / 256
 }
 
 /// The logarithm in 256ths of a bit, within 0.01 bits. Zero counts as one.
@@ -142,6 +139,8 @@ pub struct Block<'a> {
     pub start: usize,
     pub matches: &'a [Match],
     pub counts: Counts,
+    /// What [`Counts::estimate`] gives.
+    pub estimate: u32,
     pub last: bool,
 }
 
@@ -155,6 +154,9 @@ impl Block<'_> {
         let size = (self.bytes.len() - self.start) as u64;
         let stored = 8 * size - size / 25 + 32;
         let extra_bits = counts.extra_bits();
+        if size > 0 && stored <= u64::from(self.estimate) + extra_bits as u64 {
+            return self.store(writer);
+        }
         let cost = |(main, distance): &(Code<_>, Code<_>)| {
             (main.cost(&counts.main) + distance.cost(&counts.distance) + extra_bits) as u64
         };
@@ -263,7 +265,11 @@ impl Header {
             let (mut symbol, mut extra, mut taken) = (usize::from(length), 0, 1);
             if rest.first_chunk() == Some(&[length; 3]) && (length == 0 || length == previous) {
                 let most = if length == 0 { 138 } else { 6 };
-                taken = rest.iter().take(most).take_while(|&&next| next == length).count();
+                let groups =
+                    rest.as_chunks::<8>().0.iter().take_while(|&&group| group == [length; 8]);
+                let whole = 8 * groups.count();
+                let more = rest[whole..].iter().take_while(|&&next| next == length).count();
+                taken = (whole + more).min(most);
                 symbol = REPEAT + usize::from(length == 0) + usize::from(taken > 10);
                 extra = taken - usize::from(REPEATS[symbol - REPEAT].first);
                 extra_bits += usize::from(REPEATS[symbol - REPEAT].extra_bits);

@@ -14,9 +14,13 @@ impl<const N: usize> Code<N> {
     pub fn fitted(counts: &[u32; N], limit: usize) -> Self {
         const SYMBOL_BITS: u32 = 9;
         let (mut keys, mut used) = ([0; N], 0);
-        for (symbol, &count) in counts.iter().enumerate() {
-            keys[used] = count << SYMBOL_BITS | symbol as u32;
-            used += usize::from(count > 0);
+        for (first, group) in (0..).step_by(16).zip(counts.chunks(16)) {
+            if group.iter().fold(0, |any, count| any | count) > 0 {
+                for (symbol, &count) in (first..).zip(group) {
+                    keys[used] = count << SYMBOL_BITS | symbol;
+                    used += usize::from(count > 0);
+                }
+            }
         }
         let symbol = |key: u32| (key % (1 << SYMBOL_BITS)) as usize;
         let mut lengths = [0; N];
@@ -49,17 +53,16 @@ impl<const N: usize> Code<N> {
     #[inline(always)]
     pub fn words(&self) -> [u16; N] {
         let mut counts = [0; LONGEST_CODE + 1];
-        self.lengths.iter().for_each(|&length| counts[usize::from(length & 15)] += 1);
+        visit_lengths(&self.lengths, |_, length| counts[length] += 1);
         let mut next = [0; LONGEST_CODE + 1];
         for length in 1..LONGEST_CODE {
             next[length + 1] = 2 * (next[length] + counts[length]);
         }
         let mut words = [0; N];
-        for (word, &length) in words.iter_mut().zip(&self.lengths) {
-            let length = usize::from(length & 15);
-            *word = reversed(next[length], length) as u16;
+        visit_lengths(&self.lengths, |symbol, length| {
+            words[symbol] = reversed(next[length], length) as u16;
             next[length] += 1;
-        }
+        });
         words
     }
 }

@@ -21,7 +21,7 @@ const PIECE_AT_SEAM: usize = 200;
 const PIECE: usize = 4000;
 
 /// The bits that a new block must save, to be worth the time that it takes to write and to read.
-const LEAST_GAIN: u64 = 200;
+const LEAST_GAIN: u32 = 200;
 
 /// A block ends once it has this many symbols, which bounds the list of its matches.
 const MOST_SYMBOLS: usize = 1 << 16;
@@ -112,8 +112,15 @@ fn write_blocks<S: Simd>(
         let differs = block_symbols > 0 && block_bits + piece_bits + LEAST_GAIN < joined_bits;
         if last || differs || block_symbols > MOST_SYMBOLS {
             let bytes = &bytes[..start];
-            Block { bytes, start: block_start, matches: block_matches, counts: block, last }
-                .write(simd, writer);
+            Block {
+                bytes,
+                start: block_start,
+                matches: block_matches,
+                counts: block,
+                estimate: block_bits,
+                last,
+            }
+            .write(simd, writer);
             if last {
                 return;
             }

@@ -10,7 +10,7 @@ use crate::memory;
 
 /// The tables' sizes for long content. Short content uses a part of each, which is quicker to clear.
 const SHORT: usize = 1 << 15;
-const MEDIUM: usize = SHORT / 4;
+const MEDIUM: usize = SHORT / 8;
 const LONG: usize = SHORT / 8;
 
 const GOLDEN_RATIO: u64 = 0x9E37_79B9_7F4A_7C15;
@@ -34,7 +34,7 @@ impl<'a> History<'a> {
             bytemuck::cast_slice_mut(rest).split_first_chunk_mut().expect("it has room");
         let long = rest.first_chunk_mut().expect("it has room");
         short[..used].fill(0);
-        medium[..used / 4].fill(0);
+        medium[..used / 8].fill(0);
         long[..used / 8].fill(0);
         Ok(Self { short, medium, long, mask: used - 1 })
     }
@@ -50,7 +50,7 @@ impl<'a> History<'a> {
     #[inline(always)]
     pub fn swap_medium(&mut self, at: usize, word: u64) -> [usize; 4] {
         let hash = word.wrapping_mul(GOLDEN_RATIO) >> (64 - MEDIUM.ilog2());
-        let bucket = &mut self.medium[hash as usize & self.mask / 4];
+        let bucket = &mut self.medium[hash as usize & self.mask / 8];
         let seen = std::mem::replace(bucket, *bucket << 16 | u64::from(at as u16));
         [0, 16, 32, 48].map(
             #[inline(always)]

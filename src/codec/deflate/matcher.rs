@@ -16,7 +16,7 @@ use super::history::History;
 const VIEW: usize = 32;
 
 /// Credit, in positions searched: the least at a seam, the amount after a pause, and the most.
-const CREDIT_AT_SEAM: isize = 256;
+const CREDIT_AT_SEAM: isize = 160;
 const CREDIT_AFTER_PAUSE: isize = 32;
 const MOST_CREDIT: isize = 1000;
 const CREDIT_PER_BIT: isize = 2;
@@ -25,8 +25,8 @@ const CREDIT_PER_BIT: isize = 2;
 const PAUSE: usize = 768;
 
 /// The positions at the start and at the end of a match that are noted in the history.
-const NOTED_HEAD: usize = 4;
-const NOTED_TAIL: usize = 8;
+const NOTED_HEAD: usize = 2;
+const NOTED_TAIL: usize = 7;
 
 #[derive(Clone, Copy)]
 pub struct Match {
@@ -57,7 +57,7 @@ struct Offer(u64);
 impl Offer {
     #[inline(always)]
     fn new(length: usize, distance: usize) -> Self {
-        let score = 3 * length as u64 + u64::from((distance as u32).leading_zeros());
+        let score = 3 * length as u64 + u64::from((distance as u64).leading_zeros());
         let score = std::hint::select_unpredictable(length < SHORTEST_MATCH, 0, score);
         Self(score << 48 | u64::from(!(distance as u16)) << 32 | length as u64)
     }
@@ -151,22 +151,30 @@ impl<'a, S: Simd> Matcher<'a, S> {
         while at < end && self.credit > 0 {
             let word = self.word(at);
             let short = self.history.swap_short(at, word);
-            let [a, b, c, d] = self.history.swap_medium(at, word);
             let last = self.last_distance;
             let agrees = |distance| (self.word(at - distance) ^ word) & 0xFF_FFFF == 0;
             if !(agrees(short) | agrees(last)) {
+                self.history.swap_medium(at, word);
                 (at, self.credit) = (at + 1, self.credit - 1);
                 continue;
             }
+            let [a, b, c, d] = self.history.swap_medium(at, word);
             let long = self.history.swap_long(at, &self.view(at).to_array());
             let mut best = self.best_offer(at, [1, last, long, short, a, b, c, d]);
             let mut noted = at + 1;
             if best.length() < LONGEST_MATCH {
                 // A literal first may let a much better match start.
                 let [a, b, ..] = self.note(noted);
-                let later = self.best_offer(noted, [1, a, b]);
-                if later.score() > best.score() + 3 {
-                    (at, best) = (noted, later);
+                let tail = at + best.length() - 2;
+                if tail + 8 <= self.bytes.len() {
+                    let outlasts =
+                        |distance| self.word(tail) as u32 == self.word(tail - distance) as u32;
+                    if outlasts(a) | outlasts(b) | outlasts(1) {
+                        let later = self.best_offer(noted, [1, a, b]);
+                        if later.score() > best.score() + 3 {
+                            (at, best) = (noted, later);
+                        }
+                    }
                 }
                 noted += 1;
             }
@@ -178,9 +186,12 @@ impl<'a, S: Simd> Matcher<'a, S> {
             at = self.accept(at, best);
             // The middle of a long match is in the tables already, from its source.
             let stop = at.min(self.viewable());
-            let head = stop.min(noted + NOTED_HEAD);
-            self.note_all(noted..head);
-            self.note_all(head.max(stop.saturating_sub(NOTED_TAIL))..stop);
+            if stop >= noted + NOTED_HEAD + NOTED_TAIL {
+                self.note_several::<NOTED_HEAD>(noted);
+                self.note_several::<NOTED_TAIL>(stop - NOTED_TAIL);
+            } else {
+                self.note_all(noted..stop);
+            }
         }
         at
     }
@@ -247,16 +258,23 @@ impl<'a, S: Simd> Matcher<'a, S> {
             let small = equal(shifted.min(u8x32::splat(self.simd, 4 * magnitude)), shifted);
             literals += bits * (covered & !small).count_ones();
         }
-        literals as isize - (self.match_bits + (offer.distance() | 1).ilog2()) as isize
+        // Short and far is the mark of chance, which should not keep the search going.
+        let chance = offer.length() < 5 && offer.distance() > 256;
+        let cost = self.match_bits + (offer.distance() | 1).ilog2() + 6 * u32::from(chance);
+        literals as isize - cost as isize
     }
 
     #[inline(always)]
     fn best_offer<const N: usize>(&self, at: usize, distances: [usize; N]) -> Offer {
+        let known = &self.bytes[..at + VIEW];
         let (here, mut best, mut unfinished) = (self.view(at), Offer(0), 0u32);
         for (index, &distance) in distances.iter().enumerate() {
-            let length = equal(here, self.view(at - distance)).trailing_ones() as usize;
+            let from = at.saturating_sub(distance);
+            let there = u8x32::from_slice(self.simd, &known[from..from + VIEW]);
+            // Counting in 64 bits keeps the compiler from vectorising this loop, badly.
+            let length = u64::from(equal(here, there)).trailing_ones() as usize;
             best = best.max(Offer::new(length, distance));
-            unfinished |= u32::from(length == VIEW) << index;
+            unfinished |= ((length / VIEW) as u32) << index;
         }
         while unfinished != 0 && best.length() < LONGEST_MATCH {
             let distance = distances[unfinished.trailing_zeros() as usize];
@@ -317,6 +335,16 @@ impl<'a, S: Simd> Matcher<'a, S> {
         let word = self.word(at);
         self.history.swap_short(at, word);
         self.history.swap_medium(at, word)
+    }
+
+    #[inline(always)]
+    fn note_several<const N: usize>(&mut self, first: usize) {
+        let bytes = &self.bytes[first..first + N + 7];
+        for index in 0..N {
+            let word = bytemuck::pod_read_unaligned(&bytes[index..index + 8]);
+            self.history.swap_short(first + index, word);
+            self.history.swap_medium(first + index, word);
+        }
     }
 
     #[inline(always)]

@@ -11,7 +11,7 @@ use crate::error::{Result, ensure};
 pub struct Table<const SIZE: usize> {
     /// By the next bits of the stream. Zero where [`Table::search`] is needed.
     entries: [u32; SIZE],
-    /// The symbols in the order of their codes, after those that have none.
+    /// The symbols in the order of their codes, after some that have none.
     sorted: [u16; MAIN_SYMBOLS],
     /// By length: the code after the last one.
     code_ends: [u16; LONGEST_CODE + 1],
@@ -33,7 +33,7 @@ impl<const SIZE: usize> Table<SIZE> {
     #[inline(always)]
     pub fn fill(&mut self, lengths: &[u8], entry: impl Fn(usize, u32) -> u32) -> Result<()> {
         let mut counts = [0u16; LONGEST_CODE + 1];
-        lengths.iter().for_each(|&length| counts[usize::from(length & 15)] += 1);
+        visit_lengths(lengths, |_, length| counts[length] += 1);
         let (mut code, mut place) = (0, counts[0]);
         self.sorted_ends[0] = 0;
         for (length, &count) in counts.iter().enumerate().skip(1) {
@@ -42,11 +42,11 @@ impl<const SIZE: usize> Table<SIZE> {
             (self.code_ends[length], self.sorted_ends[length]) = (code as u16, place);
             place += count;
         }
-        for (symbol, &length) in lengths.iter().enumerate() {
-            let place = &mut self.sorted_ends[usize::from(length & 15)];
+        visit_lengths(lengths, |symbol, length| {
+            let place = &mut self.sorted_ends[length];
             self.sorted[usize::from(*place)] = symbol as u16;
             *place += 1;
-        }
+        });
         // A table for one more bit is the last one twice over, plus the codes of that length.
         self.entries[0] = 0;
         for (length, &count) in counts.iter().enumerate().take(Self::BITS + 1).skip(1) {
