@@ -63,9 +63,9 @@ impl Codec for Pxr24 {
             let (rows, count) = (&rows[row.channel], plane_count(shape, row));
             let planes = &mut all[start..][..row.samples * count];
             dispatch!(self.cpu, _ => match shape.channels[row.channel].sample_type {
-                SampleType::F16 => split::<u16, 2>(rows.row(row.index), u32::from, planes),
-                SampleType::F32 => split::<u32, 3>(rows.row(row.index), round_to_24_bits, planes),
-                SampleType::U32 => split::<u32, 4>(rows.row(row.index), |bits| bits, planes),
+                SampleType::F16 => split_halves(rows.row(row.index), planes),
+                SampleType::F32 => split_words::<3>(rows.row(row.index), round_to_24_bits, planes),
+                SampleType::U32 => split_words::<4>(rows.row(row.index), |bits| bits, planes),
             });
             memory::reserve(&mut self.seams, count)?;
             self.seams.extend((0..count).map(|plane| start + plane * row.samples));
@@ -107,9 +107,23 @@ fn round_to_24_bits(bits: u32) -> u32 {
     (bits >> 31) << 23 | rounded
 }
 
+/// Writes the two planes of a row's differences.
+#[inline(always)]
+fn split_halves(row: &[u16], planes: &mut [u8]) {
+    let Some(first) = row.first() else { return };
+    let (high, low) = planes.split_at_mut(row.len());
+    [high[0], low[0]] = first.to_be_bytes();
+    for (((high, low), left), right) in
+        high[1..].iter_mut().zip(&mut low[1..]).zip(row).zip(&row[1..])
+    {
+        let difference = right.wrapping_sub(*left);
+        (*high, *low) = ((difference >> 8) as u8, difference as u8);
+    }
+}
+
 /// Writes the `N` planes of a row's differences.
 #[inline(always)]
-fn split<T: Copy, const N: usize>(row: &[T], integer: impl Fn(T) -> u32, planes: &mut [u8]) {
+fn split_words<const N: usize>(row: &[u32], integer: impl Fn(u32) -> u32, planes: &mut [u8]) {
     /// Short enough for the stack, long enough for the loops to be vectorised.
     const STEP: usize = 256;
     let mut integers = [0; STEP + 1];
@@ -127,7 +141,7 @@ fn split<T: Copy, const N: usize>(row: &[T], integer: impl Fn(T) -> u32, planes:
     }
 }
 
-/// Undoes [`split`] for two planes. The sums are made as in the byte filter.
+/// Undoes [`split_halves`]. The sums are made as in the byte filter.
 #[inline(always)]
 fn join_halves<S: Simd>(simd: S, planes: &[u8], row: &mut [u16]) {
     let (high, low) = planes.split_at(row.len());
@@ -153,7 +167,7 @@ fn join_halves<S: Simd>(simd: S, planes: &[u8], row: &mut [u16]) {
     }
 }
 
-/// Undoes [`split`] for `N` planes, which fill the upper bytes of each sample.
+/// Undoes [`split_words`]. The planes fill the upper bytes of each sample.
 #[inline(always)]
 fn join_words<S: Simd, const N: usize>(simd: S, planes: &[u8], row: &mut [u32]) {
     let planes: [&[u8]; N] = std::array::from_fn(|plane| &planes[plane * row.len()..][..row.len()]);

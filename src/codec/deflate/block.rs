@@ -25,24 +25,26 @@ impl Counts {
     /// The symbols for `bytes` from `at` on, of which `matches` cover some.
     #[inline(always)]
     pub fn of(bytes: &[u8], mut at: usize, matches: &[Match]) -> Self {
-        let mut counts = Self::ZERO;
-        for found in matches {
-            counts.add_literals(&bytes[at..found.start()]);
+        // Adding to one count over and over is slow, so literals go to two tallies in turn.
+        let (mut counts, mut others) = (Self::ZERO, [0; 256]);
+        let mut matches = matches.iter();
+        loop {
+            let found = matches.next();
+            let (fours, rest) = bytes[at..found.map_or(bytes.len(), Match::start)].as_chunks();
+            for &[a, b, c, d] in fours {
+                for [left, right] in [[a, b], [c, d]] {
+                    counts.main[usize::from(left)] += 1;
+                    others[usize::from(right)] += 1;
+                }
+            }
+            rest.iter().for_each(|&byte| counts.main[usize::from(byte)] += 1);
+            let Some(found) = found else { break };
             counts.main[FIRST_LENGTH + length_symbol(found.length())] += 1;
             counts.distance[distance_symbol(found.distance())] += 1;
             at = found.start() + found.length();
         }
-        counts.add_literals(&bytes[at..]);
+        counts.main.iter_mut().zip(others).for_each(|(count, other)| *count += other);
         counts
-    }
-
-    #[inline(always)]
-    fn add_literals(&mut self, literals: &[u8]) {
-        let (fours, rest) = literals.as_chunks::<4>();
-        for four in fours {
-            four.iter().for_each(|&byte| self.main[usize::from(byte)] += 1);
-        }
-        rest.iter().for_each(|&byte| self.main[usize::from(byte)] += 1);
     }
 
     #[inline(always)]
@@ -150,9 +152,10 @@ impl Block<'_> {
     pub fn write<S: Simd>(mut self, simd: S, writer: &mut Writer) {
         let counts = &mut self.counts;
         counts.main[END_OF_BLOCK] = 1;
-        // Stored bytes are far quicker to write and to read, which is worth half a percent.
+        // Stored bytes are far quicker to write and to read, which is worth half a percent, and
+        // more for small blocks, where making and reading the code take most of the time.
         let size = (self.bytes.len() - self.start) as u64;
-        let stored = 8 * size - size / 25 + 32;
+        let stored = 8 * size - (size / 25).max((size / 4).min(400)) + 32;
         let extra_bits = counts.extra_bits();
         if size > 0 && stored <= u64::from(self.estimate) + extra_bits as u64 {
             return self.store(writer);

@@ -44,7 +44,8 @@ impl Deflater {
     /// A stream that holds `bytes`, and may be a little longer than they are.
     ///
     /// `seams` are ascending offsets at which the bytes may change in kind; there need be none.
-    /// `level` is from 0 to 9, or `None` for the fast default.
+    /// `level` is from 0 to 9, or `None` for the default. Levels 1 to 4 are the default too, as it
+    /// is about as small as zlib's level 4 and much faster.
     pub fn deflate(&mut self, bytes: &[u8], seams: &[usize], level: Option<u8>) -> Result<&[u8]> {
         let length = match level {
             None | Some(1..=4) => self.deflate_quickly(bytes, seams)?,
@@ -97,6 +98,7 @@ fn write_blocks<S: Simd>(
     let (mut block_start, mut start) = (0, 0);
     loop {
         let earlier = matcher.matches.len();
+        // Each loop gets a function of its own, and so all the registers.
         let (end, symbols) = simd.vectorize(
             #[inline(always)]
             || next_piece(start..bytes.len(), &mut seams, &mut matcher),

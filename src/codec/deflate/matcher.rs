@@ -16,13 +16,13 @@ use super::history::History;
 const VIEW: usize = 32;
 
 /// Credit, in positions searched: the least at a seam, the amount after a pause, and the most.
-const CREDIT_AT_SEAM: isize = 160;
+const CREDIT_AT_SEAM: isize = 64;
 const CREDIT_AFTER_PAUSE: isize = 32;
 const MOST_CREDIT: isize = 1000;
 const CREDIT_PER_BIT: isize = 2;
 
 /// In bytes.
-const PAUSE: usize = 768;
+const PAUSE: usize = 1024;
 
 /// The positions at the start and at the end of a match that are noted in the history.
 const NOTED_HEAD: usize = 2;
@@ -116,10 +116,11 @@ impl<'a, S: Simd> Matcher<'a, S> {
     pub fn cover(&mut self, stretch: Range<usize>) {
         let end = stretch.end.min(self.viewable());
         let mut at = stretch.start.max(1);
-        self.credit = self.credit.max(CREDIT_AT_SEAM);
         // A short stretch has to share a code with bytes of other kinds, which makes its literals
-        // dearer and so its matches a better bargain.
-        self.match_bits = if stretch.len() < 768 { 6 } else { 12 };
+        // dearer and so the search a better bargain.
+        let (match_bits, credit) =
+            if stretch.len() < 1024 { (6, 3 * CREDIT_AT_SEAM) } else { (12, CREDIT_AT_SEAM) };
+        (self.match_bits, self.credit) = (match_bits, self.credit.max(credit));
         while at < end {
             at = self.search(at, end);
             if at < end {
@@ -236,12 +237,13 @@ impl<'a, S: Simd> Matcher<'a, S> {
         while at < end {
             let word = self.word(at);
             let distance = self.history.swap_short(at, word);
-            let found = (self.word(at - distance) ^ word) as u32 == 0;
-            at += if found {
-                (self.push(at, self.offer(at, distance)) - at).next_multiple_of(2)
+            if (self.word(at - distance) ^ word) as u32 == 0 {
+                let offer = self.offer(at, distance);
+                self.push(at, offer);
+                at += offer.length().next_multiple_of(2);
             } else {
-                2
-            };
+                at += 2;
+            }
         }
         at
     }
