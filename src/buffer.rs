@@ -9,7 +9,7 @@ use bytes::Bytes;
 
 use crate::error::{Result, ensure};
 use crate::memory::zeroed;
-use crate::{Element, SampleType};
+use crate::{Element, Sample, SampleType, f16};
 
 /// Memory that channels share. It has no sample type: each [`Channel`](crate::Channel) has its own.
 ///
@@ -91,6 +91,29 @@ impl Buffer {
             2 => Storage::Narrow(zeroed(samples)?.into()),
             _ => Storage::Wide(zeroed(samples)?.into()),
         }))
+    }
+
+    pub(crate) fn word_size(&self) -> usize {
+        match self.0 {
+            Storage::Narrow(_) => 2,
+            Storage::Wide(_) => 4,
+            Storage::ReadOnly(_) => 1,
+        }
+    }
+
+    /// A word of an owned buffer, as a sample of a type that has the word's size.
+    #[inline(always)]
+    pub(crate) fn word(&self, index: usize, sample_type: SampleType) -> Option<Sample> {
+        if let Storage::Narrow(words) = &self.0 {
+            return Some(Sample::F16(f16::from_bits(*words.get(index)?)));
+        }
+        let Storage::Wide(words) = &self.0 else { return None };
+        let bits = *words.get(index)?;
+        Some(if sample_type == SampleType::F32 {
+            Sample::F32(f32::from_bits(bits))
+        } else {
+            Sample::U32(bits)
+        })
     }
 
     /// The bytes, if nobody else can see them.

@@ -124,11 +124,14 @@ def flat_images():
 
     colour = render(96, 80)["rgb"] + 0.02
     luminance = np.tensordot([0.2126, 0.7152, 0.0722], colour, 1)
-    # The binding wants an array of the full size, and takes the samples from its start.
-    ratios = {name: (plane / luminance - 1).astype("f2")[::2, ::2] for name, plane in (("RY", colour[0]), ("BY", colour[2]))}
-    chroma = {name: OpenEXR.Channel(name, np.resize(ratio, luminance.shape), 2, 2, True) for name, ratio in ratios.items()}
-    path = save("luminance-chroma", (header("piz"), chroma | {"Y": luminance.astype("f2")}))
-    assert np.array_equal(next(decoded(path)), ratios["BY"])
+    path = HERE / "luminance-chroma.exr"
+    file = OpenEXR.File(header("piz"), {name: luminance.astype("f2") for name in ("Y", "RY", "BY")})
+    for name, plane in ("RY", colour[0]), ("BY", colour[2]):  # the constructor takes no subsampled planes
+        channel = file.channels()[name]
+        channel.pixels = np.ascontiguousarray((plane / luminance - 1).astype("f2")[::2, ::2])
+        channel.xSampling, channel.ySampling, channel.pLinear = 2, 2, True
+    file.write(str(path))
+    expect("luminance-chroma", *decoded(path))
     expect("luminance-chroma.rgb", oiio.ImageInput.open(str(path)).read_image("half"))
 
 

@@ -30,6 +30,9 @@ pub struct Channel {
     stride: usize,
     width: usize,
     height: usize,
+    /// The offset and the stride in the buffer's words, for the fast path of `sample`. Where that
+    /// does not apply, the offset is out of range.
+    in_words: (usize, usize),
 }
 
 impl Channel {
@@ -65,7 +68,7 @@ impl Channel {
         let value = value.into();
         let mut row = Self::zeroed(ChannelInfo::new(name, value.sample_type()), width, 1)?;
         crate::sample::rows::fill(value, value.sample_type(), row.bytes_mut()?);
-        Ok(Self { stride: 0, height, ..row })
+        Ok(Self { stride: 0, height, ..row }.indexed())
     }
 
     /// Views part of a buffer. `offset` and `stride` are in bytes; `width` and `height` count samples,
@@ -95,7 +98,7 @@ impl Channel {
             "the rows of channel {name:?} (offset {offset}, stride {stride}) are not aligned to {size} bytes"
         );
         let stride = if height > 1 && width > 0 { stride } else { width * size };
-        Ok(Self { info, buffer, offset, stride, width, height })
+        Ok(Self { info, buffer, offset, stride, width, height, in_words: (0, 0) }.indexed())
     }
 
     /// The name, type and sampling.
@@ -139,7 +142,7 @@ impl Channel {
     #[must_use]
     pub fn with_sampling(mut self, x: usize, y: usize) -> Self {
         self.info.sampling = (x, y);
-        self
+        self.indexed()
     }
 
     /// The same **bits** as another type, in the same buffer. [`convert`](Self::convert) keeps values.
@@ -211,7 +214,16 @@ impl Channel {
     }
 
     pub(crate) fn dense(info: ChannelInfo, buffer: Buffer, width: usize, height: usize) -> Self {
-        Self { stride: width * info.sample_type.size(), info, buffer, offset: 0, width, height }
+        let stride = width * info.sample_type.size();
+        Self { info, buffer, offset: 0, stride, width, height, in_words: (0, 0) }.indexed()
+    }
+
+    fn indexed(self) -> Self {
+        let size = self.sample_type().size();
+        let plain = self.info.sampling == (1, 1) && self.buffer.word_size() == size;
+        let in_words =
+            if plain { (self.offset / size, self.stride / size) } else { (isize::MAX as usize, 0) };
+        Self { in_words, ..self }
     }
 
     pub(crate) fn zeroed(info: ChannelInfo, width: usize, height: usize) -> Result<Self> {
@@ -275,12 +287,20 @@ impl Channel {
 
     /// The sample that covers a pixel.
     #[inline(always)]
-    pub(crate) fn sample(&self, mut x: usize, mut y: usize) -> Sample {
-        let (across, down) = self.info.sampling;
-        if across | down != 1 {
-            std::hint::cold_path();
-            (x, y) = (x / across, y / down);
+    pub(crate) fn sample(&self, x: usize, y: usize) -> Sample {
+        // One bounds check also rules out subsampling, and words of another size.
+        let index = self.in_words.0 + y * self.in_words.1 + x;
+        match self.buffer.word(index, self.info.sample_type) {
+            Some(sample) => sample,
+            None => self.sample_from_bytes(x, y),
         }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn sample_from_bytes(&self, x: usize, y: usize) -> Sample {
+        let (across, down) = self.info.sampling;
+        let (x, y) = if across | down == 1 { (x, y) } else { (x / across, y / down) };
         Sample::load(
             self.info.sample_type,
             self.buffer.as_bytes(),
