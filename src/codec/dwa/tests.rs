@@ -150,7 +150,9 @@ fn ids_stay_exact_beside_colours_of_the_same_suffix() {
 #[test]
 fn floats_become_byte_planes_only_where_that_is_smaller() {
     let list = channels("Z", F32);
-    let depth = picture(list.clone(), |_, x, y| 1000.0 + waves(0, x, y) / 99.0);
+    let depth = picture(list.clone(), |_, x, y| {
+        1000.0 + waves(0, x, y) / 999.0 + (x + 43 * y) as f32 / 16384.0
+    });
     let mask = picture(list, |_, x, y| [0.1, 0.7, 1.3][(x * x + y) % 7 % 3]);
     for (chunk, exact, split) in
         [(&depth, &[][..], true), (&depth, &[0], false), (&mask, &[], false)]
@@ -158,6 +160,19 @@ fn floats_become_byte_planes_only_where_that_is_smaller() {
         let payload = chunk.encode(&mut *codec(), &Settings { level: None, exact }).unwrap();
         assert_eq!(Sections::parse(&payload).unwrap().plain.is_empty(), split);
         assert!(chunk.decode(&mut *codec(), &payload).unwrap() == *chunk);
+    }
+}
+
+#[test]
+fn the_ac_words_of_a_repeating_pattern_are_deflated_and_those_of_grain_are_not() {
+    let random = &mut Random(4);
+    for (grain, method) in [(0, Method::Deflate), (99, Method::Huffman)] {
+        let chunk = TestChunk::new(channels("Y", F16), Rect::new(0, 0, 512, 128), |_, x, _| {
+            (0x3C00 + 50 * (x % 8) + random.below(grain + 1)) as u32
+        });
+        let payload = chunk.encode(&mut *codec(), &Settings::default()).unwrap();
+        let counts = Sections::parse(&payload).unwrap().counts;
+        assert_eq!((counts.method, counts.ac_words > 4096), (method, true));
     }
 }
 

@@ -16,8 +16,15 @@ const DEFAULT_LEVEL: f32 = 45.0;
 /// renders more than 2% larger than it does.
 const THOROUGH: Option<u8> = Some(6);
 
+/// For whole samples of 32 bits. The shorter matches of this level matter to them, but not to halves.
+const THOROUGH_WIDE: Option<u8> = Some(7);
+
 /// Up to this many AC words, a Huffman table can cost more than it saves, so deflate is tried too.
 const FEW_WORDS: usize = 4096;
+
+/// So it is with at most this many words a block. Such pictures are synthetic, and often repeat
+/// whole blocks, which deflate can make ten times smaller. Photographs have 30 or more.
+const SPARSE: u64 = 12;
 
 /// One row in this many is compressed both ways to choose a scheme for floats.
 const TRIAL_STEP: usize = 16;
@@ -60,7 +67,10 @@ impl Writer {
         if counts.plain_bytes > 0 {
             let channels = (&plan.plain[..], Order::Samples);
             let bytes = planes::gather(cpu, shape, channels, (rows, 1), &mut self.section)?;
-            plain = append(&mut self.payload, self.deflater.deflate(bytes, &[], THOROUGH)?)?;
+            let wide =
+                plan.plain.iter().any(|&index| shape.channels[index].sample_type.size() == 4);
+            let level = if wide { THOROUGH_WIDE } else { THOROUGH };
+            plain = append(&mut self.payload, self.deflater.deflate(bytes, &[], level)?)?;
         }
         if counts.dc_words > 0 {
             let (level, blocks) =
@@ -115,7 +125,7 @@ impl Writer {
         let split =
             self.deflater.deflate(rle::pack(cpu, bytes, &mut self.packets)?, &[], None)?.len();
         // The rows left out would have given whole samples more to match.
-        Ok(split + split / 8 < whole)
+        Ok(split + split / 2 < whole)
     }
 
     /// Returns the section's size.
@@ -123,9 +133,12 @@ impl Writer {
         let (words, start) = (&self.ac[..], self.payload.len());
         counts.ac_words = words.len() as u64;
         let coded = words.len() <= 1 << 31 && self.huffman.encode(words, &mut self.payload)?;
-        if !coded || words.len() <= FEW_WORDS {
-            let deflated = self.deflater.deflate(bytemuck::cast_slice(words), &[], None)?;
-            if !coded || deflated.len() < self.payload.len() - start {
+        let (bytes, size) = (bytemuck::cast_slice(words), self.payload.len() - start);
+        let sparse = words.len() <= FEW_WORDS || counts.ac_words <= SPARSE * counts.dc_words;
+        // The quick coder shows whether a long search has a chance.
+        if !coded || sparse && self.deflater.deflate(bytes, &[], None)?.len() < size + size / 8 {
+            let deflated = self.deflater.deflate(bytes, &[], THOROUGH)?;
+            if !coded || deflated.len() < size {
                 counts.method = Method::Deflate;
                 self.payload.truncate(start);
                 append(&mut self.payload, deflated)?;
