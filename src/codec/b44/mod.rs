@@ -2,11 +2,11 @@
 //!
 //! The payload is the channels one after another, with no header and no entropy coder. Channels of
 //! 32 bits are copied. A half channel is a series of [`blocks`], left to right and top to bottom;
-//! those that hang over an edge repeat the last column and row. B44A adds a short form for blocks of
-//! one value. A reader accepts it under either name.
+//! those that hang over an edge repeat the last column and row. B44A adds a short form for blocks
+//! of one value. A reader accepts it under either name.
 //!
-//! A channel marked perceptually linear is stored as `exp(x / 8)`, since the blocks work on the bits
-//! of a half, which are a logarithm of its value.
+//! A channel marked perceptually linear is stored as `exp(x / 8)`, since the blocks work on the
+//! bits of a half, which are a logarithm of its value.
 
 mod blocks;
 #[cfg(test)]

@@ -1,5 +1,5 @@
-//! The transfer curves between linear values and the coded ones that are transformed: a gamma of 2.2
-//! up to 1, and a logarithm above. Both are odd, and take infinities and NaNs to zero.
+//! The transfer curves between linear values and the coded ones that are transformed: a gamma of
+//! 2.2 up to 1, and a logarithm above. Both are odd, and take infinities and NaNs to zero.
 //!
 //! The constants, and the results before they are rounded to half, are `f32` by definition. The
 //! functions themselves are evaluated in `f64`, so no platform's last bit can reach the tables.

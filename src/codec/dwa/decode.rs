@@ -60,10 +60,10 @@ fn decode_unit<'a, S: Simd>(
             let columns = (8 * SPAN).min(width - left);
             let places = columns.div_ceil(8);
             let mut flat = [true; SPAN];
-            for place in 0..places {
+            for (place, flat) in flat[..places].iter_mut().enumerate() {
                 for (index, component) in components.iter_mut().enumerate() {
                     component.dc[place] = dc[index * blocks + number];
-                    flat[place] &= !runs::read(simd, &mut ac, &mut component.ac[place])?;
+                    *flat &= !runs::read(simd, &mut ac, &mut component.ac[place])?;
                 }
                 number += 1;
             }

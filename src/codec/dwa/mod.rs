@@ -8,11 +8,11 @@
 //! | plain | the [`planes`] of channels that match no rule | deflate |
 //! | AC | the [`runs`] of each block's other coefficients | Huffman codes, or deflate |
 //! | DC | the first coefficient of each block | the byte filter, then deflate |
-//! | RLE | the byte [`planes`] of alpha, and of floats that gain by it | RLE packets, then deflate |
+//! | RLE | the byte [`planes`] of alpha and some floats | RLE packets, then deflate |
 //!
 //! A lossy channel is rounded to half, bent by a transfer curve ([`curves`]) and cut into blocks of
-//! 8 by 8 samples, which are [`transform`]ed and then [`quantise`]d. The DC stream has all blocks of
-//! one component together; the AC stream has all components of one block together.
+//! 8 by 8 samples, which are [`transform`]ed and then [`quantise`]d. The DC stream has all blocks
+//! of one component together; the AC stream has all components of one block together.
 
 mod curves;
 mod decode;

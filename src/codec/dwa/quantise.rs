@@ -148,7 +148,8 @@ mod tests {
                     std::array::from_fn(|at| naive(halves[at], tolerances[at]));
                 for cpu in every_cpu() {
                     let found = dispatch!(cpu, simd => {
-                        simplify(simd, halves.simd_into(simd), tolerances.simd_into(simd)).to_array()
+                        let halves = halves.simd_into(simd);
+                        simplify(simd, halves, tolerances.simd_into(simd)).to_array()
                     });
                     assert_eq!(found, expected, "{halves:04X?} within {tolerances:?}");
                 }

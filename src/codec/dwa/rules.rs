@@ -1,11 +1,11 @@
 //! The rules that sort channels into schemes and colour sets.
 //!
-//! A rule matches on a channel's sample type and its *suffix*, the name after the last dot. The last
-//! rule that matches gives the scheme; with none, the channel is plain. A rule may also name a
+//! A rule matches on a channel's sample type and its *suffix*, the name after the last dot. The
+//! last rule that matches gives the scheme; with none, the channel is plain. A rule may also name a
 //! colour slot, and the channels of one *prefix* that fill all three slots are coded as a set.
 //!
-//! A stored rule is the suffix, a zero, a byte of flags and the number of the type. The flags are the
-//! slot plus one (bits 4 to 7), the scheme (bits 2 and 3) and whether to ignore case (bit 0).
+//! A stored rule is the suffix, a zero, a byte of flags and the number of the type. The flags are
+//! the slot plus one (bits 4 to 7), the scheme (bits 2 and 3) and whether to ignore case (bit 0).
 
 use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap};
@@ -218,8 +218,8 @@ impl Plan {
         self.channels == channels && self.table.as_deref() == table
     }
 
-    /// Chooses rules under which the channels in `exact` lose nothing. Rules cannot see prefixes, so
-    /// that also spares every other channel of the same suffix and type.
+    /// Chooses rules under which the channels in `exact` lose nothing. Rules cannot see prefixes,
+    /// so that also spares every other channel of the same suffix and type.
     pub fn choose(
         &mut self,
         channels: &[ChannelInfo],
@@ -282,9 +282,9 @@ impl Plan {
         Ok(Self { table, ..plan })
     }
 
-    /// Nothing records the order of the sets. OpenEXR 3.5 takes them as their prefixes first appear,
-    /// while 3.2 sorts the prefixes without their final dot, and so cannot tell `.R` from `R`. Where
-    /// the two differ, one of them would swap layers without a word.
+    /// Nothing records the order of the sets. OpenEXR 3.5 takes them as their prefixes first
+    /// appear, while 3.2 sorts the prefixes without their final dot, and so cannot tell `.R` from
+    /// `R`. Where the two differ, one of them would swap layers without a word.
     fn reads_alike_everywhere(&self) -> bool {
         let groups = self.units.iter().filter_map(|unit| match unit {
             Unit::Set([red, ..]) => Some(self.channels[*red].split_name().0),

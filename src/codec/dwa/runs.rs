@@ -1,4 +1,5 @@
-//! The AC stream: for each block, coefficients 1 to 63 in zigzag order, with runs of zeros shortened.
+//! The AC stream: for each block, coefficients 1 to 63 in zigzag order, with runs of zeros
+//! shortened.
 //!
 //! A word is a coefficient, unless it is one of the NaNs from `0xFF00` up. Then its low byte is a
 //! number of zeros, and 0 means all that are left. A block ends when it is full.

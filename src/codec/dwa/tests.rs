@@ -284,6 +284,29 @@ fn the_sections_of_unwanted_channels_are_not_unpacked() {
 }
 
 #[test]
+fn a_batch_decodes_like_single_chunks_even_beside_a_damaged_one() {
+    let (codec, random) = (&mut *codec(), &mut Random(5));
+    let chunks = [0, 1, 2, 3].map(|_| {
+        TestChunk::new(channels("A Y Z", F16), Rect::new(0, 0, 200, 32), |_, _, _| {
+            0x3C00 + random.below(300) as u32
+        })
+    });
+    let sound = chunks.each_ref().map(|chunk| chunk.encode(codec, &Settings::default()).unwrap());
+    let expected = [0, 1, 2, 3].map(|slot| chunks[slot].decode(codec, &sound[slot]).unwrap());
+    for (damaged, offset) in [(0, 0), (1, 200), (2, 0), (3, 200)] {
+        let mut payloads = sound.clone();
+        payloads[damaged][offset] ^= 0xF0;
+        codec.prepare(
+            &payloads.each_ref().map(|payload| Packed { shape: chunks[0].shape(), payload }),
+        );
+        for slot in 0..4 {
+            let decoded = chunks[slot].decode_slot(codec, slot, &payloads[slot], |_| true).ok();
+            assert!(decoded.as_ref() == Some(&expected[slot]).filter(|_| slot != damaged));
+        }
+    }
+}
+
+#[test]
 fn damage_is_an_error_or_harmless() {
     let (codec, random) = (&mut *codec(), &mut Random(3));
     for seed in 0..30 {

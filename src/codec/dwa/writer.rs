@@ -16,7 +16,8 @@ const DEFAULT_LEVEL: f32 = 45.0;
 /// renders more than 2% larger than it does.
 const THOROUGH: Option<u8> = Some(6);
 
-/// For whole samples of 32 bits. The shorter matches of this level matter to them, but not to halves.
+/// For whole samples of 32 bits. The shorter matches of this level matter to them, but not to
+/// halves.
 const THOROUGH_WIDE: Option<u8> = Some(7);
 
 /// Up to this many AC words, a Huffman table can cost more than it saves, so deflate is tried too.
