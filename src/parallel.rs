@@ -43,6 +43,7 @@ impl<T: Default> Pool<T> {
 pub(crate) struct Width {
     pub workers: usize,
     /// The most tasks that are started and not yet delivered.
+    #[cfg_attr(not(feature = "rayon"), expect(dead_code, reason = "one thread has one task"))]
     pub window: usize,
 }
 

@@ -132,6 +132,7 @@ def flat_images():
         channel.xSampling, channel.ySampling, channel.pLinear = 2, 2, True
     file.write(str(path))
     expect("luminance-chroma", *decoded(path))
+    oiio.attribute("openexr:core", 0)  # only the C++ interface reconstructs RGB
     expect("luminance-chroma.rgb", oiio.ImageInput.open(str(path)).read_image("half"))
 
 

@@ -4,7 +4,9 @@ use std::fmt;
 
 use super::Stack;
 use super::pixels::Pixels;
+use crate::codec::Shape;
 use crate::error::{Result, ensure, error};
+use crate::memory::announce;
 use crate::{Channel, Header, HeaderMut, Level, PlaneMut, Rect, Scalar, View, ViewMut};
 
 /// One flat part: a header and its channels, sorted by name. A tiled one may have smaller levels.
@@ -159,6 +161,7 @@ pub(super) fn missing_level(level: Level) -> crate::Error {
 }
 
 pub(crate) fn zeroed_channels(header: &Header, window: Rect) -> Result<Vec<Channel>> {
+    announce(Shape::flat(header.channels(), window).raw_size());
     let channel = |info: &crate::ChannelInfo| {
         let grid = window.sampled(info.sampling);
         Channel::zeroed(info.clone(), grid.width(), grid.height())

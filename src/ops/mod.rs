@@ -20,7 +20,9 @@ pub(crate) use deep::occupied_bounds;
 pub(crate) use floats::BLOCK;
 pub use statistics::Statistics;
 
+use crate::codec::Shape;
 use crate::error::Result;
+use crate::memory::announce;
 use crate::{Channel, ChannelInfo, Header, Layer, Rect, parallel};
 
 /// Calls `fill(channel, y, row)` for every row of the channels, in parallel.
@@ -49,6 +51,9 @@ pub(crate) fn fill_rows(
 
 /// Makes `channels` dense planes for a window, with any values, in their own memory where it fits.
 fn reuse_channels(channels: &mut Vec<Channel>, infos: &[ChannelInfo], window: Rect) -> Result<()> {
+    if channels.is_empty() {
+        announce(Shape::flat(infos, window).raw_size());
+    }
     channels.truncate(infos.len());
     for (index, info) in infos.iter().enumerate() {
         let grid = window.sampled(info.sampling);

@@ -71,7 +71,14 @@ pub(super) fn choices(header: &Header) -> Vec<Choice> {
         if choice.channels[..3].iter().flatten().any(|&at| ids[at]) {
             choice.kind = PictureKind::Ids;
         }
-        let rest = members.into_iter().filter(|&at| !choice.channels[..3].contains(&Some(at)));
+        // A Cryptomatte group's "alpha" is the coverage of another rank, and no picture.
+        let shown =
+            if choice.kind == PictureKind::Ids && choice.channels[3].is_some_and(|at| ids[at]) {
+                4
+            } else {
+                3
+            };
+        let rest = members.into_iter().filter(|&at| !choice.channels[..shown].contains(&Some(at)));
         let alone = rest.map(|at| alone(header, at, ids[at]));
         choices.extend([choice.clone()].into_iter().chain(alone));
     }

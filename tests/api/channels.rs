@@ -1,0 +1,260 @@
+//! Operations on channels, against numpy where there is arithmetic.
+
+use exrkit::*;
+
+use crate::common::*;
+
+fn passes() -> Layer {
+    numbered(
+        Rect::new(2, 2, 4, 2),
+        &halves(&["R", "A", "diffuse.R", "diffuse.G", "spec.R", "spec.direct.R"]),
+    )
+}
+
+#[test]
+fn channels_are_selected_by_name_group_or_glob() {
+    assert_eq!(names(passes().select(["spec", "A"]).unwrap().channels()), ["A", "spec.R"]);
+    assert_eq!(names(passes().select(["spec*"]).unwrap().channels()), ["spec.R", "spec.direct.R"]);
+    assert_eq!(names(passes().without(["*.R", "A"]).unwrap().channels()), ["R", "diffuse.G"]);
+    assert_fails(
+        passes().select(["R", "gloss*"]),
+        ErrorKind::Argument,
+        &["gloss*", "A, R, diffuse.G"],
+    );
+    assert_fails(passes().without(["*"]), ErrorKind::Argument, &["no channel"]);
+}
+
+#[test]
+fn renaming_sorts_swaps_and_moves_groups() {
+    let renamed = passes().rename([("R", "A"), ("A", "R"), ("diffuse", "albedo")]).unwrap();
+    assert_eq!(
+        names(renamed.channels()),
+        ["A", "R", "albedo.G", "albedo.R", "spec.R", "spec.direct.R"]
+    );
+    assert_eq!(pixel(&renamed, 0, 0), [0, 1, 3, 2, 4, 5].map(|channel| number(channel, 2, 2)));
+    assert_eq!(
+        names(passes().rename([("", "old"), ("diffuse", "")]).unwrap().channels())[..4],
+        ["G", "R", "old.A", "old.R"]
+    );
+    assert_fails(passes().rename([("R", "A")]), ErrorKind::Argument, &["two channels", "\"A\""]);
+    assert_fails(passes().rename([("R", "")]), ErrorKind::Argument, &["1 to 255"]);
+}
+
+#[test]
+fn a_shuffle_keeps_types_and_every_level() {
+    let (mixed, shuffle) = (layer("mixed-zip"), "R=id, G, A=0.5, Z=2".parse().unwrap());
+    let shuffled = mixed.shuffle(&shuffle).unwrap();
+    let [half, green, id, depth] = shuffled.sample_vec_at(20, 18)[..] else { panic!() };
+    assert_eq!(
+        (half, id, depth),
+        (f16::from_f32(0.5).into(), Sample::U32(0xF000_0001), Sample::F32(2.0))
+    );
+    assert_eq!(green, mixed.sample_vec_at(20, 18)[2]);
+    let mip = layer("mip-down").with_constant("A", 1.0f32).unwrap();
+    assert_eq!(Image::read(encode(mip.clone())).unwrap().layer(0).unwrap(), &mip);
+    assert_eq!(mip.level(Level::mip(3)).unwrap().plane::<f32>("A").unwrap().row(3), [1.0; 6]);
+}
+
+#[test]
+fn groups_become_parts_and_parts_one_layer_again() {
+    let parts = Image::read(encode(passes().split_groups())).unwrap();
+    assert!(parts.parts().iter().map(|part| part.header().name().unwrap()).eq([
+        "rgba",
+        "diffuse",
+        "spec",
+        "spec.direct"
+    ]));
+    assert_eq!(parts.merge_parts().unwrap().channels(), passes().channels());
+
+    let other = numbered(Rect::new(5, 2, 2, 2), &halves(&["R"]));
+    assert_fails(passes().merge(&other), ErrorKind::Argument, &["two channels"]);
+    let merged = Image::from_iter([passes().select(["R"]).unwrap(), other]).merge_parts().unwrap();
+    assert_eq!(
+        (merged.rect(), names(merged.channels())),
+        (Rect::new(2, 2, 5, 2), vec!["R".into(), "part1.R".into()])
+    );
+    assert_eq!(
+        [pixel(&merged, 0, 1), pixel(&merged, 4, 1)],
+        [[number(0, 2, 3), 0.0], [0.0, number(0, 6, 3)]]
+    );
+}
+
+#[test]
+fn grades_and_flips_agree_with_numpy() {
+    type Operation = fn(&mut Layer) -> Result<()>;
+    let operations: [(&str, Operation); 4] = [
+        ("premultiply", Layer::premultiply),
+        ("unpremultiply", Layer::unpremultiply),
+        ("expose", |layer| layer.expose(1.5)),
+        ("flipped", |layer| layer.flip_horizontally().and_then(|()| layer.flip_vertically())),
+    ];
+    let scene = layer("scene-zip");
+    for (name, operation) in operations {
+        let mut changed = scene.clone();
+        operation(&mut changed).unwrap();
+        assert!(image_bytes(&changed.into()) == expected::<u8>(&format!("scene.{name}")), "{name}");
+    }
+    let mut moved = layer("decreasing");
+    moved.flip_horizontally().and_then(|()| moved.flip_vertically()).unwrap();
+    assert_eq!(moved.rect(), Rect::new(96 - 56, 64 - 32, 53, 37));
+    assert_fails(layer("mip-up").premultiply(), ErrorKind::Argument, &["alpha", "B, G, R"]);
+}
+
+#[test]
+fn grades_and_conversions_leave_ids_and_vectors_alone() {
+    let before = layer("passes")
+        .with_constant("ViewLayer.Id.R", 7u32)
+        .unwrap()
+        .with_constant("A", 0.5f32)
+        .unwrap();
+    let mut after = before.clone();
+    after.expose(1.0).and_then(|()| after.premultiply()).and_then(|()| after.expose(1.0)).unwrap();
+    for (old, new) in before.channels().iter().zip(after.channels()) {
+        let name = old.name().to_string();
+        let colour = ["Combined", "Diffuse", "Specular"].iter().any(|group| name.contains(group))
+            && !name.ends_with('A');
+        assert_eq!(old != new, colour, "{name}");
+    }
+    let converted = before.convert(SampleType::F16).unwrap();
+    let wide =
+        converted.channels().iter().filter(|channel| channel.sample_type() != SampleType::F16);
+    assert!(
+        wide.map(|channel| channel.info().group()).eq([
+            &["CryptoObject00"; 4][..],
+            &["ViewLayer.Id"]
+        ]
+        .concat())
+    );
+}
+
+#[test]
+fn statistics_and_errors_agree_with_numpy() {
+    let (scene, close) = (layer("scene-zip"), |a: f64, b: f64| (a - b).abs() <= 1e-6 * b.abs());
+    let streamed =
+        Reader::open(fixture("scene-zip")).unwrap().part(0).unwrap().read_statistics().unwrap();
+    for ((channel, streamed), [min, max, mean]) in
+        scene.channels().iter().zip(streamed).zip(expected::<[f64; 3]>("scene.statistics"))
+    {
+        let found = channel.statistics();
+        assert!(
+            found.min() == Some(min)
+                && found.max() == Some(max)
+                && close(found.mean().unwrap(), mean)
+                && found == streamed
+        );
+    }
+    assert_eq!(
+        layer("mixed-zip").channel("id").unwrap().statistics().max(),
+        Some(f64::from(0xF000_0001u32))
+    );
+
+    let comparison = scene.compare(&layer("scene-b44"), 0.01).unwrap();
+    assert_eq!(
+        (comparison.channels.len(), comparison.storage.len(), comparison.attributes.len()),
+        (4, 1, 0)
+    );
+    for (found, [max, rms, differing]) in
+        comparison.channels.iter().zip(expected::<[f64; 3]>("scene.b44-error"))
+    {
+        assert!(
+            close(found.max, max) && close(found.rms, rms) && found.differing == differing as u64,
+            "{found:?}"
+        );
+    }
+    let largest = comparison.channels.iter().map(|channel| channel.max).fold(0.0, f64::max);
+    assert_eq!(
+        scene.difference(&layer("scene-b44")).unwrap().channels()[0].statistics().max(),
+        Some(largest)
+    );
+}
+
+#[test]
+fn comparing_tells_nan_from_numbers_and_neighbouring_ids_apart() {
+    let of = |floats: [f32; 2], id: u32| {
+        let channels = [
+            Channel::new("f", 2, 1, floats.into()).unwrap(),
+            Channel::constant("id", 2, 1, id).unwrap(),
+        ];
+        Layer::new(Rect::from_size(2, 1), channels).unwrap()
+    };
+    let found = of([f32::NAN, f32::NAN], u32::MAX)
+        .compare(&of([-f32::NAN, 1.0], u32::MAX - 1), 0.0)
+        .unwrap();
+    assert!(
+        found
+            .channels
+            .iter()
+            .map(|channel| (channel.max, channel.differing))
+            .eq([(f64::INFINITY, 1), (1.0, 2)])
+    );
+    assert!(!passes().compare(&passes().without(["A"]).unwrap(), 9.0).unwrap().same_pixels());
+}
+
+#[test]
+fn levels_are_box_filtered_keep_the_mean_and_do_not_blend_ids() {
+    let mut scene = layer("scene-zip").convert(SampleType::F32).unwrap();
+    scene.generate_levels(Tiles::new(16, 16).with_levels(LevelMode::Mip, Rounding::Down)).unwrap();
+    let found: Vec<u8> =
+        scene.level(Level::mip(1)).unwrap().channels().iter().flat_map(channel_bytes).collect();
+    let found: Vec<f32> = bytemuck::allocation::pod_collect_to_vec(&found);
+    assert!(
+        found
+            .iter()
+            .zip(expected::<f32>("scene.mip"))
+            .all(|(found, expected)| (found - expected).abs() < 1e-6)
+    );
+
+    for (mode, rounding) in [
+        (LevelMode::Mip, Rounding::Up),
+        (LevelMode::Rip, Rounding::Down),
+        (LevelMode::Rip, Rounding::Up),
+    ] {
+        let mut odd = layer("mixed-zip");
+        odd.header_mut().set_tiles(Some(Tiles::new(8, 8).with_levels(mode, rounding))).unwrap();
+        assert_fails(
+            Image::from(odd.clone()).write(&mut Vec::new()),
+            ErrorKind::Argument,
+            &["generate"],
+        );
+        odd.generate_levels(odd.header().tiles().unwrap()).unwrap();
+        let mean = odd.channel("R").unwrap().statistics().mean().unwrap();
+        for (level, _) in odd.header().levels() {
+            let view = odd.level(level).unwrap();
+            assert!(
+                (view.channels()[3].statistics().mean().unwrap() - mean).abs() < 1e-5,
+                "{level}"
+            );
+            assert!(
+                view.plane::<u32>("id")
+                    .unwrap()
+                    .rows()
+                    .flatten()
+                    .all(|id| [0, 0xF000_0001].contains(id))
+            );
+        }
+        assert_eq!(Image::read(encode(odd.clone())).unwrap().layer(0).unwrap(), &odd);
+    }
+}
+
+#[test]
+fn a_cryptomatte_gives_the_coverage_of_named_objects() {
+    let passes = layer("passes");
+    let [objects] = &passes.header().cryptomattes()[..] else { panic!() };
+    assert!(
+        *objects.name() == "CryptoObject"
+            && objects.manifest().unwrap().to_string().contains("13851a76")
+    );
+    assert_eq!(
+        objects.matte(&passes, ["bunny", "absent"]).unwrap().into_vec::<f32>().unwrap(),
+        expected::<f32>("passes.matte")
+    );
+    assert_eq!(
+        ["default", "obj45", "obj520"].map(Cryptomatte::id),
+        [0x42C9_679F, 0x00F3_4D5C, 0x7F3B_01ED]
+    );
+    assert_fails(
+        objects.matte(&layer("scene-zip"), ["bunny"]),
+        ErrorKind::Argument,
+        &["CryptoObject00.R"],
+    );
+}

@@ -1,0 +1,18 @@
+//! The library through its public API. One binary, so that it is linked once.
+
+mod attributes;
+mod broadcasting;
+mod channels;
+mod common;
+mod cropping;
+mod damage;
+mod deep;
+mod fixtures;
+mod interop;
+mod io;
+mod memory;
+mod pictures;
+mod pixels;
+mod raw;
+mod regions;
+mod writing;
