@@ -78,6 +78,20 @@ impl Warnings {
         Ok(())
     }
 
+    /// The same for a place that the caller puts in front of its errors, so that only a warning needs it.
+    pub fn add_at(
+        &mut self,
+        place: impl fmt::Display,
+        kind: WarningKind,
+        message: impl fmt::Display,
+    ) -> Result<()> {
+        if self.strict {
+            self.add(kind, message)
+        } else {
+            self.add(kind, format_args!("{place}: {message}"))
+        }
+    }
+
     /// Makes one warning of two missing rectangles that form a rectangle.
     fn join_last_two(&mut self) -> bool {
         let [.., earlier, later] = &mut self.list[..] else { return false };

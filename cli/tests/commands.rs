@@ -203,7 +203,7 @@ fn a_failure_leaves_the_output_and_wrong_usage_is_status_2() {
 #[test]
 fn a_cut_file_fails_its_check_and_can_be_recovered() {
     let shell = Shell::new();
-    fs::write(shell.path("cut.exr"), &fs::read(shell.path("scene-zip.exr")).unwrap()[..9000])
+    fs::write(shell.path("cut.exr"), &fs::read(shell.path("scene-zip.exr")).unwrap()[..8000])
         .unwrap();
     assert_eq!(
         shell.run("check scene-zip.exr deep-tiles.exr", 0, &[]),

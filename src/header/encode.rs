@@ -33,8 +33,7 @@ pub(crate) fn prepare(headers: &mut [Header], warnings: &mut Warnings) -> Result
     let mut first: Option<Header> = None;
     for (index, header) in headers.iter_mut().enumerate() {
         let label = header.label(index);
-        let mut warn =
-            |kind, message: String| warnings.add(kind, format_args!("{label}: {message}"));
+        let mut warn = |kind, message: String| warnings.add_at(&label, kind, message);
         prepare_part(header, &mut warn)
             .and_then(|()| share(header, first.as_ref(), &mut warn))
             .map_err(|error| error.at(&label).blame_caller())?;

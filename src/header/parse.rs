@@ -97,10 +97,7 @@ struct Parser<'a> {
 
 impl Parser<'_> {
     fn warn(&mut self, kind: WarningKind, message: impl Display) -> Result<()> {
-        match self.warnings.strict {
-            true => self.warnings.add(kind, message),
-            false => self.warnings.add(kind, format_args!("part {}: {message}", self.index)),
-        }
+        self.warnings.add_at(format_args!("part {}", self.index), kind, message)
     }
 
     fn repaired(&mut self, message: impl Display) -> Result<()> {

@@ -31,7 +31,7 @@ impl Reader<'_> {
     /// If a chunk cannot be read.
     pub fn check(&self) -> Result<()> {
         for (index, header) in self.headers().iter().enumerate() {
-            self.stored_part(index)?.check_backing(header.levels().map(|(_, window)| window))?;
+            self.stored_part(index)?.check_listed()?;
             for (level, _) in header.levels() {
                 self.part(index)?
                     .level(level)
@@ -73,6 +73,7 @@ impl Selection<'_> {
 
     /// Reads band after band, so that a stream could be read again.
     pub(crate) fn for_each_band(&self, mut each: impl FnMut(Part) -> Result<()>) -> Result<()> {
+        self.part.check_listed()?;
         self.bands()?.keeping().try_for_each(|band| each(band.read_part()?))
     }
 

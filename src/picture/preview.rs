@@ -112,6 +112,7 @@ impl Picture<'_> {
         let (width, height) =
             output_size(header.display_window(), aspect.unwrap_or(1.0), longest_side);
         self.selection.check_memory((width as u64 * height as u64).saturating_mul(16))?;
+        self.selection.part.check_listed()?;
         let colours = self.shrink(width, height)?;
 
         let is_data = matches!(kind, PictureKind::Data | PictureKind::Vector);

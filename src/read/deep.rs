@@ -30,7 +30,7 @@ pub(crate) fn counts(part: StoredPart, level: usize, region: Rect) -> Result<Cou
     let plan = Plan::new(part, level, region)?;
     let (rect, limits) =
         (plan.grid.rect(plan.columns.clone(), plan.rows.clone()), &part.reader.options.limits);
-    part.check_backing([rect])?;
+    part.check_backing(rect)?;
     within((rect.area() as u64).saturating_mul(8), limits.memory, "bytes of sample counts")
         .map_err(|error| part.blame(error))?;
     let mut offsets: Vec<usize> = zeroed(rect.area().saturating_add(1))?;

@@ -166,16 +166,24 @@ impl<'r> StoredPart<'r> {
         }
     }
 
-    /// Fails unless the file is long enough to hold these rectangles, however well they compress.
-    /// Recovery asks only that they are within the limit on memory.
-    pub fn check_backing(self, rects: impl IntoIterator<Item = Rect>) -> Result<()> {
+    /// Loads the offset table, which shows that the file is long enough to list this part's chunks.
+    /// Recovery could make zeros of all of them, so it also holds the part to the limit on memory.
+    pub fn check_listed(self) -> Result<()> {
         self.table()?;
+        let levels = self.listing.grid.levels.iter().filter(|_| self.reader.options.recover);
         let raw =
-            rects.into_iter().fold(0, |sum: u64, rect| sum.saturating_add(self.raw_size_of(rect)));
-        let (reader, compression) = (self.reader, self.header.compression());
+            levels.fold(0, |sum: u64, level| sum.saturating_add(self.raw_size_of(level.window)));
+        within(raw, self.reader.options.limits.memory, "bytes to recover")
+            .map_err(|error| self.blame(error))
+    }
+
+    /// Fails unless the file is long enough to hold a rectangle, however well that compresses.
+    pub fn check_backing(self, rect: Rect) -> Result<()> {
+        self.table()?;
+        let (reader, compression, raw) =
+            (self.reader, self.header.compression(), self.raw_size_of(rect));
         if reader.options.recover {
-            return within(raw, reader.options.limits.memory, "bytes to recover")
-                .map_err(|error| self.blame(error));
+            return Ok(());
         }
         let least = raw / compression.max_ratio();
         let length = reader.input.length_up_to(least).map_err(|error| self.blame(error.into()))?;

@@ -184,7 +184,9 @@ impl<'r> Selection<'r> {
     pub(crate) fn check_allocation(&self, bytes: u64) -> Result<()> {
         let (level, rect) = self.resolve()?;
         self.check_memory(bytes)?;
-        self.part.check_backing(self.part.listing.grid.levels[level].window.intersection(rect))
+        self.part.check_backing(
+            self.part.listing.grid.levels[level].window.intersection(rect).unwrap_or_default(),
+        )
     }
 
     /// Fills targets that cover the selection and have a sample for every pixel.

@@ -170,9 +170,7 @@ impl<'r> Rewrite<'r> {
         sink: impl Into<Sink<'s>>,
         options: &WriteOptions,
     ) -> Result<Vec<Warning>> {
-        for Plan { source, .. } in &self.plans {
-            source.check_backing(source.header.levels().map(|(_, window)| window))?;
-        }
+        self.plans.iter().try_for_each(|plan| plan.source.check_listed())?;
         // A stream may forget what has been read only if no later plan goes back.
         let streams = self
             .plans
@@ -220,6 +218,7 @@ impl<'r> Plan<'r> {
     }
 
     fn bounds(&self, names: &[&str]) -> Result<Option<Rect>> {
+        self.source.check_listed()?;
         let whole = Selection::new(self.source);
         let whole = if names.is_empty() {
             whole

@@ -38,7 +38,7 @@ fn broadcasting_reads_a_value_a_row_a_column_or_a_plane() {
             .par_zip_both(a, b, |to, a, b| *to = 3 * a + b)
             .unwrap();
         assert!(serial == expected && parallel == expected);
-        a.par_zip_both(b, planes[3], |a, b, _| drop(total.fetch_add(3 * a + b, Relaxed))).unwrap();
+        a.par_zip_both(b, planes[3], |a, b, _| _ = total.fetch_add(3 * a + b, Relaxed)).unwrap();
         assert_eq!(total.into_inner(), expected.iter().sum());
     }
 }

@@ -15,6 +15,10 @@ fn odd_files_give_the_right_pixels_a_warning_and_a_clean_copy() {
     let new = RawFile::new;
     let mut unterminated = channel_list(&["A", "B"]);
     unterminated.pop();
+    let sixteen_lines = ints(&[0, 96])
+        .into_iter()
+        .chain(new().chunks.iter().flat_map(|row| row[8..].to_vec()))
+        .collect();
     let cases = [
         (new().set("channels", "chlist", channel_list(&["B", "A"])), "not sorted"),
         (new().set("channels", "chlist", unterminated), ""),
@@ -28,7 +32,7 @@ fn odd_files_give_the_right_pixels_a_warning_and_a_clean_copy() {
         ),
         (new().without("lineOrder"), "lineOrder"),
         (new().without("displayWindow"), "displayWindow"),
-        (new().without("compression"), "zip"),
+        (RawFile { chunks: vec![sixteen_lines], ..new() }.without("compression"), "zip"),
         (new().set("pixelAspectRatio", "int", ints(&[2])), "pixelAspectRatio"),
         (new().set("lineOrder", "lineOrder", vec![2]), "random"),
         (new().set("lineOrder", "lineOrder", vec![9]), "line order 9"),
@@ -91,7 +95,7 @@ fn an_attribute_that_the_reference_would_refuse_is_dropped_with_a_warning() {
     );
     assert_fails(
         image.write_with(&mut file, &WriteOptions::new().strict(true)),
-        ErrorKind::Invalid,
+        ErrorKind::Argument,
         &["keyCode"],
     );
     assert_eq!(

@@ -218,7 +218,8 @@ fn a_vec_goes_in_and_out_without_a_copy_unless_it_is_shared() {
     let copy = shared.into_vec::<f32>().unwrap();
     assert!(copy == [1.0, 2.0, 3.0, 4.0] && copy.as_ptr() != start);
     let channel = channel.try_into_vec::<u32>().unwrap_err();
-    assert_eq!(channel.try_into_vec::<f32>().unwrap().as_ptr(), start);
+    let same = channel.try_into_vec::<f32>().unwrap();
+    assert_eq!(same.as_ptr(), start);
 
     let red = Image::read(fixture("scene-zip")).unwrap().into_parts().pop().unwrap();
     let Part::Flat(red) = red else { panic!() };

@@ -119,7 +119,7 @@ struct Counted<'a>(Cursor<&'a [u8]>, &'a AtomicUsize);
 
 impl Read for Counted<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
-        self.0.read(buffer).inspect(|&count| drop(self.1.fetch_add(count, Relaxed)))
+        self.0.read(buffer).inspect(|&count| _ = self.1.fetch_add(count, Relaxed))
     }
 }
 
