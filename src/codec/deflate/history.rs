@@ -50,7 +50,7 @@ impl<'a> History<'a> {
     #[inline(always)]
     pub fn swap_medium(&mut self, at: usize, word: u64) -> [usize; 4] {
         let hash = word.wrapping_mul(GOLDEN_RATIO) >> (64 - MEDIUM.ilog2());
-        let bucket = &mut self.medium[hash as usize & self.mask / 8];
+        let bucket = &mut self.medium[hash as usize & (self.mask / 8)];
         let seen = std::mem::replace(bucket, *bucket << 16 | u64::from(at as u16));
         [0, 16, 32, 48].map(
             #[inline(always)]
@@ -65,7 +65,7 @@ impl<'a> History<'a> {
         let mix = |left: u64, right: u64| left.wrapping_mul(GOLDEN_RATIO).rotate_left(29) ^ right;
         let hash = mix(mix(a, b), mix(c, d).rotate_left(13)).wrapping_mul(GOLDEN_RATIO)
             >> (64 - LONG.ilog2());
-        distance(at, std::mem::replace(&mut self.long[hash as usize & self.mask / 8], at as u16))
+        distance(at, std::mem::replace(&mut self.long[hash as usize & (self.mask / 8)], at as u16))
     }
 }
 
