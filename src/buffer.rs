@@ -9,7 +9,7 @@ use bytes::Bytes;
 
 use crate::error::{Result, ensure};
 use crate::memory::zeroed;
-use crate::{Element, Sample, SampleType, f16};
+use crate::{Element, SampleType};
 
 /// Memory that channels share. It has no sample type: each [`Channel`](crate::Channel) has its own.
 ///
@@ -101,19 +101,16 @@ impl Buffer {
         }
     }
 
-    /// A word of an owned buffer, as a sample of a type that has the word's size.
+    /// The words, if it owns 16-bit ones; otherwise none.
     #[inline(always)]
-    pub(crate) fn word(&self, index: usize, sample_type: SampleType) -> Option<Sample> {
-        if let Storage::Narrow(words) = &self.0 {
-            return Some(Sample::F16(f16::from_bits(*words.get(index)?)));
-        }
-        let Storage::Wide(words) = &self.0 else { return None };
-        let bits = *words.get(index)?;
-        Some(if sample_type == SampleType::F32 {
-            Sample::F32(f32::from_bits(bits))
-        } else {
-            Sample::U32(bits)
-        })
+    pub(crate) fn narrow_words(&self) -> &[u16] {
+        if let Storage::Narrow(words) = &self.0 { words } else { &[] }
+    }
+
+    /// The same for 32 bits.
+    #[inline(always)]
+    pub(crate) fn wide_words(&self) -> &[u32] {
+        if let Storage::Wide(words) = &self.0 { words } else { &[] }
     }
 
     /// The bytes, if nobody else can see them.

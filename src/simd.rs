@@ -37,6 +37,25 @@ pub(crate) use dispatch;
 #[cfg(not(target_arch = "x86_64"))]
 pub(crate) use fearless_simd::dispatch;
 
+/// Asks for as many bytes again after a slice to be brought into the cache. They need not exist.
+#[inline(always)]
+pub(crate) fn prefetch_after(cpu: Cpu, bytes: &[u8]) {
+    #[cfg(target_arch = "x86_64")]
+    {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        fearless_simd::kernel!(
+            #[inline(always)]
+            fn prefetch(_sse2: Sse2, address: *const u8) {
+                _mm_prefetch::<_MM_HINT_T0>(address.cast());
+            }
+        );
+        let (sse2, end) = (cpu.as_sse2().expect("x86-64 includes SSE2"), bytes.as_ptr_range().end);
+        (0..bytes.len()).step_by(64).for_each(|offset| prefetch(sse2, end.wrapping_add(offset)));
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = (cpu, bytes);
+}
+
 /// Every level that this processor can run.
 #[cfg(test)]
 pub(crate) fn every_cpu() -> [Cpu; 2] {

@@ -7,7 +7,9 @@ use crate::error::{Result, ensure};
 use crate::layout::{Strides, span};
 use crate::sample::rows::Run;
 use crate::write::feed::Feed;
-use crate::{Buffer, ChannelInfo, Plane, PlaneMut, Rect, Sample, SampleType, Scalar, Text};
+use crate::{
+    Buffer, ChannelInfo, Plane, PlaneMut, Rect, Sample, SampleType, SampleValue, Scalar, Text,
+};
 
 /// One channel's samples: a name and a type, and an offset and a row stride into a [`Buffer`].
 ///
@@ -287,26 +289,29 @@ impl Channel {
 
     /// The sample that covers a pixel.
     #[inline(always)]
-    pub(crate) fn sample(&self, x: usize, y: usize) -> Sample {
-        // One bounds check also rules out subsampling, and words of another size.
+    pub(crate) fn sample<T: SampleValue>(&self, x: usize, y: usize) -> T {
+        // One bounds check also rules out subsampling, and words of another size. Each arm converts
+        // on its own, or the compiler packs a `Sample` only to unpack it.
         let index = self.in_words.0 + y * self.in_words.1 + x;
-        match self.buffer.word(index, self.info.sample_type) {
-            Some(sample) => sample,
-            None => self.sample_from_bytes(x, y),
+        if let Some(&bits) = self.buffer.narrow_words().get(index) {
+            return T::from_sample(Sample::from_bits(SampleType::F16, bits.into()));
         }
+        let bits = self
+            .buffer
+            .wide_words()
+            .get(index)
+            .copied()
+            .unwrap_or_else(|| self.bits_from_bytes(x, y));
+        T::from_sample(Sample::from_bits(self.info.sample_type, bits))
     }
 
     #[cold]
     #[inline(never)]
-    fn sample_from_bytes(&self, x: usize, y: usize) -> Sample {
-        let (across, down) = self.info.sampling;
+    fn bits_from_bytes(&self, x: usize, y: usize) -> u32 {
+        let ChannelInfo { sample_type, sampling: (across, down), .. } = self.info;
         let (x, y) = if across | down == 1 { (x, y) } else { (x / across, y / down) };
-        Sample::load(
-            self.info.sample_type,
-            self.buffer.as_bytes(),
-            self.offset + y * self.stride,
-            x,
-        )
+        Sample::load(sample_type, self.buffer.as_bytes(), self.offset + y * self.stride, x)
+            .bits_as(sample_type)
     }
 
     /// The samples that cover a row of pixels from `x` on.

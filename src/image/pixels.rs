@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use crate::error::{Result, error, listing};
 use crate::plane::{check_index, mapped_iterator};
 use crate::sample::rows::{BLOCK, Interleaved, Run};
-use crate::simd::Cpu;
+use crate::simd::{Cpu, prefetch_after};
 use crate::{
     Channel, Layer, Plane, Rect, Sample, SampleType, SampleValue, Scalar, Text, View, f16,
 };
@@ -88,18 +88,19 @@ impl<'a> Pixels<'a> {
             return row.fill(Cpu::new(), &|at| self.channels[at].run(x, y));
         }
         for (block, x) in target.chunks_mut(BLOCK * channels).zip((x..).step_by(BLOCK)) {
+            let count = block.len() / channels;
             for (at, channel) in self.channels.iter().enumerate() {
                 let slots = block.chunks_exact_mut(channels).map(|pixel| &mut pixel[at]);
                 let Run::Samples { bytes, sample_type, repeat: 1, .. } = channel.run(x, y) else {
-                    slots
-                        .zip(x..)
-                        .for_each(|(slot, x)| *slot = T::from_sample(channel.sample(x, y)));
+                    slots.zip(x..).for_each(|(slot, x)| *slot = channel.sample(x, y));
                     continue;
                 };
+                let bytes = &bytes[x * sample_type.size()..][..count * sample_type.size()];
+                prefetch_after(Cpu::new(), bytes);
                 match sample_type {
-                    SampleType::F16 => spread::<f16, T>(bytes, x, slots),
-                    SampleType::F32 => spread::<f32, T>(bytes, x, slots),
-                    SampleType::U32 => spread::<u32, T>(bytes, x, slots),
+                    SampleType::F16 => spread::<f16, T>(bytes, slots),
+                    SampleType::F32 => spread::<f32, T>(bytes, slots),
+                    SampleType::U32 => spread::<u32, T>(bytes, slots),
                 }
             }
         }
@@ -107,12 +108,8 @@ impl<'a> Pixels<'a> {
 }
 
 #[inline(always)]
-fn spread<'t, S: Scalar, T: SampleValue + 't>(
-    row: &[u8],
-    x: usize,
-    slots: impl Iterator<Item = &'t mut T>,
-) {
-    for (slot, &value) in slots.zip(&bytemuck::cast_slice::<_, S>(row)[x..]) {
+fn spread<'t, S: Scalar, T: SampleValue + 't>(row: &[u8], slots: impl Iterator<Item = &'t mut T>) {
+    for (slot, &value) in slots.zip(bytemuck::cast_slice::<_, S>(row)) {
         *slot = T::from_sample(value.into());
     }
 }
@@ -236,12 +233,12 @@ macro_rules! pixel_access {
             #[track_caller]
             #[inline(always)]
             pub fn write_samples_into<T: SampleValue>(&self, x: usize, y: usize, pixel: &mut [T]) {
-                let samples = self.samples_at(x, y);
-                check_length(pixel.len(), samples.len());
+                let Samples { channels, x, y } = self.samples_at(x, y);
+                check_length(pixel.len(), channels.len());
                 pixel
                     .iter_mut()
-                    .zip(samples)
-                    .for_each(|(slot, sample)| *slot = T::from_sample(sample));
+                    .zip(channels)
+                    .for_each(|(slot, channel)| *slot = channel.sample(x, y));
             }
 
             /// Fills `row` with one row of pixels, each with all its channels. This is vectorised,

@@ -85,7 +85,7 @@ impl Pixels<'_> {
     fn bounds_where(self, mut keep: impl FnMut(&[Sample]) -> bool) -> Option<Rect> {
         // Fetching a few pixels at once lets each channel's type be settled outside the loop.
         let channels = self.channels.len();
-        let step = (1024 / channels.max(1)).max(1);
+        let step = (2048 / channels.max(1)).max(1);
         let mut buffer = vec![Sample::default(); step * channels];
         let (xs, ys) = search(self.rect.width(), 0..self.rect.height(), |y, mut xs, end| {
             while !xs.is_empty() {

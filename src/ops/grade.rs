@@ -80,7 +80,7 @@ impl Layer {
                         if across == 1 {
                             alpha.load(x, y * down, alphas);
                         } else {
-                            (x..).zip(&mut *alphas).for_each(|(x, value)| *value = alpha.sample(x * across, y * down).to_f32());
+                            (x..).zip(&mut *alphas).for_each(|(x, value)| *value = alpha.sample(x * across, y * down));
                         }
                         values.iter_mut().zip(alphas).for_each(|(value, alpha)| *value = combine(*value, *alpha));
                     }));

@@ -196,8 +196,11 @@ impl Tidier {
         crate::memory::reserve(samples, range.len().saturating_mul(size))?;
         for at in range {
             samples.extend(layer.channels().iter().zip(&roles.roles).map(|(channel, &role)| {
-                let value = channel.sample(at, 0);
-                if role == Role::Id { f32::from_bits(value.to_u32()) } else { value.to_f32() }
+                if role == Role::Id {
+                    f32::from_bits(channel.sample(at, 0))
+                } else {
+                    channel.sample(at, 0)
+                }
             }));
         }
         order.clear();

@@ -106,22 +106,24 @@ impl Sample {
         }
     }
 
+    /// The inverse of `bits_as`.
+    #[inline(always)]
+    pub(crate) fn from_bits(sample_type: SampleType, bits: u32) -> Self {
+        match sample_type {
+            SampleType::U32 => Self::U32(bits),
+            SampleType::F16 => Self::F16(f16::from_bits(bits as u16)),
+            SampleType::F32 => Self::F32(f32::from_bits(bits)),
+        }
+    }
+
     /// Sample number `index` of those that start at byte `start`.
     #[inline(always)]
     pub(crate) fn load(sample_type: SampleType, bytes: &[u8], start: usize, index: usize) -> Self {
-        #[inline(always)]
-        fn word<const N: usize>(bytes: &[u8], at: usize) -> [u8; N] {
-            bytes[at..at + N].try_into().expect("the range has N bytes")
-        }
-        if sample_type == SampleType::F16 {
-            return Self::F16(f16::from_le_bytes(word(bytes, start + 2 * index)));
-        }
-        let bits = u32::from_le_bytes(word(bytes, start + 4 * index));
-        if sample_type == SampleType::F32 {
-            Self::F32(f32::from_bits(bits))
-        } else {
-            Self::U32(bits)
-        }
+        let bits = match sample_type.size() {
+            2 => u16::from_le_bytes(bytes[start..].as_chunks().0[index]).into(),
+            _ => u32::from_le_bytes(bytes[start..].as_chunks().0[index]),
+        };
+        Self::from_bits(sample_type, bits)
     }
 }
 

@@ -7,11 +7,11 @@ use fearless_simd::{Simd, prelude::*};
 use half::f16;
 
 use super::{Sample, SampleType, Scalar, halves};
-use crate::simd::{Cpu, dispatch};
+use crate::simd::{Cpu, dispatch, prefetch_after};
 
 /// Pixels per step. Planes often start at the same page offset and would evict each other from the
 /// L1 cache if many were walked side by side, so four at a time go through a block this long.
-pub(crate) const BLOCK: usize = 256;
+pub(crate) const BLOCK: usize = 128;
 
 /// Converts a row. Both have the same number of samples.
 pub(crate) fn convert(
@@ -108,6 +108,8 @@ impl<'a> Run<'a> {
             Run::Samples { bytes, sample_type, first, repeat: 1 } => {
                 let size = sample_type.size();
                 let bytes = &bytes[(first + start) * size..][..spare.len() * size];
+                // The processor does not follow twenty planes by itself.
+                prefetch_after(cpu, bytes);
                 if sample_type == to {
                     return cast_slice(bytes);
                 }
