@@ -137,33 +137,91 @@ pub(crate) struct Interleaved<'a> {
 impl Interleaved<'_> {
     /// Fills channel `c` from `run(c)`, and leaves any gaps between the pixels alone.
     pub fn fill<'r>(self, cpu: Cpu, run: &dyn Fn(usize) -> Run<'r>) {
-        match self.sample_type.size() {
-            2 => dispatch!(cpu, _ => self.fill_words::<u16>(cpu, run)),
-            _ => dispatch!(cpu, _ => self.fill_words::<u32>(cpu, run)),
+        let Self { bytes, sample_type: to, width, channels, stride } = self;
+        let is_half = |at| matches!(run(at), Run::Samples { sample_type: SampleType::F16, .. });
+        if to == SampleType::F32
+            && stride == channels
+            && channels <= MOST_NARROW
+            && (0..channels).all(is_half)
+        {
+            // Halves are interleaved before they are widened, which moves half as many bytes.
+            let (mut blocks, mut joined) = (
+                Blocks::new(cpu, run, SampleType::F16, channels, stride),
+                [0u16; MOST_NARROW * BLOCK],
+            );
+            let target = cast_slice_mut::<_, f32>(&mut bytes[..4 * width * channels]);
+            dispatch!(cpu, simd => for (nth, target) in target.chunks_mut(BLOCK * channels).enumerate() {
+                blocks.fill(nth * BLOCK, target.len() / channels, &mut joined);
+                widen(simd, &joined[..target.len()], target);
+            });
+        } else if to.size() == 2 {
+            dispatch!(cpu, _ => Blocks::<u16>::new(cpu, run, to, channels, stride).fill_row(width, bytes));
+        } else {
+            dispatch!(cpu, _ => Blocks::<u32>::new(cpu, run, to, channels, stride).fill_row(width, bytes));
+        }
+    }
+}
+
+/// The most channels whose block of halves is kept on the stack.
+const MOST_NARROW: usize = 32;
+
+/// Interleaves a row block by block, as words of type `to`.
+struct Blocks<'a, 'r, W> {
+    cpu: Cpu,
+    run: &'a dyn Fn(usize) -> Run<'r>,
+    to: SampleType,
+    channels: usize,
+    stride: usize,
+    spare: [[W; BLOCK]; 4],
+    joined: [W; 4 * BLOCK],
+}
+
+impl<'a, 'r, W: Pod> Blocks<'a, 'r, W> {
+    #[inline(always)]
+    fn new(
+        cpu: Cpu,
+        run: &'a dyn Fn(usize) -> Run<'r>,
+        to: SampleType,
+        channels: usize,
+        stride: usize,
+    ) -> Self {
+        Self {
+            cpu,
+            run,
+            to,
+            channels,
+            stride,
+            spare: [[W::zeroed(); BLOCK]; 4],
+            joined: [W::zeroed(); 4 * BLOCK],
         }
     }
 
     #[inline(always)]
-    fn fill_words<'r, W: Pod>(self, cpu: Cpu, run: &dyn Fn(usize) -> Run<'r>) {
-        let Self { bytes, sample_type: to, width, channels, stride } = self;
-        let target: &mut [W] = cast_slice_mut(bytes);
-        let mut spare = [[W::zeroed(); BLOCK]; 4];
-        let mut joined = [W::zeroed(); 4 * BLOCK];
+    fn fill_row(&mut self, width: usize, bytes: &mut [u8]) {
         for start in (0..width).step_by(BLOCK) {
-            let length = BLOCK.min(width - start);
-            for first in (0..channels).step_by(4) {
-                let count = 4.min(channels - first);
-                let mut rows: [&[W]; 4] = [&[]; 4];
-                for (at, (row, spare)) in rows.iter_mut().zip(&mut spare).take(count).enumerate() {
-                    *row = run(first + at).words(cpu, start, to, &mut spare[..length]);
-                }
-                let ([a, b, c, d], target) = (rows, &mut target[start * stride + first..]);
-                match count {
-                    1 => place([a], &mut joined, target, stride),
-                    2 => place([a, b], &mut joined, target, stride),
-                    3 => place([a, b, c], &mut joined, target, stride),
-                    _ => place([a, b, c, d], &mut joined, target, stride),
-                }
+            self.fill(
+                start,
+                BLOCK.min(width - start),
+                &mut cast_slice_mut(bytes)[start * self.stride..],
+            );
+        }
+    }
+
+    /// Puts `length` pixels from `start` on at the front of `target`.
+    #[inline(always)]
+    fn fill(&mut self, start: usize, length: usize, target: &mut [W]) {
+        for first in (0..self.channels).step_by(4) {
+            let count = 4.min(self.channels - first);
+            let mut rows: [&[W]; 4] = [&[]; 4];
+            for (at, (row, spare)) in rows.iter_mut().zip(&mut self.spare).take(count).enumerate() {
+                *row = (self.run)(first + at).words(self.cpu, start, self.to, &mut spare[..length]);
+            }
+            let ([a, b, c, d], target, joined) = (rows, &mut target[first..], &mut self.joined);
+            match count {
+                1 => place([a], joined, target, self.stride),
+                2 => place([a, b], joined, target, self.stride),
+                3 => place([a, b, c], joined, target, self.stride),
+                _ => place([a, b, c, d], joined, target, self.stride),
             }
         }
     }
@@ -273,10 +331,9 @@ mod tests {
             let (width, channels, to) =
                 (1 + random.below(600), 1 + random.below(9), random.pick(&TYPES));
             let stride = channels + random.pick(&[0, 0, 3]);
+            let types = if seed % 4 < 2 { &TYPES[..] } else { &TYPES[1..2] };
             let planes: Vec<_> = (0..channels)
-                .map(|_| {
-                    (noise(random, width + 2), random.pick(&TYPES), random.pick(&[1, 1, 1, 3]))
-                })
+                .map(|_| (noise(random, width + 2), random.pick(types), random.pick(&[1, 1, 1, 3])))
                 .collect();
             let before = noise(random, width * stride);
             let mut after = before.clone();
