@@ -1,7 +1,46 @@
-//! Reads, writes and processes OpenEXR images.
+//! Reads, writes and processes OpenEXR images: all 14 codecs, tiles and levels, multi-part files and
+//! deep data, with SIMD and threads and no `unsafe`.
+//!
+//! **The caller owns the memory, and rows are the unit of work.** Every way to reach pixels has a form
+//! that borrows them or fills your buffer.
+//!
+//! ```
+//! use exrkit::Image;
+//!
+//! let image = Image::read("test-images/scene-zip.exr")?;
+//! let layer = image.layer(0)?;
+//! let mut row = vec![0.0f32; layer.width() * layer.channels().len()];
+//! layer.write_row_into(0, &mut row);
+//!
+//! let bounds = layer.nonzero_bounds(&["A"])?.expect("something is opaque");
+//! let mut file = Vec::new();
+//! Image::from(layer.crop(bounds)?).write(&mut file)?;
+//! # Ok::<(), exrkit::Error>(())
+//! ```
+//!
+//! | To | Start at |
+//! |---|---|
+//! | get or store a plain picture | [`read_rgba`], [`write_rgba`], [`write_rgba_with`] |
+//! | hold a whole file and work on it | [`Image`], [`Layer`], [`DeepLayer`], [`Channel`] |
+//! | decode a region or some channels into your own buffer | [`Reader`], [`Selection`], [`Picture`] |
+//! | write rows or tiles as they are made | [`Writer`] |
+//! | change a file that does not fit in memory, or only its attributes | [`Rewrite`] |
+//! | read files that are damaged or untrusted | [`ReadOptions`], [`Limits`], [`Warning`] |
+//!
+//! Positions in a file are [`Rect`]s, which may be negative. Pixel accessors take `usize` offsets from
+//! a layer's corner. Whatever a file or a name can get wrong is an [`Error`]; only an offset out of
+//! range or a buffer of the wrong length in those accessors panics.
+//!
+//! | Feature | Default | Gives |
+//! |---|---|---|
+//! | `rayon` | yes | work on the caller's rayon pool; without it, on one thread |
+//! | `zstd` | yes | the ZSTD codec, through the only C code |
+//! | `htj2k` | yes | HTJ2K256, HTJ2K32 and LJ2K |
+//! | `image` | no | `ExrDecoder`, `ExrEncoder` and `register_with_image` for the `image` crate |
+//! | `ndarray` | no | planes as `ArrayView2`, and `Channel::from_array` |
 
 #![forbid(unsafe_code)]
-#![warn(missing_docs)]
+#![warn(missing_docs, missing_debug_implementations, clippy::missing_errors_doc)]
 
 #[cfg(target_endian = "big")]
 compile_error!("exrkit views file bytes as samples, which needs a little-endian target");
@@ -69,3 +108,10 @@ pub use crate::sample::{Element, Sample, SampleType, SampleValue, Scalar};
 pub use crate::text::Text;
 pub use crate::warning::{Warning, WarningKind};
 pub use crate::write::Writer;
+
+/// Runs the code in the manual.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/memory.md")]
+#[doc = include_str!("../docs/deep.md")]
+struct Manual;

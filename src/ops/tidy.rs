@@ -33,6 +33,8 @@ struct Roles {
     back: Option<usize>,
     /// The alpha that decides which sample is seen first.
     alpha: Option<usize>,
+    /// Whether points at one depth become one, or stay in their stored order.
+    merge_points: bool,
 }
 
 fn split_factor(alpha: f32, fraction: f32) -> f32 {
@@ -70,7 +72,7 @@ fn opacity(sample: &[f32], alpha: Option<usize>) -> f32 {
 }
 
 impl Roles {
-    fn new(header: &Header) -> Self {
+    fn new(header: &Header, merge_points: bool) -> Self {
         let (front, back) = (header.find_channel(b"Z"), header.find_channel(b"ZBack"));
         let blendable = |at: &usize| header.channels()[*at].sample_type != SampleType::U32;
         let roles = header.channels().iter().enumerate().map(|(at, channel)| match at {
@@ -85,7 +87,7 @@ impl Roles {
             .find_channel(b"A")
             .filter(blendable)
             .or(roles.iter().position(|&role| role == Role::Alpha));
-        Self { roles, front, back, alpha }
+        Self { roles, front, back, alpha, merge_points }
     }
 
     /// Without depths, samples stay in their order.
@@ -212,7 +214,9 @@ impl Tidier {
                 .map(|((front, back), at)| (front, back, at)),
         );
         if roles.front.is_none()
-            || order.is_sorted_by(|a, b| a.1 < b.0 || (a.1 == b.0 && (a.0, a.1) != (b.0, b.1)))
+            || order.is_sorted_by(|a, b| {
+                a.1 < b.0 || (a.1 == b.0 && (a.0 != b.1 || !roles.merge_points))
+            })
         {
             return Ok(samples);
         }
@@ -244,7 +248,9 @@ impl Tidier {
             let (points, volumes) = here.split_at(
                 here.iter().position(|&(front, back, _)| back > front).unwrap_or(here.len()),
             );
-            emit(&mut points.iter().map(|&(.., at)| at), (depth, depth));
+            for together in points.chunk_by(|_, _| roles.merge_points) {
+                emit(&mut together.iter().map(|&(.., at)| at), (depth, depth));
+            }
             open.extend(volumes.iter().map(|&(_, back, at)| (back, at)));
             let ends = open.iter().map(|&(back, _)| back);
             let Some(next) = ends.chain(rest.first().map(|sample| sample.0)).min_by(f32::total_cmp)
@@ -292,7 +298,7 @@ impl DeepLayer {
     /// # Errors
     /// If there is no channel `Z`, or about 3,000 volumes overlap in one pixel.
     pub fn tidy(&self) -> Result<DeepLayer> {
-        let roles = Roles::new(self.header());
+        let roles = Roles::new(self.header(), true);
         roles.front.ok_or_else(|| {
             error!(Argument, "tidying needs depths, but there is no channel \"Z\"")
         })?;
@@ -317,6 +323,9 @@ impl DeepLayer {
 
     /// Tidies the full level and composites each pixel from front to back, into the same channels.
     ///
+    /// Points at the very same depth go over each other in their stored order, as in OpenImageIO; call
+    /// [`tidy`](Self::tidy) first to have them merged.
+    ///
     /// `Z` and `u32` ids are those of the first sample that is not clear, and `ZBack` that of the last
     /// one that is seen. A pixel without samples is zero. Without an alpha, samples are opaque.
     ///
@@ -330,7 +339,7 @@ impl DeepLayer {
     /// # Errors
     /// If about 3,000 volumes overlap in one pixel, or there is no memory.
     pub fn flatten(&self) -> Result<Layer> {
-        let (roles, size) = (Roles::new(self.header()), self.channels().len());
+        let (roles, size) = (Roles::new(self.header(), false), self.channels().len());
         let mut layer = Layer::zeroed(self.header().with_deep(false)?.for_cut(self.rect())?)?;
         let (mut view, mut typed) = (layer.view_mut()?, Vec::new());
         self.tidy_rows(

@@ -95,6 +95,19 @@ fn flattening_agrees_with_openimageio_and_sorts_first() {
 }
 
 #[test]
+fn flattening_keeps_the_order_of_points_at_one_depth_unless_they_were_tidied() {
+    let (first, second, behind) =
+        ([0.5, 0.4, 2.0, 2.0], [0.25, 0.1, 2.0, 2.0], [0.0, 0.0, 3.0, 3.0]);
+    for samples in [[first, second, behind], [behind, first, second]] {
+        let layer = one_pixel(&samples);
+        assert_eq!(pixel(&layer.flatten().unwrap(), 0, 0)[..2], [0.625, 0.4 + 0.5 * 0.1]);
+        assert!(
+            (pixel(&layer.tidy().unwrap().flatten().unwrap(), 0, 0)[1] - 0.426674).abs() < 1e-6
+        );
+    }
+}
+
+#[test]
 fn accessors_agree_and_allocate_nothing() {
     let (layer, mut buffer) = (deep("deep-rle"), [0f32; 4 * 6]);
     let found = allocation_counter::measure(|| {

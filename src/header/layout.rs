@@ -1,0 +1,85 @@
+//! What the rest of the crate derives from a header: chunks, cuts, and the places of things.
+
+use super::{ChannelInfo, Header, Level, LevelMode};
+use crate::error::{Result, error, listing};
+use crate::{Rect, Text};
+
+impl Header {
+    /// The width and height of a chunk that no edge cuts.
+    pub(crate) fn chunk_size(&self) -> (usize, usize) {
+        let lines = (self.data_window.width(), self.compression.lines_per_chunk());
+        self.tiles.map_or(lines, |tiles| (tiles.width(), tiles.height()))
+    }
+
+    /// Whether a part with this header can take the chunks of a part with `other` as they are.
+    pub(crate) fn takes_chunks_of(&self, other: &Header) -> bool {
+        let layout =
+            |header: &Header| (header.data_window, header.compression, header.tiles, header.deep);
+        self.level.is_none() && self.channels == other.channels && layout(self) == layout(other)
+    }
+
+    /// The header of a cut of one level. It allocates nothing.
+    pub(crate) fn for_cut(&self, data_window: Rect) -> Result<Self> {
+        let tiles = self.tiles.map(|tiles| tiles.with_levels(LevelMode::One, tiles.rounding()));
+        Self { data_window, tiles, ..self.clone() }.checked()
+    }
+
+    /// Takes back the fields that only a layer's own operations may change.
+    pub(crate) fn restore_pixels_of(&mut self, original: &Header) {
+        if (self.data_window, self.deep) != (original.data_window, original.deep)
+            || self.channels != original.channels
+        {
+            let attributes = std::mem::take(&mut self.attributes);
+            *self = Self { attributes, display_window: self.display_window, ..original.clone() };
+            self.set_tiles(original.tiles).expect("the original had these tiles");
+        }
+    }
+
+    /// The smallest steps across and down that are multiples of every channel's sampling.
+    pub(crate) fn sampling_cell(&self) -> (usize, usize) {
+        ChannelInfo::sampling_cell(self.channels())
+    }
+
+    /// The bytes of one sample of each channel.
+    pub(crate) fn pixel_size(&self) -> usize {
+        self.channels.iter().map(|channel| channel.sample_type.size()).sum()
+    }
+
+    /// The same header with a list of channels that differs in types only. It allocates nothing.
+    pub(crate) fn with_channels_of(&self, other: &Header) -> Self {
+        Self { channels: other.channels.clone(), ..self.clone() }
+    }
+
+    pub(crate) fn find_channel(&self, name: &[u8]) -> Option<usize> {
+        self.channels.binary_search_by(|channel| channel.name.as_bytes().cmp(name)).ok()
+    }
+
+    pub(crate) fn channel_index(&self, name: &[u8]) -> Result<usize> {
+        self.find_channel(name).ok_or_else(|| {
+            let names = listing(self.channels.iter().map(|channel| &channel.name));
+            error!(Argument, "there is no channel {:?}; the channels are {names}", Text::from(name))
+        })
+    }
+
+    /// The place of a level among [`levels`](Self::levels), and its window.
+    pub(crate) fn find_level(&self, level: Level) -> Result<(usize, Rect)> {
+        let found = self.levels().enumerate().find(|(_, (known, _))| *known == level);
+        found.map(|(index, (_, window))| (index, window)).ok_or_else(|| {
+            let levels = listing(self.levels().map(|(level, _)| level));
+            error!(Argument, "there is no level {level}; the levels are {levels}")
+        })
+    }
+
+    /// How messages name this part.
+    pub(crate) fn label(&self, index: usize) -> String {
+        self.name().map_or_else(|| format!("part {index}"), |name| format!("part {name:?}"))
+    }
+}
+
+/// The item for part `index`, or an error that says how many parts there are.
+pub(crate) fn part_at<T>(mut parts: impl ExactSizeIterator<Item = T>, index: usize) -> Result<T> {
+    let count = parts.len();
+    parts.nth(index).ok_or_else(|| {
+        error!(Argument, "there is no part {index}: they count from 0, and there are {count}")
+    })
+}
