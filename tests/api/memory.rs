@@ -48,17 +48,17 @@ fn pixel_access_allocates_nothing_at_4_or_40_channels() {
         let mut writable = layer.view_mut().unwrap();
         let found = steady(|| {
             black_box((
-                copy.samples_at(1, 1).last(),
-                view.samples_at(1, 1).last(),
-                copy.get(2, 2).map(Iterator::last),
+                copy.samples_at(1, 1).next_back(),
+                view.samples_at(1, 1).next_back(),
+                copy.get(2, 2).map(|mut samples| samples.next()),
             ));
             copy.write_samples_into(1, 1, &mut row[..count]);
             view.write_samples_into(1, 1, &mut typed[..count]);
             copy.write_row_into(1, &mut row);
             view.rows().for_each(|line| line.write_into(&mut typed));
             black_box((
-                copy.plane::<f32>("c01").unwrap().rows().last(),
-                view.rows().last().unwrap().as_slice::<u32>("c03").unwrap(),
+                copy.plane::<f32>("c01").unwrap().rows().next_back(),
+                view.rows().next_back().unwrap().as_slice::<u32>("c03").unwrap(),
             ));
             writable.set_row(0, &row);
             writable.set_samples_at(0, 0, &typed[..count]);
