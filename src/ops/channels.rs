@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::str::FromStr;
 
+use super::crop::common_window;
 use crate::error::{Error, Result, ensure, error, listing};
 use crate::image::Stack;
 use crate::{
@@ -322,7 +323,7 @@ impl Layer {
     /// level and the union of the windows, and a layer that is smaller is copied and padded.
     ///
     /// # Errors
-    /// If both have a channel of the same name, or their samplings have no common window.
+    /// If both have a channel of the same name, or the union is vastly larger than they are.
     pub fn merge(&self, other: &Layer) -> Result<Self> {
         Self::merge_all(&[self.clone(), other.clone()])
     }
@@ -339,10 +340,7 @@ impl Layer {
             };
             return first.0.map_levels(|index, _| Ok(level(index).collect())).map(Self);
         }
-        let cell =
-            ChannelInfo::sampling_cell(layers.iter().flat_map(|layer| layer.header().channels()));
-        let window =
-            layers.iter().fold(first.rect(), |all, layer| all.union(layer.rect())).grown_to(cell);
+        let window = common_window(layers.iter().map(Layer::header))?;
         let padded = layers.iter().map(|layer| match layer.rect() == window {
             true => {
                 Ok(Self(Stack::new(layer.header().for_cut(window)?, layer.channels().to_vec())))

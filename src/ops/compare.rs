@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::crop::common_window;
 use super::fill_rows;
 use super::floats::BLOCK;
 use crate::error::Result;
@@ -129,9 +130,7 @@ fn aligned(a: &Layer, b: &Layer) -> Result<(Layer, Layer)> {
     if a.rect() == b.rect() {
         return Ok((a.clone(), b.clone()));
     }
-    let cell =
-        ChannelInfo::sampling_cell(a.header().channels().iter().chain(b.header().channels()));
-    let window = a.rect().union(b.rect()).grown_to(cell);
+    let window = common_window([a.header(), b.header()])?;
     Ok((a.reframe(window)?, b.reframe(window)?))
 }
 
@@ -214,7 +213,7 @@ impl Comparison {
         let (a, b) = match (a, b) {
             (Part::Flat(a), Part::Flat(b)) => aligned(a, b).map(|(a, b)| (a.0, b.0))?,
             (Part::Deep(a), Part::Deep(b)) => {
-                let window = a.rect().union(b.rect());
+                let window = common_window([a.header(), b.header()])?;
                 let (a, b) = if a.rect() == b.rect() {
                     (a.clone(), b.clone())
                 } else {

@@ -2,9 +2,9 @@
 
 use super::fill_rows;
 use crate::error::{Result, ensure, error, listing};
-use crate::geometry::common_multiple;
 use crate::image::view::check_inside;
-use crate::{Header, Image, Layer, Part, Rect};
+use crate::limits::within;
+use crate::{ChannelInfo, Header, Image, Layer, Part, Rect};
 
 /// Whether the parts of an automatic crop get one data window or each their own.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -37,6 +37,37 @@ pub(crate) fn corner(header: &Header) -> Rect {
     header.data_window().part(0..width, 0..height)
 }
 
+/// Grows `window` to the sampling of the parts that will be padded to it. Small parts that lie far
+/// apart would make it vast, so it may hold only 2²⁶ pixels more than four times theirs.
+pub(super) fn padded_window<'a>(
+    window: Rect,
+    headers: impl IntoIterator<Item = &'a Header> + Clone,
+) -> Result<Rect> {
+    let (across, down) =
+        ChannelInfo::sampling_cell(headers.clone().into_iter().flat_map(Header::channels));
+    within(across.max(down) as u64, 1 << 20, "pixels in the parts' common sampling")?;
+    let own = headers
+        .into_iter()
+        .fold(0u64, |sum, header| sum.saturating_add(header.data_window().area() as u64));
+    let window = window.grown_to((across, down));
+    within(
+        window.area() as u64,
+        own.saturating_mul(4).saturating_add(1 << 26),
+        "pixels in a window for parts so far apart",
+    )
+    .map(|()| window)
+}
+
+/// The same around all of these parts.
+pub(super) fn common_window<'a>(
+    headers: impl IntoIterator<Item = &'a Header> + Clone,
+) -> Result<Rect> {
+    padded_window(
+        headers.clone().into_iter().map(Header::data_window).fold(Rect::default(), Rect::union),
+        headers,
+    )
+}
+
 /// The union of the parts' contents, and each part's new window. `bounds` finds the content of a
 /// part in some of its channels.
 pub(crate) fn auto_windows(
@@ -52,33 +83,22 @@ pub(crate) fn auto_windows(
         );
         return Err(error!(Argument, "there is no channel {name:?}; the channels are {known}"));
     }
-    let (mut union, mut cell, mut own) = (Rect::default(), (1, 1), Vec::new());
+    let (mut union, mut own) = (Rect::default(), Vec::new());
     for (index, header) in headers.iter().enumerate() {
         let present: Vec<&str> = names.iter().copied().filter(|name| has(header, name)).collect();
-        let (x, y) = header.sampling_cell();
-        cell = (common_multiple(cell.0, x), common_multiple(cell.1, y));
+
         // A part with none of the named channels has no say, and on its own is left as it is.
         if present.is_empty() && !names.is_empty() {
             own.push(header.data_window());
         } else {
-            let found = bounds(index, &present)?.map(|rect| rect.grown_to((x, y)));
+            let found = bounds(index, &present)?.map(|rect| rect.grown_to(header.sampling_cell()));
             union = union.union(found.unwrap_or_default());
             own.push(found.unwrap_or(corner(header)));
         }
     }
     let content = (!union.is_empty()).then_some(union);
-    if windows == Windows::Shared {
-        ensure!(
-            cell.0.max(cell.1) <= 1 << 20,
-            Argument,
-            "the parts' samplings have no common window"
-        );
-        own.fill(
-            content
-                .or(headers.first().map(|first| corner(first)))
-                .unwrap_or_default()
-                .grown_to(cell),
-        );
+    if let (Windows::Shared, Some(first)) = (windows, headers.first()) {
+        own.fill(padded_window(content.unwrap_or(corner(first)), headers.iter().copied())?);
     }
     Ok((content, own))
 }
@@ -171,7 +191,7 @@ impl Image {
     /// channel. A deep pixel counts if it has a sample. `None` means that there is no such pixel.
     ///
     /// # Errors
-    /// If no part has one of the channels.
+    /// If no part has one of the channels, or a shared window would be vastly larger than the parts.
     pub fn auto_crop(&self, names: &[&str], windows: Windows) -> Result<Option<Image>> {
         let headers: Vec<_> = self.parts().iter().map(Part::header).collect();
         let (content, windows) =

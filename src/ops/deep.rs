@@ -1,7 +1,7 @@
 //! Cropping and merging deep layers, which moves runs of samples and changes none.
 
 use super::bounds::{End, search};
-use super::crop::check_crop;
+use super::crop::{check_crop, common_window};
 use crate::error::{Result, ensure, listing};
 use crate::memory::reserve;
 use crate::{Channel, DeepLayer, Header, Rect, parallel};
@@ -131,7 +131,7 @@ impl DeepLayer {
             .zip(own.channels())
             .map(|(theirs, ours)| theirs.convert(ours.sample_type()));
         let channels = &converted.collect::<Result<Vec<_>>>()?;
-        let mut header = own.header().for_cut(own.rect().union(other.rect()))?;
+        let mut header = own.header().for_cut(common_window([own.header(), other.header()])?)?;
         header.remove("deepImageState")?;
         concatenate(header, &[own.pixels(), Pixels { channels, ..other.pixels() }])
     }

@@ -94,7 +94,7 @@ impl<'a> Writer<'a> {
     ///
     /// # Errors
     /// If the headers would make a file that the reference library refuses, which is found before
-    /// the sink is touched; if a codec is not in this build; or if the sink cannot be written.
+    /// the sink is touched, or if the sink cannot be written.
     pub fn create_with(
         sink: impl Into<Sink<'a>>,
         headers: impl IntoIterator<Item = Header>,

@@ -91,6 +91,17 @@ fn parts_share_the_union_of_those_that_are_not_empty() {
 }
 
 #[test]
+fn small_parts_far_apart_are_not_padded_to_a_vast_window() {
+    let [near, far] = [0, 50_000].map(|at| dots(Rect::new(at, at, 1, 1), &[(0, 0, 1.0)]));
+    let (image, words) =
+        (Image::from_iter([near.clone(), far.clone()]), &["2500100001 pixels", "far apart"]);
+    assert_fails(image.auto_crop(&[], Windows::Shared), ErrorKind::Limit, words);
+    assert_fails(image.merge_parts(), ErrorKind::Limit, words);
+    assert_fails(near.compare(&far, 0.0), ErrorKind::Limit, words);
+    assert_eq!(image.auto_crop(&[], Windows::PerPart).unwrap(), Some(image));
+}
+
+#[test]
 fn found_bounds_grow_to_the_sampling_but_a_given_rectangle_must_fit() {
     let chroma = Channel::constant("BY", 4, 4, 0.0).unwrap().with_sampling(2, 2);
     let layer = dots(Rect::new(-4, -4, 8, 8), &[(3, 5, 1.0)]).with_channel(chroma).unwrap();
