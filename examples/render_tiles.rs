@@ -2,31 +2,26 @@
 
 use std::sync::Mutex;
 
-use exrkit::{ChannelInfo, Header, Layout, Rect, SampleType, Tiles, Writer};
+use exrkit::{ChannelInfo, Header, Layout, Level, Rect, SampleType, Tiles, Writer};
 
 fn main() -> exrkit::Result<()> {
     let names = ["R", "G", "B"];
-    let mut header = Header::new(
-        Rect::from_size(512, 256),
-        names.map(|name| ChannelInfo::new(name, SampleType::F16)),
-    )?;
+    let channels = names.map(|name| ChannelInfo::new(name, SampleType::F16));
+    let mut header = Header::new(Rect::from_size(500, 300), channels)?;
     header.set_tiles(Some(Tiles::new(64, 64)))?;
+    let tiles: Vec<Rect> = header.chunk_rects(Level::FULL)?.collect();
+
     let output = std::env::temp_dir().join("render.exr");
     let writer = Mutex::new(Writer::create(&output, [header])?);
-    let render_column = |x: i32| {
-        (0..256).step_by(64).try_for_each(|y| {
-            let pixels = [[x as f32 / 512.0, y as f32 / 256.0, 0.5]; 64 * 64];
-            writer.lock().unwrap().write_pixels(
-                Rect::new(x, y, 64, 64),
-                names,
-                pixels.as_flattened(),
-                Layout::Interleaved,
-            )
-        })
+    let render = |&tile: &Rect| {
+        let pixels = [tile.x() as f32 / 500.0, tile.y() as f32 / 300.0, 0.5].repeat(tile.area());
+        writer.lock().unwrap().write_pixels(tile, names, &pixels, Layout::Interleaved)
     };
     std::thread::scope(|scope| {
-        let threads: Vec<_> =
-            (0..512).step_by(64).map(|x| scope.spawn(move || render_column(x))).collect();
+        let threads: Vec<_> = tiles
+            .chunks(10)
+            .map(|share| scope.spawn(|| share.iter().try_for_each(render)))
+            .collect();
         threads.into_iter().try_for_each(|thread| thread.join().unwrap())
     })?;
     writer.into_inner().unwrap().finish()?;

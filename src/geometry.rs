@@ -91,7 +91,7 @@ impl Rect {
     }
 
     /// The number of pixels, saturating.
-    pub(crate) fn area(self) -> usize {
+    pub const fn area(self) -> usize {
         self.width.saturating_mul(self.height)
     }
 

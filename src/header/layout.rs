@@ -1,10 +1,23 @@
-//! What the rest of the crate derives from a header: chunks, cuts, and the places of things.
+//! What follows from a header: chunks, cuts, and the places of things.
 
 use super::{ChannelInfo, Header, Level, LevelMode};
 use crate::error::{Result, error, listing};
 use crate::{Rect, Text};
 
 impl Header {
+    /// The pixels of each tile, or run of scan lines, in a level: row by row, from left to right.
+    ///
+    /// # Errors
+    /// If there is no such level.
+    pub fn chunk_rects(&self, level: Level) -> Result<impl Iterator<Item = Rect> + Clone + use<>> {
+        let ((_, window), (width, height)) = (self.find_level(level)?, self.chunk_size());
+        let spans = |size: usize, step: usize| {
+            (0..size).step_by(step).map(move |at| at..size.min(at + step))
+        };
+        Ok(spans(window.height(), height).flat_map(move |ys| {
+            spans(window.width(), width).map(move |xs| window.part(xs, ys.clone()))
+        }))
+    }
     /// The width and height of a chunk that no edge cuts.
     pub(crate) fn chunk_size(&self) -> (usize, usize) {
         let lines = (self.data_window.width(), self.compression.lines_per_chunk());

@@ -46,7 +46,7 @@ pub enum PictureKind {
 /// assert_eq!(picture.channels()[0].unwrap(), "ViewLayer.Combined.R");
 ///
 /// let frame = picture.header().display_window();
-/// let mut texture = vec![f16::ZERO; frame.width() * frame.height() * 4];
+/// let mut texture = vec![f16::ZERO; frame.area() * 4];
 /// picture.region(frame).read_into(&mut texture, Layout::Interleaved)?;
 /// # Ok::<(), exrkit::Error>(())
 /// ```

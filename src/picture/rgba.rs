@@ -30,7 +30,7 @@ impl<T> fmt::Debug for Rgba<T> {
 ///
 /// ```
 /// let picture = exrkit::read_rgba::<f32>("test-images/luminance-chroma.exr")?;
-/// assert_eq!(picture.samples.len(), picture.rect.width() * picture.rect.height() * 4);
+/// assert_eq!(picture.samples.len(), picture.rect.area() * 4);
 /// # Ok::<(), exrkit::Error>(())
 /// ```
 ///

@@ -124,7 +124,7 @@ impl<'r> Selection<'r> {
     /// let reader = Reader::open(Source::stream(socket))?;
     /// let mut red = Vec::<f32>::new();
     /// for band in reader.part(0)?.channels(["R"]).bands()? {
-    ///     red.resize(band.rect().width() * band.rect().height(), 0.0);
+    ///     red.resize(band.rect().area(), 0.0);
     ///     band.read_into(&mut red, Layout::Planar)?;
     /// }
     /// # Ok::<(), exrkit::Error>(())

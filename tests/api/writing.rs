@@ -109,11 +109,8 @@ fn tiles_in_any_order_make_a_file_that_says_so() {
         let mut file = Vec::new();
         let mut writer = Writer::create(&mut file, [tiled()]).unwrap();
         for tile in order {
-            write_rect(
-                &mut writer,
-                Rect::new(tile % 3 * 8, tile / 3 * 8, if tile % 3 == 2 { 4 } else { 8 }, 8),
-            )
-            .unwrap();
+            write_rect(&mut writer, tiled().chunk_rects(Level::FULL).unwrap().nth(tile).unwrap())
+                .unwrap();
         }
         writer.finish().unwrap();
         let image = Image::read(file).unwrap();
