@@ -9,7 +9,7 @@ fn main() -> exrkit::Result<()> {
         println!("{} = {sample}", channel.name());
     }
 
-    let colour = layer.view().select(["R", "G", "B"])?;
+    let colour = layer.view().with_channels(["R", "G", "B"])?;
     let mut pixel = [0.0f32; 3];
     colour.write_samples_into(x, y, &mut pixel);
     println!("the middle is {pixel:?}");

@@ -96,7 +96,7 @@ pub use crate::interop::{ExrDecoder, ExrEncoder, register_with_image};
 pub use crate::io::{Sink, Source};
 pub use crate::layout::Layout;
 pub use crate::limits::Limits;
-pub use crate::ops::{ChannelError, Comparison, Shuffle, Statistics, Windows};
+pub use crate::ops::{ChannelDifference, Comparison, Shuffle, Statistics, Windows};
 pub use crate::options::{ReadOptions, Scratch, WriteOptions};
 pub use crate::picture::{
     Picture, PictureKind, Rgba, read_rgba, write_rgb, write_rgb_with, write_rgba, write_rgba_with,

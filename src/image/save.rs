@@ -34,7 +34,7 @@ impl Writer<'_> {
     pub(crate) fn write_levels(&mut self, index: usize, part: &Part) -> Result<()> {
         let mut levels = part.stack().levels();
         for (level, window) in part.header().levels() {
-            self.select(index, level)?;
+            self.switch_to(index, level)?;
             let channels =
                 levels.next().ok_or_else(|| missing_level(level).at(part.header().label(index)))?;
             match part {

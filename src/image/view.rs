@@ -16,7 +16,7 @@ use crate::{Channel, ChannelInfo, PlaneMut, Rect, Sample, SampleValue, Scalar};
 /// use exrkit::{Image, Rect};
 ///
 /// let image = Image::read("test-images/scene-zip.exr")?;
-/// let view = image.layer(0)?.view().region(Rect::new(40, 20, 8, 8))?.select(["R", "G", "B"])?;
+/// let view = image.layer(0)?.view().region(Rect::new(40, 20, 8, 8))?.with_channels(["R", "G", "B"])?;
 /// let mut rgb = [0.0f32; 3];
 /// view.write_samples_into(0, 0, &mut rgb);
 /// # Ok::<(), exrkit::Error>(())
@@ -59,7 +59,7 @@ impl<'a> View<'a> {
     ///
     /// # Errors
     /// If one does not exist.
-    pub fn select(self, names: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Result<Self> {
+    pub fn with_channels(self, names: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Result<Self> {
         let channels = names.into_iter().map(|name| self.pixels().channel(name.as_ref()).cloned());
         Ok(Self { channels: Cow::Owned(channels.collect::<Result<_>>()?), ..self })
     }

@@ -324,7 +324,7 @@ impl Layer {
     ///
     /// # Errors
     /// If both have a channel of the same name, or the union is vastly larger than they are.
-    pub fn merge(&self, other: &Layer) -> Result<Self> {
+    pub fn merge_channels(&self, other: &Layer) -> Result<Self> {
         Self::merge_all(&[self.clone(), other.clone()])
     }
 
@@ -365,7 +365,7 @@ impl Layer {
 
 impl Image {
     /// One layer with the channels of all parts and the attributes of the first; see
-    /// [`Layer::merge`]. A part whose names clash with earlier ones becomes a group of its name.
+    /// [`Layer::merge_channels`]. A part whose names clash with earlier ones becomes a group of its name.
     ///
     /// # Errors
     /// If there is no part or a deep one, or names clash all the same.

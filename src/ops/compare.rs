@@ -28,7 +28,7 @@ const STORAGE: [&str; 8] = [
 /// apart.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
-pub struct ChannelError {
+pub struct ChannelDifference {
     /// The index of its part.
     pub part: usize,
     /// Its name.
@@ -48,7 +48,7 @@ pub struct ChannelError {
 #[non_exhaustive]
 pub struct Comparison {
     /// The error of each channel that both have. Outside its data window a layer counts as zero.
-    pub channels: Vec<ChannelError>,
+    pub channels: Vec<ChannelDifference>,
     /// Why some pixels cannot be compared: parts, channels or levels that only one has.
     pub mismatches: Vec<String>,
     /// The attributes that differ, except those in `storage`.
@@ -93,7 +93,7 @@ fn distances(a: &Channel, b: &Channel, x: usize, y: usize, gaps: &mut [f32]) {
     dispatch!(Cpu::new(), _ => gaps.iter_mut().zip(&*other).for_each(|(gap, &other)| *gap = distance(*gap, other)));
 }
 
-impl ChannelError {
+impl ChannelDifference {
     /// Takes in one level. Until the end, `rms` holds the sum of squares.
     fn measure(&mut self, a: &Channel, b: &Channel, tolerance: f64) {
         let of_band = |rows: std::ops::Range<usize>| {
@@ -192,7 +192,8 @@ impl Comparison {
                     theirs.sample_type
                 ));
             }
-            let mut error = ChannelError { part, name: name.clone(), ..ChannelError::default() };
+            let mut error =
+                ChannelDifference { part, name: name.clone(), ..ChannelDifference::default() };
             for (a, b) in a.levels().zip(b.levels()).take(if same_levels { usize::MAX } else { 1 })
             {
                 error.measure(&a[at], &b[other], tolerance);

@@ -14,7 +14,7 @@ mod statistics;
 mod tidy;
 
 pub use channels::Shuffle;
-pub use compare::{ChannelError, Comparison};
+pub use compare::{ChannelDifference, Comparison};
 pub use crop::Windows;
 pub(crate) use deep::occupied_bounds;
 pub(crate) use floats::BLOCK;

@@ -239,7 +239,7 @@ impl<'r> Plan<'r> {
     }
 
     fn write(&self, index: usize, writer: &mut Writer, release: bool) -> Result<()> {
-        writer.select(index, Level::FULL)?;
+        writer.switch_to(index, Level::FULL)?;
         let source = self.source;
         // Only decoding finds every chunk that recovery has to replace.
         if self.steps.is_empty()
@@ -265,7 +265,7 @@ impl<'r> Plan<'r> {
             return writer.write_levels(index, &part);
         }
         for (level, window) in self.header.levels() {
-            writer.select(index, level)?;
+            writer.switch_to(index, level)?;
             let selection = selection
                 .clone()
                 .level(level)

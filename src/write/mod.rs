@@ -139,12 +139,12 @@ impl<'a> Writer<'a> {
     ///
     /// # Errors
     /// If there is no such part or level.
-    pub fn select(&mut self, part: usize, level: Level) -> Result<()> {
+    pub fn switch_to(&mut self, part: usize, level: Level) -> Result<()> {
         self.current = (part, part_at(self.formats.iter(), part)?.header.find_level(level)?.0);
         Ok(())
     }
 
-    /// The header of the selected part, as it is written.
+    /// The header of the current part, as it is written.
     pub fn header(&self) -> &Header {
         &self.formats[self.current.0].header
     }
@@ -185,7 +185,7 @@ impl<'a> Writer<'a> {
         self.write_feeds(rect, &feeds.collect::<Result<Vec<_>>>()?)
     }
 
-    /// Writes a chunk of the selected part as it is. It must come from a part with the same
+    /// Writes a chunk of the current part as it is. It must come from a part with the same
     /// channels, data window, codec and tiles.
     ///
     /// # Errors

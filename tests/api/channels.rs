@@ -67,7 +67,7 @@ fn groups_become_parts_and_parts_one_layer_again() {
     assert_eq!(parts.merge_parts().unwrap().channels(), passes().channels());
 
     let other = numbered(Rect::new(5, 2, 2, 2), &halves(&["R"]));
-    assert_fails(passes().merge(&other), ErrorKind::Argument, &["two channels"]);
+    assert_fails(passes().merge_channels(&other), ErrorKind::Argument, &["two channels"]);
     let merged = Image::from_iter([passes().select(["R"]).unwrap(), other]).merge_parts().unwrap();
     assert_eq!(
         (merged.rect(), names(merged.channels())),

@@ -78,7 +78,7 @@ fn depths_that_are_not_numbers_and_endless_overlaps_end() {
 fn flattening_agrees_with_openimageio_and_sorts_first() {
     let (flat, mut row) = (deep("deep-zips").flatten().unwrap(), [0f32; 160]);
     for (y, expected) in expected::<[f32; 160]>("deep.flat").into_iter().enumerate() {
-        flat.view().select(["R", "G", "B", "A"]).unwrap().write_row_into(y, &mut row);
+        flat.view().with_channels(["R", "G", "B", "A"]).unwrap().write_row_into(y, &mut row);
         assert!(row.iter().zip(expected).all(|(a, b)| (a - b).abs() <= 1e-3 * b), "row {y}");
     }
     assert_eq!(
@@ -197,10 +197,10 @@ fn deep_tiles_keep_their_levels_among_flat_parts() {
     let flat = layer("scene-zip");
     let mut writer = Writer::create(&mut file, [header.clone(), flat.header().clone()]).unwrap();
     for (level, window) in header.levels() {
-        writer.select(0, level).unwrap();
+        writer.switch_to(0, level).unwrap();
         writer.write_deep_layer(&source.crop(window).unwrap()).unwrap();
     }
-    writer.select(1, Level::FULL).and_then(|()| writer.write_layer(&flat)).unwrap();
+    writer.switch_to(1, Level::FULL).and_then(|()| writer.write_layer(&flat)).unwrap();
     writer.finish().unwrap();
     let mut image = Image::read(&file).unwrap();
     for (level, window) in header.levels() {

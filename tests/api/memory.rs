@@ -43,7 +43,7 @@ fn pixel_access_allocates_nothing_at_4_or_40_channels() {
             .view()
             .region(Rect::new(0, 1, 300, 2))
             .unwrap()
-            .select(names(copy.channels()).iter().rev())
+            .with_channels(names(copy.channels()).iter().rev())
             .unwrap();
         let mut writable = layer.view_mut().unwrap();
         let found = steady(|| {

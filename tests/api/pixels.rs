@@ -39,8 +39,12 @@ fn every_accessor_gives_the_sample_that_covers_the_pixel() {
 #[test]
 fn a_view_has_its_own_corner_and_order_of_channels() {
     let layer = subsampled();
-    let view =
-        layer.view().region(Rect::new(-1, 8, 3, 2)).unwrap().select(["c03", "c02", "c03"]).unwrap();
+    let view = layer
+        .view()
+        .region(Rect::new(-1, 8, 3, 2))
+        .unwrap()
+        .with_channels(["c03", "c02", "c03"])
+        .unwrap();
     let mut row = [0f32; 9];
     view.write_row_into(1, &mut row);
     assert_eq!(
@@ -59,7 +63,7 @@ fn a_view_has_its_own_corner_and_order_of_channels() {
         [-1, 0, 1].map(|x| number(3, x, 8) as u32)
     );
     assert_fails(view.plane::<f32>("c03"), ErrorKind::Argument, &["u32", "f32"]);
-    assert_fails(view.select(["c00"]), ErrorKind::Argument, &["c00", "c03, c02"]);
+    assert_fails(view.with_channels(["c00"]), ErrorKind::Argument, &["c00", "c03, c02"]);
 }
 
 #[test]

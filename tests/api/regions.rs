@@ -31,7 +31,7 @@ fn check<T: Scalar + Into<Sample>>(
     let three =
         Layer::new(Rect::from_size(1, 1), [Channel::constant("fill", 1, 1, 3.0).unwrap()]).unwrap();
     for (nth, name) in names.iter().enumerate() {
-        let view = whole.view().select([name]).ok();
+        let view = whole.view().with_channels([name]).ok();
         for (x, y) in (0..height).flat_map(|y| (0..width).map(move |x| (x, y))) {
             let from_x = (region.x() + x as i32 - whole.rect().x()) as usize;
             let from_y = (region.y() + y as i32 - whole.rect().y()) as usize;
