@@ -24,11 +24,13 @@ pub fn expected<T: bytemuck::Pod>(name: &str) -> Vec<T> {
 
 /// The codecs in this build.
 pub fn codecs() -> Vec<Compression> {
-    let built = |codec: &Compression| match codec {
-        Compression::Zstd => cfg!(feature = "zstd"),
-        Compression::Htj2k256 | Compression::Htj2k32 | Compression::Lj2k => cfg!(feature = "htj2k"),
-        _ => true,
-    };
+    use Compression::{Htj2k32, Htj2k256, Lj2k, Zstd};
+    let features = [
+        (&[Zstd][..], cfg!(feature = "zstd")),
+        (&[Htj2k256, Htj2k32, Lj2k], cfg!(feature = "htj2k")),
+    ];
+    let built =
+        |codec: &Compression| features.iter().all(|(codecs, on)| *on || !codecs.contains(codec));
     Compression::ALL.iter().copied().filter(built).collect()
 }
 
