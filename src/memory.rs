@@ -23,20 +23,38 @@ pub(crate) fn zeroed<T: Zeroable>(len: usize) -> Result<Vec<T>> {
 /// and returns the rest to the system. A frame of several planes exceeds that, so each frame of a
 /// sequence would pay a page fault per 4 KiB, which costs more than most codecs. Freeing one block
 /// of the frame's size, never touched, gets the planes treated like one interleaved buffer.
-pub(crate) fn announce(bytes: usize) {
+///
+/// Returns whether they are likely to be such memory, because a frame as large has come before.
+pub(crate) fn announce(bytes: usize) -> bool {
     const LARGEST_HEEDED: usize = (32 << 20) - (64 << 10);
     static LARGEST_SO_FAR: AtomicUsize = AtomicUsize::new(1 << 20);
-    let bytes = bytes.min(LARGEST_HEEDED);
-    if cfg!(target_env = "gnu") && LARGEST_SO_FAR.fetch_max(bytes, Ordering::Relaxed) < bytes {
-        let mut block = Vec::<u8>::new();
-        block.try_reserve_exact(bytes).ok();
-        std::hint::black_box(block);
+    if !cfg!(target_env = "gnu") {
+        return false;
     }
+    let heeded = bytes.min(LARGEST_HEEDED);
+    if LARGEST_SO_FAR.fetch_max(heeded, Ordering::Relaxed) >= heeded {
+        return bytes <= 2 * LARGEST_HEEDED;
+    }
+    std::hint::black_box(with_capacity::<u8>(heeded).ok());
+    false
+}
+
+/// An empty list with room for exactly `len` elements.
+pub(crate) fn with_capacity<T>(len: usize) -> Result<Vec<T>> {
+    let mut vec = Vec::new();
+    vec.try_reserve_exact(len).map_err(|_| exhausted::<T>(len)).map(|()| vec)
 }
 
 /// Makes room for `more` elements.
 pub(crate) fn reserve<T>(vec: &mut Vec<T>, more: usize) -> Result<()> {
     vec.try_reserve(more).map_err(|_| exhausted::<T>(more))
+}
+
+/// Appends bytes, and gives their number.
+pub(crate) fn append(vec: &mut Vec<u8>, bytes: &[u8]) -> Result<usize> {
+    reserve(vec, bytes.len())?;
+    vec.extend_from_slice(bytes);
+    Ok(bytes.len())
 }
 
 /// `len` elements of a buffer that is kept from call to call. Their values are left-overs.

@@ -4,6 +4,8 @@
 //! the baseline, rather than for all four of its levels: that halves the build, and processors
 //! with AVX-512 run the AVX2 code, which is the code that is tested.
 
+use fearless_simd::{Simd, SimdBase};
+
 /// Proof of what the processor can do. Kernels take it as an argument, so tests can lower it.
 pub(crate) type Cpu = fearless_simd::Level;
 
@@ -54,6 +56,17 @@ pub(crate) fn prefetch_after(cpu: Cpu, bytes: &[u8]) {
     }
     #[cfg(not(target_arch = "x86_64"))]
     let _ = (cpu, bytes);
+}
+
+/// Interleaves the first half of all lanes with the second, as one shuffles cards. That rotates the
+/// bits of each lane's index to the left, so `n` riffles transpose a matrix of `1 << n` rows.
+#[inline(always)]
+pub(crate) fn riffle<S: Simd, V: SimdBase<S>, const N: usize>(deck: [V; N]) -> [V; N] {
+    let mut shuffled = deck;
+    for at in 0..N / 2 {
+        (shuffled[2 * at], shuffled[2 * at + 1]) = deck[at].interleave(deck[N / 2 + at]);
+    }
+    shuffled
 }
 
 /// Every level that this processor can run.

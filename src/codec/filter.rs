@@ -7,8 +7,9 @@
 //!
 //! Both directions work on the two halves side by side, so that rows are touched only once.
 
-use fearless_simd::{Simd, prelude::*, u8x16, u8x32};
+use fearless_simd::{Simd, prelude::*, u8x16, u8x32, u16x16};
 
+use super::planes::RunningSums;
 use super::{Rows, RowsMut, Shape};
 use crate::simd::{Cpu, dispatch};
 
@@ -144,8 +145,6 @@ fn advance(cpu: Cpu, start: u8, differences: &[u8]) -> u8 {
     dispatch!(cpu, _ => differences.iter().fold(start, |sum, &byte| sum.wrapping_add(byte ^ BIAS)))
 }
 
-/// A word is the one 16 places back plus the last 16 differences. Those sums come from doubling a
-/// sliding window four times, so that only one addition waits for the step before.
 #[inline(always)]
 fn running_sums<S: Simd>(
     simd: S,
@@ -157,19 +156,11 @@ fn running_sums<S: Simd>(
     let (low_steps, low_rest) = low.as_chunks::<16>();
     let (high_steps, high_rest) = high.as_chunks::<16>();
     let (word_steps, word_rest) = words.as_chunks_mut::<16>();
-    let mut sums: u8x32<S> =
-        fearless_simd::u16x16::splat(simd, u16::from_le_bytes(previous)).bitcast();
-    let mut before = [u8x32::splat(simd, 0); 4];
+    let mut sums = RunningSums::after(u16x16::splat(simd, u16::from_le_bytes(previous)).bitcast());
     for ((low, high), words) in low_steps.iter().zip(high_steps).zip(&mut *word_steps) {
         let (left, right) =
             u8x16::load_array_ref(simd, low).interleave(u8x16::load_array_ref(simd, high));
-        let one = left.combine(right) ^ BIAS;
-        let two = one + before[0].slide::<30>(one);
-        let four = two + before[1].slide::<28>(two);
-        let eight = four + before[2].slide::<24>(four);
-        sums += eight + before[3].slide::<16>(eight);
-        before = [one, two, four, eight];
-        sums.store_slice(words.as_flattened_mut());
+        sums.next::<1>(left.combine(right) ^ BIAS).store_slice(words.as_flattened_mut());
     }
     previous = word_steps.last().map_or(previous, |words| words[15]);
     for ((low, high), word) in low_rest.iter().zip(high_rest).zip(word_rest) {

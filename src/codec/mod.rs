@@ -23,6 +23,7 @@ mod zstd;
 pub(crate) mod deflate;
 mod filter;
 mod huffman;
+mod planes;
 
 pub(crate) use shape::{Row, Rows, RowsMut, Shape, Spacing};
 
@@ -65,21 +66,22 @@ pub(crate) trait Codec: Send {
     /// Fills every row of the channels that are `Some`. `chunk` is number `slot` of the batch.
     fn decode(&mut self, slot: usize, chunk: &Packed, rows: &mut [Option<RowsMut>]) -> Result<()>;
 
-    /// The payload for these rows, or `None` to have them stored raw. It depends on nothing but the
-    /// arguments: not on earlier chunks, nor on the processor.
+    /// Appends the payload for these rows to `out`. It depends on nothing but the arguments: not on
+    /// earlier chunks, nor on the processor. `false` has them stored raw, whatever was appended.
     fn encode(
         &mut self,
         shape: &Shape,
         rows: &[Rows],
         settings: &Settings,
-    ) -> Result<Option<&[u8]>>;
+        out: &mut Vec<u8>,
+    ) -> Result<bool>;
 }
 
 /// A fresh instance of a codec. It is cheap: scratch is allocated on first use.
 pub(crate) fn new(compression: Compression, cpu: Cpu) -> Result<Box<dyn Codec>> {
     use Compression::*;
-    match compression {
-        None => Ok(Box::new(raw::Uncompressed)),
+    Ok(match compression {
+        None => Box::new(raw::Uncompressed),
         Rle => rle::new(cpu),
         Zips | Zip => zip::new(cpu),
         Piz => piz::new(cpu),
@@ -93,10 +95,10 @@ pub(crate) fn new(compression: Compression, cpu: Cpu) -> Result<Box<dyn Codec>> 
         #[allow(unreachable_patterns, reason = "reached when a feature is off")]
         _ => {
             let feature = if compression == Zstd { "zstd" } else { "htj2k" };
-            Err(error!(
+            return Err(error!(
                 Unsupported,
                 "{compression} is unsupported: exrkit was built without the feature `{feature}`"
-            ))
+            ));
         }
-    }
+    })
 }

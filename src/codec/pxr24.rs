@@ -1,26 +1,26 @@
 //! PXR24: floats rounded to 24 bits, differences along each row, then deflate.
 //!
 //! Each sample becomes an integer of two bytes (`f16`), three (`f32`) or four (`u32`), from which
-//! the one to its left is subtracted. A row of those is stored as byte planes, the most significant
+//! the one to its left is subtracted. A row of those is stored as [`planes`], the most significant
 //! first. The rows follow each other in raw order, and are deflated together.
 
-use fearless_simd::{Simd, prelude::*, u16x16, u32x8};
-
 use super::deflate::{Deflated, Deflater, Inflater};
-use super::{Codec, Packed, Row, Rows, RowsMut, Settings, Shape};
+use super::{Codec, Packed, Row, Rows, RowsMut, Settings, Shape, planes};
 use crate::error::Result;
 use crate::simd::{Cpu, dispatch};
 use crate::{SampleType, memory};
 
-pub(super) fn new(cpu: Cpu) -> Result<Box<dyn Codec>> {
+pub(super) fn new(cpu: Cpu) -> Box<dyn Codec> {
     let (inflater, deflater) = (Inflater::new(cpu), Deflater::new(cpu));
-    Ok(Box::new(Pxr24 { cpu, inflater, deflater, planes: Vec::new(), seams: Vec::new() }))
+    let (rounded, planes, seams) = Default::default();
+    Box::new(Pxr24 { cpu, inflater, deflater, rounded, planes, seams })
 }
 
 struct Pxr24 {
     cpu: Cpu,
     inflater: Inflater,
     deflater: Deflater,
+    rounded: Vec<u32>,
     planes: Vec<u8>,
     seams: Vec<usize>,
 }
@@ -38,14 +38,12 @@ impl Codec for Pxr24 {
         let shape = &chunk.shape;
         let mut rest = self.inflater.take(slot, deflated(chunk))?;
         for row in shape.rows() {
-            let planes;
-            (planes, rest) = rest.split_at(row.samples * plane_count(shape, row));
-            let Some(rows) = &mut rows[row.channel] else { continue };
-            dispatch!(self.cpu, simd => match shape.channels[row.channel].sample_type {
-                SampleType::F16 => join_halves(simd, planes, rows.row(row.index)),
-                SampleType::F32 => join_words::<_, 3>(simd, planes, rows.row(row.index)),
-                SampleType::U32 => join_words::<_, 4>(simd, planes, rows.row(row.index)),
-            });
+            let bytes;
+            (bytes, rest) = rest.split_at(row.samples * plane_count(shape, row));
+            if let Some(rows) = &mut rows[row.channel] {
+                let cuts = bytes.chunks_exact(row.samples).rev();
+                planes::join(self.cpu, cuts, true, row.sample_size, rows.row(row.index));
+            }
         }
         Ok(())
     }
@@ -55,24 +53,35 @@ impl Codec for Pxr24 {
         shape: &Shape,
         rows: &[Rows],
         settings: &Settings,
-    ) -> Result<Option<&[u8]>> {
+        out: &mut Vec<u8>,
+    ) -> Result<bool> {
         let all = memory::scratch(&mut self.planes, planes_size(shape))?;
         let mut start = 0;
         self.seams.clear();
         for row in shape.rows() {
             let (rows, count) = (&rows[row.channel], plane_count(shape, row));
-            let planes = &mut all[start..][..row.samples * count];
-            dispatch!(self.cpu, _ => match shape.channels[row.channel].sample_type {
-                SampleType::F16 => split_halves(rows.row(row.index), planes),
-                SampleType::F32 => split_words::<3>(rows.row(row.index), round_to_24_bits, planes),
-                SampleType::U32 => split_words::<4>(rows.row(row.index), |bits| bits, planes),
-            });
+            let (mut source, bytes) =
+                (rows.row(row.index), &mut all[start..][..row.samples * count]);
+            if shape.channels[row.channel].sample_type == SampleType::F32 {
+                let rounded = memory::scratch(&mut self.rounded, row.samples)?;
+                dispatch!(self.cpu, _ => for (to, &bits) in rounded.iter_mut().zip(rows.row(row.index)) {
+                    *to = round_to_24_bits(bits) << 8;
+                });
+                source = bytemuck::cast_slice(rounded);
+            }
+            planes::split(
+                self.cpu,
+                source,
+                row.sample_size,
+                true,
+                bytes.chunks_exact_mut(row.samples).rev(),
+            );
             memory::reserve(&mut self.seams, count)?;
             self.seams.extend((0..count).map(|plane| start + plane * row.samples));
-            start += planes.len();
+            start += bytes.len();
         }
         let level = settings.level.map(|level| level as u8);
-        self.deflater.deflate(all, &self.seams, level).map(Some)
+        memory::append(out, self.deflater.deflate(all, &self.seams, level)?).map(|_| true)
     }
 }
 
@@ -105,92 +114,6 @@ fn round_to_24_bits(bits: u32) -> u32 {
         (magnitude >> 8).max(INFINITY + u32::from(magnitude > INFINITY << 8))
     };
     (bits >> 31) << 23 | rounded
-}
-
-/// Writes the two planes of a row's differences.
-#[inline(always)]
-fn split_halves(row: &[u16], planes: &mut [u8]) {
-    let Some(first) = row.first() else { return };
-    let (high, low) = planes.split_at_mut(row.len());
-    [high[0], low[0]] = first.to_be_bytes();
-    for (((high, low), left), right) in
-        high[1..].iter_mut().zip(&mut low[1..]).zip(row).zip(&row[1..])
-    {
-        let difference = right.wrapping_sub(*left);
-        (*high, *low) = ((difference >> 8) as u8, difference as u8);
-    }
-}
-
-/// Writes the `N` planes of a row's differences.
-#[inline(always)]
-fn split_words<const N: usize>(row: &[u32], integer: impl Fn(u32) -> u32, planes: &mut [u8]) {
-    /// Short enough for the stack, long enough for the loops to be vectorised.
-    const STEP: usize = 256;
-    let mut integers = [0; STEP + 1];
-    for (start, samples) in (0..).step_by(STEP).zip(row.chunks(STEP)) {
-        integers[0] = integers[STEP];
-        for (slot, &sample) in integers[1..].iter_mut().zip(samples) {
-            *slot = integer(sample);
-        }
-        for plane in 0..N {
-            let bytes = &mut planes[plane * row.len() + start..][..samples.len()];
-            for ((byte, left), right) in bytes.iter_mut().zip(&integers).zip(&integers[1..]) {
-                *byte = (right.wrapping_sub(*left) >> (8 * (N - 1 - plane))) as u8;
-            }
-        }
-    }
-}
-
-/// Undoes [`split_halves`]. The sums are made as in the byte filter.
-#[inline(always)]
-fn join_halves<S: Simd>(simd: S, planes: &[u8], row: &mut [u16]) {
-    let (high, low) = planes.split_at(row.len());
-    for ((sample, &high), &low) in row.iter_mut().zip(high).zip(low) {
-        *sample = u16::from_le_bytes([low, high]);
-    }
-    let (steps, rest) = row.as_chunks_mut::<16>();
-    let mut sums = u16x16::splat(simd, 0);
-    let mut before = [sums; 4];
-    for samples in steps {
-        let one = u16x16::load_array_ref(simd, samples);
-        let two = one + before[0].slide::<15>(one);
-        let four = two + before[1].slide::<14>(two);
-        let eight = four + before[2].slide::<12>(four);
-        sums += eight + before[3].slide::<8>(eight);
-        before = [one, two, four, eight];
-        sums.store_array(samples);
-    }
-    let mut sum = sums[15];
-    for sample in rest {
-        sum = sum.wrapping_add(*sample);
-        *sample = sum;
-    }
-}
-
-/// Undoes [`split_words`]. The planes fill the upper bytes of each sample.
-#[inline(always)]
-fn join_words<S: Simd, const N: usize>(simd: S, planes: &[u8], row: &mut [u32]) {
-    let planes: [&[u8]; N] = std::array::from_fn(|plane| &planes[plane * row.len()..][..row.len()]);
-    for (at, sample) in row.iter_mut().enumerate() {
-        *sample =
-            (0..N).fold(0, |bits, plane| bits | u32::from(planes[plane][at]) << (24 - 8 * plane));
-    }
-    let (steps, rest) = row.as_chunks_mut::<8>();
-    let mut sums = u32x8::splat(simd, 0);
-    let mut before = [sums; 3];
-    for samples in steps {
-        let one = u32x8::load_array_ref(simd, samples);
-        let two = one + before[0].slide::<7>(one);
-        let four = two + before[1].slide::<6>(two);
-        sums += four + before[2].slide::<4>(four);
-        before = [one, two, four];
-        sums.store_array(samples);
-    }
-    let mut sum = sums[7];
-    for sample in rest {
-        sum = sum.wrapping_add(*sample);
-        *sample = sum;
-    }
 }
 
 #[cfg(test)]
@@ -249,7 +172,7 @@ mod tests {
     fn planes_are_those_of_the_reference() {
         let (chunk, payload) = known();
         for cpu in every_cpu() {
-            let codec = &mut *new(cpu).unwrap();
+            let codec = &mut *new(cpu);
             assert_eq!(chunk.decode(codec, &payload).unwrap(), rounded(&chunk));
             let ours = chunk.encode(codec, &Settings::default()).unwrap();
             assert_eq!(inflated(&ours), inflated(&payload));
@@ -259,7 +182,7 @@ mod tests {
     #[test]
     fn surplus_bytes_are_ignored_but_missing_ones_are_not() {
         let (chunk, payload) = known();
-        let (codec, mut planes) = (&mut *new(Cpu::new()).unwrap(), inflated(&payload));
+        let (codec, mut planes) = (&mut *new(Cpu::new()), inflated(&payload));
         let mut decode = |planes: &[u8]| {
             chunk.decode(codec, Deflater::new(Cpu::new()).deflate(planes, &[], None).unwrap())
         };
@@ -274,7 +197,7 @@ mod tests {
         let channels = vec![ChannelInfo::new("Z", SampleType::F32)];
         let wide =
             TestChunk::new(channels, Rect::new(0, 0, 777, 2), |_, x, _| (x * x * 999) as u32);
-        let mut codecs = every_cpu().map(|cpu| new(cpu).unwrap());
+        let mut codecs = every_cpu().map(new);
         for chunk in (0..50).map(TestChunk::random).chain([wide]) {
             let Some(payload) = chunk.encode(&mut *codecs[0], &Settings::default()) else {
                 continue;

@@ -30,7 +30,7 @@ impl Codec for Uncompressed {
         Err(error!(Invalid, "{found} bytes stored, but its uncompressed pixels take {needed}"))
     }
 
-    fn encode(&mut self, _: &Shape, _: &[Rows], _: &Settings) -> Result<Option<&[u8]>> {
-        Ok(None)
+    fn encode(&mut self, _: &Shape, _: &[Rows], _: &Settings, _: &mut Vec<u8>) -> Result<bool> {
+        Ok(false)
     }
 }

@@ -21,8 +21,8 @@ const LONGEST_LITERAL: usize = 127;
 
 const VECTOR: usize = 32;
 
-pub(super) fn new(cpu: Cpu) -> Result<Box<dyn Codec>> {
-    Ok(Box::new(Rle { cpu, filtered: Vec::new(), packets: Vec::new() }))
+pub(super) fn new(cpu: Cpu) -> Box<dyn Codec> {
+    Box::new(Rle { cpu, filtered: Vec::new(), packets: Vec::new() })
 }
 
 struct Rle {
@@ -38,10 +38,16 @@ impl Codec for Rle {
         Ok(())
     }
 
-    fn encode(&mut self, shape: &Shape, rows: &[Rows], _: &Settings) -> Result<Option<&[u8]>> {
+    fn encode(
+        &mut self,
+        shape: &Shape,
+        rows: &[Rows],
+        _: &Settings,
+        out: &mut Vec<u8>,
+    ) -> Result<bool> {
         let filtered = memory::scratch(&mut self.filtered, shape.raw_size())?;
         filter::apply(self.cpu, shape, rows, filtered);
-        pack(self.cpu, filtered, &mut self.packets).map(Some)
+        memory::append(out, pack(self.cpu, filtered, &mut self.packets)?).map(|_| true)
     }
 }
 
@@ -261,7 +267,7 @@ mod tests {
         let channels = vec![ChannelInfo::new("Y", SampleType::F16)];
         let chunk = TestChunk::new(channels, Rect::new(0, 0, 4, 1), |_, _, _| 0x3C00);
         let payload = [0xFF, 0x00, 0x02, 0x80, 0xFF, 0xBC, 0x02, 0x80];
-        let codec = &mut *new(Cpu::new()).unwrap();
+        let codec = &mut *new(Cpu::new());
         assert_eq!(chunk.encode(codec, &Settings::default()).unwrap(), payload);
         assert_eq!(chunk.decode(codec, &payload).unwrap(), chunk);
     }
@@ -303,7 +309,7 @@ mod tests {
 
     #[test]
     fn chunks_survive() {
-        let codec = &mut *new(Cpu::new()).unwrap();
+        let codec = &mut *new(Cpu::new());
         for chunk in (0..60).map(TestChunk::random) {
             if let Some(payload) = chunk.encode(codec, &Settings::default()) {
                 assert_eq!(chunk.decode(codec, &payload).unwrap(), chunk);

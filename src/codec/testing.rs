@@ -115,7 +115,10 @@ impl TestChunk {
         if self.shape().raw_size() == 0 {
             return None;
         }
-        codec.encode(&self.shape(), &self.rows(), settings).unwrap().map(<[u8]>::to_vec)
+        let mut out = vec![0xEE; 3];
+        let coded = codec.encode(&self.shape(), &self.rows(), settings, &mut out).unwrap();
+        assert_eq!(out.drain(..3).as_slice(), [0xEE; 3]);
+        coded.then_some(out)
     }
 
     /// Decodes a payload of this chunk's shape, as a batch of one.

@@ -6,9 +6,9 @@ use crate::error::Result;
 use crate::memory;
 use crate::simd::Cpu;
 
-pub(super) fn new(cpu: Cpu) -> Result<Box<dyn Codec>> {
+pub(super) fn new(cpu: Cpu) -> Box<dyn Codec> {
     let (inflater, deflater) = (Inflater::new(cpu), Deflater::new(cpu));
-    Ok(Box::new(Zip { cpu, inflater, deflater, filtered: Vec::new(), seams: Vec::new() }))
+    Box::new(Zip { cpu, inflater, deflater, filtered: Vec::new(), seams: Vec::new() })
 }
 
 struct Zip {
@@ -39,7 +39,8 @@ impl Codec for Zip {
         shape: &Shape,
         rows: &[Rows],
         settings: &Settings,
-    ) -> Result<Option<&[u8]>> {
+        out: &mut Vec<u8>,
+    ) -> Result<bool> {
         let filtered = memory::scratch(&mut self.filtered, shape.raw_size())?;
         filter::apply(self.cpu, shape, rows, filtered);
         // Each row has a part in both halves of the filtered bytes.
@@ -51,7 +52,7 @@ impl Codec for Zip {
             self.seams.push(end);
         }
         let level = settings.level.map(|level| level as u8);
-        self.deflater.deflate(filtered, &self.seams, level).map(Some)
+        memory::append(out, self.deflater.deflate(filtered, &self.seams, level)?).map(|_| true)
     }
 }
 
@@ -80,7 +81,7 @@ mod tests {
     #[test]
     fn batches_of_any_shape_hold_the_filtered_bytes_and_yield_the_wanted_channels() {
         for cpu in every_cpu() {
-            let codec = &mut *new(cpu).unwrap();
+            let codec = &mut *new(cpu);
             for first in (0..60).step_by(3) {
                 let encoded: Vec<_> = ((first..first + 3).map(TestChunk::random))
                     .filter_map(|chunk| Some((chunk.encode(codec, &Settings::default())?, chunk)))
@@ -111,8 +112,9 @@ mod tests {
         let samples: Vec<u32> =
             (0..53).map(|at| if (41..50).contains(&at) { 0 } else { at * 0x0103_0507 }).collect();
         let rows = [Rows { bytes: bytemuck::cast_slice(&samples), spacing }];
-        let codec = &mut *new(Cpu::new()).unwrap();
-        let payload = codec.encode(&shape, &rows, &Settings::default()).unwrap().unwrap().to_vec();
+        let codec = &mut *new(Cpu::new());
+        let mut payload = Vec::new();
+        assert!(codec.encode(&shape, &rows, &Settings::default(), &mut payload).unwrap());
         assert_eq!(inflated(&payload), filtered(&shape, &rows));
 
         let mut decoded = vec![0u32; 53];

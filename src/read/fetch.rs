@@ -53,7 +53,9 @@ impl<'a> Pieces<'a> {
         }
         let piece = self.used..self.used.saturating_add(length);
         if let Some(more) = piece.end.checked_sub(self.buffer.len()) {
-            reserve(self.buffer, more)?;
+            // With headroom from the start, a slightly larger chunk leaves no copy behind.
+            let headroom = if self.buffer.capacity() < piece.end { length } else { 0 };
+            reserve(self.buffer, more.saturating_add(headroom))?;
             self.buffer.resize(piece.end, 0);
         }
         for span in spans {

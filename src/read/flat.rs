@@ -62,18 +62,18 @@ impl<'r> Plan<'r> {
         let (budget, threads) = (reader.options.common.bytes_in_flight, parallel::threads());
         let chunks = (TASK_BYTES / self.chunk_bytes).max(1).next_multiple_of(self.batch);
         let chunks = chunks.min(budget / threads / self.chunk_bytes).max(1);
-        let step = chunks
-            .div_ceil(self.columns.len().max(1))
-            .min(self.rows.len().div_ceil(threads))
-            .max(1);
-        let mut starts = self.rows.clone().step_by(step);
-        let workers =
-            Width::within(budget, chunks.saturating_mul(self.chunk_bytes), starts.len()).workers;
+        let step = chunks.div_ceil(self.columns.len().max(1));
+        let (task_bytes, mut left) = (chunks.saturating_mul(self.chunk_bytes), self.rows.clone());
+        let workers = Width::within(budget, task_bytes, left.len()).workers;
         parallel::pipeline(
             &reader.scratch.0,
             Width { workers, window: usize::MAX },
             |worker| {
-                let rows = starts.next().map(|start| start..self.rows.end.min(start + step))?;
+                // The last tasks shrink, so that the workers finish together.
+                let count =
+                    Some(step.min(left.len().div_ceil(workers))).filter(|&count| count > 0)?;
+                let rows = left.start..left.start + count;
+                left.start = rows.end;
                 let rect = self.grid.rect(self.columns.clone(), rows.clone());
                 Some((split(worker, rect), rows, rect))
             },

@@ -162,16 +162,17 @@ impl Format {
             (shape.raw_size(), Settings { level: self.level, exact: &self.exact });
         let mut rows: Vec<Rows> = recycle(std::mem::take(spare));
         rows.extend((0..shape.channels.len()).map(plane));
-        let payload = if raw_size == 0 { None } else { codec.encode(shape, &rows, &settings)? };
-        let payload = payload.filter(|payload| payload.len() < raw_size);
-        let length = payload.map_or(raw_size, <[u8]>::len);
-        reserve(out, length + Framing::LONGEST)?;
-        match payload {
-            Some(payload) => out.extend_from_slice(payload),
-            None => raw::pack(shape, &rows, out),
+        // Room that is not used costs no pages, but growing would leave copies behind.
+        reserve(out, raw_size + Framing::LONGEST)?;
+        let start = out.len();
+        let coded = raw_size > 0 && codec.encode(shape, &rows, &settings, out)?;
+        if !coded || out.len() - start >= raw_size {
+            out.truncate(start);
+
+            raw::pack(shape, &rows, out);
         }
         *spare = recycle(rows);
-        Ok(length)
+        Ok(out.len() - start)
     }
 }
 

@@ -9,6 +9,8 @@
 use bytemuck::{cast, cast_ref};
 use fearless_simd::{Simd, i16x16, prelude::*, u16x16};
 
+use crate::simd::riffle;
+
 /// The blocks that are worked on at once.
 pub(super) const GROUP: usize = 16;
 /// The columns of samples that they cover.
@@ -207,17 +209,6 @@ fn ordered<S: Simd>(halves: u16x16<S>) -> u16x16<S> {
 #[inline(always)]
 fn sign<S: Simd>(lanes: u16x16<S>) -> u16x16<S> {
     (lanes.bitcast::<i16x16<S>>() >> 15).bitcast()
-}
-
-/// Interleaves the first half of all lanes with the second, as one shuffles cards. That rotates the
-/// bits of each lane's index to the left, so `n` riffles transpose a matrix of `1 << n` rows.
-#[inline(always)]
-fn riffle<S: Simd, const N: usize>(deck: [u16x16<S>; N]) -> [u16x16<S>; N] {
-    let mut shuffled = deck;
-    for at in 0..N / 2 {
-        (shuffled[2 * at], shuffled[2 * at + 1]) = deck[at].interleave(deck[N / 2 + at]);
-    }
-    shuffled
 }
 
 /// Undoes [`riffle`].

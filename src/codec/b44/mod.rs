@@ -23,8 +23,8 @@ use crate::sample::halves::{narrow, widen};
 use crate::simd::{Cpu, dispatch};
 use crate::{Compression, SampleType, memory};
 
-pub(super) fn new(compression: Compression, cpu: Cpu) -> Result<Box<dyn Codec>> {
-    Ok(Box::new(B44 { cpu, shorten: compression == Compression::B44a, payload: Vec::new() }))
+pub(super) fn new(compression: Compression, cpu: Cpu) -> Box<dyn Codec> {
+    Box::new(B44 { cpu, shorten: compression == Compression::B44a, payload: Vec::new() })
 }
 
 struct B44 {
@@ -58,9 +58,15 @@ impl Codec for B44 {
         Ok(())
     }
 
-    fn encode(&mut self, shape: &Shape, rows: &[Rows], _: &Settings) -> Result<Option<&[u8]>> {
+    fn encode(
+        &mut self,
+        shape: &Shape,
+        rows: &[Rows],
+        _: &Settings,
+        out: &mut Vec<u8>,
+    ) -> Result<bool> {
         if shape.channels.iter().all(|channel| channel.sample_type != SampleType::F16) {
-            return Ok(None);
+            return Ok(false);
         }
         // Blocks are stored a whole slot at a time.
         let mut room = size_of::<Slot>();
@@ -76,9 +82,9 @@ impl Codec for B44 {
         for (index, (channel, rows)) in shape.channels.iter().zip(rows).enumerate() {
             let grid = shape.grid(index);
             if channel.sample_type == SampleType::F16 {
-                let (curve, out) = (channel.linear.then(|| &**EXPONENTIAL), &mut payload[size..]);
+                let (curve, room) = (channel.linear.then(|| &**EXPONENTIAL), &mut payload[size..]);
                 size += dispatch!(self.cpu, simd => {
-                    encode_halves(simd, rows, grid, curve, self.shorten, out)
+                    encode_halves(simd, rows, grid, curve, self.shorten, room)
                 });
             } else {
                 for row in (0..grid.1).map(|y| rows.row(y)) {
@@ -87,7 +93,7 @@ impl Codec for B44 {
                 }
             }
         }
-        Ok(Some(&payload[..size]))
+        memory::append(out, &payload[..size]).map(|_| true)
     }
 }
 

@@ -5,7 +5,7 @@ use crate::simd::every_cpu;
 use crate::{ChannelInfo, ErrorKind, Rect};
 
 fn codec(compression: Compression) -> Box<dyn Codec> {
-    new(compression, Cpu::new()).unwrap()
+    new(compression, Cpu::new())
 }
 
 fn halves(chunk: &TestChunk, channel: usize) -> &[u16] {
@@ -84,7 +84,7 @@ fn a_ramp_gives_the_bytes_of_the_reference() {
 fn every_level_agrees_with_the_naive_coder() {
     for cpu in every_cpu() {
         for compression in [Compression::B44, Compression::B44a] {
-            let codec = &mut *new(compression, cpu).unwrap();
+            let codec = &mut *new(compression, cpu);
             for seed in 0..100 {
                 let mut chunk = TestChunk::random(seed);
                 // The recipe lets values near -65504 overflow, and we do not.

@@ -5,7 +5,8 @@ use std::ops::Range;
 use fearless_simd::Simd;
 use flate2::{Compress, FlushCompress, Status};
 
-use super::block::{Block, Counts, Writer};
+use super::block::{Block, Writer};
+use super::counts::Counts;
 use super::history::History;
 use super::matcher::{Match, Matcher};
 use crate::error::{Result, ensure};

@@ -3,8 +3,9 @@
 use fearless_simd::Simd;
 use smallvec::SmallVec;
 
+use super::lookup::Tables;
 use super::repeat::SLACK;
-use super::stream::{Stream, Tables};
+use super::stream::Stream;
 use crate::codec::MAX_BATCH;
 use crate::error::{Result, ensure};
 use crate::memory;
@@ -60,14 +61,18 @@ impl Inflater {
     pub fn prepare<'a>(&mut self, batch: impl IntoIterator<Item = Deflated<'a>>) {
         let batch: SmallVec<[_; MAX_BATCH]> = batch.into_iter().collect();
         self.slots.iter_mut().for_each(|slot| slot.outcome = None);
-        self.run(0, &batch);
+        // Those that are mostly long matches gain more from going one by one through the cache.
+        if batch.iter().any(|stream| stream.payload.len() > stream.size / 8) {
+            self.run(&batch);
+        }
     }
 
     /// The content of stream number `slot` of the batch, which is inflated now if it was not
     /// prepared.
-    pub fn take(&mut self, slot: usize, stream: Deflated) -> Result<&[u8]> {
+    pub fn take(&mut self, mut slot: usize, stream: Deflated) -> Result<&[u8]> {
         if self.slots.get(slot).is_none_or(|slot| slot.outcome.is_none()) {
-            self.run(slot, &[stream]);
+            self.run(&[stream]);
+            slot = 0;
         }
         let Slot { content, outcome, .. } = &mut self.slots[slot];
         let (found, size) = (outcome.take().expect("the stream has been run")?, stream.size);
@@ -79,12 +84,12 @@ impl Inflater {
         Ok(&content[..size])
     }
 
-    fn run(&mut self, first_slot: usize, batch: &[Deflated]) {
-        while self.slots.len() < first_slot + batch.len() {
+    fn run(&mut self, batch: &[Deflated]) {
+        while self.slots.len() < batch.len() {
             self.slots.push(Slot { tables: Tables::EMPTY, content: Vec::new(), outcome: None });
         }
         let mut lanes = SmallVec::<[Lane; MAX_BATCH]>::new();
-        for (slot, deflated) in self.slots[first_slot..].iter_mut().zip(batch) {
+        for (slot, deflated) in self.slots.iter_mut().zip(batch) {
             match open(deflated, &mut slot.content, &mut slot.tables) {
                 Ok(stream) => lanes.push((stream, &mut slot.outcome)),
                 Err(error) => slot.outcome = Some(Err(error.at("deflated data"))),
@@ -134,6 +139,11 @@ fn take_turns<S: Simd>(simd: S, lanes: &mut [Lane]) -> (usize, Result<usize>) {
 /// Gives the first lane that needs a careful step.
 #[inline(always)]
 fn quick_turns<S: Simd>(simd: S, lanes: &mut [Lane]) -> usize {
+    // Two streams that take turns gain a little on literals, and can lose much on matches.
+    if let [(stream, _)] | [(stream, _), _] = lanes {
+        stream.sprint(simd);
+        return 0;
+    }
     loop {
         for (lane, (stream, _)) in lanes.iter_mut().enumerate() {
             if stream.quick_step(simd).is_none() {

@@ -9,11 +9,14 @@
 //! tuned for: they alternate between noise and runs, and come as many independent streams.
 
 mod alphabet;
+mod bits;
 mod block;
-mod code;
+mod codebook;
+mod counts;
 mod deflater;
 mod history;
 mod inflater;
+mod lookup;
 mod matcher;
 mod repeat;
 mod stream;

@@ -4,124 +4,19 @@
 //! the processor idle. When several streams take turns, it overlaps their steps by itself.
 //!
 //! [`Stream::quick_step`] handles the common cases and does nothing in any other.
+//! [`Stream::sprint`] does the same for a stream that is alone.
 //! [`Stream::careful_step`] handles everything, and is the one that finds faults.
 
 use fearless_simd::Simd;
 
 use super::alphabet::*;
+use super::bits::{Bits, Held};
+use super::lookup::{LITERAL, Tables, read_lengths};
 use super::repeat::{SLACK, repeat};
-use super::table::Table;
 use crate::error::{Result, ensure, error};
 
 /// The literals in one step. Five look-ups fit the 57 bits of one load.
 const BURST: usize = 5;
-
-/// The codes of the current block.
-pub struct Tables {
-    main: Table<1024>,
-    distance: Table<256>,
-}
-
-impl Tables {
-    pub const EMPTY: Self = Self { main: Table::EMPTY, distance: Table::EMPTY };
-
-    #[inline(always)]
-    fn fill(&mut self, main: &[u8], distance: &[u8]) -> Result<()> {
-        self.main.fill(main, main_entry)?;
-        self.distance.fill(distance, distance_entry)
-    }
-}
-
-/// Set in the entry of a literal. The sum of a burst's entries counts its literals here.
-const LITERAL: u32 = 1 << 29;
-
-/// | Bits | Literal | Length |
-/// |---|---|---|
-/// | 0..8 | code length | 0, so that a burst of literals stops advancing |
-/// | 8..16 | the byte | the first length, less 3 |
-/// | 16..22 | | code length |
-/// | 22..26 | | code length plus extra bits |
-#[inline(always)]
-fn main_entry(symbol: usize, length: u32) -> u32 {
-    if symbol < END_OF_BLOCK {
-        return LITERAL | (symbol as u32) << 8 | length;
-    }
-    LENGTHS.get(symbol.wrapping_sub(FIRST_LENGTH)).map_or(0, |span| {
-        let first = u32::from(span.first) - SHORTEST_MATCH as u32;
-        (length + u32::from(span.extra_bits)) << 22 | length << 16 | first << 8
-    })
-}
-
-/// From the lowest byte up: code length plus extra bits, code length, the first distance.
-#[inline(always)]
-fn distance_entry(symbol: usize, length: u32) -> u32 {
-    DISTANCES.get(symbol).map_or(0, |span| {
-        u32::from(span.first) << 16 | length << 8 | (length + u32::from(span.extra_bits))
-    })
-}
-
-/// The lowest `count` bits. Only the low 6 bits of `count` matter.
-#[inline(always)]
-fn lowest(bits: u64, count: u32) -> u64 {
-    bits & !u64::MAX.wrapping_shl(count)
-}
-
-/// A position in the stream's bits.
-#[derive(Clone, Copy)]
-struct Bits<'a> {
-    bytes: &'a [u8],
-    position: u64,
-}
-
-impl Bits<'_> {
-    /// At least 57 bits from `ahead` bits on, unless the end is near.
-    #[inline(always)]
-    fn load(&self, ahead: u32) -> Option<u64> {
-        let position = self.position + u64::from(ahead);
-        let start = (position / 8) as usize;
-        Some(
-            u64::from_le_bytes(*self.bytes.get(start..start + 8)?.first_chunk()?) >> (position % 8),
-        )
-    }
-
-    /// At least 57 bits, with zeros past the end.
-    #[inline(always)]
-    fn peek(&self) -> u64 {
-        self.load(0).unwrap_or_else(|| {
-            let rest = self.bytes.iter().skip((self.position / 8) as usize);
-            rest.rfold(0, |bits, &byte| bits << 8 | u64::from(byte)) >> (self.position % 8)
-        })
-    }
-
-    #[inline(always)]
-    fn take(&mut self, count: u32) -> usize {
-        let value = lowest(self.peek(), count);
-        self.position += u64::from(count);
-        value as usize
-    }
-
-    #[inline(always)]
-    fn value_in(&mut self, span: Span) -> usize {
-        usize::from(span.first) + self.take(span.extra_bits.into())
-    }
-
-    #[inline(always)]
-    fn symbol<const SIZE: usize>(&mut self, table: &Table<SIZE>) -> Result<usize> {
-        let (symbol, length) = (table.search(self.peek()))
-            .ok_or_else(|| error!(Invalid, "bits that are no code of their block"))?;
-        self.position += u64::from(length);
-        Ok(symbol)
-    }
-}
-
-impl<'a> Bits<'a> {
-    /// Skips to a whole byte, and takes `count` bytes.
-    fn take_bytes(&mut self, count: usize) -> Result<&'a [u8]> {
-        let start = self.position.div_ceil(8) as usize;
-        self.position = 8 * (start + count) as u64;
-        self.bytes.get(start..start + count).ok_or_else(|| error!(Invalid, "it ends too soon"))
-    }
-}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Place {
@@ -187,23 +82,45 @@ impl<'a> Stream<'a> {
 
     #[inline(always)]
     fn quick_match<S: Simd>(&mut self, simd: S) -> Option<()> {
-        let (entry, bits) = (self.next, self.bits.load(0)?);
-        let length_bits = entry >> 22;
-        let extra = lowest(bits, length_bits).wrapping_shr(entry >> 16) as usize;
-        let length = SHORTEST_MATCH + usize::from((entry >> 8) as u8) + extra;
-        let bits = bits >> length_bits;
-        let found = self.tables.distance.look_up(bits);
-        let distance =
-            (found >> 16) as usize + lowest(bits, found).wrapping_shr(found >> 8) as usize;
-        if entry == 0 || found == 0 {
-            return None;
-        }
-        let next = self.tables.main.look_up(bits.wrapping_shr(found));
-        let written = self.written;
-        repeat(simd, self.output, written, distance, length)?;
-        self.bits.position += u64::from(length_bits + (found & 0xFF));
-        (self.written, self.next) = (written + length, next);
+        let found = self.tables.read_match(self.next, self.bits.load(0)?)?;
+        let (next, written) = (self.tables.main.look_up(found.rest), self.written);
+        repeat(simd, self.output, written, found.distance, found.length)?;
+        self.bits.position += u64::from(found.size);
+        (self.written, self.next) = (written + found.length, next);
         Some(())
+    }
+
+    /// Does the work of quick steps until a careful one is needed. With no other stream to fill the
+    /// waits, it pays to hold the bits in a register and to guess at the end of each literal.
+    #[inline(always)]
+    pub fn sprint<S: Simd>(&mut self, simd: S) {
+        let Some(mut held) = Held::at(self.bits) else { return };
+        let (output, tables) = (&mut *self.output, &*self.tables);
+        let (mut written, mut entry) = (self.written, self.next);
+        while let (Some(room), true) = (output.get_mut(written..written + 3), held.refill()) {
+            // Marks time at anything else, as in a burst.
+            let mut literal = |byte: &mut u8, entry: u32| {
+                *byte = (entry >> 8) as u8;
+                written += (entry / LITERAL) as usize;
+                held.advance(held.bits.wrapping_shr(entry), entry);
+                tables.main.look_up(held.bits)
+            };
+            if entry >= LITERAL {
+                entry = literal(&mut room[0], entry);
+                if entry >= LITERAL {
+                    entry = literal(&mut room[1], entry);
+                    entry = literal(&mut room[2], entry);
+                    continue;
+                }
+            }
+            let Some(found) = tables.read_match(entry, held.bits) else { break };
+            let Some(()) = repeat(simd, output, written, found.distance, found.length) else {
+                break;
+            };
+            held.advance(found.rest, found.size);
+            (written, entry) = (written + found.length, tables.main.look_up(found.rest));
+        }
+        (self.bits.position, self.written, self.next) = (held.position(), written, entry);
     }
 
     /// Decodes one symbol or block header. At the end of the stream, gives the content's length.
@@ -214,7 +131,7 @@ impl<'a> Stream<'a> {
         match self.place {
             Place::InBlock => self.careful_symbol(simd)?,
             Place::BeforeBlock if self.last_block => return self.finish().map(Some),
-            Place::BeforeBlock => self.start_block()?,
+            Place::BeforeBlock => self.start_block(simd)?,
         }
         self.next = match self.place {
             Place::InBlock => self.tables.main.look_up(self.bits.peek()),
@@ -262,7 +179,7 @@ impl<'a> Stream<'a> {
     }
 
     #[inline(always)]
-    fn start_block(&mut self) -> Result<()> {
+    fn start_block<S: Simd>(&mut self, simd: S) -> Result<()> {
         self.last_block = self.bits.take(1) == 1;
         let mut lengths = [0; MAIN_SYMBOLS + DISTANCE_SYMBOLS];
         let (main, distance) = match self.bits.take(2) as u32 {
@@ -270,13 +187,13 @@ impl<'a> Stream<'a> {
             FIXED => (&FIXED_MAIN[..], &FIXED_DISTANCE[..]),
             DYNAMIC => {
                 let (main, distance) = (FIRST_LENGTH + self.bits.take(5), 1 + self.bits.take(5));
-                self.bits = read_lengths(self.bits, &mut lengths[..main + distance])?;
+                self.bits = read_lengths(simd, self.bits, &mut lengths[..main + distance])?;
                 lengths[..main + distance].split_at(main)
             }
             kind => return Err(error!(Invalid, "a block of kind {kind}, but the last kind is 2")),
         };
         self.place = Place::InBlock;
-        self.tables.fill(main, distance)
+        self.tables.fill(simd, main, distance)
     }
 
     fn copy_stored(&mut self) -> Result<()> {
@@ -303,42 +220,4 @@ impl<'a> Stream<'a> {
         ensure!(surplus == 0, Invalid, "{surplus} bytes follow its end");
         Ok(self.written)
     }
-}
-
-/// Reads the code lengths of a dynamic block into zeros, and gives the position after them.
-#[inline(always)]
-fn read_lengths<'a>(mut bits: Bits<'a>, lengths: &mut [u8]) -> Result<Bits<'a>> {
-    let mut header_lengths = [0; HEADER_SYMBOLS];
-    for &symbol in &HEADER_ORDER[..4 + bits.take(4)] {
-        header_lengths[symbol] = bits.take(3) as u8;
-    }
-    let mut table = Table::<128>::EMPTY;
-    table.fill(&header_lengths, |symbol, length| (symbol as u32) << 8 | length)?;
-    let (mut done, total) = (0, lengths.len());
-    while done < total {
-        let mut ahead = bits.peek();
-        // Eight codes of up to 7 bits fit one load.
-        for _ in 0..(total - done).min(8) {
-            let entry = table.look_up(ahead);
-            ensure!(entry != 0, Invalid, "bits that are no code of their block's header");
-            ahead = ahead.wrapping_shr(entry);
-            bits.position += u64::from(entry & 0xFF);
-            let symbol = (entry >> 8) as usize;
-            if symbol < REPEAT {
-                lengths[done] = symbol as u8;
-                done += 1;
-                continue;
-            }
-            let end = done + bits.value_in(REPEATS[symbol - REPEAT]);
-            ensure!(end <= total, Invalid, "{end} code lengths, but {total} were announced");
-            if symbol == REPEAT {
-                ensure!(done > 0, Invalid, "a code length is repeated before any is given");
-                let last = lengths[done - 1];
-                lengths[done..end].fill(last);
-            }
-            done = end;
-            break;
-        }
-    }
-    Ok(bits)
 }

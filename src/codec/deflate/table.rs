@@ -3,6 +3,8 @@
 //! A block gives only the length of each symbol's code. Codes are handed out in ascending order:
 //! to shorter lengths first, and within a length to lower symbols first.
 
+use fearless_simd::{Simd, prelude::*, u8x64};
+
 use super::alphabet::*;
 use crate::error::{Result, ensure};
 
@@ -11,7 +13,7 @@ use crate::error::{Result, ensure};
 pub struct Table<const SIZE: usize> {
     /// By the next bits of the stream. Zero where [`Table::search`] is needed.
     entries: [u32; SIZE],
-    /// The symbols in the order of their codes, after some that have none.
+    /// The symbols in the order of their codes.
     sorted: [u16; MAIN_SYMBOLS],
     /// By length: the code after the last one.
     code_ends: [u16; LONGEST_CODE + 1],
@@ -31,32 +33,38 @@ impl<const SIZE: usize> Table<SIZE> {
     /// Takes on a code. It may leave bit patterns unused. `entry(symbol, length)` is what
     /// [`Table::look_up`] will give.
     #[inline(always)]
-    pub fn fill(&mut self, lengths: &[u8], entry: impl Fn(usize, u32) -> u32) -> Result<()> {
-        let mut counts = [0u16; LONGEST_CODE + 1];
-        visit_lengths(lengths, |_, length| counts[length] += 1);
-        let (mut code, mut place) = (0, counts[0]);
-        self.sorted_ends[0] = 0;
-        for (length, &count) in counts.iter().enumerate().skip(1) {
-            code = 2 * code + u32::from(count);
-            ensure!(code <= 1 << length, Invalid, "more {length}-bit Huffman codes than can exist");
-            (self.code_ends[length], self.sorted_ends[length]) = (code as u16, place);
-            place += count;
-        }
-        visit_lengths(lengths, |symbol, length| {
-            let place = &mut self.sorted_ends[length];
-            self.sorted[usize::from(*place)] = symbol as u16;
-            *place += 1;
-        });
-        // A table for one more bit is the last one twice over, plus the codes of that length.
+    pub fn fill<S: Simd>(
+        &mut self,
+        simd: S,
+        lengths: &[u8],
+        entry: impl Fn(usize, u32) -> u32,
+    ) -> Result<()> {
+        let mut padded = [[0; 64]; MAIN_SYMBOLS.div_ceil(64)];
+        padded.as_flattened_mut()[..lengths.len()].copy_from_slice(lengths);
+        let (mut code, mut place) = (0, 0);
         self.entries[0] = 0;
-        for (length, &count) in counts.iter().enumerate().take(Self::BITS + 1).skip(1) {
-            self.entries.copy_within(..1 << (length - 1), 1 << (length - 1));
-            let places = self.sorted_ends[length - 1].into()..self.sorted_ends[length].into();
-            let first = u32::from(self.code_ends[length] - count);
-            for (code, &symbol) in (first..).zip(&self.sorted[places]) {
-                self.entries[reversed(code, length) as usize % SIZE] =
-                    entry(symbol.into(), length as u32);
+        // Searching for each length in turn is quicker than sorting, whose counts wait for each other.
+        for length in 1..LONGEST_CODE + 1 {
+            code *= 2;
+            // A table for one more bit is the last one twice over, plus the codes of that length.
+            if length <= Self::BITS {
+                self.entries.copy_within(..1 << (length - 1), 1 << (length - 1));
             }
+            for (first, group) in (0..lengths.len()).step_by(64).zip(&padded) {
+                let mut found =
+                    u8x64::load_array_ref(simd, group).simd_eq(length as u8).to_bitmask();
+                while found != 0 {
+                    let symbol = first + found.trailing_zeros() as usize;
+                    self.sorted[place] = symbol as u16;
+                    if length <= Self::BITS {
+                        self.entries[reversed(code, length) as usize % SIZE] =
+                            entry(symbol, length as u32);
+                    }
+                    (code, place, found) = (code + 1, place + 1, found & (found - 1));
+                }
+            }
+            ensure!(code <= 1 << length, Invalid, "more {length}-bit Huffman codes than can exist");
+            (self.code_ends[length], self.sorted_ends[length]) = (code as u16, place as u16);
         }
         Ok(())
     }

@@ -3,7 +3,7 @@ use std::io::Read;
 use flate2::read::{ZlibDecoder, ZlibEncoder};
 
 use super::alphabet::*;
-use super::code::Code;
+use super::codebook::Code;
 use super::{Deflated, Deflater, Inflater};
 use crate::codec::testing::Random;
 use crate::simd::{Cpu, every_cpu};

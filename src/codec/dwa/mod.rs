@@ -5,10 +5,10 @@
 //!
 //! | Section | Holds | Compressed with |
 //! |---|---|---|
-//! | plain | the [`planes`] of channels that match no rule | deflate |
+//! | plain | the [`lossless`] channels that match no rule | deflate |
 //! | AC | the [`runs`] of each block's other coefficients | Huffman codes, or deflate |
 //! | DC | the first coefficient of each block | the byte filter, then deflate |
-//! | RLE | the byte [`planes`] of alpha and some floats | RLE packets, then deflate |
+//! | RLE | the byte planes of alpha and some floats | RLE packets, then deflate |
 //!
 //! A lossy channel is rounded to half, bent by a transfer curve ([`curves`]) and cut into blocks of
 //! 8 by 8 samples, which are [`transform`]ed and then [`quantise`]d. The DC stream has all blocks
@@ -17,7 +17,7 @@
 mod curves;
 mod decode;
 mod encode;
-mod planes;
+mod lossless;
 mod quantise;
 mod reader;
 mod rules;
@@ -44,8 +44,8 @@ type Lines = [[[u16; 8]; SPAN]; 8];
 /// The most scratch for a batch of several chunks, in bytes.
 const BATCH_SCRATCH: usize = 8 << 20;
 
-pub(super) fn new(cpu: Cpu) -> Result<Box<dyn Codec>> {
-    Ok(Box::new(Dwa { reader: Reader::new(cpu), writer: Writer::new(cpu) }))
+pub(super) fn new(cpu: Cpu) -> Box<dyn Codec> {
+    Box::new(Dwa { reader: Reader::new(cpu), writer: Writer::new(cpu) })
 }
 
 struct Dwa {
@@ -55,9 +55,9 @@ struct Dwa {
 
 impl Codec for Dwa {
     fn batch_size(&self, shape: &Shape) -> usize {
-        // A lossy sample takes a word at most.
+        // A lossy sample takes a word at most, and under half of one in all but noise.
         let sizes = shape.channels.iter().map(|channel| {
-            if Compression::Dwaa.is_lossy_for(channel) { 2 } else { channel.sample_type.size() }
+            if Compression::Dwaa.is_lossy_for(channel) { 1 } else { channel.sample_type.size() }
         });
         (BATCH_SCRATCH / shape.rect.area().saturating_mul(sizes.sum())).clamp(1, MAX_BATCH)
     }
@@ -75,7 +75,8 @@ impl Codec for Dwa {
         shape: &Shape,
         rows: &[Rows],
         settings: &Settings,
-    ) -> Result<Option<&[u8]>> {
-        self.writer.encode(shape, rows, settings).map(Some)
+        out: &mut Vec<u8>,
+    ) -> Result<bool> {
+        self.writer.encode(shape, rows, settings, out).map(|()| true)
     }
 }

@@ -1,7 +1,7 @@
 //! Unpacks the sections of a chunk, or only those that wanted channels need.
 
 use super::decode;
-use super::planes::{self, Order};
+use super::lossless::{self, Order};
 use super::rules::Plan;
 use super::sections::{Method, Sections};
 use crate::codec::deflate::{Deflated, Inflater};
@@ -113,14 +113,14 @@ impl Reader {
         if self.wants_plain && counts.plain_bytes > 0 {
             let bytes = self.plain.take(slot, plain_stream(&sections));
             let bytes = bytes.map_err(|error| error.at("DWA plain section"))?;
-            planes::scatter(cpu, shape, (&plan.plain, Order::Samples), bytes, rows);
+            lossless::scatter(cpu, shape, (&plan.plain, Order::Samples), bytes, rows);
         }
         if wants_rle && counts.rle_bytes > 0 {
             let size = counts.rle_bytes as usize;
             let bytes = (self.inflater.inflate(sections.rle, counts.packet_bytes as usize))
                 .and_then(|packets| rle::expand(cpu, packets, size, &mut self.expanded))
                 .map_err(|error| error.at("DWA RLE section"))?;
-            planes::scatter(cpu, shape, (&plan.rle, Order::Bytes), bytes, rows);
+            lossless::scatter(cpu, shape, (&plan.rle, Order::Bytes), bytes, rows);
         }
         Ok(())
     }

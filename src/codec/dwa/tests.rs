@@ -10,7 +10,7 @@ use crate::simd::every_cpu;
 use crate::{ChannelInfo, Compression, ErrorKind, Rect, SampleType};
 
 fn codec() -> Box<dyn Codec> {
-    new(Cpu::new()).unwrap()
+    new(Cpu::new())
 }
 
 fn channels(names: &str, sample_type: SampleType) -> Vec<ChannelInfo> {
@@ -57,7 +57,7 @@ fn plan_for(channels: &[ChannelInfo], table: Option<&[u8]>) -> Result<Plan> {
 
 #[test]
 fn every_level_gives_the_same_bytes_and_pixels_whatever_came_before() {
-    let mut codecs = every_cpu().map(|cpu| new(cpu).unwrap());
+    let mut codecs = every_cpu().map(new);
     for seed in 0..80 {
         let chunk = TestChunk::random(seed);
         let settings =

@@ -6,6 +6,7 @@
 use fearless_simd::{Simd, f32x8, prelude::*, u16x8};
 
 use crate::sample::halves::{narrow8, widen8};
+use crate::simd::riffle;
 
 /// Samples, a row in each vector; or coefficients, a horizontal frequency in each vector.
 pub(super) type Block<S> = [f32x8<S>; 8];
@@ -148,16 +149,9 @@ fn butterflies<S: Simd>(even: [f32x8<S>; 4], odd: [f32x8<S>; 4]) -> Block<S> {
     block
 }
 
-/// Three perfect shuffles of the 64 values swap the two halves of each one's index.
 #[inline(always)]
-pub(super) fn transpose<S: Simd, V: SimdBase<S>>(mut block: [V; 8]) -> [V; 8] {
-    for _ in 0..3 {
-        let deck = block;
-        for at in 0..4 {
-            (block[2 * at], block[2 * at + 1]) = deck[at].interleave(deck[4 + at]);
-        }
-    }
-    block
+pub(super) fn transpose<S: Simd, V: SimdBase<S>>(block: [V; 8]) -> [V; 8] {
+    riffle(riffle(riffle(block)))
 }
 
 #[cfg(test)]

@@ -1,14 +1,15 @@
 //! Chooses the rules of a chunk, and fills and compresses its sections.
 
 use super::encode;
-use super::planes::{self, Order};
+use super::lossless::{self, Order};
 use super::rules::Plan;
 use super::sections::{Counts, HEADER_SIZE, Method};
 use crate::codec::deflate::Deflater;
 use crate::codec::{Rows, Settings, Shape, filter, huffman, rle};
 use crate::error::Result;
+use crate::memory::{self, append};
 use crate::simd::Cpu;
-use crate::{ChannelInfo, Compression, memory};
+use crate::{ChannelInfo, Compression};
 
 const DEFAULT_LEVEL: f32 = 45.0;
 
@@ -43,35 +44,40 @@ pub(super) struct Writer {
     /// Each section in turn, before it is compressed.
     section: Vec<u8>,
     packets: Vec<u8>,
-    payload: Vec<u8>,
 }
 
 impl Writer {
     pub fn new(cpu: Cpu) -> Self {
-        let (plans, list, dc, ac, section, packets, payload) = Default::default();
+        let (plans, list, dc, ac, section, packets) = Default::default();
         let (huffman, deflater) = (huffman::Encoder::new(cpu), Deflater::new(cpu));
-        Self { cpu, plans, huffman, deflater, list, dc, ac, section, packets, payload }
+        Self { cpu, plans, huffman, deflater, list, dc, ac, section, packets }
     }
 
-    pub fn encode(&mut self, shape: &Shape, rows: &[Rows], settings: &Settings) -> Result<&[u8]> {
+    pub fn encode(
+        &mut self,
+        shape: &Shape,
+        rows: &[Rows],
+        settings: &Settings,
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
         self.make_plans(shape, rows, settings)?;
         let split = self.splitting_floats_pays(shape, rows)?;
         let choice = usize::from(split);
         let (cpu, plan) = (self.cpu, &self.plans[choice]);
         let (mut counts, table) = (plan.counts(shape), plan.table.as_deref().unwrap_or_default());
-        self.payload.clear();
-        self.payload.extend([0; HEADER_SIZE]);
-        self.payload.extend((table.len() as u16 + 2).to_le_bytes());
-        self.payload.extend(table);
+        let start = out.len();
+        for piece in [&[0; HEADER_SIZE][..], &(table.len() as u16 + 2).to_le_bytes(), table] {
+            append(out, piece)?;
+        }
         let [mut plain, mut ac, mut dc, mut rle] = [0; 4];
 
         if counts.plain_bytes > 0 {
             let channels = (&plan.plain[..], Order::Samples);
-            let bytes = planes::gather(cpu, shape, channels, (rows, 1), &mut self.section)?;
+            let bytes = lossless::gather(cpu, shape, channels, (rows, 1), &mut self.section)?;
             let wide =
                 plan.plain.iter().any(|&index| shape.channels[index].sample_type.size() == 4);
             let level = if wide { THOROUGH_WIDE } else { THOROUGH };
-            plain = append(&mut self.payload, self.deflater.deflate(bytes, &[], level)?)?;
+            plain = append(out, self.deflater.deflate(bytes, &[], level)?)?;
         }
         if counts.dc_words > 0 {
             let (level, blocks) =
@@ -79,22 +85,22 @@ impl Writer {
             self.ac.clear();
             let streams = (memory::scratch(&mut self.dc, blocks)?, &mut self.ac);
             encode::units(cpu, shape, &plan.units, rows, level, streams)?;
-            ac = self.append_ac(&mut counts)?;
+            ac = self.append_ac(&mut counts, out)?;
 
             let filtered = memory::scratch(&mut self.section, 2 * blocks)?;
             filter::apply_to_words(cpu, &self.dc[..blocks], filtered);
-            dc = append(&mut self.payload, self.deflater.deflate(filtered, &[blocks], None)?)?;
+            dc = append(out, self.deflater.deflate(filtered, &[blocks], None)?)?;
         }
         if counts.rle_bytes > 0 {
             let channels = (&self.plans[choice].rle[..], Order::Bytes);
-            let bytes = planes::gather(cpu, shape, channels, (rows, 1), &mut self.section)?;
+            let bytes = lossless::gather(cpu, shape, channels, (rows, 1), &mut self.section)?;
             let packets = rle::pack(cpu, bytes, &mut self.packets)?;
             counts.packet_bytes = packets.len() as u64;
             let level = if split { None } else { THOROUGH };
-            rle = append(&mut self.payload, self.deflater.deflate(packets, &[], level)?)?;
+            rle = append(out, self.deflater.deflate(packets, &[], level)?)?;
         }
-        self.payload[..HEADER_SIZE].copy_from_slice(&counts.header([plain, ac, dc, rle]));
-        Ok(&self.payload)
+        out[start..][..HEADER_SIZE].copy_from_slice(&counts.header([plain, ac, dc, rle]));
+        Ok(())
     }
 
     /// Spares the channels that hold ids, and for this chunk those that the transform would spoil.
@@ -117,12 +123,13 @@ impl Writer {
         self.list.clear();
         self.list.extend(split.rle.iter().filter(|index| whole.rle.binary_search(index).is_err()));
         let (cpu, floats, rows) = (self.cpu, &self.list[..], (rows, TRIAL_STEP));
-        let bytes = planes::gather(cpu, shape, (floats, Order::Samples), rows, &mut self.section)?;
+        let bytes =
+            lossless::gather(cpu, shape, (floats, Order::Samples), rows, &mut self.section)?;
         if bytes.is_empty() {
             return Ok(false);
         }
         let whole = self.deflater.deflate(bytes, &[], THOROUGH)?.len();
-        let bytes = planes::gather(cpu, shape, (floats, Order::Bytes), rows, &mut self.section)?;
+        let bytes = lossless::gather(cpu, shape, (floats, Order::Bytes), rows, &mut self.section)?;
         let split =
             self.deflater.deflate(rle::pack(cpu, bytes, &mut self.packets)?, &[], None)?.len();
         // The rows left out would have given whole samples more to match.
@@ -130,28 +137,21 @@ impl Writer {
     }
 
     /// Returns the section's size.
-    fn append_ac(&mut self, counts: &mut Counts) -> Result<usize> {
-        let (words, start) = (&self.ac[..], self.payload.len());
+    fn append_ac(&mut self, counts: &mut Counts, out: &mut Vec<u8>) -> Result<usize> {
+        let (words, start) = (&self.ac[..], out.len());
         counts.ac_words = words.len() as u64;
-        let coded = words.len() <= 1 << 31 && self.huffman.encode(words, &mut self.payload)?;
-        let (bytes, size) = (bytemuck::cast_slice(words), self.payload.len() - start);
+        let coded = words.len() <= 1 << 31 && self.huffman.encode(words, out)?;
+        let (bytes, size) = (bytemuck::cast_slice(words), out.len() - start);
         let sparse = words.len() <= FEW_WORDS || counts.ac_words <= SPARSE * counts.dc_words;
         // The quick coder shows whether a long search has a chance.
         if !coded || sparse && self.deflater.deflate(bytes, &[], None)?.len() < size + size / 8 {
             let deflated = self.deflater.deflate(bytes, &[], THOROUGH)?;
             if !coded || deflated.len() < size {
                 counts.method = Method::Deflate;
-                self.payload.truncate(start);
-                append(&mut self.payload, deflated)?;
+                out.truncate(start);
+                append(out, deflated)?;
             }
         }
-        Ok(self.payload.len() - start)
+        Ok(out.len() - start)
     }
-}
-
-/// Returns the section's size.
-fn append(payload: &mut Vec<u8>, section: &[u8]) -> Result<usize> {
-    memory::reserve(payload, section.len())?;
-    payload.extend_from_slice(section);
-    Ok(section.len())
 }

@@ -36,7 +36,7 @@ struct Coder {
     bytes: Vec<u8>,
     spans: Vec<Span>,
     packets: PacketWriter,
-    /// The packets so far, by resolution. The last, which has most of them, becomes the payload.
+    /// The packets so far, by resolution. The last is the output, on loan.
     resolutions: [Vec<u8>; LEVELS + 1],
 }
 
@@ -48,9 +48,10 @@ impl Encoder {
         shape: &Shape,
         rows: &[Rows],
         settings: &Settings,
-    ) -> Result<Option<&[u8]>> {
+        out: &mut Vec<u8>,
+    ) -> Result<bool> {
         if !plan::is_codable(shape) {
-            return Ok(None);
+            return Ok(false);
         }
         let triple = plan::find_triple(shape.channels);
         let loss = triple.filter(|_| lj2k).and_then(|triple| {
@@ -70,7 +71,15 @@ impl Encoder {
         plan::lay_out(shape, triple, loss, &mut self.layout)?;
         self.layout.clear_spans(&mut self.coder.spans)?;
         self.coder.resolutions.iter_mut().for_each(Vec::clear);
+        // Most packets go straight to the output, so that a large payload is not in memory twice.
+        let start = out.len();
+        std::mem::swap(out, &mut self.coder.resolutions[LEVELS]);
+        let coded = self.code(cpu, shape, rows, loss);
+        std::mem::swap(out, &mut self.coder.resolutions[LEVELS]);
+        coded.and_then(|()| self.assemble(lj2k, out, start)).map(|()| true)
+    }
 
+    fn code(&mut self, cpu: Cpu, shape: &Shape, rows: &[Rows], loss: Option<Loss>) -> Result<()> {
         if let Some(Loss { top, .. }) = loss {
             let halves = self.layout.components[0].depth.bits == 16;
             let encode = if halves { Self::lossy::<u16> } else { Self::lossy::<u32> };
@@ -81,7 +90,7 @@ impl Encoder {
             let encode = if halves { Self::exact::<u16> } else { Self::exact::<u32> };
             encode(self, cpu, shape, rows, index)?;
         }
-        self.assemble(lj2k).map(Some)
+        Ok(())
     }
 
     /// Even under the colour transform, components are coded one by one. Reading the triple three
@@ -126,25 +135,29 @@ impl Encoder {
         })
     }
 
-    /// Puts the header and the coarser resolutions in front of the finest.
-    fn assemble(&mut self, lj2k: bool) -> Result<&[u8]> {
-        let packets = self.coder.resolutions.iter().map(Vec::len).sum();
-        let [coarser @ .., payload] = &mut self.coder.resolutions;
+    /// Puts the header and the coarser resolutions in front of the finest, which begins at `start`.
+    fn assemble(&mut self, lj2k: bool, out: &mut Vec<u8>, mut start: usize) -> Result<()> {
+        let (coarser, finest) = (&self.coder.resolutions[..LEVELS], start..out.len());
+        let earlier: usize = coarser.iter().map(Vec::len).sum();
         self.header.clear();
         wrapper::write(&self.layout, lj2k, &mut self.header);
-        codestream::write_header(&self.layout, &self.curve.table, packets, &mut self.header);
+        codestream::write_header(
+            &self.layout,
+            &self.curve.table,
+            earlier + finest.len(),
+            &mut self.header,
+        );
 
-        let (finest, total) = (payload.len(), self.header.len() + packets);
-        memory::reserve(payload, total - finest + codestream::END.len())?;
-        payload.resize(total, 0);
-        payload.copy_within(..finest, total - finest);
-        let mut at = 0;
-        for piece in [&self.header].into_iter().chain(&*coarser) {
-            payload[at..at + piece.len()].copy_from_slice(piece);
-            at += piece.len();
+        let shift = self.header.len() + earlier;
+        memory::reserve(out, shift + codestream::END.len())?;
+        out.resize(finest.end + shift, 0);
+        out.copy_within(finest, start + shift);
+        for piece in [&self.header].into_iter().chain(coarser) {
+            out[start..][..piece.len()].copy_from_slice(piece);
+            start += piece.len();
         }
-        payload.extend(codestream::END);
-        Ok(payload)
+        out.extend(codestream::END);
+        Ok(())
     }
 }
 

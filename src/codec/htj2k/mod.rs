@@ -40,9 +40,9 @@ use crate::Compression;
 use crate::error::Result;
 use crate::simd::Cpu;
 
-pub(super) fn new(compression: Compression, cpu: Cpu) -> Result<Box<dyn Codec>> {
+pub(super) fn new(compression: Compression, cpu: Cpu) -> Box<dyn Codec> {
     let lj2k = compression == Compression::Lj2k;
-    Ok(Box::new(Htj2k { lj2k, cpu, decoder: None, encoder: None }))
+    Box::new(Htj2k { lj2k, cpu, decoder: None, encoder: None })
 }
 
 struct Htj2k {
@@ -62,7 +62,8 @@ impl Codec for Htj2k {
         shape: &Shape,
         rows: &[Rows],
         settings: &Settings,
-    ) -> Result<Option<&[u8]>> {
-        self.encoder.get_or_insert_default().encode(self.cpu, self.lj2k, shape, rows, settings)
+        out: &mut Vec<u8>,
+    ) -> Result<bool> {
+        self.encoder.get_or_insert_default().encode(self.cpu, self.lj2k, shape, rows, settings, out)
     }
 }

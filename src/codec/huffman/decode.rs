@@ -4,6 +4,7 @@
 //! processor idle. So two blocks take turns, a few codes at a time. Three or four are no faster:
 //! they run out of registers and of cache.
 
+use super::groups::{GROUP, Groups};
 use super::table::{Data, PEEK, Table, padded_window, window};
 use super::{LONGEST, LONGEST_RUN, WORDS};
 use crate::codec::MAX_BATCH;
@@ -28,6 +29,7 @@ pub(crate) struct Decoder {
 #[derive(Default)]
 struct Slot {
     table: Table,
+    groups: Option<Box<Groups>>,
     words: Vec<u16>,
     /// The number of words, from when a block is decoded until its outcome is handed over.
     outcome: Option<Result<usize>>,
@@ -67,10 +69,13 @@ impl Decoder {
 /// Gives each of one or two blocks an outcome.
 fn decode_together(cpu: Cpu, blocks: &[Option<Block>], slots: &mut [Slot], used: &mut Vec<u32>) {
     let mut open = [None, None];
+    let grouped =
+        blocks.iter().flatten().all(|block| Groups::repay(block.bytes.len(), block.words));
     for ((block, slot), open) in blocks.iter().zip(slots).zip(&mut open) {
-        let Slot { table, words, outcome } = slot;
+        let Slot { table, groups, words, outcome } = slot;
         *outcome = None;
-        match block.map(|block| Stream::open(cpu, block, table, words, used)) {
+        let groups = grouped.then(|| &mut **groups.get_or_insert_with(|| Box::new(Groups::EMPTY)));
+        match block.map(|block| Stream::open(cpu, block, table, groups, words, used)) {
             Some(Ok(stream)) => *open = Some((stream, outcome)),
             Some(Err(error)) => *outcome = Some(Err(error)),
             None => {}
@@ -78,10 +83,8 @@ fn decode_together(cpu: Cpu, blocks: &[Option<Block>], slots: &mut [Slot], used:
     }
     loop {
         let (ended, result) = match &mut open {
-            [Some((a, _)), Some((b, _))] => dispatch!(cpu, _ => take_turns([a, b])),
-            [Some((only, _)), None] | [None, Some((only, _))] => {
-                dispatch!(cpu, _ => take_turns([only]))
-            }
+            [Some((a, _)), Some((b, _))] => run(cpu, [a, b], grouped),
+            [Some((only, _)), None] | [None, Some((only, _))] => run(cpu, [only], grouped),
             [None, None] => return,
         };
         let ended = open.iter_mut().filter(|open| open.is_some()).nth(ended);
@@ -92,14 +95,27 @@ fn decode_together(cpu: Cpu, blocks: &[Option<Block>], slots: &mut [Slot], used:
 }
 
 /// Advances all streams until one ends, and says which and how.
+fn run<const N: usize>(
+    cpu: Cpu,
+    streams: [&mut Stream; N],
+    grouped: bool,
+) -> (usize, Result<usize>) {
+    match grouped {
+        true => dispatch!(cpu, _ => take_turns::<N, true>(streams)),
+        false => dispatch!(cpu, _ => take_turns::<N, false>(streams)),
+    }
+}
+
 #[inline(always)]
-fn take_turns<const N: usize>(streams: [&mut Stream; N]) -> (usize, Result<usize>) {
+fn take_turns<const N: usize, const GROUPED: bool>(
+    streams: [&mut Stream; N],
+) -> (usize, Result<usize>) {
     loop {
         // Copies, which can stay in registers.
         let mut cursors: [Cursor; N] = std::array::from_fn(|at| streams[at].cursor);
         let stuck = 'fast: loop {
             for at in 0..N {
-                if !streams[at].three_plain_codes(&mut cursors[at]) {
+                if !streams[at].quick_step::<GROUPED>(&mut cursors[at]) {
                     break 'fast at;
                 }
             }
@@ -125,12 +141,13 @@ struct Cursor {
 #[inline(always)]
 fn word_for(table: &Table, words: &[u16; WORDS], bits: u64, length: u8) -> u16 {
     let code = (bits & (1u64.wrapping_shl(length.into()) - 1)) as u16;
-    words[usize::from(code.wrapping_add(table.offsets[usize::from(length)]))]
+    words[table.place(code, length)]
 }
 
 /// A block that is being decoded.
 struct Stream<'a> {
     table: &'a Table,
+    groups: &'a Groups,
     /// The table's, with a size that needs no check.
     words: &'a [u16; WORDS],
     data: Data<'a>,
@@ -143,6 +160,7 @@ impl<'a> Stream<'a> {
         cpu: Cpu,
         block: Block<'a>,
         table: &'a mut Table,
+        groups: Option<&'a mut Groups>,
         output: &'a mut Vec<u16>,
         used: &mut Vec<u32>,
     ) -> Result<Self> {
@@ -157,27 +175,41 @@ impl<'a> Stream<'a> {
         );
         let words = table.words.first_chunk().expect("the table has room for every word");
         let output = memory::scratch(output, needed)?;
-        Ok(Self { table, words, data, output, cursor: Cursor::default() })
+        let groups = groups.map_or(&Groups::EMPTY, |groups| {
+            groups.fill(table);
+            groups
+        });
+        Ok(Self { table, groups, words, data, output, cursor: Cursor::default() })
     }
 
-    /// Returns `false` on stopping early, at an unusual code or near either end.
+    /// Decodes what one window is sure to hold: three codes, or three groups and a code, which gets
+    /// past one that is too long for a group. Returns `false` on stopping early, at an unusual code
+    /// or near either end.
     #[inline(always)]
-    fn three_plain_codes(&mut self, cursor: &mut Cursor) -> bool {
+    fn quick_step<const GROUPED: bool>(&mut self, cursor: &mut Cursor) -> bool {
+        let (groups, codes, room) = if GROUPED { (3, 1, 4 * GROUP + 1) } else { (0, 3, 3) };
         let Some(mut window) = window(self.data.bytes, cursor.read) else { return false };
-        let (table, words) = (self.table, self.words);
         let start = cursor.written;
-        let Some(output) = self.output.get_mut(start..start + 3) else { return false };
-        for (done, word) in output.iter_mut().enumerate() {
-            let length = table.lengths[(window >> (64 - PEEK)) as usize];
+        let Some(output) = self.output.get_mut(start..start + room) else { return false };
+        let mut sizes = 0;
+        for _ in 0..groups {
+            let prefix = (window >> (64 - PEEK)) as usize;
+            output[sizes / 64..][..=GROUP].copy_from_slice(&self.groups.words[prefix]);
+            window = window.wrapping_shl(self.groups.sizes[prefix].into());
+            sizes += usize::from(self.groups.sizes[prefix]);
+        }
+        cursor.read += sizes as u64 % 64;
+        cursor.written += sizes / 64;
+        for word in &mut output[sizes / 64..][..codes] {
+            let length = self.table.lengths[(window >> (64 - PEEK)) as usize];
             if length == 0 {
-                cursor.written += done;
                 return false;
             }
             window = window.rotate_left(length.into());
-            *word = word_for(table, words, window, length);
+            *word = word_for(self.table, self.words, window, length);
             cursor.read += u64::from(length);
+            cursor.written += 1;
         }
-        cursor.written += 3;
         true
     }
 

@@ -15,6 +15,7 @@
 
 mod decode;
 mod encode;
+mod groups;
 mod lengths;
 mod table;
 #[cfg(test)]

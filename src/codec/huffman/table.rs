@@ -91,6 +91,12 @@ impl Table {
         Ok(Data { bytes, bits })
     }
 
+    /// Where in `words` the word for a code is, given the code's low 16 bits.
+    #[inline(always)]
+    pub fn place(&self, code: u16, length: u8) -> usize {
+        code.wrapping_add(self.offsets[usize::from(length)]).into()
+    }
+
     #[inline(always)]
     fn arrange(&mut self, mut used: &[u32], run_symbol: u32) -> Result<()> {
         let mut counts = [0; 64];

@@ -112,6 +112,58 @@ fn blocks_are_the_same_on_every_cpu_and_agree_with_a_naive_decoder() {
     }
 }
 
+/// Mostly short codes, as in DWA, with some that are too long for a group and some runs.
+fn coefficients(seed: u64) -> Vec<u16> {
+    let random = &mut Random(seed);
+    let mut words = Vec::new();
+    while words.len() < 40_000 {
+        let bound = random.pick(&[2, 2, 4, 4, 8, 8, 16, 16, 64, 256, 9000]);
+        let count = if random.below(3000) == 0 { 70 } else { 1 };
+        words.extend(vec![random.below(bound) as u16; count]);
+    }
+    words
+}
+
+#[test]
+fn short_codes_are_read_in_groups_alone_and_in_pairs() {
+    for seed in 0..6 {
+        let words = [coefficients(seed), coefficients(seed + 100)];
+        let bytes = words.each_ref().map(|words| encode(&mut Encoder::new(Cpu::new()), words));
+        let blocks = [0, 1].map(|at| Block { bytes: &bytes[at], words: words[at].len() });
+        assert!(blocks.iter().all(|block| groups::Groups::repay(block.bytes.len(), block.words)));
+        assert!(naive_decode(&bytes[0]) == words[0]);
+        for mut decoder in every_cpu().map(Decoder::new) {
+            decoder.prepare(blocks.map(Some));
+            for slot in [0, 1, 0] {
+                assert!(decoder.decode(slot, blocks[slot]).unwrap() == words[slot], "seed {seed}");
+            }
+            for words in [words[0].len() - 1, words[0].len() + 20] {
+                assert!(decoder.decode(0, Block { words, ..blocks[0] }).is_err());
+            }
+        }
+    }
+}
+
+#[test]
+fn damaged_data_gives_the_same_with_and_without_groups() {
+    let (words, random) = (coefficients(7), &mut Random(7));
+    let sound = encode(&mut Encoder::new(Cpu::new()), &words);
+    let (mut decoder, mut survivors) = (Decoder::new(Cpu::new()), 0);
+    for _ in 0..300 {
+        let mut bytes = sound.clone();
+        bytes[random.below(sound.len())] ^= 1 << random.below(8);
+        let block = Block { bytes: &bytes, words: words.len() };
+        // A small partner keeps a block from being grouped.
+        let [grouped, plain] = [None, Some(Block { bytes: &SAMPLE, words: 23 })].map(|partner| {
+            decoder.prepare([Some(block), partner]);
+            decoder.decode(0, block).map(|words| words.to_vec()).ok()
+        });
+        assert!(grouped == plain);
+        survivors += usize::from(plain.is_some());
+    }
+    assert!((10..290).contains(&survivors), "{survivors}");
+}
+
 #[test]
 fn every_word_can_occur_beside_weights_that_ask_for_long_codes() {
     let doubling =

@@ -27,10 +27,10 @@ use crate::simd::Cpu;
 /// The most raw bytes to decode at once, unless one chunk has more.
 const BATCH_BYTES: usize = 16 << 20;
 
-pub(super) fn new(cpu: Cpu) -> Result<Box<dyn Codec>> {
-    let (words, coarse, payload) = Default::default();
+pub(super) fn new(cpu: Cpu) -> Box<dyn Codec> {
+    let (words, coarse) = Default::default();
     let (decoder, encoder, ranks) = (Decoder::new(cpu), Encoder::new(cpu), Ranks::new(cpu));
-    Ok(Box::new(Piz { cpu, decoder, encoder, ranks, words, coarse, payload }))
+    Box::new(Piz { cpu, decoder, encoder, ranks, words, coarse })
 }
 
 struct Piz {
@@ -41,7 +41,6 @@ struct Piz {
     words: Vec<u16>,
     /// The wavelet's scratch.
     coarse: Vec<u16>,
-    payload: Vec<u8>,
 }
 
 /// The size of one channel of a chunk.
@@ -116,11 +115,15 @@ impl Codec for Piz {
         Ok(())
     }
 
-    fn encode(&mut self, shape: &Shape, rows: &[Rows], _: &Settings) -> Result<Option<&[u8]>> {
-        let payload = &mut self.payload;
-        payload.clear();
+    fn encode(
+        &mut self,
+        shape: &Shape,
+        rows: &[Rows],
+        _: &Settings,
+        out: &mut Vec<u8>,
+    ) -> Result<bool> {
         let all_rows = shape.rows().map(|row| rows[row.channel].row(row.index));
-        let ranks = self.ranks.survey(all_rows, payload)?;
+        let ranks = self.ranks.survey(all_rows, out)?;
 
         let words = memory::scratch(&mut self.words, shape.raw_size() / 2)?;
         let wavelet = Wavelet::new(self.cpu, ranks.highest_rank);
@@ -131,14 +134,11 @@ impl Codec for Piz {
             wavelet.forward(grid, plane, memory::scratch(&mut self.coarse, plane.len() / 3)?);
         }
 
-        memory::reserve(payload, 4)?;
-        payload.extend([0; 4]);
-        let start = payload.len();
-        if !self.encoder.encode(words, payload)? {
-            return Ok(None);
-        }
-        let size = (payload.len() - start) as u32;
-        payload[start - 4..start].copy_from_slice(&size.to_le_bytes());
-        Ok(Some(payload))
+        memory::append(out, &[0; 4])?;
+        let start = out.len();
+        let coded = self.encoder.encode(words, out)?;
+        let size = (out.len() - start) as u32;
+        out[start - 4..start].copy_from_slice(&size.to_le_bytes());
+        Ok(coded)
     }
 }

@@ -26,7 +26,7 @@ fn reference_payload() -> Vec<u8> {
 }
 
 fn codec() -> Box<dyn Codec> {
-    new(Cpu::new()).unwrap()
+    new(Cpu::new())
 }
 
 fn halves(width: usize, height: usize, bits: impl Fn(usize) -> usize) -> TestChunk {
@@ -51,7 +51,7 @@ fn reads_a_chunk_of_the_reference_and_writes_the_same_bitmap_and_words() {
 
 #[test]
 fn chunks_survive_whatever_the_cpu_and_the_chunks_before() {
-    let mut codecs = every_cpu().map(|cpu| new(cpu).unwrap());
+    let mut codecs = every_cpu().map(new);
     for seed in 0..80 {
         let chunk = TestChunk::random(seed);
         let Some(payload) = chunk.encode(&mut *codec(), &Settings::default()) else { continue };

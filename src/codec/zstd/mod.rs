@@ -9,13 +9,13 @@
 //! | | the frame |
 
 mod compress;
-mod planes;
+mod segments;
 #[cfg(test)]
 mod tests;
 
 use zstd::zstd_safe::{self, CCtx, DCtx};
 
-use self::planes::Layout;
+use self::segments::Layout;
 use super::{Codec, Packed, Rows, RowsMut, Settings, Shape};
 use crate::error::{Error, Result, ensure, error};
 use crate::memory;
@@ -27,9 +27,9 @@ const HEADER_SIZE: usize = 24;
 /// Zstandard's best: a block of 4 bytes that gives 128 KiB.
 const HIGHEST_RATIO: usize = 32 << 10;
 
-pub(super) fn new(cpu: Cpu) -> Result<Box<dyn Codec>> {
+pub(super) fn new(cpu: Cpu) -> Box<dyn Codec> {
     let (compressor, decompressor, content, payload) = Default::default();
-    Ok(Box::new(Zstd { cpu, compressor, decompressor, content, payload }))
+    Box::new(Zstd { cpu, compressor, decompressor, content, payload })
 }
 
 struct Zstd {
@@ -112,7 +112,8 @@ impl Codec for Zstd {
         shape: &Shape,
         rows: &[Rows],
         settings: &Settings,
-    ) -> Result<Option<&[u8]>> {
+        out: &mut Vec<u8>,
+    ) -> Result<bool> {
         // Neighbours in a deep row are often different surfaces.
         let differenced = shape.deep_lines.is_none();
         let layout = Layout::new(shape);
@@ -135,7 +136,7 @@ impl Codec for Zstd {
         header.copy_from_slice(
             [*MAGIC, bytemuck::cast(kind), (size as u64).to_le_bytes()].as_flattened(),
         );
-        Ok(Some(&payload[..HEADER_SIZE + size]))
+        memory::append(out, &payload[..HEADER_SIZE + size]).map(|_| true)
     }
 }
 

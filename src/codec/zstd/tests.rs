@@ -21,7 +21,7 @@ const REFERENCE_PAYLOAD: &[u8] =
       \x40\x89\xe1\x8a\xae\xb8\x2c\x80\x5a\x40\x1a\x06\xda";
 
 fn codec() -> Box<dyn Codec> {
-    new(Cpu::new()).unwrap()
+    new(Cpu::new())
 }
 
 fn naive_content(shape: &Shape, rows: &[Rows], differenced: bool) -> Vec<u8> {
@@ -74,7 +74,7 @@ fn agrees_with_the_reference_on_a_chunk() {
 
 #[test]
 fn writes_what_the_naive_twin_does_whatever_the_cpu_and_the_chunks_before() {
-    let mut codecs = every_cpu().map(|cpu| new(cpu).unwrap());
+    let mut codecs = every_cpu().map(new);
     for seed in 0..80 {
         let chunk = TestChunk::random(seed);
         let level = Random(seed).pick(&[None, None, None, Some(1.0), Some(9.0)]);
@@ -96,7 +96,7 @@ fn reads_the_wanted_channels_of_every_version() {
             wrap(version, flags, &naive_content(&chunk.shape(), &chunk.rows(), flags == 1));
         let wanted = |channel: usize| channel != seed as usize % 5;
         for cpu in every_cpu() {
-            let decoded = chunk.decode_slot(&mut *new(cpu).unwrap(), 0, &payload, wanted).unwrap();
+            let decoded = chunk.decode_slot(&mut *new(cpu), 0, &payload, wanted).unwrap();
             for channel in (0..chunk.channels.len()).filter(|&channel| wanted(channel)) {
                 assert!(decoded.planes[channel] == chunk.planes[channel], "seed {seed}");
             }
@@ -114,7 +114,8 @@ fn deep_lines_of_any_length_survive() {
     let samples: [u32; 73] = std::array::from_fn(|at| Random(at as u64).next() as u32);
     let bytes = bytemuck::bytes_of(&samples);
     let rows = spacings.map(|spacing| Rows { bytes, spacing });
-    let payload = codec().encode(&shape, &rows, &Settings::default()).unwrap().unwrap().to_vec();
+    let mut payload = Vec::new();
+    assert!(codec().encode(&shape, &rows, &Settings::default(), &mut payload).unwrap());
     assert_eq!(payload[8..16], [1, 0, 0, 0, 0, 0, 0, 0]);
     assert_eq!(content_of(&payload), naive_content(&shape, &rows, false));
 

@@ -1,5 +1,5 @@
 //! The `.chunk` files beside this one are payloads for the pixels of [`picture`], written by
-//! OpenEXR 3.5.5 unless their test says otherwise.
+//! OpenEXR 3.5.5 unless their test says otherwise. `test-images/make_chunks.py` makes them.
 
 use super::codestream::{Fields, HeaderReader, TileParts};
 use super::layout::{Layout, Transfer};
@@ -57,11 +57,11 @@ fn lossy(sample_type: SampleType) -> TestChunk {
 }
 
 fn codec(cpu: Cpu) -> Box<dyn Codec> {
-    new(Compression::Lj2k, cpu).unwrap()
+    new(Compression::Lj2k, cpu)
 }
 
 fn lossless_codec(cpu: Cpu) -> Box<dyn Codec> {
-    new(Compression::Htj2k256, cpu).unwrap()
+    new(Compression::Htj2k256, cpu)
 }
 
 fn round_trip(chunk: &TestChunk, settings: &Settings) -> TestChunk {
@@ -203,10 +203,10 @@ fn higher_quality_is_larger_and_closer() {
 #[test]
 fn random_chunks_survive_and_give_the_same_bytes_on_every_level() {
     for compression in [Compression::Htj2k32, Compression::Lj2k] {
-        let mut codecs = every_cpu().map(|cpu| new(compression, cpu).unwrap());
+        let mut codecs = every_cpu().map(|cpu| new(compression, cpu));
         for seed in 0..120 {
             let chunk = TestChunk::random(seed);
-            codecs[seed as usize % 2] = new(compression, every_cpu()[seed as usize % 2]).unwrap();
+            codecs[seed as usize % 2] = new(compression, every_cpu()[seed as usize % 2]);
             let [first, second] =
                 codecs.each_mut().map(|codec| chunk.encode(&mut **codec, &Settings::default()));
             assert!(first == second, "seed {seed}");

@@ -1,4 +1,7 @@
 //! Huffman codes for writing.
+//!
+//! PIZ and DWA have a builder of their own. It sorts up to 65,537 symbols once per chunk, in scratch;
+//! this one runs for every small block, on the stack and without branches.
 
 use super::alphabet::*;
 

@@ -1,0 +1,85 @@
+//! The lossless channels, each as one array. The plain section has whole samples. The RLE section
+//! has byte [`planes`].
+
+use super::rules::plane_size;
+use crate::codec::{Rows, RowsMut, Shape, planes};
+use crate::error::Result;
+use crate::memory;
+use crate::simd::Cpu;
+
+#[derive(Clone, Copy)]
+pub(super) enum Order {
+    Samples,
+    Bytes,
+}
+
+/// Every `step`th row of the channels, in `scratch`.
+pub(super) fn gather<'a>(
+    cpu: Cpu,
+    shape: &Shape,
+    (channels, order): (&[usize], Order),
+    (rows, step): (&[Rows], usize),
+    scratch: &'a mut Vec<u8>,
+) -> Result<&'a [u8]> {
+    let height = |channel| shape.grid(channel).1.div_ceil(step);
+    let size = |channel| {
+        shape.grid(channel).0 * height(channel) * shape.channels[channel].sample_type.size()
+    };
+    let section = memory::scratch(scratch, channels.iter().copied().map(size).sum())?;
+    let mut rest = &mut *section;
+    for &channel in channels {
+        let array;
+        (array, rest) = rest.split_at_mut(size(channel));
+        let (width, size) = (shape.grid(channel).0, shape.channels[channel].sample_type.size());
+        for y in 0..height(channel) {
+            let row = rows[channel].row(y * step);
+            match order {
+                Order::Samples => array[y * row.len()..][..row.len()].copy_from_slice(row),
+                Order::Bytes => {
+                    let cuts = array.chunks_exact_mut(width * height(channel));
+                    planes::split(
+                        cpu,
+                        row,
+                        size,
+                        false,
+                        cuts.map(|plane| &mut plane[y * width..][..width]),
+                    );
+                }
+            }
+        }
+    }
+    Ok(section)
+}
+
+/// Fills the wanted rows from `section`, which is exactly as large as the channels.
+pub(super) fn scatter(
+    cpu: Cpu,
+    shape: &Shape,
+    (channels, order): (&[usize], Order),
+    mut section: &[u8],
+    rows: &mut [Option<RowsMut>],
+) {
+    for &channel in channels {
+        let array;
+        (array, section) = section.split_at(plane_size(shape, channel));
+        let Some(rows) = &mut rows[channel] else { continue };
+        let ((width, height), size) =
+            (shape.grid(channel), shape.channels[channel].sample_type.size());
+        for y in 0..height {
+            let row = rows.row(y);
+            match order {
+                Order::Samples => row.copy_from_slice(&array[y * row.len()..][..row.len()]),
+                Order::Bytes => {
+                    let cuts = array.chunks_exact(width * height);
+                    planes::join(
+                        cpu,
+                        cuts.map(|plane| &plane[y * width..][..width]),
+                        false,
+                        size,
+                        row,
+                    );
+                }
+            }
+        }
+    }
+}
