@@ -12,6 +12,7 @@ fn main() -> exrkit::Result<()> {
     let tiles: Vec<Rect> = header.chunk_rects(Level::FULL)?.collect();
 
     let output = std::env::temp_dir().join("render.exr");
+    // Fine for threads, but rayon tasks would need a channel; see `Writer`.
     let writer = Mutex::new(Writer::create(&output, [header])?);
     let render = |&tile: &Rect| {
         let pixels = [tile.x() as f32 / 500.0, tile.y() as f32 / 300.0, 0.5].repeat(tile.area());

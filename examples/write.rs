@@ -4,7 +4,9 @@ use exrkit::{Channel, Compression, Image, Layer, Rect, f16};
 
 fn main() -> exrkit::Result<()> {
     let output = std::env::temp_dir().join("gradient.exr");
-    exrkit::write_rgb_with(&output, 256, 128, |x, y| [x as f32 / 255.0, y as f32 / 127.0, 0.25])?;
+    exrkit::write_rgb_from_fn(&output, 256, 128, |x, y| {
+        [x as f32 / 255.0, y as f32 / 127.0, 0.25]
+    })?;
     println!("wrote {}", output.display());
 
     let luminance = Channel::new("Y", 2, 1, vec![f16::ZERO, f16::ONE])?;

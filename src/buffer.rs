@@ -8,7 +8,7 @@ use bytemuck::allocation::try_cast_vec;
 use bytes::Bytes;
 
 use crate::error::{Result, ensure};
-use crate::memory::zeroed;
+use crate::memory::{with_capacity, zeroed};
 use crate::{Element, SampleType};
 
 /// Memory that channels share. It has no sample type: each [`Channel`](crate::Channel) has its own.
@@ -93,6 +93,14 @@ impl Buffer {
         }))
     }
 
+    /// An empty one that can [`reuse`](Self::reuse) its memory for this many samples.
+    pub(crate) fn with_capacity(sample_type: SampleType, samples: usize) -> Result<Self> {
+        Ok(Self(match sample_type.size() {
+            2 => Storage::Narrow(with_capacity(samples)?.into()),
+            _ => Storage::Wide(with_capacity(samples)?.into()),
+        }))
+    }
+
     pub(crate) fn word_size(&self) -> usize {
         match self.0 {
             Storage::Narrow(_) => 2,
@@ -122,7 +130,7 @@ impl Buffer {
         }
     }
 
-    /// Becomes unique and holds this many samples of any value, in the same memory if that fits.
+    /// Becomes unique and holds this many samples. If they fit its memory, it keeps those that it has.
     pub(crate) fn reuse(&mut self, sample_type: SampleType, samples: usize) -> Result<()> {
         fn resize<W: Pod>(words: &mut Arc<Vec<W>>, bytes: usize) -> bool {
             let length = bytes.div_ceil(size_of::<W>());

@@ -98,6 +98,19 @@ impl From<io::Error> for Error {
     }
 }
 
+/// Keeps the message, and the kind of an error of the operating system.
+impl From<Error> for io::Error {
+    fn from(error: Error) -> Self {
+        let kind = match error.kind() {
+            ErrorKind::Invalid | ErrorKind::Limit => io::ErrorKind::InvalidData,
+            ErrorKind::Unsupported => io::ErrorKind::Unsupported,
+            ErrorKind::Argument => io::ErrorKind::InvalidInput,
+            _ => error.as_io().map_or(io::ErrorKind::Other, io::Error::kind),
+        };
+        Self::new(kind, error)
+    }
+}
+
 /// Makes an [`Error`] of the named kind: `error!(Invalid, "found {n}, but at most 3 fit")`.
 macro_rules! error {
     ($kind:ident, $($message:tt)+) => {

@@ -20,7 +20,7 @@
 //!
 //! | To | Start at |
 //! |---|---|
-//! | get or store a plain picture | [`read_rgba`], [`write_rgba`], [`write_rgba_with`] |
+//! | get or store a plain picture | [`read_rgba`], [`write_rgba`], [`write_rgba_from_fn`] |
 //! | hold a whole file and work on it | [`Image`], [`Layer`], [`DeepLayer`], [`Channel`] |
 //! | decode a region or some channels into your own buffer | [`Reader`], [`Selection`], [`Picture`] |
 //! | write rows or tiles as they are made | [`Writer`] |
@@ -38,6 +38,9 @@
 //! | `htj2k` | yes | HTJ2K256, HTJ2K32 and LJ2K |
 //! | `image` | no | `ExrDecoder`, `ExrEncoder` and `register_with_image` for the `image` crate |
 //! | `ndarray` | no | planes as `ArrayView2`, and `Channel::from_array` |
+//!
+//! The last two stay with `image` 0.25 and `ndarray` 0.17. Support for a later version of either
+//! would be a new feature.
 
 #![forbid(unsafe_code)]
 #![warn(missing_docs, missing_debug_implementations, clippy::missing_errors_doc)]
@@ -96,13 +99,14 @@ pub use crate::interop::{ExrDecoder, ExrEncoder, register_with_image};
 pub use crate::io::{Sink, Source};
 pub use crate::layout::Layout;
 pub use crate::limits::Limits;
-pub use crate::ops::{ChannelDifference, Comparison, Shuffle, Statistics, Windows};
+pub use crate::ops::{ChannelDifference, Comparison, CropWindow, Shuffle, Statistics};
 pub use crate::options::{ReadOptions, Scratch, WriteOptions};
 pub use crate::picture::{
-    Picture, PictureKind, Rgba, read_rgba, write_rgb, write_rgb_with, write_rgba, write_rgba_with,
+    Picture, PictureKind, Rgba, read_rgba, write_rgb, write_rgb_from_fn, write_rgba,
+    write_rgba_from_fn,
 };
 pub use crate::plane::{Plane, PlaneMut, PlaneRows, PlaneRowsMut};
-pub use crate::read::{Bands, Reader, Selection};
+pub use crate::read::{Bands, PartSize, Reader, Selection};
 pub use crate::rewrite::Rewrite;
 pub use crate::sample::{Element, Sample, SampleType, SampleValue, Scalar};
 pub use crate::text::Text;

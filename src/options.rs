@@ -60,6 +60,16 @@ impl Default for Common {
 }
 
 /// How a file is read.
+///
+/// ```
+/// use exrkit::{Image, ReadOptions};
+///
+/// let whole = std::fs::read("test-images/scene-zip.exr")?;
+/// let unfinished = &whole[..whole.len() - 100];
+/// let (image, warnings) = Image::read_with(unfinished, &ReadOptions::new().recover(true))?;
+/// assert!(warnings[0].to_string().starts_with("pixels are missing"));
+/// # Ok::<(), exrkit::Error>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct ReadOptions {
     pub(crate) common: Common,

@@ -14,6 +14,7 @@ pub enum WarningKind {
     /// An attribute or a part was left out.
     Dropped,
     /// Recovery found no good chunk for some pixels, which are zero or have no samples.
+    #[non_exhaustive]
     Missing {
         /// The part's index.
         part: usize,

@@ -63,5 +63,5 @@ fn picture(a: &Image, b: &Image, found: &Comparison) -> Result<Thumbnail> {
         [grey, grey, grey, 255]
     };
     let pixels = map.plane::<f32>("Y")?.rows().flatten().map(shade).collect();
-    Ok(Thumbnail::new(map.width() as u32, map.height() as u32, pixels)?)
+    Ok(Thumbnail::new(map.width(), map.height(), pixels)?)
 }

@@ -1,6 +1,6 @@
 //! The commands that rewrite one file as another.
 
-use exrkit::{Header, LevelMode, Rewrite, Rounding, Tiles, Windows};
+use exrkit::{CropWindow, Header, LevelMode, Rewrite, Rounding, Tiles};
 
 use crate::Result;
 use crate::args::{Attr, Channels, Codec, Convert, Crop, Flatten, InOut};
@@ -60,7 +60,10 @@ pub fn crop(job: &Job, args: &Crop) -> Result<()> {
         }
         let names: Vec<&str> = args.by.iter().map(String::as_str).collect();
         if rewrite
-            .auto_crop(&names, if args.per_part { Windows::PerPart } else { Windows::Shared })?
+            .auto_crop(
+                &names,
+                if args.per_part { CropWindow::PerPart } else { CropWindow::Shared },
+            )?
             .is_none()
         {
             say(

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::path::Path;
 
-use exrkit::{ChannelInfo, Header, Statistics, Value, WarningKind};
+use exrkit::{ChannelInfo, Header, PartSize, Statistics, Value, WarningKind};
 
 use crate::args::{Check, Info};
 use crate::job::{Input, Job, print, say, shown, warn};
@@ -26,8 +26,8 @@ const SUMMARISED: [&str; 9] = [
 /// What is known about a part.
 pub struct Facts<'a> {
     pub header: &'a Header,
-    /// Stored and uncompressed bytes, unless a chunk is broken.
-    pub size: Option<(u64, u64)>,
+    /// `None` if a chunk is broken.
+    pub size: Option<PartSize>,
     pub statistics: Option<Vec<Statistics>>,
 }
 
@@ -78,7 +78,7 @@ fn summary(path: &Path, parts: &[Facts]) -> Result<String> {
         writeln!(out, "  part {index}{name}: {deep}{storage}, {order} order")?;
         writeln!(out, "    data window     {}", header.data_window())?;
         writeln!(out, "    display window  {}", header.display_window())?;
-        let ratio = size.map(|(stored, raw)| {
+        let ratio = size.map(|PartSize { stored, raw, .. }| {
             format!(", {stored} bytes, {:.2} to 1", raw as f64 / stored.max(1) as f64)
         });
         writeln!(out, "    compression     {}{}", header.compression(), ratio.unwrap_or_default())?;

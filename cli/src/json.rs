@@ -119,8 +119,8 @@ fn part(Facts { header, size, statistics }: &Facts) -> Json {
         "line_order": value(&Value::LineOrder(header.line_order())),
         "tiles": header.tiles().map(|tiles| value(&Value::Tiles(tiles))),
         "levels": header.levels().len(),
-        "stored_bytes": size.map(|(stored, _)| stored),
-        "raw_bytes": size.map(|(_, raw)| raw),
+        "stored_bytes": size.map(|size| size.stored),
+        "raw_bytes": size.map(|size| size.raw),
         "channels": channels.collect::<Json>(),
         "attributes": attributes.collect::<Json>(),
     })

@@ -25,7 +25,8 @@ pub fn run(job: &Job, args: &Preview) -> Result<()> {
 
 pub fn save(job: &Job, picture: &Thumbnail, path: &Path) -> Result<()> {
     let mut file = Vec::new();
-    let mut encoder = png::Encoder::new(&mut file, picture.width(), picture.height());
+    let mut encoder =
+        png::Encoder::new(&mut file, picture.width().try_into()?, picture.height().try_into()?);
     encoder.set_color(png::ColorType::Rgb);
     encoder.set_source_srgb(png::SrgbRenderingIntent::Perceptual);
     let colours: Vec<[u8; 3]> =
@@ -64,8 +65,7 @@ fn sheet(pictures: &[Picture], size: usize, exposure: f32) -> Result<Thumbnail> 
     };
     // Parts share one display window, so the first picture gives the size of all.
     let first = render(&pictures[0])?;
-    let (cell_width, cell_height) =
-        ((first.width() as usize).max(160), first.height() as usize + LABEL);
+    let (cell_width, cell_height) = (first.width().max(160), first.height() + LABEL);
     let columns = (pictures.len() - 1).isqrt() + 1;
     let (width, height) = (
         GAP + columns * (cell_width + GAP),
@@ -84,7 +84,7 @@ fn sheet(pictures: &[Picture], size: usize, exposure: f32) -> Result<Thumbnail> 
             + GAP
             + nth % columns * (cell_width + GAP);
         let thumbnail = if nth == 0 { first.clone() } else { render(picture)? };
-        let rows = thumbnail.pixels().chunks(thumbnail.width() as usize).take(cell_height - LABEL);
+        let rows = thumbnail.pixels().chunks(thumbnail.width()).take(cell_height - LABEL);
         for (to, row) in pixels[corner + LABEL * width..].chunks_mut(width).zip(rows) {
             to.iter_mut().zip(row).take(cell_width).for_each(|(to, pixel)| *to = *pixel);
         }
@@ -102,5 +102,5 @@ fn sheet(pictures: &[Picture], size: usize, exposure: f32) -> Result<Thumbnail> 
             }
         }
     }
-    Ok(Thumbnail::new(width as u32, height as u32, pixels)?)
+    Ok(Thumbnail::new(width, height, pixels)?)
 }

@@ -239,7 +239,7 @@ fn crop_takes_a_rectangle_or_finds_one() {
         shell.make("crop deep-tiles.exr out.exr --auto").parts()[0].header().data_window(),
         Rect::new(-3, 11, 36, 21)
     );
-    shell.make("crop scene-zip.exr out.exr --rect 0,0,4,4");
+    let _ = shell.make("crop scene-zip.exr out.exr --rect 0,0,4,4");
     shell.run("crop out.exr out.exr --auto", 0, &["empty"]);
     assert_eq!(shell.layer("out.exr").rect(), Rect::from_size(1, 1));
     shell.run(
@@ -258,7 +258,7 @@ fn flatten_composites_and_a_mixed_file_says_which_parts_kept_their_codec() {
         channels(&shell.make("flatten deep-tiles.exr out.exr --compression piz")),
         expected.channels()
     );
-    shell.make("parts merge deep-rle.exr scene-zip.exr out.exr");
+    let _ = shell.make("parts merge deep-rle.exr scene-zip.exr out.exr");
     shell.run("convert out.exr out.exr --compression piz", 0, &["part 0 is deep", "keeps rle"]);
     assert!(
         shell
@@ -314,7 +314,7 @@ fn channels_keeps_drops_renames_shuffles_and_premultiplies() {
 #[test]
 fn attr_types_values_and_copies_the_chunks() {
     let shell = Shell::new();
-    shell.make("attr scene-dwaa.exr out.exr --set framesPerSecond=24000/1001 --set take:int=3 --set owner=a=b --set x=1");
+    let _ = shell.make("attr scene-dwaa.exr out.exr --set framesPerSecond=24000/1001 --set take:int=3 --set owner=a=b --set x=1");
     let made = shell.make("attr out.exr out.exr --remove x");
     let found =
         ["framesPerSecond", "take", "owner", "x"].map(|name| made.parts()[0].header().get(name));
@@ -382,7 +382,7 @@ fn diff_exits_as_diff_does() {
     let (width, _, pixels) = shell.png("d.png");
     assert_eq!((width, pixels[0], pixels.iter().max()), (96, 0, Some(&255)));
     shell.run("diff scene-zip.exr scene-dwaa.exr --tolerance 0.5", 0, &[]);
-    shell.make("attr scene-zip.exr out.exr --set owner=me");
+    let _ = shell.make("attr scene-zip.exr out.exr --set owner=me");
     shell.run("diff scene-zip.exr out.exr", 1, &["owner: absent against me"]);
     shell.run("diff scene-zip.exr out.exr --pixels-only", 0, &[]);
     shell.run(

@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use exrkit::{Image, Layout, Reader, Rect, Rewrite, Source, Windows};
+use exrkit::{CropWindow, Image, Layout, Reader, Rect, Rewrite, Source};
 use exrkit_fuzz::{options, seed, small_files};
 
 libfuzzer_sys::fuzz_target!(init: seed(|| small_files(|name| !name.starts_with("deep"))), |file: &[u8]| {
@@ -16,7 +16,7 @@ libfuzzer_sys::fuzz_target!(init: seed(|| small_files(|name| !name.starts_with("
     reader.picture().region(Rect::new(21, 19, 9, 7)).read_into(&mut [0f32; 9 * 7 * 4], Layout::Interleaved).ok();
     let Ok(image) = reader.read_image() else { return };
     reader.picture().preview(16, 0.0).ok();
-    image.auto_crop(&[], Windows::PerPart).ok();
+    image.auto_crop(&[], CropWindow::PerPart).ok();
     let (mut rewrite, mut copy) = (Rewrite::new(&reader), Vec::new());
     rewrite.set_compression(exrkit::Compression::Rle, None).unwrap();
     if rewrite.write(&mut copy).is_ok() {

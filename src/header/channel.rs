@@ -86,8 +86,12 @@ impl ChannelInfo {
 
     /// The name before and after its last dot.
     pub(crate) fn split_name(&self) -> (&[u8], &[u8]) {
-        let name = self.name.as_bytes();
-        let dot = name.iter().rposition(|&byte| byte == b'.');
-        dot.map_or((&[], name), |dot| (&name[..dot], &name[dot + 1..]))
+        split_at_last_dot(self.name.as_bytes())
     }
+}
+
+/// With no dot, the part before it is empty.
+pub(crate) fn split_at_last_dot(name: &[u8]) -> (&[u8], &[u8]) {
+    let dot = name.iter().rposition(|&byte| byte == b'.');
+    dot.map_or((&[], name), |dot| (&name[..dot], &name[dot + 1..]))
 }

@@ -1,7 +1,7 @@
 //! What follows from a header: chunks, cuts, and the places of things.
 
 use super::{ChannelInfo, Header, Level, LevelMode};
-use crate::error::{Result, error, listing};
+use crate::error::{Error, Result, error, listing};
 use crate::{Rect, Text};
 
 impl Header {
@@ -58,7 +58,7 @@ impl Header {
         self.channels.iter().map(|channel| channel.sample_type.size()).sum()
     }
 
-    /// The same header with a list of channels that differs in types only. It allocates nothing.
+    /// The same header with another's channels, unchecked. It allocates nothing.
     pub(crate) fn with_channels_of(&self, other: &Header) -> Self {
         Self { channels: other.channels.clone(), ..self.clone() }
     }
@@ -68,10 +68,8 @@ impl Header {
     }
 
     pub(crate) fn channel_index(&self, name: &[u8]) -> Result<usize> {
-        self.find_channel(name).ok_or_else(|| {
-            let names = listing(self.channels.iter().map(|channel| &channel.name));
-            error!(Argument, "there is no channel {:?}; the channels are {names}", Text::from(name))
-        })
+        self.find_channel(name)
+            .ok_or_else(|| no_channel(name, self.channels.iter().map(ChannelInfo::name)))
     }
 
     /// The place of a level among [`levels`](Self::levels), and its window.
@@ -87,6 +85,15 @@ impl Header {
     pub(crate) fn label(&self, index: usize) -> String {
         self.name().map_or_else(|| format!("part {index}"), |name| format!("part {name:?}"))
     }
+}
+
+pub(crate) fn no_channel<'a>(name: &[u8], known: impl Iterator<Item = &'a Text>) -> Error {
+    error!(
+        Argument,
+        "there is no channel {:?}; the channels are {}",
+        Text::from(name),
+        listing(known)
+    )
 }
 
 /// The item for part `index`, or an error that says how many parts there are.

@@ -22,8 +22,9 @@ use std::sync::Arc;
 
 pub use attribute::Attribute;
 pub use channel::ChannelInfo;
+pub(crate) use channel::split_at_last_dot;
 pub use compression::Compression;
-pub(crate) use layout::part_at;
+pub(crate) use layout::{no_channel, part_at};
 pub use tiles::{Level, LevelMode, LineOrder, Rounding, Tiles};
 pub use types::{Chromaticities, DeepState, EnvironmentMap, KeyCode, Thumbnail, TimeCode};
 pub use value::Value;
@@ -85,6 +86,7 @@ const REQUIRED: [(&str, Option<Value>); 8] = [
 /// # Ok::<(), exrkit::Error>(())
 /// ```
 #[derive(Clone)]
+#[must_use]
 pub struct Header {
     /// In file order. An entry that a field stands for only keeps its place.
     attributes: Arc<Vec<Attribute>>,
@@ -388,6 +390,7 @@ fn store(attributes: &mut Vec<Attribute>, attribute: Attribute) {
     }
 }
 
+/// Compares what a file records, so not the level of a codec other than DWA.
 impl PartialEq for Header {
     fn eq(&self, other: &Self) -> bool {
         (self.deep, self.tiles) == (other.deep, other.tiles)

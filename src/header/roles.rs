@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::{Attribute, ChannelInfo, Header};
+use super::{Attribute, ChannelInfo, Header, split_at_last_dot};
 use crate::{SampleType, Text};
 
 impl ChannelInfo {
@@ -55,7 +55,7 @@ impl Header {
             if found.is_some() || group.is_empty() {
                 return found;
             }
-            group = &group[..group.iter().rposition(|&byte| byte == b'.').unwrap_or(0)];
+            group = split_at_last_dot(group).0;
         }
     }
 

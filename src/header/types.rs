@@ -56,8 +56,8 @@ pub enum DeepState {
 /// A thumbnail in a header: 8-bit RGBA with a gamma of about 2.2, top row first.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Thumbnail {
-    width: u32,
-    height: u32,
+    width: usize,
+    height: usize,
     pixels: Vec<[u8; 4]>,
 }
 
@@ -66,20 +66,20 @@ impl Thumbnail {
     ///
     /// # Errors
     /// If there are none, or not `width * height`.
-    pub fn new(width: u32, height: u32, pixels: Vec<[u8; 4]>) -> Result<Self> {
-        let count = pixels.len() as u64;
-        let fits = count > 0 && count == u64::from(width) * u64::from(height);
+    pub fn new(width: usize, height: usize, pixels: Vec<[u8; 4]>) -> Result<Self> {
+        let count = pixels.len();
+        let fits = count > 0 && Some(count) == width.checked_mul(height);
         ensure!(fits, Argument, "{count} pixels do not make a thumbnail of {width} x {height}");
         Ok(Self { width, height, pixels })
     }
 
     /// The number of columns.
-    pub fn width(&self) -> u32 {
+    pub fn width(&self) -> usize {
         self.width
     }
 
     /// The number of rows.
-    pub fn height(&self) -> u32 {
+    pub fn height(&self) -> usize {
         self.height
     }
 

@@ -194,9 +194,10 @@ impl Value {
                 ))
             }
             b"preview" => {
-                let ([width, height], (pixels, rest)) = (fields.get()?, fields.0.as_chunks());
+                let ([width, height], (pixels, rest)) =
+                    (fields.get::<[u32; 2]>()?, fields.0.as_chunks());
                 ensure!(rest.is_empty(), Invalid, "{} bytes are no whole pixels", fields.0.len());
-                Self::Thumbnail(Thumbnail::new(width, height, pixels.to_vec())?)
+                Self::Thumbnail(Thumbnail::new(width as usize, height as usize, pixels.to_vec())?)
             }
             b"keycode" => Self::KeyCode(KeyCode::new(fields.only()?)?),
             b"timecode" => fields
@@ -234,7 +235,7 @@ impl Value {
                 ("tiledesc", out.push(tiles.level_mode() as u8 | (tiles.rounding() as u8) << 4))
             }
             Self::Thumbnail(picture) => {
-                put(out, [picture.width(), picture.height()]);
+                put(out, [picture.width() as u32, picture.height() as u32]);
                 ("preview", out.extend(picture.pixels().as_flattened()))
             }
             Self::KeyCode(code) => ("keycode", put(out, code.fields())),

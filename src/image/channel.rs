@@ -24,6 +24,7 @@ use crate::{
 /// # Ok::<(), exrkit::Error>(())
 /// ```
 #[derive(Clone)]
+#[must_use]
 pub struct Channel {
     pub(crate) info: ChannelInfo,
     buffer: Buffer,
@@ -134,14 +135,12 @@ impl Channel {
     }
 
     /// The same samples under another name.
-    #[must_use]
     pub fn with_name(mut self, name: impl Into<Text>) -> Self {
         self.info.name = name.into();
         self
     }
 
     /// The same samples, each covering `x` by `y` pixels of a layer.
-    #[must_use]
     pub fn with_sampling(mut self, x: usize, y: usize) -> Self {
         self.info.sampling = (x, y);
         self.indexed()
@@ -193,16 +192,17 @@ impl Channel {
     /// # Errors
     /// Returns the channel intact if it has another type, its buffer is shared or read-only, or its
     /// rows have gaps or do not start the buffer.
-    pub fn try_into_vec<T: Scalar>(mut self) -> Result<Vec<T>, Box<Self>> {
+    #[expect(clippy::result_large_err, reason = "the error is the argument, handed back")]
+    pub fn try_into_vec<T: Scalar>(mut self) -> Result<Vec<T>, Self> {
         if T::TYPE != self.sample_type() || self.offset != 0 || self.stride != self.row_bytes() {
-            return Err(Box::new(self));
+            return Err(self);
         }
         match std::mem::take(&mut self.buffer).try_into_vec() {
             Ok(mut samples) => {
                 samples.truncate(self.width * self.height);
                 Ok(samples)
             }
-            Err(buffer) => Err(Box::new(Self { buffer, ..self })),
+            Err(buffer) => Err(Self { buffer, ..self }),
         }
     }
 

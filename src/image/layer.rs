@@ -23,6 +23,7 @@ use crate::{Channel, Header, HeaderMut, Level, PlaneMut, Rect, Scalar, View, Vie
 /// # Ok::<(), exrkit::Error>(())
 /// ```
 #[derive(Clone, PartialEq)]
+#[must_use]
 pub struct Layer(pub(crate) Stack);
 
 impl Layer {
@@ -98,15 +99,13 @@ impl Layer {
         View::new(self.channels(), self.rect())
     }
 
-    /// A view of one level.
+    /// One level as a layer of its own, sharing the memory.
     ///
     /// # Errors
     /// If the header has no such level, or the levels have not been
     /// [generated](Self::generate_levels).
-    pub fn level(&self, level: Level) -> Result<View<'_>> {
-        let (index, window) = self.header().find_level(level)?;
-        let channels = self.0.levels().nth(index);
-        Ok(View::new(channels.ok_or_else(|| missing_level(level))?, window))
+    pub fn level(&self, level: Level) -> Result<Self> {
+        self.0.level(level).map(|(_, stack)| Self(stack))
     }
 
     /// A view of all of the full level that can be written. Shared channels are copied first; to
@@ -151,13 +150,6 @@ impl Layer {
     pub(crate) fn pixels(&self) -> Pixels<'_> {
         Pixels { channels: &self.0.channels, rect: self.0.header.data_window(), x: 0, y: 0 }
     }
-}
-
-pub(super) fn missing_level(level: Level) -> crate::Error {
-    error!(
-        Argument,
-        "the header declares level {level}, but the layer lacks it; generate the levels"
-    )
 }
 
 pub(crate) fn zeroed_channels(header: &Header, window: Rect) -> Result<Vec<Channel>> {

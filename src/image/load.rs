@@ -1,16 +1,18 @@
 //! Reading into layers: the decode path, with planes that are allocated here.
 
 use super::Stack;
-use super::layer::zeroed_channels;
+use super::gather::{Pixels, concatenate};
 use crate::codec::Shape;
 use crate::error::Result;
 use crate::limits::within;
+use crate::memory::announce;
 use crate::progress::Meter;
 use crate::read::{StoredPart, deep, flat};
 use crate::target::{Lane, Target};
+use crate::worker::TASK_BYTES;
 use crate::{
     Buffer, Channel, ChannelInfo, Compression, DeepLayer, Header, Image, Layer, Part, Reader, Rect,
-    Selection,
+    Selection, parallel,
 };
 
 impl Reader<'_> {
@@ -139,19 +141,59 @@ impl Loader {
             return Ok(Layer(Stack::new(header, channels)));
         }
         self.draw(selection, Shape::flat(header.channels(), rect).raw_size())?;
-        let mut channels = zeroed_channels(&header, rect)?;
-        let targets = channels.iter_mut().zip(header.channels()).zip(&lanes);
-        let targets = targets.map(|((channel, info), lane)| {
-            Ok(Target::plane(channel.bytes_mut()?, info, lane, rect))
-        });
-        flat::decode(
-            selection.part,
-            level,
-            rect,
-            &mut targets.collect::<Result<Vec<_>>>()?,
-            &mut self.meter,
-        )?;
+        let channels = self.decode(selection, level, &header, &lanes)?;
         Ok(Layer(Stack::new(header, channels)))
+    }
+
+    /// Allocates and fills the channels of `header`.
+    ///
+    /// Fresh pages are zero for nothing, but the allocator would clear reused memory in one pass on
+    /// this thread. So that is done here: on all threads or, on one, a band ahead of the codec, which
+    /// then finds the rows in the cache.
+    fn decode(
+        &mut self,
+        selection: &Selection,
+        level: usize,
+        header: &Header,
+        lanes: &[Lane],
+    ) -> Result<Vec<Channel>> {
+        let (infos, rect) = (header.channels(), header.data_window());
+        let reused = announce(Shape::flat(infos, rect).raw_size());
+        let allocate = if reused { Buffer::with_capacity } else { Buffer::zeroed };
+        let buffers =
+            infos.iter().map(|info| allocate(info.sample_type, rect.sampled(info.sampling).area()));
+        let mut buffers = buffers.collect::<Result<Vec<_>>>()?;
+
+        let band_bytes = if reused && parallel::threads() == 1 { 1 << 20 } else { u64::MAX };
+        for band in
+            selection.bands()?.keeping().going(false).in_batches(band_bytes).map(|band| band.rect())
+        {
+            let so_far = Rect::spanning(rect.xs(), rect.ys().start..band.ys().end);
+            let workers = if reused { Shape::flat(infos, band).raw_size() / TASK_BYTES } else { 1 };
+            parallel::for_each(workers, buffers.iter_mut().zip(infos), |(buffer, info)| {
+                buffer
+                    .reuse(info.sample_type, so_far.sampled(info.sampling).area())
+                    .expect("it has the room");
+            });
+            let targets = buffers.iter_mut().zip(infos).zip(lanes).map(|((buffer, info), lane)| {
+                let mut target =
+                    Target::plane(buffer.unique_bytes().expect("it is new"), info, lane, so_far);
+                target.take_above(band.ys().start);
+                target
+            });
+            flat::decode(
+                selection.part,
+                level,
+                band,
+                &mut targets.collect::<Vec<_>>(),
+                &mut self.meter,
+            )?;
+        }
+        let channels = buffers.into_iter().zip(infos).map(|(buffer, info)| {
+            let grid = rect.sampled(info.sampling);
+            Channel::dense(info.clone(), buffer, grid.width(), grid.height())
+        });
+        Ok(channels.collect())
     }
 
     fn deep(&mut self, selection: &Selection) -> Result<DeepLayer> {
@@ -180,7 +222,10 @@ impl Loader {
         if counts.rect == rect {
             return Ok(DeepLayer::from_offsets(header, counts.offsets, channels));
         }
-        DeepLayer::gather(header, counts.rect, &counts.offsets, &channels)
+        concatenate(
+            header,
+            &[Pixels { rect: counts.rect, offsets: &counts.offsets, channels: &channels }],
+        )
     }
 }
 

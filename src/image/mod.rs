@@ -1,7 +1,9 @@
 //! Whole files in memory.
 
+mod builder;
 mod channel;
 mod deep;
+pub(crate) mod gather;
 pub(crate) mod layer;
 mod load;
 pub(crate) mod pixels;
@@ -9,8 +11,9 @@ mod save;
 mod stack;
 pub(crate) mod view;
 
+pub use builder::DeepBuilder;
 pub use channel::Channel;
-pub use deep::{DeepBuilder, DeepLayer, DeepSamples};
+pub use deep::{DeepLayer, DeepSamples};
 pub use layer::Layer;
 pub use pixels::{Row, Rows, Samples};
 pub use stack::HeaderMut;
@@ -26,6 +29,7 @@ use crate::{
 /// One part of a file.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
+#[must_use]
 pub enum Part {
     /// One sample per pixel and channel.
     Flat(Layer),
@@ -84,6 +88,7 @@ impl From<DeepLayer> for Part {
 /// # Ok::<(), exrkit::Error>(())
 /// ```
 #[derive(Clone, Debug, Default, PartialEq)]
+#[must_use]
 pub struct Image {
     parts: Vec<Part>,
 }
@@ -194,6 +199,12 @@ impl Image {
             // The only error is that of a deep part, which is then left as it was.
             part.header_mut().set_compression(compression).ok();
         }
+    }
+}
+
+impl From<Part> for Image {
+    fn from(part: Part) -> Self {
+        Self::from_iter([part])
     }
 }
 

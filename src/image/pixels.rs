@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use crate::error::{Result, error, listing};
+use crate::error::Result;
+use crate::header::no_channel;
 use crate::plane::{check_index, mapped_iterator};
 use crate::sample::rows::{BLOCK, Interleaved, Run};
 use crate::simd::{Cpu, prefetch_after};
@@ -39,14 +40,7 @@ pub(super) fn find<'n>(
     names: impl Iterator<Item = &'n Text> + Clone,
     name: &[u8],
 ) -> Result<usize> {
-    names.clone().position(|known| known.as_bytes() == name).ok_or_else(|| {
-        error!(
-            Argument,
-            "there is no channel {:?}; the channels are {}",
-            Text::from(name),
-            listing(names)
-        )
-    })
+    names.clone().position(|known| known.as_bytes() == name).ok_or_else(|| no_channel(name, names))
 }
 
 /// The samples that cover a run of pixels.

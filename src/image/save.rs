@@ -1,6 +1,6 @@
 //! Writing layers: the encode path, fed from their planes.
 
-use super::layer::missing_level;
+use super::stack::missing_level;
 use crate::error::{Result, ensure};
 use crate::write::feed::DeepFeed;
 use crate::{Channel, DeepLayer, Layer, Part, Rect, Writer};
@@ -24,10 +24,21 @@ impl Writer<'_> {
             .header()
             .channels()
             .iter()
-            .map(|info| layer.stack.channel(info.name.as_bytes())?.convert(info.sample_type));
+            .map(|info| layer.channel(&info.name)?.convert(info.sample_type));
         let channels = channels.collect::<Result<Vec<_>>>()?;
         let planes = channels.iter().map(Channel::bytes).collect();
         self.write_deep_feed(&DeepFeed { rect: layer.rect(), offsets: layer.offsets(), planes })
+    }
+
+    /// Writes a layer of whichever kind the part is.
+    ///
+    /// # Errors
+    /// As for [`write_layer`](Self::write_layer).
+    pub fn write_part(&mut self, part: &Part) -> Result<()> {
+        match part {
+            Part::Flat(layer) => self.write_layer(layer),
+            Part::Deep(layer) => self.write_deep_layer(layer),
+        }
     }
 
     /// Writes every level of a part that has the header of part `index`.

@@ -3,8 +3,8 @@
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 
-use crate::error::Result;
-use crate::{Channel, Header};
+use crate::error::{Result, error};
+use crate::{Channel, Header, Level};
 
 #[derive(Clone, PartialEq)]
 pub(crate) struct Stack {
@@ -27,6 +27,13 @@ impl Stack {
 
     pub fn levels_mut(&mut self) -> impl Iterator<Item = &mut Vec<Channel>> {
         [&mut self.channels].into_iter().chain(&mut self.smaller)
+    }
+
+    /// The index of a level, and a stack with only that one.
+    pub fn level(&self, level: Level) -> Result<(usize, Self)> {
+        let (index, window) = self.header.find_level(level)?;
+        let channels = self.levels().nth(index).ok_or_else(|| missing_level(level))?;
+        Ok((index, Self::new(self.header.for_cut(window)?, channels.to_vec())))
     }
 
     pub fn channel(&self, name: &[u8]) -> Result<&Channel> {
@@ -53,6 +60,13 @@ impl Stack {
     pub fn header_mut(&mut self) -> HeaderMut<'_> {
         HeaderMut { original: self.header.clone(), stack: self }
     }
+}
+
+pub(super) fn missing_level(level: Level) -> crate::Error {
+    error!(
+        Argument,
+        "the header declares level {level}, but the layer lacks it; generate the levels"
+    )
 }
 
 /// The header of a layer, open for changes. It dereferences to [`Header`].

@@ -22,6 +22,7 @@ use crate::{Channel, ChannelInfo, PlaneMut, Rect, Sample, SampleValue, Scalar};
 /// # Ok::<(), exrkit::Error>(())
 /// ```
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct View<'a> {
     channels: Cow<'a, [Channel]>,
     window: Rect,

@@ -33,7 +33,6 @@ impl Channel {
 impl Header {
     /// The same header with another type for every channel that holds values. Those that hold ids
     /// keep theirs: `u32` channels, and the Cryptomatte channels that the attributes name.
-    #[must_use]
     pub fn with_sample_type(&self, sample_type: SampleType) -> Self {
         self.with_channels(self.retyped(sample_type)).expect("only types have changed")
     }

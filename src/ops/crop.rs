@@ -1,7 +1,8 @@
 //! Moving the data window: cutting pixels away, and adding empty ones.
 
 use super::fill_rows;
-use crate::error::{Result, ensure, error, listing};
+use crate::error::{Result, ensure};
+use crate::header::no_channel;
 use crate::image::view::check_inside;
 use crate::limits::within;
 use crate::{ChannelInfo, Header, Image, Layer, Part, Rect};
@@ -9,7 +10,7 @@ use crate::{ChannelInfo, Header, Image, Layer, Part, Rect};
 /// Whether the parts of an automatic crop get one data window or each their own.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-pub enum Windows {
+pub enum CropWindow {
     /// All get the union of those that are not empty, padded where a part was smaller.
     #[default]
     Shared,
@@ -73,15 +74,13 @@ pub(super) fn common_window<'a>(
 pub(crate) fn auto_windows(
     headers: &[&Header],
     names: &[&str],
-    windows: Windows,
+    windows: CropWindow,
     mut bounds: impl FnMut(usize, &[&str]) -> Result<Option<Rect>>,
 ) -> Result<(Option<Rect>, Vec<Rect>)> {
     let has = |header: &Header, name: &str| header.find_channel(name.as_bytes()).is_some();
     if let Some(name) = names.iter().find(|name| !headers.iter().any(|header| has(header, name))) {
-        let known = listing(
-            headers.iter().flat_map(|header| header.channels()).map(|channel| &channel.name),
-        );
-        return Err(error!(Argument, "there is no channel {name:?}; the channels are {known}"));
+        let known = headers.iter().flat_map(|header| header.channels()).map(ChannelInfo::name);
+        return Err(no_channel(name.as_bytes(), known));
     }
     let (mut union, mut own) = (Rect::default(), Vec::new());
     for (index, header) in headers.iter().enumerate() {
@@ -97,7 +96,7 @@ pub(crate) fn auto_windows(
         }
     }
     let content = (!union.is_empty()).then_some(union);
-    if let (Windows::Shared, Some(first)) = (windows, headers.first()) {
+    if let (CropWindow::Shared, Some(first)) = (windows, headers.first()) {
         own.fill(padded_window(content.unwrap_or(corner(first)), headers.iter().copied())?);
     }
     Ok((content, own))
@@ -165,6 +164,14 @@ impl Layer {
 }
 
 impl Part {
+    /// The bounds that an automatic crop keeps.
+    pub(crate) fn content_bounds(&self, names: &[&str]) -> Result<Option<Rect>> {
+        match self {
+            Part::Flat(layer) => layer.nonzero_bounds(names),
+            Part::Deep(layer) => Ok(layer.sample_bounds()),
+        }
+    }
+
     pub(crate) fn reframe(&self, window: Rect) -> Result<Part> {
         match self {
             Part::Flat(layer) => layer.reframe(window).map(Part::Flat),
@@ -192,13 +199,11 @@ impl Image {
     ///
     /// # Errors
     /// If no part has one of the channels, or a shared window would be vastly larger than the parts.
-    pub fn auto_crop(&self, names: &[&str], windows: Windows) -> Result<Option<Image>> {
+    pub fn auto_crop(&self, names: &[&str], windows: CropWindow) -> Result<Option<Image>> {
         let headers: Vec<_> = self.parts().iter().map(Part::header).collect();
-        let (content, windows) =
-            auto_windows(&headers, names, windows, |index, names| match &self.parts()[index] {
-                Part::Flat(layer) => layer.nonzero_bounds(names),
-                Part::Deep(layer) => Ok(layer.sample_bounds()),
-            })?;
+        let (content, windows) = auto_windows(&headers, names, windows, |index, names| {
+            self.parts()[index].content_bounds(names)
+        })?;
         content
             .map(|_| {
                 self.parts()

@@ -1,7 +1,7 @@
 //! Operations on layers. Each streams rows into an output that was allocated once.
 
 mod bounds;
-pub(crate) mod channels;
+mod channels;
 mod compare;
 mod convert;
 pub(crate) mod crop;
@@ -10,14 +10,17 @@ mod flip;
 mod floats;
 pub(crate) mod grade;
 mod levels;
+pub(crate) mod merge;
+pub(crate) mod patterns;
+mod shuffle;
 mod statistics;
 mod tidy;
 
-pub use channels::Shuffle;
 pub use compare::{ChannelDifference, Comparison};
-pub use crop::Windows;
+pub use crop::CropWindow;
 pub(crate) use deep::occupied_bounds;
 pub(crate) use floats::BLOCK;
+pub use shuffle::Shuffle;
 pub use statistics::Statistics;
 
 use crate::codec::Shape;

@@ -1,6 +1,7 @@
 //! Which channels make a picture, whatever a renderer called them.
 
 use super::PictureKind;
+use crate::header::split_at_last_dot;
 use crate::{ChannelInfo, Header, Text, Value};
 
 const BEAUTY: [&str; 11] = [
@@ -93,14 +94,8 @@ pub(super) fn alone(header: &Header, at: usize, id: bool) -> Choice {
     Choice { name, kind, channels: [Some(at), Some(at), Some(at), None], left_over: true }
 }
 
-fn last_component(name: &[u8]) -> (&[u8], &[u8]) {
-    name.iter()
-        .rposition(|&byte| byte == b'.')
-        .map_or((&[], name), |dot| (&name[..dot], &name[dot + 1..]))
-}
-
 fn is_beauty(name: &[u8]) -> bool {
-    BEAUTY.iter().any(|word| last_component(name).1.eq_ignore_ascii_case(word.as_bytes()))
+    BEAUTY.iter().any(|word| split_at_last_dot(name).1.eq_ignore_ascii_case(word.as_bytes()))
 }
 
 /// Ranks the choices of a part: the least is the file's picture. `first` is the file's first header.
@@ -117,7 +112,7 @@ pub(super) fn ranking(first: &Header, header: &Header) -> impl Fn(&Choice) -> [b
         .is_some_and(|name| name.as_bytes().split(|byte| b"._".contains(byte)).any(is_beauty));
     let deep = header.is_deep();
     move |choice| {
-        let (before, last) = last_component(choice.name.as_bytes());
+        let (before, last) = split_at_last_dot(choice.name.as_bytes());
         let view = views.get(&Text::from(last));
         let group = if view.is_some() { before } else { choice.name.as_bytes() };
         let colour = matches!(

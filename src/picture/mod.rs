@@ -6,7 +6,7 @@ mod preview;
 mod rgba;
 
 use choose::Choice;
-pub use rgba::{Rgba, read_rgba, write_rgb, write_rgb_with, write_rgba, write_rgba_with};
+pub use rgba::{Rgba, read_rgba, write_rgb, write_rgb_from_fn, write_rgba, write_rgba_from_fn};
 
 use crate::codec::{Rows, Spacing};
 use crate::error::{Result, error, listing};

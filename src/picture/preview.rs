@@ -142,7 +142,7 @@ impl Picture<'_> {
                 }
             },
         );
-        Thumbnail::new(width as u32, height as u32, pixels)
+        Thumbnail::new(width, height, pixels)
     }
 
     /// The display window's mean colours in a grid of boxes.

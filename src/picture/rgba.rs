@@ -116,13 +116,13 @@ pub fn write_rgba<'a, T: Scalar>(
 ///
 /// ```
 /// let mut file = Vec::new();
-/// exrkit::write_rgb_with(&mut file, 64, 64, |x, y| [x as f32 / 64.0, y as f32 / 64.0, 0.5])?;
+/// exrkit::write_rgb_from_fn(&mut file, 64, 64, |x, y| [x as f32 / 64.0, y as f32 / 64.0, 0.5])?;
 /// # Ok::<(), exrkit::Error>(())
 /// ```
 ///
 /// # Errors
 /// If there is no pixel, or the sink fails.
-pub fn write_rgb_with<'a, T: Scalar>(
+pub fn write_rgb_from_fn<'a, T: Scalar>(
     sink: impl Into<Sink<'a>>,
     width: usize,
     height: usize,
@@ -131,11 +131,11 @@ pub fn write_rgb_with<'a, T: Scalar>(
     write_each(sink.into(), Rect::from_size(width, height), pixel)
 }
 
-/// [`write_rgb_with`] with alpha.
+/// [`write_rgb_from_fn`] with alpha.
 ///
 /// # Errors
 /// If there is no pixel, or the sink fails.
-pub fn write_rgba_with<'a, T: Scalar>(
+pub fn write_rgba_from_fn<'a, T: Scalar>(
     sink: impl Into<Sink<'a>>,
     width: usize,
     height: usize,

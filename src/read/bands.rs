@@ -4,12 +4,13 @@ use std::ops::Range;
 
 use super::Selection;
 use crate::chunk::LevelGrid;
+use crate::codec::MAX_BATCH;
 use crate::error::Result;
 use crate::geometry::common_multiple;
 use crate::{LineOrder, Rect};
 
 /// The iterator of [`Selection::bands`]. Each item is the selection, narrowed to some rows.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Bands<'r> {
     whole: Selection<'r>,
     grid: &'r LevelGrid,
@@ -18,6 +19,8 @@ pub struct Bands<'r> {
     /// Bands meet at `origin` plus multiples of `step`, so that no chunk is decoded twice.
     origin: i64,
     step: i64,
+    /// A band ends once it has this many bytes.
+    budget: u64,
     upwards: bool,
     release: bool,
     /// Pixels inside the window: those handed out, and all.
@@ -35,6 +38,7 @@ impl<'r> Bands<'r> {
             rest: if rect.is_empty() { 0..0 } else { rect.ys() },
             origin: grid.window.y().into(),
             step: common_multiple(grid.chunk_height, part.header.sampling_cell().1) as i64,
+            budget: part.reader.options.common.bytes_in_flight as u64 / 4,
             upwards: part.header.line_order() == LineOrder::Decreasing,
             release: true,
             share: whole.share.unwrap_or((0, grid.window.intersection(rect).map_or(0, Rect::area))),
@@ -53,6 +57,11 @@ impl<'r> Bands<'r> {
     /// Bands that meet at multiples of `step` rows from the top of the selection.
     pub(crate) fn meeting_every(self, step: usize) -> Self {
         Self { origin: self.rest.start, step: step as i64, ..self }
+    }
+
+    /// Bands of at least this many bytes, which cut no batch of chunks short.
+    pub(crate) fn in_batches(self, budget: u64) -> Self {
+        Self { budget, step: self.step * MAX_BATCH as i64, ..self }
     }
 
     fn rect(&self, rows: Range<i64>) -> Rect {
@@ -90,8 +99,8 @@ impl<'r> Iterator for Bands<'r> {
                 (self.grid.index(0, rows.start)..self.grid.index(0, rows.end)).chain(later),
             );
         }
-        let (budget, mut bytes) = (part.reader.options.common.bytes_in_flight as u64 / 4, 0u64);
-        while !self.rest.is_empty() && (bytes < budget || bytes == 0) {
+        let mut bytes = 0u64;
+        while !self.rest.is_empty() && (bytes < self.budget || bytes == 0) {
             let Range { start, end } = self.rest;
             let rows = if self.upwards {
                 self.rest.end =

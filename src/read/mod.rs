@@ -42,6 +42,16 @@ pub struct Reader<'a> {
     warnings: Mutex<Warnings>,
 }
 
+/// The bytes of a part's pixels; see [`Reader::part_size`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct PartSize {
+    /// In the file, without the fields at the start of each chunk.
+    pub stored: u64,
+    /// Uncompressed.
+    pub raw: u64,
+}
+
 impl<'a> Reader<'a> {
     /// Opens a path, bytes or a [`Source`] with the default options.
     ///
@@ -118,15 +128,15 @@ impl<'a> Reader<'a> {
     ///
     /// # Errors
     /// If there is no such part, or a chunk is missing or its frame is broken.
-    pub fn part_size(&self, part: usize) -> Result<(u64, u64)> {
+    pub fn part_size(&self, part: usize) -> Result<PartSize> {
         let part = self.stored_part(part)?;
         part.table()?;
-        (0..part.listing.grid.count).try_fold((0u64, 0u64), |(stored, raw), index| {
+        (0..part.listing.grid.count).try_fold(PartSize::default(), |size, index| {
             let (_, sizes) = part.locate(index).map_err(|error| part.explain(index, error))?;
-            Ok((
-                stored.saturating_add(sizes.stored()),
-                raw.saturating_add(part.raw_size(index) + sizes.raw),
-            ))
+            Ok(PartSize {
+                stored: size.stored.saturating_add(sizes.stored()),
+                raw: size.raw.saturating_add(part.raw_size(index) + sizes.raw),
+            })
         })
     }
 

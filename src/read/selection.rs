@@ -16,6 +16,18 @@ use crate::{Header, Layout, Level, Rect, Sample, Scalar, Text};
 ///
 /// It starts as the whole part, from [`Reader::part`](crate::Reader::part). Narrowing it cannot fail;
 /// a level or a channel that does not exist is an error when it is read.
+///
+/// ```
+/// use exrkit::{Layout, Reader};
+///
+/// let reader = Reader::open("test-images/scene-zip.exr")?;
+/// let selection = reader.part(0)?.channels(["A", "mask"]).fill_channel("mask", 1.0);
+/// let mut planes = vec![0.0f32; selection.rect().area() * 2];
+/// selection.read_into(&mut planes, Layout::Planar)?;
+/// assert_eq!(planes.last(), Some(&1.0));
+/// assert_eq!(selection.read_layer()?.channels().len(), 2);
+/// # Ok::<(), exrkit::Error>(())
+/// ```
 #[derive(Clone)]
 #[must_use = "a selection reads nothing until it is asked to"]
 pub struct Selection<'r> {

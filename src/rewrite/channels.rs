@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use super::Rewrite;
+use super::{Plan, Rewrite};
 use crate::error::{Result, ensure};
-use crate::ops::channels::{check_found, is_called, matches, part_name, text_pairs, texts};
 use crate::ops::grade::check_alpha;
+use crate::ops::merge::part_name;
+use crate::ops::patterns::{check_found, is_called, matches, text_pairs, texts};
 use crate::{ChannelInfo, Header, Layer, Part, Shuffle, Text};
 
 impl<'r> Rewrite<'r> {
@@ -96,7 +97,7 @@ impl<'r> Rewrite<'r> {
                     .header
                     .with_channels(members.iter().map(|&at| plan.header.channels()[at].clone()))?;
                 header.set("name", part_name(&plan.header, &group, self.plans.len() > 1))?;
-                plans.push(super::Plan { header, ..plan.clone() });
+                plans.push(Plan { header, ..plan.clone() });
             }
         }
         self.plans = plans;

@@ -1,19 +1,16 @@
 //! From files to a file, a band of rows at a time.
 
 mod channels;
+mod plan;
 
 use std::fmt;
-use std::sync::Arc;
 
-use crate::error::{Result, ensure};
-use crate::ops::crop::{auto_windows, check_crop, corner};
-use crate::read::StoredPart;
+use self::plan::Plan;
+use crate::error::Result;
+use crate::ops::crop::{auto_windows, check_crop};
 use crate::{
-    Channel, Compression, DeepBuilder, Header, Layer, Level, LineOrder, Part, Reader, Rect,
-    Selection, Sink, Text, Warning, Windows, WriteOptions, Writer,
+    Compression, CropWindow, Header, Part, Reader, Rect, Sink, Warning, WriteOptions, Writer,
 };
-
-type Step<'r> = Arc<dyn Fn(Part) -> Result<Part> + Send + Sync + 'r>;
 
 /// A plan to write the parts of open files to a new file, with changes, in bounded memory.
 ///
@@ -37,23 +34,11 @@ pub struct Rewrite<'r> {
     plans: Vec<Plan<'r>>,
 }
 
-#[derive(Clone)]
-struct Plan<'r> {
-    source: StoredPart<'r>,
-    header: Header,
-    /// Each with the channels that it was shown, which are those that it is given.
-    steps: Vec<(Vec<Text>, Step<'r>)>,
-}
-
 impl<'r> Rewrite<'r> {
     /// All parts of a file, unchanged.
     pub fn new(reader: &'r Reader) -> Self {
         let parts = (0..reader.headers().len()).flat_map(|index| reader.stored_part(index));
-        Self {
-            plans: parts
-                .map(|source| Plan { source, header: source.header.clone(), steps: Vec::new() })
-                .collect(),
-        }
+        Self { plans: parts.map(Plan::new).collect() }
     }
 
     /// The headers as they are planned.
@@ -76,7 +61,8 @@ impl<'r> Rewrite<'r> {
 
     /// Changes each header. The pixels follow: they are recompressed, retiled, converted to other
     /// types, cut or padded to another window, and given the levels that the header declares.
-    /// Channels may be left out, but not added; that takes [`map`](Self::map).
+    /// Channels may be left out, but not added; that takes [`map`](Self::map). Only the last window
+    /// counts, so one that grows again gets the source's pixels back.
     ///
     /// # Errors
     /// The first that `edit` returns. The plan is then unchanged.
@@ -108,7 +94,7 @@ impl<'r> Rewrite<'r> {
         Ok(kept)
     }
 
-    /// Crops every part; see [`Layer::crop`].
+    /// Crops every part; see [`Layer::crop`](crate::Layer::crop).
     ///
     /// # Errors
     /// If the rectangle does not suit one of them.
@@ -119,13 +105,14 @@ impl<'r> Rewrite<'r> {
         })
     }
 
-    /// Reads the source's pixels once, and plans the crop of [`Image::auto_crop`](crate::Image::auto_crop).
-    /// Returns the bounds of the content. If there is none, the parts keep one pixel.
+    /// Reads the pixels as they are planned so far, and plans the crop of
+    /// [`Image::auto_crop`](crate::Image::auto_crop). Returns the bounds of the content. If there is
+    /// none, the parts keep one pixel.
     ///
     /// # Errors
     /// If no part has one of the channels, or a chunk cannot be read.
-    pub fn auto_crop(&mut self, names: &[&str], windows: Windows) -> Result<Option<Rect>> {
-        let headers: Vec<_> = self.plans.iter().map(|plan| plan.source.header).collect();
+    pub fn auto_crop(&mut self, names: &[&str], windows: CropWindow) -> Result<Option<Rect>> {
+        let headers: Vec<_> = self.plans.iter().map(|plan| &plan.header).collect();
         let (content, windows) =
             auto_windows(&headers, names, windows, |index, names| self.plans[index].bounds(names))?;
         let mut windows = windows.into_iter();
@@ -195,141 +182,6 @@ impl<'r> Rewrite<'r> {
         self.plans = plans;
         Ok(())
     }
-}
-
-impl<'r> Plan<'r> {
-    fn push(&mut self, step: Step<'r>) -> Result<()> {
-        let (window, tiles) = (self.header.data_window(), self.header.tiles());
-        let tiny = self.header.for_cut(corner(&self.header))?;
-        let band = if tiny.is_deep() {
-            let mut builder = DeepBuilder::new(&tiny)?;
-            builder.push_pixel::<f32>(&[])?;
-            builder.finish()?.into()
-        } else {
-            Layer::zeroed(tiny)?.into()
-        };
-        let shown = self.header.channels().iter().map(|channel| channel.name().clone()).collect();
-        self.header = apply(&step, band)?.header().with_data_window(window)?;
-        if tiles.is_some() {
-            self.header.set_tiles(tiles)?;
-        }
-        self.steps.push((shown, step));
-        Ok(())
-    }
-
-    fn bounds(&self, names: &[&str]) -> Result<Option<Rect>> {
-        self.source.check_listed()?;
-        let whole = Selection::new(self.source);
-        let whole = if names.is_empty() {
-            whole
-        } else {
-            whole.channels(names.iter().collect::<std::collections::BTreeSet<_>>())
-        };
-        let mut bounds = Rect::default();
-        for band in whole.bands()?.keeping() {
-            let found = if self.source.header.is_deep() {
-                let counts = band.read_sample_counts()?;
-                crate::ops::occupied_bounds(band.rect(), |pixel| counts[pixel] > 0)
-            } else {
-                band.read_layer()?.nonzero_bounds(&[])?
-            };
-            bounds = bounds.union(found.unwrap_or_default());
-        }
-        Ok((!bounds.is_empty()).then_some(bounds))
-    }
-
-    fn write(&self, index: usize, writer: &mut Writer, release: bool) -> Result<()> {
-        writer.switch_to(index, Level::FULL)?;
-        let source = self.source;
-        // Only decoding finds every chunk that recovery has to replace.
-        if self.steps.is_empty()
-            && self.header.takes_chunks_of(source.header)
-            && !source.reader.options.recover
-        {
-            return self.copy_chunks(writer, release);
-        }
-        let selection = match self.steps.first() {
-            Some((shown, _)) => Selection::new(source).channels(shown),
-            None => Selection::new(source)
-                .channels(self.header.channels().iter().map(|channel| &channel.name)),
-        };
-        if self.header.levels().len() > 1 && !self.header.levels().eq(source.header.levels()) {
-            let mut part = self.read(&selection, self.header.data_window())?;
-            let (Part::Flat(layer), Some(tiles)) = (&mut part, self.header.tiles()) else {
-                return Err(source.blame(crate::error::error!(
-                    Argument,
-                    "levels cannot be generated for deep data"
-                )));
-            };
-            layer.generate_levels(tiles)?;
-            return writer.write_levels(index, &part);
-        }
-        for (level, window) in self.header.levels() {
-            writer.switch_to(index, level)?;
-            let selection = selection
-                .clone()
-                .level(level)
-                .region(window.grown_to(source.header.sampling_cell()));
-            let mut bands =
-                selection.bands()?.going(self.header.line_order() == LineOrder::Decreasing);
-            if self.header.is_deep() && self.header.tiles().is_some() {
-                bands = bands.meeting_every(self.header.chunk_size().1);
-            }
-            for band in if release { bands } else { bands.keeping() } {
-                match self.read(&band, band.rect().intersection(window).unwrap_or_default())? {
-                    Part::Flat(layer) => writer.write_layer(&layer)?,
-                    Part::Deep(layer) => writer.write_deep_layer(&layer)?,
-                }
-            }
-        }
-        Ok(())
-    }
-
-    /// The pixels of `rect` after all steps. It need not fit the sampling of channels that they drop.
-    fn read(&self, selection: &Selection, rect: Rect) -> Result<Part> {
-        let around = rect.grown_to(self.source.header.sampling_cell());
-        let part = selection.clone().region(around).read_part()?;
-        let part = self.steps.iter().try_fold(part, |part, (shown, step)| {
-            let kept = |channel: &&Channel| shown.binary_search(channel.name()).is_ok();
-            let mut part = part;
-            if part.header().channels().len() > shown.len() {
-                part = part.restacked(|stack| {
-                    stack.map_levels(|_, all| Ok(all.iter().filter(kept).cloned().collect()))
-                })?;
-            }
-            apply(step, part)
-        })?;
-        if around == rect { Ok(part) } else { part.reframe(rect) }
-    }
-
-    fn copy_chunks(&self, writer: &mut Writer, release: bool) -> Result<()> {
-        let (source, grid) = (self.source, &self.source.listing.grid);
-        let decreasing = self.header.line_order() == LineOrder::Decreasing;
-        let mut order = (0..grid.count).map(|nth| grid.nth_in_file(nth, decreasing));
-        let mut held = 0;
-        while let Some(index) = order.next() {
-            let chunk = source.reader.read_chunk(source.index, index)?;
-            writer.write_chunk(&chunk)?;
-            held += chunk.as_bytes().len();
-            if release && held > 8 << 20 {
-                source.release_all_but(order.clone());
-                held = 0;
-            }
-        }
-        Ok(())
-    }
-}
-
-fn apply(step: &Step, band: Part) -> Result<Part> {
-    let before = band.header().data_window();
-    let band = step(band)?;
-    let after = band.header().data_window();
-    ensure!(
-        before == after,
-        Argument,
-        "a step turned the band {before} into {after}, but must keep its window"
-    );
-    Ok(band)
 }
 
 impl fmt::Debug for Rewrite<'_> {

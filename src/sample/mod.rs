@@ -145,7 +145,7 @@ impl fmt::Display for Sample {
 pub(crate) mod sealed {
     pub trait Plain: bytemuck::Pod + Send + Sync {}
 
-    pub trait Value: Copy + Into<super::Sample> {
+    pub trait Value: Sized {
         fn from_sample(sample: super::Sample) -> Self;
 
         /// The values' type and bytes, unless each value has a type of its own.
@@ -160,10 +160,10 @@ pub(crate) mod sealed {
 }
 
 /// What memory can be viewed as: `u8`, `u16`, `u32`, `f16`, `f32`, and arrays of them.
-pub trait Element: sealed::Plain {}
+pub trait Element: Copy + Send + Sync + sealed::Plain {}
 
 /// What a pixel accessor can fill: `f16`, `f32`, `u32` and [`Sample`].
-pub trait SampleValue: sealed::Value {}
+pub trait SampleValue: Copy + Into<Sample> + sealed::Value {}
 
 /// What a channel can store: `f16`, `f32` and `u32`.
 pub trait Scalar: Element + SampleValue {

@@ -29,6 +29,10 @@ use crate::{
 /// order; the file then declares a random one. Nothing reaches a path or a stream before
 /// [`finish`](Self::finish).
 ///
+/// Threads of your own can share it behind a mutex, but rayon tasks must not: while it waits for its
+/// workers, rayon may run another of your tasks on the same thread, which would wait for the lock
+/// for ever. Send their tiles through a channel to one thread that writes.
+///
 /// ```
 /// use exrkit::{ChannelInfo, Header, Layout, Rect, SampleType, Writer};
 ///

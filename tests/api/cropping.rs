@@ -13,7 +13,7 @@ fn dots(window: Rect, dots: &[(usize, usize, f32)]) -> Layer {
 }
 
 /// The windows after an automatic crop, which must be the same in memory and streaming.
-fn auto_crop(image: &Image, names: &[&str], windows: Windows) -> Option<Vec<Rect>> {
+fn auto_crop(image: &Image, names: &[&str], windows: CropWindow) -> Option<Vec<Rect>> {
     let (reader, mut file) = (Reader::open(encode(image.clone())).unwrap(), Vec::new());
     let mut rewrite = Rewrite::new(&reader);
     let content = rewrite.auto_crop(names, windows).unwrap();
@@ -44,10 +44,10 @@ fn light_without_alpha_is_kept_unless_alpha_is_named() {
         Some(vec![Rect::new(x, y, width as usize, height as usize)])
     };
     assert_ne!(by_alpha, by_all);
-    assert_eq!(auto_crop(&scene, &["A"], Windows::Shared), rect(by_alpha));
-    assert_eq!(auto_crop(&scene, &[], Windows::Shared), rect(by_all));
+    assert_eq!(auto_crop(&scene, &["A"], CropWindow::Shared), rect(by_alpha));
+    assert_eq!(auto_crop(&scene, &[], CropWindow::Shared), rect(by_all));
     assert_fails(
-        scene.auto_crop(&["Q"], Windows::Shared),
+        scene.auto_crop(&["Q"], CropWindow::Shared),
         ErrorKind::Argument,
         &["\"Q\"", "A, B, G, R"],
     );
@@ -56,7 +56,7 @@ fn light_without_alpha_is_kept_unless_alpha_is_named() {
 #[test]
 fn negative_zero_is_zero_and_nan_is_content() {
     let window = Rect::from_size(9, 9);
-    assert_eq!(auto_crop(&dots(window, &[(1, 1, -0.0)]).into(), &[], Windows::Shared), None);
+    assert_eq!(auto_crop(&dots(window, &[(1, 1, -0.0)]).into(), &[], CropWindow::Shared), None);
     assert_eq!(
         dots(window, &[(1, 1, -0.0), (4, 5, f32::NAN)]).nonzero_bounds(&[]).unwrap(),
         Some(Rect::new(4, 5, 1, 1))
@@ -81,12 +81,12 @@ fn parts_share_the_union_of_those_that_are_not_empty() {
         dots(Rect::new(5, 5, 3, 3), &[(1, 1, 2.0)]),
     ];
     let image: Image = parts.into_iter().collect();
-    assert_eq!(auto_crop(&image, &[], Windows::Shared), Some(vec![Rect::new(2, 1, 5, 6); 3]));
+    assert_eq!(auto_crop(&image, &[], CropWindow::Shared), Some(vec![Rect::new(2, 1, 5, 6); 3]));
     assert_eq!(
-        auto_crop(&image, &[], Windows::PerPart),
+        auto_crop(&image, &[], CropWindow::PerPart),
         Some(vec![Rect::new(2, 1, 1, 1), Rect::new(-9, -9, 1, 1), Rect::new(6, 6, 1, 1)])
     );
-    let padded = image.auto_crop(&[], Windows::Shared).unwrap().unwrap();
+    let padded = image.auto_crop(&[], CropWindow::Shared).unwrap().unwrap();
     assert_eq!(values(padded.layer(2).unwrap(), "c01"), [&[0.0; 29][..], &[2.0]].concat());
 }
 
@@ -95,10 +95,10 @@ fn small_parts_far_apart_are_not_padded_to_a_vast_window() {
     let [near, far] = [0, 50_000].map(|at| dots(Rect::new(at, at, 1, 1), &[(0, 0, 1.0)]));
     let (image, words) =
         (Image::from_iter([near.clone(), far.clone()]), &["2500100001 pixels", "far apart"]);
-    assert_fails(image.auto_crop(&[], Windows::Shared), ErrorKind::Limit, words);
+    assert_fails(image.auto_crop(&[], CropWindow::Shared), ErrorKind::Limit, words);
     assert_fails(image.merge_parts(), ErrorKind::Limit, words);
     assert_fails(near.compare(&far, 0.0), ErrorKind::Limit, words);
-    assert_eq!(image.auto_crop(&[], Windows::PerPart).unwrap(), Some(image));
+    assert_eq!(image.auto_crop(&[], CropWindow::PerPart).unwrap(), Some(image));
 }
 
 #[test]
@@ -107,7 +107,7 @@ fn found_bounds_grow_to_the_sampling_but_a_given_rectangle_must_fit() {
     let layer = dots(Rect::new(-4, -4, 8, 8), &[(3, 5, 1.0)]).with_channel(chroma).unwrap();
     assert_eq!(layer.nonzero_bounds(&["c01"]).unwrap(), Some(Rect::new(-2, 0, 2, 2)));
     assert_eq!(
-        auto_crop(&layer.clone().into(), &["c01"], Windows::Shared),
+        auto_crop(&layer.clone().into(), &["c01"], CropWindow::Shared),
         Some(vec![Rect::new(-2, 0, 2, 2)])
     );
     assert_fails(
@@ -132,4 +132,52 @@ fn a_crop_moves_the_data_window_keeps_the_rest_and_has_one_level() {
     assert_eq!(reused.header().display_window(), mip.header().display_window());
     assert_eq!(reused.header().get("textureformat"), mip.header().get("textureformat"));
     assert_eq!(pixel(&reused, 8, 6), pixel(&mip, 28, 16));
+}
+
+#[test]
+fn an_automatic_crop_sees_what_was_planned_before_it() {
+    let window = Rect::from_size(8, 4);
+    let dot = |name, at: usize, value: f32| {
+        let samples = (0..32).map(|pixel| if pixel == at { value } else { 0.0 });
+        Channel::new(name, 8, 4, samples.collect()).unwrap()
+    };
+    let layer = Layer::new(window, [dot("A", 9, 1.0), dot("B", 22, 1.0), dot("C", 31, 1e-20)]);
+    let reader = Reader::open(encode(layer.unwrap())).unwrap();
+    let bounds = |names: &[&str], plan: fn(&mut Rewrite) -> Result<()>| {
+        let mut rewrite = Rewrite::new(&reader);
+        plan(&mut rewrite).unwrap();
+        rewrite.auto_crop(names, CropWindow::Shared).unwrap().unwrap()
+    };
+    let (a, b) = (Rect::new(1, 1, 1, 1), Rect::new(6, 2, 1, 1));
+    assert_eq!(bounds(&[], |_| Ok(())), Rect::new(1, 1, 7, 3));
+    assert_eq!(bounds(&[], |plan| plan.select(["B"])), b);
+    assert_eq!(bounds(&[], |plan| plan.crop(Rect::from_size(4, 4))), a);
+    assert_eq!(bounds(&["A"], |plan| plan.rename([("A", "B"), ("B", "A")])), b);
+    assert_eq!(bounds(&["D"], |plan| plan.map(|part| part.with_constant("D", 1.0))), window);
+    let halve = |plan: &mut Rewrite| plan.edit_headers(to_halves);
+    assert_eq!(bounds(&[], halve), a.union(b));
+}
+
+fn to_halves(header: &mut Header) -> Result<()> {
+    *header = header.with_sample_type(SampleType::F16);
+    Ok(())
+}
+
+#[test]
+fn a_step_gets_bands_with_the_types_and_attributes_that_were_planned() {
+    let third = Channel::new("Y", 2, 1, vec![1.0f32 / 3.0; 2]).unwrap();
+    let reader = Reader::open(encode(Layer::new(Rect::from_size(2, 1), [third]).unwrap())).unwrap();
+    let (mut rewrite, mut file) = (Rewrite::new(&reader), Vec::new());
+    rewrite.edit_headers(|header| to_halves(header).and(header.set("gain", 2))).unwrap();
+    let step = |mut part: Part| {
+        let gain = part.header().get("gain").and_then(|gain| gain.to_f64()).unwrap();
+        if let Part::Flat(layer) = &mut part {
+            layer.plane_mut::<f16>("Y")?[(0, 0)] *= f16::from_f64(gain);
+        }
+        Ok(part)
+    };
+    rewrite.map(step).unwrap();
+    rewrite.write(&mut file).unwrap();
+    let written = values(Image::read(file).unwrap().layer(0).unwrap(), "Y");
+    assert_eq!(written, [2.0 * 1365.0 / 4096.0, 1365.0 / 4096.0]);
 }

@@ -13,6 +13,7 @@ mod io;
 mod memory;
 mod pictures;
 mod pixels;
+mod promises;
 mod raw;
 mod regions;
 mod writing;

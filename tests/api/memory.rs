@@ -89,12 +89,12 @@ fn select_rename_shuffle_clone_reinterpret_and_mapping_copy_no_pixel() {
     let (layer, file) = uncompressed(Rect::from_size(2048, 64), &mixed(4), "");
     let (file, shuffle) = (mapped(&file), "R=c01,G=c01,A=1".parse().unwrap());
     let found = steady(|| {
-        black_box((
+        let _ = black_box((
             layer.select(["c0?"]).unwrap(),
             layer.rename([("c00", "z")]).unwrap(),
             layer.shuffle(&shuffle).unwrap(),
         ));
-        black_box((
+        let _ = black_box((
             layer.clone(),
             layer.split_groups(),
             layer.channels()[1].reinterpret(SampleType::U32).unwrap(),
@@ -133,12 +133,12 @@ fn streaming_needs_no_more_memory_for_a_taller_image() {
     let peaks = [512, 4096].map(|height| {
         let folder = tempfile::tempdir().unwrap();
         let (from, to) = (folder.path().join("from.exr"), folder.path().join("to.exr"));
-        write_rgb_with(&from, 256, height, |x, y| [number(0, x as i32, y as i32); 3]).unwrap();
+        write_rgb_from_fn(&from, 256, height, |x, y| [number(0, x as i32, y as i32); 3]).unwrap();
         let options = ReadOptions::new().bytes_in_flight(1 << 20);
         let crop = || {
             let reader = Reader::open_with(&from, &options).unwrap();
             let mut rewrite = Rewrite::new(&reader);
-            rewrite.auto_crop(&[], Windows::Shared).unwrap();
+            rewrite.auto_crop(&[], CropWindow::Shared).unwrap();
             rewrite.set_compression(Compression::None, None).unwrap();
             rewrite.write(&to).unwrap();
         };

@@ -200,3 +200,28 @@ fn bands_of_a_stream_come_in_file_order_and_are_then_forgotten() {
         }
     }
 }
+
+/// After the first of its size, a layer's planes are grown and zeroed as it is decoded.
+#[test]
+fn later_frames_of_several_megabytes_equal_the_first() {
+    let (window, region) = (Rect::new(-6, -9, 600, 900), Rect::new(-12, 30, 540, 990));
+    let mut subsampled = mixed(3);
+    subsampled[1] = subsampled[1].clone().with_sampling(2, 3);
+    for (channels, tiles, codec, order) in [
+        (subsampled.clone(), None, Compression::Zip, LineOrder::Decreasing),
+        (subsampled, None, Compression::Rle, LineOrder::Increasing),
+        (mixed(3), Some(Tiles::new(64, 50)), Compression::Piz, LineOrder::Increasing),
+    ] {
+        let mut layer = numbered(window, &channels);
+        layer.header_mut().set_tiles(tiles).unwrap();
+        layer.header_mut().set_compression(codec).unwrap();
+        layer.header_mut().set_line_order(order);
+        let (reader, cut) = (Reader::open(encode(layer.clone())).unwrap(), layer.reframe(region));
+        let (whole, cut) = (reader.part(0).unwrap(), cut.unwrap());
+        for threads in [1, 1, 3] {
+            let read = |from: Selection| with_threads(threads, || from.read_layer().unwrap());
+            assert!(read(whole.clone()).channels() == layer.channels(), "{codec}");
+            assert!(read(whole.clone().region(region)).channels() == cut.channels(), "{codec}");
+        }
+    }
+}

@@ -235,7 +235,7 @@ fn progress_rises_to_one_and_cancelling_leaves_the_old_file() {
     };
     image.write_with(&path, &WriteOptions::new().progress(record(1.0))).unwrap();
     check();
-    Image::read_with(&path, &ReadOptions::new().progress(record(1.0))).unwrap();
+    let _ = Image::read_with(&path, &ReadOptions::new().progress(record(1.0))).unwrap();
     check();
     Reader::open_with(&path, &ReadOptions::new().bytes_in_flight(1).progress(record(1.0)))
         .unwrap()

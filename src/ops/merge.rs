@@ -1,0 +1,101 @@
+//! From the groups of one layer to parts, and back.
+
+use std::collections::HashSet;
+
+use super::channels::in_group;
+use super::crop::common_window;
+use crate::error::Result;
+use crate::image::Stack;
+use crate::{Channel, Header, Image, Layer, Text};
+
+/// The name of the part that a group becomes.
+pub(crate) fn part_name(header: &Header, group: &Text, one_of_several: bool) -> Text {
+    let only =
+        || header.channels().iter().all(|channel| channel.split_name().0 == group.as_bytes());
+    match header.name() {
+        Some(part) if *group == "" || only() => part,
+        Some(part) if one_of_several => in_group(&part, group.as_bytes()),
+        _ if *group == "" => "rgba".into(),
+        _ => group.clone(),
+    }
+}
+
+impl Layer {
+    /// Adds the channels of another layer. If their windows or levels differ, the result has one
+    /// level and the union of the windows, and a layer that is smaller is copied and padded.
+    ///
+    /// # Errors
+    /// If both have a channel of the same name, or the union is vastly larger than they are.
+    pub fn merge_channels(&self, other: &Layer) -> Result<Self> {
+        Self::merge_all(&[self.clone(), other.clone()])
+    }
+
+    fn merge_all(layers: &[Layer]) -> Result<Self> {
+        let first = &layers[0];
+        let alike = |layer: &Layer| {
+            layer.header().levels().eq(first.header().levels())
+                && layer.0.smaller.len() == first.0.smaller.len()
+        };
+        if layers.iter().all(alike) {
+            let level = |index| {
+                layers.iter().flat_map(move |layer| layer.0.levels().nth(index)).flatten().cloned()
+            };
+            return first.0.map_levels(|index, _| Ok(level(index).collect())).map(Self);
+        }
+        let window = common_window(layers.iter().map(Layer::header))?;
+        let padded = layers.iter().map(|layer| match layer.rect() == window {
+            true => {
+                Ok(Self(Stack::new(layer.header().for_cut(window)?, layer.channels().to_vec())))
+            }
+            false => layer.reframe(window),
+        });
+        Self::merge_all(&padded.collect::<Result<Vec<_>>>()?)
+    }
+
+    /// A part for each group, named after it. Channels keep their whole names.
+    /// [`Image::merge_parts`] is the way back.
+    pub fn split_groups(&self) -> Image {
+        let parts = self.header().members().into_iter().map(|(group, members)| {
+            let mut part = self
+                .0
+                .map_levels(|_, all| Ok(members.iter().map(|&at| all[at].clone()).collect()))?;
+            part.header.set("name", part_name(self.header(), &group, false)).map(|()| Self(part))
+        });
+        parts.collect::<Result<_>>().expect("some of a layer's channels make a layer")
+    }
+}
+
+impl Image {
+    /// One layer with the channels of all parts and the attributes of the first; see
+    /// [`Layer::merge_channels`]. A part whose names clash with earlier ones becomes a group of its name.
+    ///
+    /// # Errors
+    /// If there is no part or a deep one, or names clash all the same.
+    pub fn merge_parts(&self) -> Result<Layer> {
+        let (mut layers, mut taken) = (Vec::new(), HashSet::new());
+        for index in 0..self.parts().len().max(1) {
+            let mut layer = self.layer(index)?.clone();
+            if layer.channels().iter().any(|channel| taken.contains(channel.name())) {
+                let group = layer.header().name().unwrap_or_else(|| format!("part{index}").into());
+                let grouped = |channel: &Channel| {
+                    channel.clone().with_name(in_group(&group, channel.name().as_bytes()))
+                };
+                layer.0 =
+                    layer.0.map_levels(|_, channels| Ok(channels.iter().map(grouped).collect()))?;
+            }
+            taken.extend(layer.channels().iter().map(|channel| channel.name().clone()));
+            layers.push(layer);
+        }
+        let mut merged = Layer::merge_all(&layers)?;
+        // Cryptomatte channels are useless without the attributes of the part that they came from.
+        for attribute in layers[1..].iter().flat_map(|layer| layer.header().attributes()) {
+            if attribute.name().as_bytes().starts_with(b"cryptomatte/") {
+                merged.0.header.set(attribute.name(), attribute.value())?;
+            }
+        }
+        if layers.len() > 1 {
+            merged.0.header.remove("name")?;
+        }
+        Ok(merged)
+    }
+}
