@@ -39,23 +39,54 @@ pub(crate) use dispatch;
 #[cfg(not(target_arch = "x86_64"))]
 pub(crate) use fearless_simd::dispatch;
 
-/// Asks for as many bytes again after a slice to be brought into the cache. They need not exist.
+/// The bytes in a line of the cache.
+const LINE: usize = 64;
+
+/// Asks for the line at an address to be brought into the cache. It need not exist.
 #[inline(always)]
-pub(crate) fn prefetch_after(cpu: Cpu, bytes: &[u8]) {
+fn prefetch(cpu: Cpu, address: *const u8) {
     #[cfg(target_arch = "x86_64")]
     {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
         fearless_simd::kernel!(
             #[inline(always)]
-            fn prefetch(_sse2: Sse2, address: *const u8) {
+            fn hint(_sse2: Sse2, address: *const u8) {
                 _mm_prefetch::<_MM_HINT_T0>(address.cast());
             }
         );
-        let (sse2, end) = (cpu.as_sse2().expect("x86-64 includes SSE2"), bytes.as_ptr_range().end);
-        (0..bytes.len()).step_by(64).for_each(|offset| prefetch(sse2, end.wrapping_add(offset)));
+        hint(cpu.as_sse2().expect("x86-64 includes SSE2"), address);
     }
     #[cfg(not(target_arch = "x86_64"))]
-    let _ = (cpu, bytes);
+    let _ = (cpu, address);
+}
+
+/// Asks for as many bytes again after a slice.
+#[inline(always)]
+pub(crate) fn prefetch_after(cpu: Cpu, bytes: &[u8]) {
+    let end = bytes.as_ptr_range().end;
+    (0..bytes.len()).step_by(LINE).for_each(|offset| prefetch(cpu, end.wrapping_add(offset)));
+}
+
+/// Copies one of a series of rows that lie `stride` bytes apart, and asks for those to come.
+///
+/// The processor does not foresee the gaps between the rows, and would wait for memory at each.
+/// Asking for a whole row at once, and then calling `memcpy`, gained nothing.
+#[inline]
+pub(crate) fn copy_row(cpu: Cpu, from: &[u8], stride: usize, to: &mut [u8]) {
+    let (Some(first), Some(last)) = (from.first_chunk::<LINE>(), from.last_chunk::<LINE>()) else {
+        return to.copy_from_slice(from);
+    };
+    dispatch!(cpu, simd => {
+        let aligned = to.as_ptr().addr().wrapping_neg() % LINE;
+        to[..LINE].copy_from_slice(first);
+        let lines = to[aligned..].as_chunks_mut::<LINE>().0.iter_mut();
+        for (to, from) in lines.zip(from[aligned..].as_chunks().0) {
+            prefetch(simd.level(), from.as_ptr().wrapping_add(stride).wrapping_add(stride));
+            prefetch(simd.level(), to.as_ptr().wrapping_add(16 * LINE));
+            *to = *from;
+        }
+        to[from.len() - LINE..].copy_from_slice(last);
+    });
 }
 
 /// Interleaves the first half of all lanes with the second, as one shuffles cards. That rotates the
@@ -73,4 +104,22 @@ pub(crate) fn riffle<S: Simd, V: SimdBase<S>, const N: usize>(deck: [V; N]) -> [
 #[cfg(test)]
 pub(crate) fn every_cpu() -> [Cpu; 2] {
     [Cpu::baseline(), Cpu::new()]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rows_of_every_length_and_alignment_are_copied_and_nothing_else() {
+        let source: Vec<u8> = (0..=250).cycle().take(300).collect();
+        for cpu in every_cpu() {
+            for (start, length) in (0..LINE).flat_map(|at| (0..300).map(move |size| (at, size))) {
+                let (mut found, mut expected) = ([255; 400], [255; 400]);
+                copy_row(cpu, &source[..length], usize::MAX, &mut found[start..][..length]);
+                expected[start..][..length].copy_from_slice(&source[..length]);
+                assert_eq!(found, expected, "{length} bytes at {start}");
+            }
+        }
+    }
 }

@@ -1,10 +1,11 @@
 //! Moving the data window: cutting pixels away, and adding empty ones.
 
-use super::fill_rows;
+use super::fill_rows_with;
 use crate::error::{Result, ensure};
 use crate::header::no_channel;
 use crate::image::view::check_inside;
 use crate::limits::within;
+use crate::simd::{Cpu, copy_row};
 use crate::{ChannelInfo, Header, Image, Layer, Part, Rect};
 
 /// Whether the parts of an automatic crop get one data window or each their own.
@@ -143,8 +144,8 @@ impl Layer {
     /// As for [`reframe`](Self::reframe).
     pub fn reframe_into(&self, window: Rect, output: &mut Layer) -> Result<()> {
         output.reuse(self.header().for_cut(window)?, 1)?;
-        let common = self.rect().intersection(window).unwrap_or_default();
-        fill_rows(&mut output.0.channels, |at, y, row| {
+        let (common, cpu) = (self.rect().intersection(window).unwrap_or_default(), Cpu::new());
+        fill_rows_with(&mut output.0.channels, |at| {
             let source = &self.channels()[at];
             let (sampling, size) = (source.info.sampling, source.sample_type().size());
             let grid = common.sampled(sampling);
@@ -152,13 +153,20 @@ impl Layer {
                 window.sampled(sampling).offset_of(grid),
                 self.rect().sampled(sampling).offset_of(grid),
             );
-            if !(to_y..to_y + grid.height()).contains(&y) {
-                return row.fill(0);
+            let (bytes, stride) = (source.bytes(), source.stride());
+            move |y, row| {
+                if !(to_y..to_y + grid.height()).contains(&y) {
+                    return row.fill(0);
+                }
+                let (before, rest) = row.split_at_mut(to_x * size);
+                let (inside, after) = rest.split_at_mut(grid.width() * size);
+                let start = (from_y + y - to_y) * stride + x * size;
+                copy_row(cpu, &bytes[start..][..inside.len()], stride, inside);
+                [before, after]
+                    .into_iter()
+                    .filter(|pad| !pad.is_empty())
+                    .for_each(|pad| pad.fill(0));
             }
-            let (before, rest) = row.split_at_mut(to_x * size);
-            let (inside, after) = rest.split_at_mut(grid.width() * size);
-            inside.copy_from_slice(&source.row(from_y + y - to_y)[x * size..][..inside.len()]);
-            [before, after].into_iter().filter(|pad| !pad.is_empty()).for_each(|pad| pad.fill(0));
         })
     }
 }

@@ -33,6 +33,15 @@ pub(crate) fn fill_rows(
     channels: &mut [Channel],
     fill: impl Fn(usize, usize, &mut [u8]) + Sync,
 ) -> Result<()> {
+    let fill = &fill;
+    fill_rows_with(channels, |at| move |y, row| fill(at, y, row))
+}
+
+/// The same, where `prepare(channel)` settles what its rows have in common and gives `fill(y, row)`.
+fn fill_rows_with<F: Fn(usize, &mut [u8])>(
+    channels: &mut [Channel],
+    prepare: impl Fn(usize) -> F + Sync,
+) -> Result<()> {
     channels.iter_mut().try_for_each(Channel::make_writable)?;
     let bytes: usize = channels.iter().map(|channel| channel.bytes().len()).sum();
     let shares = channels.iter_mut().enumerate().flat_map(|(index, channel)| {
@@ -47,7 +56,8 @@ pub(crate) fn fill_rows(
             .map(move |(band, bytes)| (index, band * rows, bytes.chunks_mut(stride), length))
     });
     parallel::for_each(bytes / crate::worker::TASK_BYTES, shares, |(index, top, rows, length)| {
-        (top..).zip(rows).for_each(|(y, row)| fill(index, y, &mut row[..length]));
+        let fill = prepare(index);
+        (top..).zip(rows).for_each(|(y, row)| fill(y, &mut row[..length]));
     });
     Ok(())
 }
