@@ -87,6 +87,8 @@ pub struct Matcher<'a, S> {
     pub settled: usize,
     last_distance: usize,
     credit: isize,
+    /// The bytes so far in which neither the search nor the scan for runs found anything.
+    noise: usize,
     /// What a match is taken to cost, besides the logarithm of its distance.
     match_bits: u32,
 }
@@ -107,6 +109,7 @@ impl<'a, S: Simd> Matcher<'a, S> {
             settled: 0,
             last_distance: 1,
             credit: 0,
+            noise: 0,
             match_bits: 0,
         }
     }
@@ -117,9 +120,10 @@ impl<'a, S: Simd> Matcher<'a, S> {
         let end = stretch.end.min(self.viewable());
         let mut at = stretch.start.max(1);
         // A short stretch has to share a code with bytes of other kinds, which makes its literals
-        // dearer and so the search a better bargain.
+        // dearer and so the search a better bargain. Amid noise it soon gets a block of its own.
+        let shares = stretch.len() < 1024 && self.noise <= stretch.start / 5;
         let (match_bits, credit) =
-            if stretch.len() < 1024 { (6, 3 * CREDIT_AT_SEAM) } else { (12, CREDIT_AT_SEAM) };
+            if shares { (6, 3 * CREDIT_AT_SEAM) } else { (12, CREDIT_AT_SEAM) };
         (self.match_bits, self.credit) = (match_bits, self.credit.max(credit));
         while at < end {
             at = self.search(at, end);
@@ -201,6 +205,7 @@ impl<'a, S: Simd> Matcher<'a, S> {
     #[inline(always)]
     fn scan_runs(&mut self, mut at: usize, end: usize) -> usize {
         const SHORTEST_RUN: usize = 8;
+        const STEP: usize = VIEW + 1 - SHORTEST_RUN;
         while at < end {
             // Enough for the search after a pause to notice when noise repeats.
             self.history.swap_short(at, self.word(at));
@@ -209,7 +214,8 @@ impl<'a, S: Simd> Matcher<'a, S> {
                 starts &= starts >> shift;
             }
             at = if starts == 0 {
-                at + VIEW + 1 - SHORTEST_RUN
+                self.noise += STEP;
+                at + STEP
             } else {
                 let start = at + starts.trailing_zeros() as usize;
                 self.push(start, self.offer(start, 1))

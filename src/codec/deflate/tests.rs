@@ -270,3 +270,22 @@ fn damage_is_refused_and_spares_the_rest_of_the_batch() {
         }
     }
 }
+
+/// Rows as PXR24 makes them of grain: the signs of the differences, and then their low bytes.
+fn grain(width: usize, rows: usize) -> (Vec<u8>, Vec<usize>) {
+    let (mut bytes, random) = (Vec::new(), &mut Random(5));
+    for _ in 0..rows {
+        let mut difference = |_| (0..4).map(|_| random.below(301) as i16 - 150).sum::<i16>();
+        let row: Vec<_> = (0..width).map(&mut difference).map(i16::to_be_bytes).collect();
+        bytes.extend((0..2).flat_map(|plane| row.iter().map(move |bytes| bytes[plane])));
+    }
+    (bytes, (1..=2 * rows).map(|plane| plane * width).collect())
+}
+
+#[test]
+fn short_rows_of_grain_come_out_smaller_than_from_a_general_coder() {
+    let (bytes, seams) = grain(300, 48);
+    let (ours, theirs) = (deflate(&bytes, &seams), by_flate2(&bytes, 4));
+    assert!(from_flate2(&ours).unwrap() == bytes);
+    assert!(ours.len() < theirs.len(), "{} and {}", ours.len(), theirs.len());
+}
