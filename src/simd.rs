@@ -100,6 +100,16 @@ pub(crate) fn riffle<S: Simd, V: SimdBase<S>, const N: usize>(deck: [V; N]) -> [
     shuffled
 }
 
+/// Undoes [`riffle`].
+#[inline(always)]
+pub(crate) fn unriffle<S: Simd, V: SimdBase<S>, const N: usize>(shuffled: [V; N]) -> [V; N] {
+    let mut deck = shuffled;
+    for at in 0..N / 2 {
+        (deck[at], deck[N / 2 + at]) = shuffled[2 * at].deinterleave(shuffled[2 * at + 1]);
+    }
+    deck
+}
+
 /// Every level that this processor can run.
 #[cfg(test)]
 pub(crate) fn every_cpu() -> [Cpu; 2] {

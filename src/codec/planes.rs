@@ -6,7 +6,7 @@
 
 use fearless_simd::{Simd, prelude::*, u8x32, u16x16, u32x8};
 
-use crate::simd::{Cpu, dispatch, riffle};
+use crate::simd::{Cpu, dispatch, riffle, unriffle};
 
 /// The samples that a kernel takes at once: a vector of each plane.
 const STEP: usize = 32;
@@ -100,11 +100,7 @@ fn split_row<S: Simd, const N: usize, const P: usize>(
             }
         }
         for _ in 0..N / 2 {
-            let mixed = vectors;
-            for pair in 0..N / 2 {
-                (vectors[pair], vectors[N / 2 + pair]) =
-                    mixed[2 * pair].deinterleave(mixed[2 * pair + 1]);
-            }
+            vectors = unriffle(vectors);
         }
         for (vector, plane) in vectors[N - P..].iter().zip(&mut planes) {
             vector.store_slice(&mut plane[at..][..STEP]);

@@ -18,6 +18,7 @@ impl Header {
             spans(window.width(), width).map(move |xs| window.part(xs, ys.clone()))
         }))
     }
+
     /// The width and height of a chunk that no edge cuts.
     pub(crate) fn chunk_size(&self) -> (usize, usize) {
         let lines = (self.data_window.width(), self.compression.lines_per_chunk());

@@ -5,11 +5,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::Stack;
-
 use super::pixels::check_length;
 use crate::buffer::cast;
 use crate::error::{Result, ensure};
-
 use crate::plane::{check_index, mapped_iterator};
 use crate::{Channel, Header, HeaderMut, Level, Rect, SampleValue, Scalar};
 

@@ -59,6 +59,7 @@ pub(crate) fn text_pairs(
 ) -> Vec<(Text, Text)> {
     pairs.into_iter().map(|(old, new)| (old.as_ref().into(), new.as_ref().into())).collect()
 }
+
 #[cfg(test)]
 mod tests {
     use super::glob;

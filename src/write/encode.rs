@@ -168,7 +168,6 @@ impl Format {
         let coded = raw_size > 0 && codec.encode(shape, &rows, &settings, out)?;
         if !coded || out.len() - start >= raw_size {
             out.truncate(start);
-
             raw::pack(shape, &rows, out);
         }
         *spare = recycle(rows);

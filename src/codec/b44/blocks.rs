@@ -9,7 +9,7 @@
 use bytemuck::{cast, cast_ref};
 use fearless_simd::{Simd, i16x16, prelude::*, u16x16};
 
-use crate::simd::riffle;
+use crate::simd::{riffle, unriffle};
 
 /// The blocks that are worked on at once.
 pub(super) const GROUP: usize = 16;
@@ -209,11 +209,4 @@ fn ordered<S: Simd>(halves: u16x16<S>) -> u16x16<S> {
 #[inline(always)]
 fn sign<S: Simd>(lanes: u16x16<S>) -> u16x16<S> {
     (lanes.bitcast::<i16x16<S>>() >> 15).bitcast()
-}
-
-/// Undoes [`riffle`].
-#[inline(always)]
-fn unriffle<S: Simd>([a, b, c, d]: [u16x16<S>; 4]) -> [u16x16<S>; 4] {
-    let (first, second) = (a.deinterleave(b), c.deinterleave(d));
-    [first.0, second.0, first.1, second.1]
 }

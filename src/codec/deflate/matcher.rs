@@ -40,10 +40,12 @@ impl Match {
     pub fn start(&self) -> usize {
         self.start as usize
     }
+
     #[inline(always)]
     pub fn length(&self) -> usize {
         self.length.into()
     }
+
     #[inline(always)]
     pub fn distance(&self) -> usize {
         self.distance.into()

@@ -4,7 +4,7 @@
 //! the processor idle. When several streams take turns, it overlaps their steps by itself.
 //!
 //! [`Stream::quick_step`] handles the common cases and does nothing in any other.
-//! [`Stream::sprint`] does the same for a stream that is alone.
+//! [`Stream::sprint`] does the same for a stream that does not take turns.
 //! [`Stream::careful_step`] handles everything, and is the one that finds faults.
 
 use fearless_simd::Simd;
