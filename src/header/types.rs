@@ -126,6 +126,41 @@ impl KeyCode {
     pub fn fields(self) -> [i32; 7] {
         self.0
     }
+
+    /// The code of the film's manufacturer.
+    pub fn film_maker(self) -> i32 {
+        self.0[0]
+    }
+
+    /// The code of the film stock.
+    pub fn film_type(self) -> i32 {
+        self.0[1]
+    }
+
+    /// The number of the roll.
+    pub fn prefix(self) -> i32 {
+        self.0[2]
+    }
+
+    /// The count along the roll.
+    pub fn count(self) -> i32 {
+        self.0[3]
+    }
+
+    /// How many perforations the frame lies from the count's mark.
+    pub fn perforation_offset(self) -> i32 {
+        self.0[4]
+    }
+
+    /// The perforations of one frame, such as 4 for 35 mm.
+    pub fn perforations_per_frame(self) -> i32 {
+        self.0[5]
+    }
+
+    /// The perforations from one count to the next, such as 64 for 35 mm.
+    pub fn perforations_per_count(self) -> i32 {
+        self.0[6]
+    }
 }
 
 /// An SMPTE 12M time code. It prints as `12:34:56:07`, with `;` before the frame if frames are

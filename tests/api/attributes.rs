@@ -94,6 +94,16 @@ fn every_type_has_the_bytes_of_the_format_and_comes_back() {
 }
 
 #[test]
+fn a_key_code_names_its_fields_in_the_order_of_the_file() {
+    let code = KeyCode::new([1, 2, 3, 7, 5, 4, 64]).unwrap();
+    assert_eq!([code.film_maker(), code.film_type(), code.prefix(), code.count()], [1, 2, 3, 7]);
+    assert_eq!(
+        [code.perforation_offset(), code.perforations_per_frame(), code.perforations_per_count()],
+        [5, 4, 64]
+    );
+}
+
+#[test]
 fn odd_attributes_keep_their_order_and_their_bytes() {
     let raw = RawFile { flags: 0x400, ..RawFile::new() }
         .add(b"propri\xE9taire", "string", b"Zo\xEB".into())
