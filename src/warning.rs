@@ -23,7 +23,7 @@ pub enum WarningKind {
         /// The pixels.
         rect: Rect,
     },
-    /// A lossy codec changes samples that are ids.
+    /// A lossy codec changes samples that are ids, or that a rewrite was not asked to compress.
     Lossy,
 }
 

@@ -136,7 +136,7 @@ pub struct Convert {
     pub files: InOut,
     #[command(flatten)]
     pub codec: Codec,
-    /// Converts the samples; u32 and Cryptomatte channels are left alone
+    /// Converts the samples, those beyond 65504 to infinity in f16; u32 and Cryptomatte channels are left alone
     #[arg(long = "type", value_name = "f16|f32", value_parser = values::sample_type)]
     pub sample_type: Option<SampleType>,
     /// Stores tiles of this size
@@ -145,7 +145,7 @@ pub struct Convert {
     /// Stores scan lines, and only the full level
     #[arg(long, conflicts_with_all = ["tiles", "mipmap"])]
     pub scanlines: bool,
-    /// Adds mip levels, in tiles of 64x64 unless there are others
+    /// Adds mip levels where there are no levels, in tiles of 64x64 unless there are others
     #[arg(long)]
     pub mipmap: bool,
     /// Writes only this part
@@ -158,13 +158,16 @@ pub struct Convert {
 pub struct Crop {
     #[command(flatten)]
     pub files: InOut,
-    /// The new data window, in the file's pixel coordinates
+    /// The new data window, in the file's pixel coordinates and inside that of every part
     #[arg(long, group = "window", value_name = "X,Y,W,H", value_parser = values::rect, allow_hyphen_values = true)]
     pub rect: Option<Rect>,
+    /// Lets the rectangle leave a data window, and fills that area with zeros
+    #[arg(long, conflicts_with = "auto")]
+    pub pad: bool,
     /// Keeps the pixels in which any channel is not zero, or that have deep samples
     #[arg(long, group = "window")]
     pub auto: bool,
-    /// Looks at these channels only
+    /// Looks only at these channels, groups or globs
     #[arg(long, conflicts_with = "rect", value_name = "CHANNELS", value_delimiter = ',', value_parser = values::name)]
     pub by: Vec<String>,
     /// Gives each part its own window instead of one for all
@@ -233,15 +236,15 @@ pub enum By {
 
 #[derive(Subcommand)]
 pub enum Parts {
-    /// Writes a file per part or group, with `{part}` in OUT replaced by its name
+    /// Writes a file per part or group, with `{part}` or `{group}` in OUT replaced by its name
     ///
-    /// With `--by group` and no `{part}`, it writes one file with a part per group.
+    /// With `--by group` and neither, it writes one file with a part per group.
     #[command(
         after_help = "Examples:\n  exrkit parts split in.exr 'out.{part}.exr'\n  exrkit parts split in.exr multi-part.exr --by group"
     )]
     Split(Split),
     /// Writes the parts of all inputs to one file; with `--by group`, to one part
-    #[command(after_help = "Example:\n  exrkit parts merge beauty.exr depth.exr all.exr")]
+    #[command(after_help = "Example:\n  exrkit parts merge beauty.exr depth.exr --out all.exr")]
     Merge(Merge),
 }
 
@@ -252,6 +255,8 @@ pub struct Split {
     /// What is split apart
     #[arg(long, value_enum, default_value = "part")]
     pub by: By,
+    #[command(flatten)]
+    pub codec: Codec,
 }
 
 #[derive(Args)]
@@ -260,11 +265,14 @@ pub struct Merge {
     #[arg(value_name = "IN", required = true)]
     pub inputs: Vec<PathBuf>,
     /// The file to write
-    #[arg(value_name = "OUT")]
+    // A flag, because a forgotten last argument would make the output of the last input.
+    #[arg(long = "out", short, value_name = "OUT")]
     pub output: PathBuf,
     /// What each input part becomes
     #[arg(long, value_enum, default_value = "part")]
     pub by: By,
+    #[command(flatten)]
+    pub codec: Codec,
 }
 
 #[derive(Args)]
@@ -296,7 +304,7 @@ pub struct Diff {
     #[arg(long)]
     pub pixels_only: bool,
     /// Writes a picture of the differences in the part that differs most, stretched to white
-    #[arg(long, value_name = "DIFF.png")]
+    #[arg(long, short, value_name = "DIFF.png")]
     pub out: Option<PathBuf>,
 }
 

@@ -16,7 +16,13 @@ fn rewrite(
     let input = job.open(&files.input, &job.read_options())?;
     let mut rewrite = Rewrite::new(&input);
     plan(&input, &mut rewrite)?;
-    if let Some((compression, level)) = codec.and_then(|codec| codec.compression) {
+    codec.map_or(Ok(()), |codec| codec.apply(&mut rewrite))?;
+    job.write(&rewrite, &files.output)
+}
+
+impl Codec {
+    pub fn apply(&self, rewrite: &mut Rewrite) -> Result<()> {
+        let Some((compression, level)) = self.compression else { return Ok(()) };
         for index in rewrite.set_compression(compression, level)? {
             let own = rewrite.headers().nth(index).map(Header::compression).unwrap_or_default();
             say(
@@ -26,8 +32,8 @@ fn rewrite(
                 ),
             );
         }
+        Ok(())
     }
-    job.write(&rewrite, &files.output)
 }
 
 pub fn convert(job: &Job, args: &Convert) -> Result<()> {
@@ -42,7 +48,7 @@ pub fn convert(job: &Job, args: &Convert) -> Result<()> {
             let old = header.tiles().unwrap_or(Tiles::new(64, 64));
             let (mode, rounding) = match old.level_mode() {
                 LevelMode::One if args.mipmap => (LevelMode::Mip, Rounding::Down),
-                mode => (if args.mipmap { LevelMode::Mip } else { mode }, old.rounding()),
+                mode => (mode, old.rounding()),
             };
             match args.tiles.or(args.mipmap.then_some(old)) {
                 Some(tiles) => header.set_tiles(Some(tiles.with_levels(mode, rounding))),
@@ -56,7 +62,7 @@ pub fn convert(job: &Job, args: &Convert) -> Result<()> {
 pub fn crop(job: &Job, args: &Crop) -> Result<()> {
     rewrite(job, &args.files, Some(&args.codec), |_, rewrite| {
         if let Some(rect) = args.rect {
-            return Ok(rewrite.crop(rect)?);
+            return Ok(if args.pad { rewrite.reframe(rect) } else { rewrite.crop(rect) }?);
         }
         let names: Vec<&str> = args.by.iter().map(String::as_str).collect();
         if rewrite

@@ -55,6 +55,21 @@ pub fn is_sequence(path: &Path) -> bool {
     path.to_str().and_then(placeholder).is_some()
 }
 
+/// Whether a path can hardly be meant as it stands, unlike `take#2.exr`.
+pub fn is_padded_sequence(path: &Path) -> bool {
+    path.to_str().and_then(placeholder).is_some_and(|(_, digits)| digits > 1)
+}
+
+/// A name less the placeholder at its end, or the number that follows its last dot.
+pub fn unnumbered(name: &str) -> &str {
+    let end = match (placeholder(name), name.rsplit_once('.')) {
+        (Some((place, _)), _) if place.end == name.len() => place.start,
+        (_, Some((rest, number))) if number.parse::<i32>().is_ok() => rest.len(),
+        _ => return name,
+    };
+    name[..end].trim_end_matches(['.', '_', '-'])
+}
+
 /// The path of one frame. One that is no sequence stands for every frame.
 pub fn numbered(path: &Path, frame: i32) -> PathBuf {
     match path.to_str().and_then(|text| Some((text, placeholder(text)?))) {

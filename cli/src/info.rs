@@ -26,16 +26,18 @@ const SUMMARISED: [&str; 9] = [
 /// What is known about a part.
 pub struct Facts<'a> {
     pub header: &'a Header,
-    /// `None` if a chunk is broken.
-    pub size: Option<PartSize>,
+    /// Or what is wrong with a chunk.
+    pub size: exrkit::Result<PartSize>,
     pub statistics: Option<Vec<Statistics>>,
 }
 
-fn facts(input: &Input, statistics: bool) -> Result<Vec<Facts<'_>>> {
+fn facts<'a>(job: &Job, input: &'a Input, statistics: bool) -> Result<Vec<Facts<'a>>> {
     let parts = input.headers().iter().enumerate().map(|(index, header)| {
         let statistics = statistics.then(|| input.part(index)?.read_statistics()).transpose()?;
-        let size = input.part_size(index).inspect_err(|error| say("warning", error)).ok();
-        Ok(Facts { header, size, statistics })
+        match input.part_size(index) {
+            Err(error) if job.common.strict => Err(error.into()),
+            size => Ok(Facts { header, size, statistics }),
+        }
     });
     parts.collect()
 }
@@ -44,10 +46,13 @@ pub fn run(job: &Job, args: &Info) -> Result<bool> {
     let describe = |pattern: &Path| {
         let (input, path) =
             (job.open(pattern, &job.read_options_with_bar(pattern))?, job.path(pattern));
-        let parts = facts(&input, args.stats)?;
+        let parts = facts(job, &input, args.stats)?;
+        let broken = parts.iter().filter_map(|part| part.size.as_ref().err());
         if args.json {
-            Ok(json::file(&path, &parts, &input.take_warnings()))
+            let warnings = input.take_warnings().into_iter().map(|warning| warning.to_string());
+            Ok(json::file(&path, &parts, warnings.chain(broken.map(ToString::to_string))))
         } else {
+            broken.for_each(|error| say("warning", error));
             summary(&path, &parts)
         }
     };
@@ -78,7 +83,7 @@ fn summary(path: &Path, parts: &[Facts]) -> Result<String> {
         writeln!(out, "  part {index}{name}: {deep}{storage}, {order} order")?;
         writeln!(out, "    data window     {}", header.data_window())?;
         writeln!(out, "    display window  {}", header.display_window())?;
-        let ratio = size.map(|PartSize { stored, raw, .. }| {
+        let ratio = size.as_ref().map(|&PartSize { stored, raw, .. }| {
             format!(", {stored} bytes, {:.2} to 1", raw as f64 / stored.max(1) as f64)
         });
         writeln!(out, "    compression     {}{}", header.compression(), ratio.unwrap_or_default())?;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use exrkit::{ChannelInfo, LevelMode, Rect, Rounding, Statistics, Text, Value, Warning};
+use exrkit::{ChannelInfo, LevelMode, Rect, Rounding, Statistics, Text, Value};
 use serde_json::{Value as Json, json};
 
 use crate::info::Facts;
@@ -72,13 +72,13 @@ fn value(value: &Value) -> Json {
         | Value::DeepState(_)
         | Value::TimeCode(_) => value.to_string().into(),
         Value::Tiles(tiles) => {
-            let levels = match tiles.level_mode() {
+            let mode = match tiles.level_mode() {
                 LevelMode::Mip => "mip",
                 LevelMode::Rip => "rip",
                 _ => "one",
             };
             let rounding = if tiles.rounding() == Rounding::Up { "up" } else { "down" };
-            json!({ "width": tiles.width(), "height": tiles.height(), "levels": levels, "rounding": rounding })
+            json!({ "width": tiles.width(), "height": tiles.height(), "level_mode": mode, "rounding": rounding })
         }
         _ => Json::Null,
     }
@@ -119,15 +119,15 @@ fn part(Facts { header, size, statistics }: &Facts) -> Json {
         "line_order": value(&Value::LineOrder(header.line_order())),
         "tiles": header.tiles().map(|tiles| value(&Value::Tiles(tiles))),
         "levels": header.levels().len(),
-        "stored_bytes": size.map(|size| size.stored),
-        "raw_bytes": size.map(|size| size.raw),
+        "stored_bytes": size.as_ref().ok().map(|size| size.stored),
+        "raw_bytes": size.as_ref().ok().map(|size| size.raw),
         "channels": channels.collect::<Json>(),
         "attributes": attributes.collect::<Json>(),
     })
 }
 
-pub fn file(path: &Path, parts: &[Facts], warnings: &[Warning]) -> String {
-    let warnings: Json = warnings.iter().map(ToString::to_string).collect();
+pub fn file(path: &Path, parts: &[Facts], warnings: impl Iterator<Item = String>) -> String {
+    let warnings: Json = warnings.collect();
     line(
         &json!({ "file": text(&shown(path)), "parts": parts.iter().map(part).collect::<Json>(), "warnings": warnings }),
     )

@@ -73,6 +73,10 @@ impl Command {
     }
 }
 
+/// An output that has one of these must be in that format.
+const IMAGE_EXTENSIONS: [&str; 11] =
+    ["exr", "png", "jpg", "jpeg", "tif", "tiff", "hdr", "dpx", "tga", "bmp", "webp"];
+
 /// What is wrong with the arguments as a whole.
 fn misuse(cli: &Cli) -> Option<String> {
     let ((inputs, output), sequence) = (cli.command.paths(), cli.common.frames.is_some());
@@ -82,17 +86,31 @@ fn misuse(cli: &Cli) -> Option<String> {
     if sequence && !inputs.iter().any(|path| frames::is_sequence(path)) {
         return Some("--frames needs an input with #### or %04d".into());
     }
-    match (&cli.command, output?) {
-        (_, output) if sequence && !frames::is_sequence(output) => Some(format!(
+    let (output, format) = match cli.command {
+        Command::Preview(_) | Command::Diff(_) => (output?, "png"),
+        _ => (output?, "exr"),
+    };
+    let extension = output.extension().unwrap_or_default().to_ascii_lowercase();
+    match &cli.command {
+        _ if extension != format && IMAGE_EXTENSIONS.iter().any(|known| extension == *known) => {
+            Some(format!(
+                "{} names another format, but this command writes .{format}",
+                shown(output)
+            ))
+        }
+        _ if !sequence && frames::is_padded_sequence(output) && !inputs.contains(&output) => {
+            Some(format!("{} is a sequence, which needs --frames", shown(output)))
+        }
+        _ if sequence && !frames::is_sequence(output) => Some(format!(
             "with --frames, {} needs #### or %04d, or each frame would replace it",
             shown(output)
         )),
-        (Command::Parts(Parts::Split(split)), output)
+        Command::Parts(Parts::Split(split))
             if split.by == By::Part && !parts::is_template(output) =>
         {
             Some("OUT needs {part}, which is replaced by each part's name".into())
         }
-        (Command::Diff(_), output) if is_standard(output) => {
+        Command::Diff(_) if is_standard(output) => {
             Some("the report goes to standard output, so --out cannot".into())
         }
         _ => None,

@@ -3,16 +3,17 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use exrkit::{Image, Rewrite, Text};
+use exrkit::{Compression, Header, Image, Rewrite, Text};
 
 use crate::Result;
-use crate::args::{By, Merge, Split};
-use crate::job::{Job, warn};
+use crate::args::{By, Codec, Merge, Split};
+use crate::frames::unnumbered;
+use crate::job::{Job, is_standard, say, warn};
 
-const PLACEHOLDER: &str = "{part}";
+const PLACEHOLDERS: [&str; 2] = ["{part}", "{group}"];
 
 pub fn is_template(path: &Path) -> bool {
-    path.to_str().is_some_and(|path| path.contains(PLACEHOLDER))
+    path.to_str().is_some_and(|path| PLACEHOLDERS.iter().any(|place| path.contains(place)))
 }
 
 /// A part's name as one harmless component of a path, unlike any that is `taken` in any letter case.
@@ -30,21 +31,45 @@ fn file_name(name: Option<Text>, index: usize, taken: &mut HashSet<String>) -> S
     name
 }
 
-pub fn split(job: &Job, Split { files, by }: &Split) -> Result<()> {
+pub fn split(job: &Job, Split { files, by, codec }: &Split) -> Result<()> {
     let input = job.open(&files.input, &job.read_options().keep_stream(*by == By::Group))?;
     let mut rewrite = Rewrite::new(&input);
     if *by == By::Group {
         rewrite.split_groups()?;
     }
+    codec.apply(&mut rewrite)?;
     if !is_template(&files.output) {
         return job.write(&rewrite, &files.output);
     }
     let (template, mut taken) = (files.output.to_string_lossy(), HashSet::new());
     for (index, header) in rewrite.headers().enumerate() {
-        let path = template.replace(PLACEHOLDER, &file_name(header.name(), index, &mut taken));
+        let name = file_name(header.name(), index, &mut taken);
+        let path = PLACEHOLDERS
+            .iter()
+            .fold(template.to_string(), |path, place| path.replace(place, &name));
         job.write(&rewrite.part(index)?, path.as_ref())?;
     }
     Ok(())
+}
+
+/// What a part without a name is called: its file's name, less the extension and the frame number.
+fn part_name(pattern: &Path) -> Option<Text> {
+    let stem = pattern.file_stem().filter(|_| !is_standard(pattern))?;
+    Some(stem.to_str().map_or(stem.as_encoded_bytes().into(), |stem| unnumbered(stem).into()))
+}
+
+/// Gives one part for all inputs its codec. The first input's is kept only if it loses nothing.
+fn choose_codec(header: &mut Header, codec: &Codec) -> exrkit::Result<()> {
+    let own = header.compression();
+    if let Some((compression, level)) = codec.compression {
+        header.set_compression(compression)?;
+        level.map_or(Ok(()), |level| header.set_compression_level(level))
+    } else if header.channels().iter().any(|channel| own.is_lossy_for(channel)) {
+        say("note", format_args!("{own} is lossy, so the merged part is zip; see --compression"));
+        header.set_compression(Compression::Zip)
+    } else {
+        Ok(())
+    }
 }
 
 pub fn merge(job: &Job, args: &Merge) -> Result<()> {
@@ -55,11 +80,9 @@ pub fn merge(job: &Job, args: &Merge) -> Result<()> {
         .collect::<Result<Vec<_>>>()?;
     let (mut rewrite, mut image) = (Rewrite::default(), Image::default());
     for (input, pattern) in inputs.iter().zip(&args.inputs) {
-        // A part without a name is called after its file, less the frame number and the extension.
-        let stem = pattern.file_prefix().unwrap_or_default().as_encoded_bytes();
-        let name = |header: &mut exrkit::Header| match header.name() {
-            None => header.set("name", Text::from(stem)),
-            Some(_) => Ok(()),
+        let name = |header: &mut Header| match (header.name(), part_name(pattern)) {
+            (None, Some(name)) => header.set("name", name),
+            _ => Ok(()),
         };
         if args.by == By::Part {
             let mut more = Rewrite::new(input);
@@ -73,11 +96,12 @@ pub fn merge(job: &Job, args: &Merge) -> Result<()> {
         }
     }
     if args.by == By::Part {
+        args.codec.apply(&mut rewrite)?;
         return job.write(&rewrite, &args.output);
     }
-    warn(
-        Image::from(image.merge_parts()?)
-            .write_with(job.sink(&args.output)?, &job.write_options(&args.output))?,
-    );
+    let mut merged = image.merge_parts()?;
+    choose_codec(&mut merged.header_mut(), &args.codec)?;
+    let (sink, options) = (job.sink(&args.output)?, job.write_options(&args.output));
+    warn(Image::from(merged).write_with(sink, &options)?);
     Ok(())
 }

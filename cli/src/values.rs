@@ -71,7 +71,19 @@ pub fn attribute(text: &str) -> Result<(String, Value)> {
     let (name, type_name) =
         target.rsplit_once(':').map_or((target, None), |(name, kind)| (name, Some(kind.trim())));
     let name = self::name(name)?;
-    Ok((name.clone(), Value::parse(&name, type_name, value)?))
+    if ["compression", "tiles", "channels", "lineOrder"].contains(&name.as_str()) {
+        return Err(
+            format!("{name} describes the pixels' layout; see `convert` and `channels`").into()
+        );
+    }
+    match Value::parse(&name, type_name, value) {
+        Ok(value) => Ok((name, value)),
+        Err(error) if type_name.is_some() => {
+            Err(format!("{error}. A name with a colon needs its type, as in a:b:string=text")
+                .into())
+        }
+        Err(error) => Err(error.into()),
+    }
 }
 
 /// A field of [`Limits`], and its new value.

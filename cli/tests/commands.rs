@@ -119,7 +119,7 @@ fn info_prints_a_line_of_json_per_file() {
     assert_eq!(part["data_window"], json!({ "x": -7, "y": 11, "width": 53, "height": 37 }));
     assert_eq!(
         part["tiles"],
-        json!({ "width": 32, "height": 24, "levels": "one", "rounding": "down" })
+        json!({ "width": 32, "height": 24, "level_mode": "one", "rounding": "down" })
     );
     assert_eq!(
         [&part["compression"], &part["raw_bytes"], &part["deep"]],
@@ -175,6 +175,10 @@ fn convert_changes_only_what_it_is_asked_to() {
     );
     let lines = shell.make("convert out.exr out.exr --scanlines");
     assert_eq!((lines.parts()[0].header().tiles(), channels(&lines)), (None, scene.channels()));
+    let mut rip = scene.clone();
+    rip.generate_levels(tiles.with_levels(LevelMode::Rip, tiles.rounding())).unwrap();
+    Image::from(rip).write(shell.path("rip.exr")).unwrap();
+    assert_eq!(shell.make("convert rip.exr out.exr --mipmap"), shell.image("rip.exr"));
     for part in ["rgba", "1"] {
         let one = shell.make(&format!("convert multi-part.exr out.exr --part {part}"));
         assert_eq!(
@@ -210,6 +214,9 @@ fn a_cut_file_fails_its_check_and_can_be_recovered() {
         "scene-zip.exr: ok\ndeep-tiles.exr: ok\n"
     );
     shell.run("check cut.exr mip-up.exr", 1, &["cut.exr: FAILED: part 0, chunk", "mip-up.exr: ok"]);
+    shell.run("info cut.exr", 0, &["warning: cut.exr: part 0, chunk"]);
+    shell.run("info --json cut.exr", 0, &[r#""warnings":["cut.exr: part 0, chunk"#]);
+    shell.run("info --strict cut.exr", 1, &["error: cut.exr"]);
     shell.run("check cut.exr --recover", 1, &["missing"]);
     shell.run("convert cut.exr out.exr", 1, &["--recover"]);
     shell.run(
@@ -247,6 +254,13 @@ fn crop_takes_a_rectangle_or_finds_one() {
         1,
         &["9 x 9 at (90, 0)", "96 x 64 at (0, 0)"],
     );
+    assert_eq!(
+        Ok(shell.make("crop scene-zip.exr out.exr --rect 40,-9,99,50 --pad")),
+        scene.reframe(Rect::new(40, -9, 99, 50)).map_err(drop)
+    );
+    let alpha = shell.layer("passes.exr").nonzero_bounds(&["ViewLayer.Combined.A"]).unwrap();
+    let _ = shell.make("crop passes.exr out.exr --auto --by *.A");
+    assert_eq!(Some(shell.layer("out.exr").rect()), alpha);
     shell.run("crop scene-zip.exr out.exr", 2, &["--auto"]);
 }
 
@@ -258,7 +272,7 @@ fn flatten_composites_and_a_mixed_file_says_which_parts_kept_their_codec() {
         channels(&shell.make("flatten deep-tiles.exr out.exr --compression piz")),
         expected.channels()
     );
-    let _ = shell.make("parts merge deep-rle.exr scene-zip.exr out.exr");
+    let _ = shell.make("parts merge deep-rle.exr scene-zip.exr --out out.exr");
     shell.run("convert out.exr out.exr --compression piz", 0, &["part 0 is deep", "keeps rle"]);
     assert!(
         shell
@@ -308,6 +322,9 @@ fn channels_keeps_drops_renames_shuffles_and_premultiplies() {
     for flag in ["--keep Q", "--drop Q*", "--rename Q=R", "--shuffle R=Q"] {
         shell.run(&format!("channels scene-zip.exr out.exr {flag}"), 1, &["\"Q", "A, B, G, R"]);
     }
+    let far = shell.make("channels scene-zip.exr out.exr --shuffle R,Z=100000");
+    assert_eq!(far.layer(0).unwrap().plane::<f32>("Z").unwrap()[(3, 3)], 1e5);
+    shell.run("channels deep-zips.exr out.exr --premultiply", 1, &["flatten"]);
     shell.run("channels scene-zip.exr out.exr", 2, &["--keep"]);
 }
 
@@ -329,7 +346,8 @@ fn attr_types_values_and_copies_the_chunks() {
         renamed.parts().iter().map(|part| part.header().name().unwrap()).eq(["depth", "beauty"])
     );
     shell.run("attr scene-zip.exr out.exr --set dataWindow=0,0,1,1", 1, &["layout"]);
-    shell.run("attr scene-zip.exr out.exr --set compression=piz", 2, &["compression"]);
+    shell.run("attr scene-zip.exr out.exr --set compression=piz", 2, &["convert"]);
+    shell.run("attr scene-zip.exr out.exr --set oiio:ColorSpace=srgb", 2, &["colon"]);
     shell.run("attr scene-zip.exr out.exr --set focus=far", 2, &["float"]);
 }
 
@@ -338,21 +356,81 @@ fn parts_split_and_merge_by_part_and_by_group() {
     let (shell, passes) = (Shell::new(), Shell::new().layer("passes.exr"));
     shell.run("parts split multi-part.exr p.{part}.exr", 0, &[]);
     assert_eq!(
-        shell.make("parts merge p.depth.exr p.rgba.exr out.exr"),
+        shell.make("parts merge p.depth.exr p.rgba.exr --out out.exr"),
         shell.image("multi-part.exr")
     );
-    shell.run("parts split passes.exr {part}.exr --by group", 0, &[]);
+    shell.run("parts split passes.exr {group}.exr --by group", 0, &[]);
     assert_eq!(
         shell.layer("ViewLayer.Normal.exr").channels(),
         passes.select(["*Normal*"]).unwrap().channels()
     );
     assert_eq!(shell.make("parts split passes.exr out.exr --by group").parts().len(), 6);
     assert_eq!(
-        shell.make("parts merge out.exr out.exr --by group").layer(0).unwrap().channels(),
+        shell.make("parts merge out.exr --out out.exr --by group").layer(0).unwrap().channels(),
         passes.channels()
     );
     shell.run("parts split multi-part.exr out.exr", 2, &["{part}"]);
-    shell.run("parts merge passes.exr scene-zip.exr out.exr", 1, &["displayWindow"]);
+    shell.run("parts merge passes.exr scene-zip.exr --out out.exr", 1, &["displayWindow"]);
+}
+
+#[test]
+fn merging_takes_its_output_from_a_flag_and_names_parts_after_their_files() {
+    let shell = Shell::new();
+    for name in ["shot.a.0007.exr", "shot.b_2.exr", "c_07.exr"] {
+        fs::copy(shell.path("scene-zip.exr"), shell.path(name)).unwrap();
+    }
+    shell.run("parts merge shot.a.0007.exr shot.b_2.exr", 2, &["--out"]);
+    shell.run("parts merge shot.a.0007.exr shot.b_2.exr c_##.exr -o #.exr --frames 7", 0, &[]);
+    let merged = shell.image("7.exr");
+    let names = merged.parts().iter().map(|part| part.header().name().unwrap());
+    assert_eq!(names.collect::<Vec<_>>(), ["shot.a", "shot.b_2", "c"]);
+}
+
+#[test]
+fn merging_into_one_part_loses_nothing_and_mislabels_nothing() {
+    let shell = Shell::new();
+    shell.run("parts merge scene-dwaa.exr scene-zip.exr -o out.exr --by group", 0, &["is zip"]);
+    let exact = shell.layer("out.exr").select(["scene-zip"]).unwrap().rename([("scene-zip", "")]);
+    assert_eq!(exact.unwrap().channels(), shell.layer("scene-zip.exr").channels());
+    let piz = shell.make("parts merge scene-dwaa.exr -o out.exr --by group --compression piz");
+    assert_eq!(piz.parts()[0].header().compression(), Compression::Piz);
+
+    shell.run("parts merge passes.exr scene-zip.exr -o out.exr --by group", 1, &["displayWindow"]);
+    for view in ["left", "right"] {
+        shell.run(&format!("attr scene-zip.exr {view}.exr --set view={view}"), 0, &[]);
+    }
+    shell.run("parts merge left.exr right.exr -o out.exr --by group", 1, &["view is right"]);
+    shell.run("attr left.exr left.exr --set chromaticities=1,0,0,1,0,0,0.3,0.3", 0, &[]);
+    shell.run("parts merge scene-zip.exr left.exr -o out.exr --by group", 1, &["chromaticities"]);
+}
+
+#[test]
+fn losing_again_is_a_warning_unless_the_codec_is_named() {
+    let shell = Shell::new();
+    shell.run("channels scene-dwaa.exr groups.exr --rename A=mask.A --compression dwaa", 0, &[]);
+    for line in [
+        "channels scene-dwaa.exr out.exr --drop A",
+        "crop scene-b44.exr out.exr --rect 1,1,9,9",
+        "convert scene-dwab.exr out.exr --tiles 20",
+        "parts split groups.exr out.exr --by group",
+    ] {
+        shell.run(line, 0, &["warning: out.exr: part", "compressed again"]);
+        shell.run(&format!("{line} --strict"), 1, &["compressed again"]);
+        shell.run(&format!("{line} --strict --compression dwaa"), 0, &[]);
+    }
+    shell.run("channels scene-dwaa.exr out.exr --keep A --strict", 0, &[]);
+    shell.run("attr scene-dwaa.exr out.exr --set owner=me --strict", 0, &[]);
+}
+
+#[test]
+fn an_output_whose_name_promises_something_else_is_refused() {
+    let shell = Shell::new();
+    shell.run("preview scene-zip.exr scene-zip.exr", 2, &["writes .png"]);
+    shell.run("diff scene-zip.exr scene-piz.exr --out d.JPG", 2, &["writes .png"]);
+    shell.run("convert scene-zip.exr out.png", 2, &["writes .exr"]);
+    shell.run("convert scene-zip.exr out.####.exr", 2, &["--frames"]);
+    shell.run("convert scene-zip.exr take#2.tx", 0, &[]);
+    assert_eq!(shell.image("take#2.tx"), shell.image("scene-zip.exr"));
 }
 
 #[test]

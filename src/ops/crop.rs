@@ -1,12 +1,12 @@
 //! Moving the data window: cutting pixels away, and adding empty ones.
 
 use super::fill_rows_with;
+use super::patterns::{check_found, matches, matching, texts};
 use crate::error::{Result, ensure};
-use crate::header::no_channel;
 use crate::image::view::check_inside;
 use crate::limits::within;
 use crate::simd::{Cpu, copy_row};
-use crate::{ChannelInfo, Header, Image, Layer, Part, Rect};
+use crate::{ChannelInfo, Header, Image, Layer, Part, Rect, Text};
 
 /// Whether the parts of an automatic crop get one data window or each their own.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -71,27 +71,24 @@ pub(super) fn common_window<'a>(
 }
 
 /// The union of the parts' contents, and each part's new window. `bounds` finds the content of a
-/// part in some of its channels.
+/// part in the channels that match some patterns.
 pub(crate) fn auto_windows(
     headers: &[&Header],
-    names: &[&str],
+    patterns: &[&str],
     windows: CropWindow,
-    mut bounds: impl FnMut(usize, &[&str]) -> Result<Option<Rect>>,
+    mut bounds: impl FnMut(usize, &[Text]) -> Result<Option<Rect>>,
 ) -> Result<(Option<Rect>, Vec<Rect>)> {
-    let has = |header: &Header, name: &str| header.find_channel(name.as_bytes()).is_some();
-    if let Some(name) = names.iter().find(|name| !headers.iter().any(|header| has(header, name))) {
-        let known = headers.iter().flat_map(|header| header.channels()).map(ChannelInfo::name);
-        return Err(no_channel(name.as_bytes(), known));
+    let patterns = texts(if patterns.is_empty() { &["*"] } else { patterns });
+    if !headers.is_empty() {
+        check_found(&patterns, headers.iter().flat_map(|header| header.channels()), matches)?;
     }
     let (mut union, mut own) = (Rect::default(), Vec::new());
     for (index, header) in headers.iter().enumerate() {
-        let present: Vec<&str> = names.iter().copied().filter(|name| has(header, name)).collect();
-
-        // A part with none of the named channels has no say, and on its own is left as it is.
-        if present.is_empty() && !names.is_empty() {
+        // A part with none of the channels has no say, and on its own is left as it is.
+        if matching(header, &patterns).next().is_none() {
             own.push(header.data_window());
         } else {
-            let found = bounds(index, &present)?.map(|rect| rect.grown_to(header.sampling_cell()));
+            let found = bounds(index, &patterns)?.map(|rect| rect.grown_to(header.sampling_cell()));
             union = union.union(found.unwrap_or_default());
             own.push(found.unwrap_or(corner(header)));
         }
@@ -173,9 +170,9 @@ impl Layer {
 
 impl Part {
     /// The bounds that an automatic crop keeps.
-    pub(crate) fn content_bounds(&self, names: &[&str]) -> Result<Option<Rect>> {
+    pub(crate) fn content_bounds(&self) -> Result<Option<Rect>> {
         match self {
-            Part::Flat(layer) => layer.nonzero_bounds(names),
+            Part::Flat(layer) => layer.nonzero_bounds(&[]),
             Part::Deep(layer) => Ok(layer.sample_bounds()),
         }
     }
@@ -194,23 +191,35 @@ impl Image {
     /// # Errors
     /// If the rectangle does not suit one of them.
     pub fn crop(&self, rect: Rect) -> Result<Image> {
-        let crop = |(index, part): (usize, &Part)| {
-            check_crop(part.header(), rect)
-                .map_err(|error| error.at(part.header().label(index)))?;
-            part.reframe(rect)
-        };
-        self.parts().iter().enumerate().map(crop).collect()
+        for (index, header) in self.parts().iter().map(Part::header).enumerate() {
+            check_crop(header, rect).map_err(|error| error.at(header.label(index)))?;
+        }
+        self.reframe(rect)
     }
 
-    /// Crops to the pixels in which any of the named channels is not zero; with no names, any
-    /// channel. A deep pixel counts if it has a sample. `None` means that there is no such pixel.
+    /// Gives every part this window; see [`Layer::reframe`].
     ///
     /// # Errors
-    /// If no part has one of the channels, or a shared window would be vastly larger than the parts.
-    pub fn auto_crop(&self, names: &[&str], windows: CropWindow) -> Result<Option<Image>> {
+    /// If the window does not suit one of them.
+    pub fn reframe(&self, window: Rect) -> Result<Image> {
+        let reframe = |(index, part): (usize, &Part)| {
+            part.reframe(window).map_err(|error| error.at(part.header().label(index)))
+        };
+        self.parts().iter().enumerate().map(reframe).collect()
+    }
+
+    /// Crops to the pixels in which any channel that matches a pattern of [`Layer::select`] is not
+    /// zero; with no patterns, any channel. A deep pixel counts if it has a sample. `None` means that
+    /// there is no such pixel.
+    ///
+    /// # Errors
+    /// If a pattern matches nothing in any part, or a shared window would be vastly larger than the
+    /// parts.
+    pub fn auto_crop(&self, patterns: &[&str], windows: CropWindow) -> Result<Option<Image>> {
         let headers: Vec<_> = self.parts().iter().map(Part::header).collect();
-        let (content, windows) = auto_windows(&headers, names, windows, |index, names| {
-            self.parts()[index].content_bounds(names)
+        let (content, windows) = auto_windows(&headers, patterns, windows, |index, patterns| {
+            let names = matching(headers[index], patterns).map(ChannelInfo::name);
+            self.parts()[index].select(names)?.content_bounds()
         })?;
         content
             .map(|_| {

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use super::channels::in_group;
 use super::crop::common_window;
-use crate::error::Result;
+use crate::error::{Result, ensure};
 use crate::image::Stack;
-use crate::{Channel, Header, Image, Layer, Text};
+use crate::{Channel, Chromaticities, Header, Image, Layer, Part, Text};
 
 /// The name of the part that a group becomes.
 pub(crate) fn part_name(header: &Header, group: &Text, one_of_several: bool) -> Text {
@@ -20,9 +20,30 @@ pub(crate) fn part_name(header: &Header, group: &Text, one_of_several: bool) -> 
     }
 }
 
+/// Fails unless the parts agree on what their pixels mean. A later part may leave that unsaid.
+fn check_common(parts: &[Part]) -> Result<()> {
+    for name in ["displayWindow", "pixelAspectRatio", "chromaticities", "view"] {
+        let mut values = parts.iter().map(Part::header).enumerate().filter_map(|(at, header)| {
+            let implied =
+                (at == 0 && name == "chromaticities").then(|| Chromaticities::REC_709.into());
+            Some((header.label(at), header.get(name).or(implied)?))
+        });
+        let Some((first, shared)) = values.next() else { continue };
+        for (label, own) in values {
+            ensure!(
+                own == shared,
+                Argument,
+                "{label}: {name} is {own}, but must be {shared} as in {first}"
+            );
+        }
+    }
+    Ok(())
+}
+
 impl Layer {
-    /// Adds the channels of another layer. If their windows or levels differ, the result has one
-    /// level and the union of the windows, and a layer that is smaller is copied and padded.
+    /// Adds the channels of another layer, and its Cryptomatte attributes. If their windows or levels
+    /// differ, the result has one level and the union of the windows, and a layer that is smaller is
+    /// copied and padded.
     ///
     /// # Errors
     /// If both have a channel of the same name, or the union is vastly larger than they are.
@@ -40,7 +61,14 @@ impl Layer {
             let level = |index| {
                 layers.iter().flat_map(move |layer| layer.0.levels().nth(index)).flatten().cloned()
             };
-            return first.0.map_levels(|index, _| Ok(level(index).collect())).map(Self);
+            let mut merged = first.0.map_levels(|index, _| Ok(level(index).collect()))?;
+            // Without these, Cryptomatte channels are useless and would be converted like colours.
+            for attribute in layers[1..].iter().flat_map(|layer| layer.header().attributes()) {
+                if attribute.name().as_bytes().starts_with(b"cryptomatte/") {
+                    merged.header.set(attribute.name(), attribute.value())?;
+                }
+            }
+            return Ok(Self(merged));
         }
         let window = common_window(layers.iter().map(Layer::header))?;
         let padded = layers.iter().map(|layer| match layer.rect() == window {
@@ -66,12 +94,15 @@ impl Layer {
 }
 
 impl Image {
-    /// One layer with the channels of all parts and the attributes of the first; see
-    /// [`Layer::merge_channels`]. A part whose names clash with earlier ones becomes a group of its name.
+    /// One layer with the channels of all parts, and the attributes and the codec of the first, be
+    /// that lossy; see [`Layer::merge_channels`]. A part whose names clash with earlier ones becomes a
+    /// group of its name.
     ///
     /// # Errors
-    /// If there is no part or a deep one, or names clash all the same.
+    /// If there is no part or a deep one; if parts differ in display window, pixel aspect ratio,
+    /// chromaticities or view; or if names clash all the same.
     pub fn merge_parts(&self) -> Result<Layer> {
+        check_common(self.parts())?;
         let (mut layers, mut taken) = (Vec::new(), HashSet::new());
         for index in 0..self.parts().len().max(1) {
             let mut layer = self.layer(index)?.clone();
@@ -87,12 +118,6 @@ impl Image {
             layers.push(layer);
         }
         let mut merged = Layer::merge_all(&layers)?;
-        // Cryptomatte channels are useless without the attributes of the part that they came from.
-        for attribute in layers[1..].iter().flat_map(|layer| layer.header().attributes()) {
-            if attribute.name().as_bytes().starts_with(b"cryptomatte/") {
-                merged.0.header.set(attribute.name(), attribute.value())?;
-            }
-        }
         if layers.len() > 1 {
             merged.0.header.remove("name")?;
         }

@@ -40,7 +40,7 @@ impl Shuffle {
     }
 
     /// Adds a constant channel. It has the type of the channel that it replaces; or else it is `f32`
-    /// if the part has no `f16`.
+    /// if the part has no `f16`. A value that is too large for `f16` makes it `f32` too.
     pub fn constant(mut self, name: impl Into<Text>, value: f64) -> Self {
         self.0.push((name.into(), Pick::Constant(value)));
         self
@@ -86,11 +86,14 @@ impl Stack {
                 .clone()
                 .with_name(name)),
                 Pick::Constant(value) => {
+                    let half = crate::f16::from_f64(value);
                     let value =
                         match self.channel(name.as_bytes()).map_or(usual, Channel::sample_type) {
                             SampleType::U32 => Sample::U32(value as u32),
-                            SampleType::F16 => Sample::F16(crate::f16::from_f64(value)),
-                            SampleType::F32 => Sample::F32(value as f32),
+                            SampleType::F16 if half.is_finite() == value.is_finite() => {
+                                Sample::F16(half)
+                            }
+                            _ => Sample::F32(value as f32),
                         };
                     self.constant(level, channels, name, value)
                 }

@@ -128,7 +128,13 @@ impl<'r> Rewrite<'r> {
     }
 
     fn use_alpha(&mut self, change: fn(&mut Layer) -> Result<()>) -> Result<()> {
-        check_alpha(self.plans.iter().map(|plan| &plan.header).filter(|header| !header.is_deep()))?;
+        let flat = self.plans.iter().map(|plan| &plan.header).filter(|header| !header.is_deep());
+        ensure!(
+            flat.clone().count() > 0,
+            Argument,
+            "there is no flat part; flatten deep ones first"
+        );
+        check_alpha(flat)?;
         self.map_where(
             |header| !header.is_deep() && check_alpha([header].into_iter()).is_ok(),
             move |mut part| {

@@ -8,8 +8,10 @@ use std::fmt;
 use self::plan::Plan;
 use crate::error::Result;
 use crate::ops::crop::{auto_windows, check_crop};
+use crate::warning::Warnings;
 use crate::{
-    Compression, CropWindow, Header, Part, Reader, Rect, Sink, Warning, WriteOptions, Writer,
+    Compression, CropWindow, Header, Part, Reader, Rect, Sink, Warning, WarningKind, WriteOptions,
+    Writer,
 };
 
 /// A plan to write the parts of open files to a new file, with changes, in bounded memory.
@@ -17,6 +19,9 @@ use crate::{
 /// A part whose pixels and encoding stay as they are is copied chunk by chunk, without decoding, so
 /// editing attributes and splitting or merging parts is fast and loses nothing. Other parts stream
 /// through in bands of rows. Only generating levels holds a whole part.
+///
+/// A part that streams keeps its codec. If that is lossy, it loses again, and there is a warning
+/// unless [`set_compression`](Self::set_compression) was called.
 ///
 /// ```
 /// use exrkit::{Reader, Rewrite};
@@ -84,10 +89,11 @@ impl<'r> Rewrite<'r> {
         let kept: Vec<usize> =
             (0..self.plans.len()).filter(|&index| refuses(&self.plans[index].header)).collect();
         let some_take_it = kept.len() < self.plans.len();
-        self.edit_headers(|header| {
+        self.update(|Plan { header, codec_named, .. }| {
             if refuses(header) && some_take_it {
                 return Ok(());
             }
+            *codec_named = true;
             header.set_compression(compression)?;
             level.map_or(Ok(()), |level| header.set_compression_level(level))
         })?;
@@ -99,10 +105,16 @@ impl<'r> Rewrite<'r> {
     /// # Errors
     /// If the rectangle does not suit one of them.
     pub fn crop(&mut self, rect: Rect) -> Result<()> {
-        self.edit_headers(|header| {
-            check_crop(header, rect)?;
-            header.for_cut(rect).map(|cut| *header = cut)
-        })
+        self.edit_headers(|header| check_crop(header, rect))?;
+        self.reframe(rect)
+    }
+
+    /// Gives every part this window; see [`Layer::reframe`](crate::Layer::reframe).
+    ///
+    /// # Errors
+    /// If the window does not suit one of them.
+    pub fn reframe(&mut self, window: Rect) -> Result<()> {
+        self.edit_headers(|header| header.for_cut(window).map(|cut| *header = cut))
     }
 
     /// Reads the pixels as they are planned so far, and plans the crop of
@@ -110,11 +122,12 @@ impl<'r> Rewrite<'r> {
     /// none, the parts keep one pixel.
     ///
     /// # Errors
-    /// If no part has one of the channels, or a chunk cannot be read.
-    pub fn auto_crop(&mut self, names: &[&str], windows: CropWindow) -> Result<Option<Rect>> {
+    /// If a pattern matches nothing in any part, or a chunk cannot be read.
+    pub fn auto_crop(&mut self, patterns: &[&str], windows: CropWindow) -> Result<Option<Rect>> {
         let headers: Vec<_> = self.plans.iter().map(|plan| &plan.header).collect();
-        let (content, windows) =
-            auto_windows(&headers, names, windows, |index, names| self.plans[index].bounds(names))?;
+        let (content, windows) = auto_windows(&headers, patterns, windows, |index, patterns| {
+            self.plans[index].bounds(patterns)
+        })?;
         let mut windows = windows.into_iter();
         self.edit_headers(|header| {
             header.for_cut(windows.next().unwrap_or_default()).map(|cut| *header = cut)
@@ -165,12 +178,31 @@ impl<'r> Rewrite<'r> {
             .map(|plan| plan.source)
             .filter(|source| source.reader.input.is_stream());
         let release = streams.map(|source| source.index).is_sorted_by(|a, b| a < b);
+        let sink = sink.into();
+        let mut warnings =
+            Warnings { list: Vec::new(), strict: options.common.strict, place: sink.name() };
+        self.warn_of_loss(&mut warnings).map_err(|error| error.in_file(&sink.name()))?;
         let mut writer = Writer::create_with(sink, self.headers().cloned(), options)?;
         self.plans
             .iter()
             .enumerate()
             .try_for_each(|(index, plan)| plan.write(index, &mut writer, release))?;
-        writer.finish()
+        warnings.list.extend(writer.finish()?);
+        Ok(warnings.list)
+    }
+
+    fn warn_of_loss(&self, warnings: &mut Warnings) -> Result<()> {
+        for (index, plan) in self.plans.iter().enumerate() {
+            let Some(channel) = plan.degraded_unasked() else { continue };
+            let (label, codec) = (plan.header.label(index), plan.header.compression());
+            let message = format_args!(
+                "{label}: {codec} loses more of channels such as {:?} as they are compressed again; \
+                 set the compression to avoid or accept that",
+                channel.name
+            );
+            warnings.add(WarningKind::Lossy, message).map_err(crate::Error::blame_caller)?;
+        }
+        Ok(())
     }
 
     fn update(&mut self, mut change: impl FnMut(&mut Plan<'r>) -> Result<()>) -> Result<()> {

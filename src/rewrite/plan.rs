@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use crate::error::{Result, ensure};
 use crate::ops::crop::corner;
+use crate::ops::patterns::matching;
 use crate::read::StoredPart;
 use crate::{
-    ChannelInfo, DeepBuilder, Header, Layer, Level, LineOrder, Part, Rect, Selection, Writer,
+    ChannelInfo, Compression, DeepBuilder, Header, Layer, Level, LineOrder, Part, Rect, Selection,
+    Text, Writer,
 };
 
 type Step<'r> = Arc<dyn Fn(Part) -> Result<Part> + Send + Sync + 'r>;
@@ -17,11 +19,13 @@ pub(super) struct Plan<'r> {
     pub header: Header,
     /// Each with the header that it was shown, which its bands must follow.
     pub steps: Vec<(Header, Step<'r>)>,
+    /// Whether the caller named the codec, even if it is the source's.
+    pub codec_named: bool,
 }
 
 impl<'r> Plan<'r> {
     pub fn new(source: StoredPart<'r>) -> Self {
-        Self { source, header: source.header.clone(), steps: Vec::new() }
+        Self { source, header: source.header.clone(), steps: Vec::new(), codec_named: false }
     }
 
     pub fn push(&mut self, step: Step<'r>) -> Result<()> {
@@ -43,13 +47,10 @@ impl<'r> Plan<'r> {
         Ok(())
     }
 
-    /// The bounds of the planned pixels in these channels, or in all.
-    pub fn bounds(&self, names: &[&str]) -> Result<Option<Rect>> {
+    /// The bounds of the planned pixels in the channels that match a pattern.
+    pub fn bounds(&self, patterns: &[Text]) -> Result<Option<Rect>> {
         self.source.check_listed()?;
-        let named =
-            |info: &&ChannelInfo| names.is_empty() || names.iter().any(|name| info.name == *name);
-        let wanted =
-            self.header.with_channels(self.header.channels().iter().filter(named).cloned())?;
+        let wanted = self.header.with_channels(matching(&self.header, patterns).cloned())?;
         let (window, mut bounds) = (wanted.data_window(), Rect::default());
         let selection =
             self.selection(&wanted).region(window.grown_to(self.source.header.sampling_cell()));
@@ -59,7 +60,7 @@ impl<'r> Plan<'r> {
                 let counts = band.read_sample_counts()?;
                 crate::ops::occupied_bounds(rect, |pixel| counts[pixel] > 0)
             } else {
-                conform(&self.read(&band, rect)?, &wanted)?.content_bounds(&[])?
+                conform(&self.read(&band, rect)?, &wanted)?.content_bounds()?
             };
             bounds = bounds.union(found.unwrap_or_default());
         }
@@ -72,16 +73,28 @@ impl<'r> Plan<'r> {
         Selection::new(self.source).channels(first.channels().iter().map(ChannelInfo::name))
     }
 
+    fn copies_chunks(&self) -> bool {
+        // Only decoding finds every chunk that recovery has to replace.
+        self.steps.is_empty()
+            && self.header.takes_chunks_of(self.source.header)
+            && !self.source.reader.options.recover
+    }
+
+    /// A channel that the source's codec would degrade once more, though nobody asked for that codec.
+    pub fn degraded_unasked(&self) -> Option<&ChannelInfo> {
+        let codec = self.header.compression();
+        // What PXR24 has rounded once stays as it is.
+        let again = codec == self.source.header.compression() && codec != Compression::Pxr24;
+        let unasked = again && !self.codec_named && !self.copies_chunks();
+        self.header.channels().iter().find(|channel| unasked && codec.is_lossy_for(channel))
+    }
+
     pub fn write(&self, index: usize, writer: &mut Writer, release: bool) -> Result<()> {
         writer.switch_to(index, Level::FULL)?;
-        let source = self.source;
-        // Only decoding finds every chunk that recovery has to replace.
-        if self.steps.is_empty()
-            && self.header.takes_chunks_of(source.header)
-            && !source.reader.options.recover
-        {
+        if self.copies_chunks() {
             return self.copy_chunks(writer, release);
         }
+        let source = self.source;
         let selection = self.selection(&self.header);
         if self.header.levels().len() > 1 && !self.header.levels().eq(source.header.levels()) {
             let mut part = self.read(&selection, self.header.data_window())?;
