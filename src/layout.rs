@@ -2,7 +2,8 @@
 
 use crate::error::{Result, ensure};
 
-/// How the samples of a rectangle of pixels lie in a slice.
+/// How the samples of a rectangle of pixels lie in a slice. That must have exactly their number, which
+/// catches a miscounted channel; only with strides may it be longer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Layout {
@@ -50,7 +51,7 @@ impl Layout {
         };
         let needed = span(channels, channel, span(height, row, span(width, pixel, 1)));
         ensure!(
-            needed <= length,
+            needed == length || (needed < length && matches!(self, Self::Strided { .. })),
             Argument,
             "the buffer has {length} samples, but {width} x {height} pixels of {channels} channels need {needed}"
         );

@@ -69,7 +69,7 @@ impl<'a> Target<'a> {
                 && (pixel >= span(channels, channel, 1) || channel >= line)
                 && row >= span(channels, channel, line),
             Argument,
-            "with {layout:?}, the samples or rows of {width} x {height} pixels of {channels} channels overlap"
+            "with {layout:?}, the samples or rows of {width} x {height} pixels of {channels} channels overlap or interleave"
         );
         Ok(vec![target((buffer, lanes))])
     }

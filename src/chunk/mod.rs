@@ -14,17 +14,20 @@ pub(crate) use grid::{Grid, LevelGrid};
 pub(crate) use table::{Directory, Listing, Table};
 
 /// A chunk as it is stored, for moving pixels between files without decoding them.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone)]
 pub struct Chunk {
     pub(crate) index: usize,
     pub(crate) sizes: Sizes,
     pub(crate) bytes: Vec<u8>,
+    /// That of the part that it was read from.
+    pub(crate) origin: Option<crate::Header>,
 }
 
 impl Chunk {
-    /// A chunk of a flat part, from its place in the offset table and its compressed bytes.
+    /// A chunk of a flat part, from its place in the offset table and its compressed bytes. A
+    /// writer takes them on trust.
     pub fn new(index: usize, bytes: Vec<u8>) -> Self {
-        Self { index, sizes: Sizes::flat(bytes.len()), bytes }
+        Self { index, sizes: Sizes::flat(bytes.len()), bytes, origin: None }
     }
 
     /// Its place in the part's offset table: level by level, row by row, from left to right.
@@ -37,6 +40,14 @@ impl Chunk {
         &self.bytes
     }
 }
+
+impl PartialEq for Chunk {
+    fn eq(&self, other: &Self) -> bool {
+        (self.index, self.sizes, &self.bytes) == (other.index, other.sizes, &other.bytes)
+    }
+}
+
+impl Eq for Chunk {}
 
 impl fmt::Debug for Chunk {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {

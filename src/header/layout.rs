@@ -27,9 +27,19 @@ impl Header {
 
     /// Whether a part with this header can take the chunks of a part with `other` as they are.
     pub(crate) fn takes_chunks_of(&self, other: &Header) -> bool {
-        let layout =
-            |header: &Header| (header.data_window, header.compression, header.tiles, header.deep);
-        self.level.is_none() && self.channels == other.channels && layout(self) == layout(other)
+        self.level.is_none() && self.chunks_differ(other).is_none()
+    }
+
+    /// An attribute that would make the chunks of one part mean something else in the other.
+    pub(crate) fn chunks_differ(&self, other: &Header) -> Option<&'static str> {
+        let alike = [
+            ("type", self.deep == other.deep),
+            ("channels", self.channels == other.channels),
+            ("dataWindow", self.data_window == other.data_window),
+            ("compression", self.compression == other.compression),
+            ("tiles", self.tiles == other.tiles),
+        ];
+        alike.into_iter().find_map(|(name, alike)| (!alike).then_some(name))
     }
 
     /// The header of a cut of one level. It allocates nothing.
@@ -40,13 +50,16 @@ impl Header {
 
     /// Takes back the fields that only a layer's own operations may change.
     pub(crate) fn restore_pixels_of(&mut self, original: &Header) {
-        if (self.data_window, self.deep) != (original.data_window, original.deep)
-            || self.channels != original.channels
-        {
-            let attributes = std::mem::take(&mut self.attributes);
-            *self = Self { attributes, display_window: self.display_window, ..original.clone() };
-            self.set_tiles(original.tiles).expect("the original had these tiles");
+        let Header { channels, data_window, deep, .. } = original;
+        if (&self.channels, self.data_window, self.deep) == (channels, *data_window, *deep) {
+            return;
         }
+        (self.channels, self.data_window) = (channels.clone(), *data_window);
+        if self.sampling_cell() != (1, 1) {
+            self.tiles = None;
+            self.forget("tiles");
+        }
+        *self = self.with_deep(*deep).expect("the original had these channels in this window");
     }
 
     /// The smallest steps across and down that are multiples of every channel's sampling.

@@ -171,13 +171,18 @@ impl DeepLayer {
         channel.info.expect_type(T::TYPE).and_then(|()| cast(channel.bytes()))
     }
 
-    /// The same for writing. A shared channel is copied first.
+    /// The same for writing. A shared channel is copied first. What would be out of date is dropped:
+    /// any smaller levels and, for a depth, the attribute `deepImageState`.
     ///
     /// # Errors
     /// If there is no such channel, it has another type, or there is no memory for the copy.
     pub fn as_mut_slice<T: Scalar>(&mut self, name: impl AsRef<[u8]>) -> Result<&mut [T]> {
-        let index = self.header().channel_index(name.as_ref())?;
-        Ok(self.stack.channels[index].plane_mut()?.values)
+        let info = self.channel(&name)?.info();
+        info.expect_type(T::TYPE)?;
+        if matches!(info.split_name().1, b"Z" | b"ZBack") {
+            self.stack.header.remove("deepImageState")?;
+        }
+        Ok(self.stack.plane_mut(name.as_ref())?.values)
     }
 
     /// One channel's samples in one pixel.

@@ -14,6 +14,9 @@ use crate::{Channel, Header, HeaderMut, Level, PlaneMut, Rect, Scalar, View, Vie
 /// Pixels are addressed by offsets from the top left corner of the data window. Cloning shares the
 /// channels' buffers.
 ///
+/// Taking a mutable view or plane drops the smaller levels, which would be out of date:
+/// [generate](Self::generate_levels) them again before writing.
+///
 /// ```
 /// let image = exrkit::Image::read("test-images/scene-zip.exr")?;
 /// let layer = image.layer(0)?;
@@ -114,7 +117,8 @@ impl Layer {
     /// # Errors
     /// If there is no memory for the copies.
     pub fn view_mut(&mut self) -> Result<ViewMut<'_>> {
-        ViewMut::new(self.rect(), self.0.channels.iter_mut())
+        let Stack { header, channels, smaller } = &mut self.0;
+        ViewMut::new(header.data_window(), channels).inspect(|_| smaller.clear())
     }
 
     /// The same with only these channels, in this order.
@@ -125,7 +129,7 @@ impl Layer {
         &mut self,
         names: impl IntoIterator<Item = impl AsRef<[u8]>>,
     ) -> Result<ViewMut<'_>> {
-        let Stack { header, channels, .. } = &mut self.0;
+        let Stack { header, channels, smaller } = &mut self.0;
         let mut free: Vec<_> = channels.iter_mut().map(Some).collect();
         let picked = names.into_iter().map(|name| {
             let index = header.channel_index(name.as_ref())?;
@@ -134,6 +138,7 @@ impl Layer {
             })
         });
         ViewMut::new(header.data_window(), picked.collect::<Result<Vec<_>>>()?)
+            .inspect(|_| smaller.clear())
     }
 
     /// One channel of the full level as a typed plane that can be written. If it is shared, it is
@@ -142,8 +147,7 @@ impl Layer {
     /// # Errors
     /// If there is no such channel, it has another type, or there is no memory for the copy.
     pub fn plane_mut<T: Scalar>(&mut self, name: impl AsRef<[u8]>) -> Result<PlaneMut<'_, T>> {
-        let index = self.header().channel_index(name.as_ref())?;
-        self.0.channels[index].plane_mut()
+        self.0.plane_mut(name.as_ref())
     }
 
     #[inline(always)]

@@ -133,6 +133,10 @@ impl Image {
     /// Writes it, in parallel, to a path, a `&mut Vec<u8>` or a [`Sink`]. A path never holds a
     /// half-written file.
     ///
+    /// Optional attributes that the reference library would refuse are dropped, such as the
+    /// `chromaticities` of a later part that differ from the first's. [`write_with`](Self::write_with)
+    /// tells of that or, if strict, fails.
+    ///
     /// # Errors
     /// If the parts cannot share a file, a layer lacks levels that its header declares, or the sink
     /// fails.

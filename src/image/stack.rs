@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::{Deref, DerefMut};
 
 use crate::error::{Result, error};
-use crate::{Channel, Header, Level};
+use crate::{Channel, Header, Level, PlaneMut, Scalar};
 
 #[derive(Clone, PartialEq)]
 pub(crate) struct Stack {
@@ -40,6 +40,12 @@ impl Stack {
         Ok(&self.channels[self.header.channel_index(name)?])
     }
 
+    /// A channel of the full level, to be written. That outdates the others, so they are dropped.
+    pub fn plane_mut<T: Scalar>(&mut self, name: &[u8]) -> Result<PlaneMut<'_, T>> {
+        let index = self.header.channel_index(name)?;
+        self.channels[index].plane_mut().inspect(|_| self.smaller.clear())
+    }
+
     /// The same stack with the channels that `make` derives from those of each level.
     pub fn map_levels(
         &self,
@@ -65,15 +71,15 @@ impl Stack {
 pub(super) fn missing_level(level: Level) -> crate::Error {
     error!(
         Argument,
-        "the header declares level {level}, but the layer lacks it; generate the levels"
+        "the header declares level {level}, but the layer lacks it; generate the levels, or set tiles without them"
     )
 }
 
 /// The header of a layer, open for changes. It dereferences to [`Header`].
 ///
-/// Channels and the data window belong to the layer: if a header with others is assigned, the layer
-/// takes only its attributes and display window. A change of the level mode or the rounding drops
-/// the smaller levels.
+/// The channels, the data window and being deep belong to the layer: of a header that is assigned, it
+/// takes all but those. [`convert`](crate::Layer::convert) and [`reframe`](crate::Layer::reframe)
+/// change them. A change of the level mode or the rounding drops the smaller levels.
 pub struct HeaderMut<'a> {
     stack: &'a mut Stack,
     original: Header,

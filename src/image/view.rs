@@ -74,7 +74,7 @@ impl<'a> View<'a> {
 
 /// A [`View`] that can be written, from [`Layer::view_mut`](crate::Layer::view_mut). Values are
 /// converted to each channel's type. A subsampled channel takes only those of the pixels at which it
-/// has a sample. Smaller levels are not updated.
+/// has a sample. Taking one drops the layer's smaller levels.
 ///
 /// ```
 /// let mut image = exrkit::Image::read("test-images/scene-zip.exr")?;

@@ -11,7 +11,8 @@ use tempfile::{NamedTempFile, SpooledTempFile};
 use crate::error::{Error, Result};
 
 /// Where a file goes. Paths and `&mut Vec<u8>` convert to it, so functions that take
-/// `impl Into<Sink>` take those. A `Vec` is appended to.
+/// `impl Into<Sink>` take those. A `Vec` is appended to like a [`seekable`](Self::seekable) writer, so
+/// after a failure it ends in part of a file.
 ///
 /// A path is written as a temporary file beside it, which is renamed at the end: a failure leaves
 /// the old file whole, and the input may be the output. An existing file keeps its permissions, a

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::crop::common_window;
 use super::fill_rows;
 use super::floats::BLOCK;
-use crate::error::Result;
+use crate::error::{Result, ensure};
 use crate::image::Stack;
 use crate::simd::{Cpu, dispatch};
 use crate::{
@@ -243,7 +243,8 @@ impl Layer {
     /// Compares headers, and the values of channels with the same name whatever their types.
     ///
     /// # Errors
-    /// If the data windows differ and there is no memory to pad the layers to their union.
+    /// If the tolerance is negative or NaN, or the data windows differ and there is no memory to pad
+    /// the layers to their union.
     pub fn compare(&self, other: &Layer, tolerance: f64) -> Result<Comparison> {
         Image::from(self.clone()).compare(&other.clone().into(), tolerance)
     }
@@ -282,8 +283,9 @@ impl Image {
     /// Compares the parts in order, flat or deep; see [`Layer::compare`].
     ///
     /// # Errors
-    /// If data windows differ and there is no memory to pad the parts to their union.
+    /// As for [`Layer::compare`].
     pub fn compare(&self, other: &Image, tolerance: f64) -> Result<Comparison> {
+        ensure!(tolerance >= 0.0, Argument, "the tolerance is {tolerance}, but must be 0 or above");
         let (mut comparison, counts) =
             (Comparison::default(), (self.parts().len(), other.parts().len()));
         if counts.0 != counts.1 {

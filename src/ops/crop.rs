@@ -212,6 +212,8 @@ impl Image {
     /// zero; with no patterns, any channel. A deep pixel counts if it has a sample. `None` means that
     /// there is no such pixel.
     ///
+    /// A part with none of those channels has no say: it is cut to a shared window, or else left whole.
+    ///
     /// # Errors
     /// If a pattern matches nothing in any part, or a shared window would be vastly larger than the
     /// parts.

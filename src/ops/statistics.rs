@@ -134,18 +134,18 @@ impl Channel {
 }
 
 impl Selection<'_> {
-    /// The statistics of each selected channel, flat or deep, in the order of their names. The
+    /// The statistics of each selected channel, flat or deep, in the order of the selection. The
     /// pixels are read band by band.
     ///
     /// # Errors
     /// As for [`read_part`](Self::read_part).
     pub fn read_statistics(&self) -> Result<Vec<Statistics>> {
-        let mut totals = vec![Statistics::default(); self.lanes()?.len()];
+        let lanes = self.lanes()?;
+        let mut totals = vec![Statistics::default(); lanes.len()];
         self.for_each_band(|part| {
-            totals
-                .iter_mut()
-                .zip(&part.stack().channels)
-                .for_each(|(total, channel)| total.add(channel.statistics()));
+            for (total, (name, _)) in totals.iter_mut().zip(&lanes) {
+                total.add(part.stack().channel(name.as_bytes())?.statistics());
+            }
             Ok(())
         })?;
         Ok(totals)

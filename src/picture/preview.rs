@@ -3,7 +3,7 @@
 use super::{Picture, PictureKind};
 use crate::error::{Result, ensure};
 use crate::memory::{scratch, zeroed};
-use crate::{Chromaticities, Header, Layout, Rect, Thumbnail, parallel};
+use crate::{Chromaticities, Header, Layout, Level, Rect, Thumbnail, parallel};
 
 type Matrix = [[f64; 3]; 3];
 
@@ -95,13 +95,15 @@ fn output_size(frame: Rect, aspect: f64, longest: usize) -> (usize, usize) {
 
 impl Picture<'_> {
     /// Renders the display window as opaque 8-bit sRGB over black, shrunk with a box filter until no
-    /// side is above `longest_side`. The pixels are read band by band.
+    /// side is above `longest_side`. If a region or a smaller level was chosen, that is rendered
+    /// instead. The pixels are read band by band.
     ///
     /// Colour is converted from the part's chromaticities, brightened by `exposure` stops and
     /// clipped. Data and vectors are stretched over their range, and ids get arbitrary colours.
     ///
     /// # Errors
-    /// If `longest_side` is 0, a chunk cannot be read, or the result is above the limits.
+    /// If `longest_side` is 0, the region is empty, there is no such level, a chunk cannot be read, or
+    /// the result is above the limits.
     pub fn preview(&self, longest_side: usize, exposure: f32) -> Result<Thumbnail> {
         ensure!(longest_side > 0, Argument, "a preview needs a side of at least 1 pixel");
         let (header, kind, gain) = (self.header(), self.kind(), exposure.exp2());
@@ -109,11 +111,13 @@ impl Picture<'_> {
             .get("pixelAspectRatio")
             .and_then(|value| value.to_f64())
             .filter(|ratio| ratio.is_normal() && *ratio > 0.0);
-        let (width, height) =
-            output_size(header.display_window(), aspect.unwrap_or(1.0), longest_side);
+        let whole = self.selection.region.is_none() && self.selection.level == Level::FULL;
+        let frame = if whole { header.display_window() } else { self.selection.resolve()?.1 };
+        ensure!(!frame.is_empty(), Argument, "the region {frame} is empty");
+        let (width, height) = output_size(frame, aspect.unwrap_or(1.0), longest_side);
         self.selection.check_memory((width as u64 * height as u64).saturating_mul(16))?;
         self.selection.part.check_listed()?;
-        let colours = self.shrink(width, height)?;
+        let colours = self.shrink(frame, width, height)?;
 
         let is_data = matches!(kind, PictureKind::Data | PictureKind::Vector);
         let (low, high) = if is_data { range(colours.as_flattened()) } else { (0.0, 1.0) };
@@ -145,11 +149,12 @@ impl Picture<'_> {
         Thumbnail::new(width, height, pixels)
     }
 
-    /// The display window's mean colours in a grid of boxes.
-    fn shrink(&self, width: usize, height: usize) -> Result<Vec<[f32; 3]>> {
-        let (frame, mut buffer) = (self.header().display_window(), Vec::<f32>::new());
+    /// A frame's mean colours in a grid of boxes.
+    fn shrink(&self, frame: Rect, width: usize, height: usize) -> Result<Vec<[f32; 3]>> {
+        let (window, mut buffer) =
+            (self.header().find_level(self.selection.level)?.1, Vec::<f32>::new());
         let mut sums: Vec<[f32; 3]> = zeroed(width * height)?;
-        let Some(inside) = frame.intersection(self.header().data_window()) else { return Ok(sums) };
+        let Some(inside) = frame.intersection(window) else { return Ok(sums) };
         // The box that a pixel falls into, and one over the number of pixels along that box.
         let place = |at: i64, start: i64, from: usize, to: usize| {
             let (from, to) = (from as u64, to as u64);
@@ -161,9 +166,7 @@ impl Picture<'_> {
         };
         let columns: Vec<_> =
             inside.xs().map(|x| place(x, frame.xs().start, frame.width(), width)).collect();
-        for band in
-            self.selection.clone().level(crate::Level::FULL).region(inside).bands()?.keeping()
-        {
+        for band in self.selection.clone().region(inside).bands()?.keeping() {
             let rect = band.rect();
             band.check_allocation(rect.area() as u64 * 16)?;
             let samples = scratch(&mut buffer, rect.area() * 4)?;

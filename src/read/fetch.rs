@@ -282,7 +282,7 @@ impl<'r> StoredPart<'r> {
         let (start, sizes) = self.locate(index)?;
         let mut bytes = zeroed(sizes.stored() as usize)?;
         self.reader.input.read_at(start, &mut bytes)?;
-        Ok(Chunk { index, sizes, bytes })
+        Ok(Chunk { index, sizes, bytes, origin: Some(self.header.clone()) })
     }
 
     /// Lets a stream forget all but these chunks of this part, and the later parts.

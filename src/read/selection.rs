@@ -33,7 +33,7 @@ use crate::{Header, Layout, Level, Rect, Sample, Scalar, Text};
 pub struct Selection<'r> {
     pub(crate) part: StoredPart<'r>,
     pub(crate) level: Level,
-    region: Option<Rect>,
+    pub(crate) region: Option<Rect>,
     names: Option<Vec<Text>>,
     fill: Option<Sample>,
     channel_fills: Vec<(Text, Sample)>,
@@ -97,7 +97,7 @@ impl<'r> Selection<'r> {
     /// gives each pixel the sample that covers it.
     ///
     /// # Errors
-    /// If the buffer is too small or the layout overlaps itself; if the part is deep, or lacks the
+    /// If the buffer has the wrong size or its rows overlap; if the part is deep, or lacks the
     /// level or a channel; or if a chunk cannot be read. Part of the buffer may then be written.
     pub fn read_into<T: Scalar>(&self, buffer: &mut [T], layout: Layout) -> Result<()> {
         let lanes: Vec<Lane> = self.lanes()?.into_iter().map(|(_, lane)| lane).collect();

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Plan, Rewrite};
+use super::Rewrite;
 use crate::error::{Result, ensure};
 use crate::ops::grade::check_alpha;
 use crate::ops::merge::part_name;
@@ -93,11 +93,11 @@ impl<'r> Rewrite<'r> {
                 continue;
             }
             for (group, members) in plan.header.members() {
-                let mut header = plan
-                    .header
-                    .with_channels(members.iter().map(|&at| plan.header.channels()[at].clone()))?;
-                header.set("name", part_name(&plan.header, &group, self.plans.len() > 1))?;
-                plans.push(Plan { header, ..plan.clone() });
+                let (mut one, whole) = (plan.clone(), &plan.header);
+                one.header =
+                    whole.with_channels(members.iter().map(|&at| whole.channels()[at].clone()))?;
+                one.header.set("name", part_name(whole, &group, self.plans.len() > 1))?;
+                plans.push(one);
             }
         }
         self.plans = plans;

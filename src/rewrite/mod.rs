@@ -1,6 +1,7 @@
 //! From files to a file, a band of rows at a time.
 
 mod channels;
+mod form;
 mod plan;
 
 use std::fmt;
@@ -66,13 +67,13 @@ impl<'r> Rewrite<'r> {
 
     /// Changes each header. The pixels follow: they are recompressed, retiled, converted to other
     /// types, cut or padded to another window, and given the levels that the header declares.
-    /// Channels may be left out, but not added; that takes [`map`](Self::map). Only the last window
-    /// counts, so one that grows again gets the source's pixels back.
+    /// Channels may be left out, but not added; that takes [`map`](Self::map).
     ///
     /// # Errors
-    /// The first that `edit` returns. The plan is then unchanged.
+    /// If `edit` fails, adds a channel or samples to one, or turns deep to flat or back. The plan is
+    /// then unchanged.
     pub fn edit_headers(&mut self, mut edit: impl FnMut(&mut Header) -> Result<()>) -> Result<()> {
-        self.update(|plan| edit(&mut plan.header))
+        self.update(|plan| plan.edit(&mut edit))
     }
 
     /// Sets the codec, and its level if one is given, of every part that can take it. Returns the

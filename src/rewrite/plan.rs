@@ -2,13 +2,12 @@
 
 use std::sync::Arc;
 
+use super::form::{Form, blank_corner, conform};
 use crate::error::{Result, ensure};
-use crate::ops::crop::corner;
 use crate::ops::patterns::matching;
 use crate::read::StoredPart;
 use crate::{
-    ChannelInfo, Compression, DeepBuilder, Header, Layer, Level, LineOrder, Part, Rect, Selection,
-    Text, Writer,
+    ChannelInfo, Compression, Header, Level, LineOrder, Part, Rect, Selection, Text, Writer,
 };
 
 type Step<'r> = Arc<dyn Fn(Part) -> Result<Part> + Send + Sync + 'r>;
@@ -17,33 +16,57 @@ type Step<'r> = Arc<dyn Fn(Part) -> Result<Part> + Send + Sync + 'r>;
 pub(super) struct Plan<'r> {
     pub source: StoredPart<'r>,
     pub header: Header,
-    /// Each with the header that it was shown, which its bands must follow.
-    pub steps: Vec<(Header, Step<'r>)>,
+    /// Each with the form that it was shown, which its bands must follow.
+    steps: Vec<(Form, Step<'r>)>,
+    /// That of the [`Form`] after the last step.
+    kept: Option<Rect>,
     /// Whether the caller named the codec, even if it is the source's.
     pub codec_named: bool,
 }
 
 impl<'r> Plan<'r> {
     pub fn new(source: StoredPart<'r>) -> Self {
-        Self { source, header: source.header.clone(), steps: Vec::new(), codec_named: false }
+        Self {
+            source,
+            header: source.header.clone(),
+            steps: Vec::new(),
+            kept: None,
+            codec_named: false,
+        }
+    }
+
+    pub fn edit(&mut self, edit: impl FnOnce(&mut Header) -> Result<()>) -> Result<()> {
+        let before = self.header.clone();
+        edit(&mut self.header)?;
+        ensure!(
+            self.header.is_deep() == before.is_deep(),
+            Argument,
+            "a header cannot make pixels deep or flat; that takes `map` or `flatten`"
+        );
+        for ChannelInfo { name, sampling, .. } in self.header.channels() {
+            let old = before.channels()[before.channel_index(name.as_bytes())?].sampling;
+            ensure!(
+                old == *sampling || old == (1, 1),
+                Argument,
+                "channel {name:?} has sampling {old:?}, which cannot become {sampling:?}"
+            );
+        }
+        let (old, new) = (before.data_window(), self.header.data_window());
+        if old != new {
+            self.kept = Some(self.kept.unwrap_or(old).intersection(new).unwrap_or_default());
+        }
+        Ok(())
     }
 
     pub fn push(&mut self, step: Step<'r>) -> Result<()> {
-        let (window, tiles) = (self.header.data_window(), self.header.tiles());
-        let tiny = self.header.for_cut(corner(&self.header))?;
-        let band = if tiny.is_deep() {
-            let mut builder = DeepBuilder::new(&tiny)?;
-            builder.push_pixel::<f32>(&[])?;
-            builder.finish()?.into()
-        } else {
-            Layer::zeroed(tiny)?.into()
-        };
-        let shown = self.header.clone();
-        self.header = apply(&step, band)?.header().with_data_window(window)?;
-        if tiles.is_some() {
-            self.header.set_tiles(tiles)?;
+        let (shown, band) = (self.header.clone(), blank_corner(&self.header)?);
+        // A band has one level, whatever the part has.
+        let tiles = band.header().tiles();
+        self.header = apply(&step, band)?.header().with_data_window(shown.data_window())?;
+        if self.header.tiles() == tiles {
+            self.header.set_tiles(shown.tiles())?;
         }
-        self.steps.push((shown, step));
+        self.steps.push((Form { header: shown, kept: self.kept.take() }, step));
         Ok(())
     }
 
@@ -56,11 +79,11 @@ impl<'r> Plan<'r> {
             self.selection(&wanted).region(window.grown_to(self.source.header.sampling_cell()));
         for band in selection.bands()?.keeping() {
             let rect = band.rect().intersection(window).unwrap_or_default();
-            let found = if self.source.header.is_deep() && self.steps.is_empty() {
+            let found = if self.source.header.is_deep() && self.is_plain() {
                 let counts = band.read_sample_counts()?;
                 crate::ops::occupied_bounds(rect, |pixel| counts[pixel] > 0)
             } else {
-                conform(&self.read(&band, rect)?, &wanted)?.content_bounds()?
+                conform(&self.read(&band, rect, &wanted)?, &wanted)?.content_bounds()?
             };
             bounds = bounds.union(found.unwrap_or_default());
         }
@@ -69,13 +92,24 @@ impl<'r> Plan<'r> {
 
     /// The source's channels that it takes to make those of `wanted`.
     fn selection(&self, wanted: &Header) -> Selection<'r> {
-        let first = self.steps.first().map_or(wanted, |(shown, _)| shown);
+        let first = self.steps.first().map_or(wanted, |(shown, _)| &shown.header);
         Selection::new(self.source).channels(first.channels().iter().map(ChannelInfo::name))
+    }
+
+    /// Whether the source's pixels go through no step and no other window.
+    fn is_plain(&self) -> bool {
+        self.steps.is_empty() && self.kept.is_none()
+    }
+
+    /// Whether the source's smaller levels are those of the result.
+    fn keeps_levels(&self) -> bool {
+        let mut cuts = self.steps.iter().map(|(shown, _)| shown.kept).chain([self.kept]);
+        cuts.all(|kept| kept.is_none()) && self.header.levels().eq(self.source.header.levels())
     }
 
     fn copies_chunks(&self) -> bool {
         // Only decoding finds every chunk that recovery has to replace.
-        self.steps.is_empty()
+        self.is_plain()
             && self.header.takes_chunks_of(self.source.header)
             && !self.source.reader.options.recover
     }
@@ -96,8 +130,8 @@ impl<'r> Plan<'r> {
         }
         let source = self.source;
         let selection = self.selection(&self.header);
-        if self.header.levels().len() > 1 && !self.header.levels().eq(source.header.levels()) {
-            let mut part = self.read(&selection, self.header.data_window())?;
+        if self.header.levels().len() > 1 && !self.keeps_levels() {
+            let mut part = self.read(&selection, self.header.data_window(), &self.header)?;
             let (Part::Flat(layer), Some(tiles)) = (&mut part, self.header.tiles()) else {
                 return Err(source.blame(crate::error::error!(
                     Argument,
@@ -120,20 +154,23 @@ impl<'r> Plan<'r> {
             }
             for band in if release { bands } else { bands.keeping() } {
                 let rect = band.rect().intersection(window).unwrap_or_default();
-                writer.write_part(&self.read(&band, rect)?)?;
+                writer.write_part(&self.read(&band, rect, &self.header)?)?;
             }
         }
         Ok(())
     }
 
     /// The pixels of `rect` after all steps. It need not fit the sampling of channels that they drop.
-    fn read(&self, selection: &Selection, rect: Rect) -> Result<Part> {
+    fn read(&self, selection: &Selection, rect: Rect, wanted: &Header) -> Result<Part> {
         let around = rect.grown_to(self.source.header.sampling_cell());
         let mut part = selection.clone().region(around).read_part()?;
         for (shown, step) in &self.steps {
             // Replaced before the step runs: a step has to copy the planes that are still shared.
-            part = conform(&part, shown)?;
+            part = shown.impose(&part)?;
             part = apply(step, part)?;
+        }
+        if self.kept.is_some_and(|kept| !kept.contains(rect)) {
+            part = Form { header: wanted.clone(), kept: self.kept }.impose(&part)?;
         }
         if around == rect { Ok(part) } else { part.reframe(rect) }
     }
@@ -154,20 +191,6 @@ impl<'r> Plan<'r> {
         }
         Ok(())
     }
-}
-
-/// The band with the channels, the types and the attributes of `header`.
-fn conform(band: &Part, header: &Header) -> Result<Part> {
-    band.restacked(|stack| {
-        let channel =
-            |info: &ChannelInfo| stack.channel(info.name.as_bytes())?.convert(info.sample_type);
-        let mut new = stack.map_levels(|_, _| header.channels().iter().map(channel).collect())?;
-        new.header = header
-            .with_channels_of(&new.header)
-            .with_deep(stack.header.is_deep())?
-            .for_cut(stack.header.data_window())?;
-        Ok(new)
-    })
 }
 
 fn apply(step: &Step, band: Part) -> Result<Part> {

@@ -159,7 +159,7 @@ impl<'a> Writer<'a> {
     ///
     /// # Errors
     /// If the rectangle is not as wide as the window or as whole tiles, comes out of turn or came
-    /// before; if a channel is not named or the buffer is too small; or if the sink fails.
+    /// before; if a channel is not named once or the buffer has the wrong size; or if the sink fails.
     pub fn write_pixels<T: Scalar>(
         &mut self,
         rect: Rect,
@@ -178,6 +178,8 @@ impl<'a> Writer<'a> {
             let bytes = bytemuck::cast_slice(
                 samples.get(nth.saturating_mul(strides.channel)..).unwrap_or_default(),
             );
+            let name = &header.channels()[place].name;
+            ensure!(feeds[place].is_none(), Argument, "channel {name:?} is named twice");
             feeds[place] =
                 Some(Feed { bytes, sample_type: T::TYPE, strides, rect, sampling: (1, 1) });
         }
@@ -193,8 +195,8 @@ impl<'a> Writer<'a> {
     /// channels, data window, codec and tiles.
     ///
     /// # Errors
-    /// If the part has no such chunk or is of the other kind, the chunk comes out of turn or came
-    /// before, or the sink fails.
+    /// If the part has no such chunk, is of the other kind or is unlike the one that the chunk was read
+    /// from; if the chunk comes out of turn or came before; or if the sink fails.
     pub fn write_chunk(&mut self, chunk: &Chunk) -> Result<()> {
         let (part, index) = (self.current.0, chunk.index);
         let Format { header, grid, .. } = &self.formats[part];
@@ -214,6 +216,13 @@ impl<'a> Writer<'a> {
             Argument,
             "a flat chunk cannot go into a deep part, nor a deep one into a flat part"
         );
+        if let Some(what) = chunk.origin.as_ref().and_then(|origin| header.chunks_differ(origin)) {
+            let label = header.label(part);
+            return Err(error!(
+                Argument,
+                "{label}: chunk {index} was read from a part that differs in {what}"
+            ));
+        }
         within(chunk.sizes.data, i32::MAX as u64, "bytes in a chunk")?;
         let (level, rect) = (header.find_level(grid.level_of(index).level)?.0, grid.rect(index));
         self.admit(level, rect).map(drop)?;

@@ -66,7 +66,8 @@ fn groups_become_parts_and_parts_one_layer_again() {
     ]));
     assert_eq!(parts.merge_parts().unwrap().channels(), passes().channels());
 
-    let other = numbered(Rect::new(5, 2, 2, 2), &halves(&["R"]));
+    let mut other = numbered(Rect::new(5, 2, 2, 2), &halves(&["R"]));
+    other.header_mut().set_display_window(passes().rect()).unwrap();
     assert_fails(passes().merge_channels(&other), ErrorKind::Argument, &["two channels"]);
     let merged = Image::from_iter([passes().select(["R"]).unwrap(), other]).merge_parts().unwrap();
     assert_eq!(
@@ -77,6 +78,25 @@ fn groups_become_parts_and_parts_one_layer_again() {
         [pixel(&merged, 0, 1), pixel(&merged, 4, 1)],
         [[number(0, 2, 3), 0.0], [0.0, number(0, 6, 3)]]
     );
+}
+
+#[test]
+fn merged_cryptomatte_channels_are_still_ids() {
+    let passes = layer("passes");
+    let ids = passes.select(["Crypto*"]).unwrap();
+    let plain = Layer::new(passes.rect(), passes.select(["*.Combined.A"]).unwrap().into_channels())
+        .unwrap();
+    let halves = plain.merge_channels(&ids).unwrap().convert(SampleType::F16).unwrap();
+    assert_eq!(halves.select(["Crypto*"]).unwrap().channels(), ids.channels());
+}
+
+#[test]
+fn statistics_come_in_the_order_of_the_selection() {
+    let (reader, scene) = (Reader::open(fixture("scene-zip")).unwrap(), layer("scene-zip"));
+    let found = reader.part(0).unwrap().channels(["R", "A", "G"]).read_statistics().unwrap();
+    let expected = ["R", "A", "G"].map(|name| scene.channel(name).unwrap().statistics().max());
+    assert_eq!(found.iter().map(Statistics::max).collect::<Vec<_>>(), expected);
+    assert_fails(scene.compare(&scene, f64::NAN), ErrorKind::Argument, &["tolerance is NaN"]);
 }
 
 #[test]

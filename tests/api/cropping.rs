@@ -158,6 +158,47 @@ fn an_automatic_crop_sees_what_was_planned_before_it() {
     assert_eq!(bounds(&[], halve), a.union(b));
 }
 
+proptest! {
+    #![proptest_config(seeded(64))]
+
+    #[test]
+    fn windows_and_steps_of_a_rewrite_apply_in_turn_as_they_do_in_memory(
+        name in prop::sample::select(vec!["mixed-zip", "mip-down", "deep-zips"]),
+        edits in prop::collection::vec((-9..40, 0..40, 1..50usize, 1..40usize, any::<bool>()), 1..4),
+    ) {
+        let reader = Reader::open(fixture(name)).unwrap();
+        let (mut rewrite, mut image) = (Rewrite::new(&reader), reader.read_image().unwrap());
+        for (nth, (x, y, width, height, constant)) in edits.into_iter().enumerate() {
+            rewrite.reframe(Rect::new(x, y, width, height)).unwrap();
+            image = image.reframe(Rect::new(x, y, width, height)).unwrap();
+            if constant {
+                let step = move |part: Part| part.with_constant(format!("one{nth}"), 1.0);
+                rewrite.map(step).unwrap();
+                image = image.into_parts().into_iter().map(step).collect::<Result<_>>().unwrap();
+            }
+        }
+        let mut file = Vec::new();
+        rewrite.write(&mut file).unwrap();
+        prop_assert_eq!(image_bytes(&Image::read(file).unwrap()), image_bytes(&image));
+    }
+}
+
+#[test]
+fn a_window_that_shrinks_and_grows_again_is_zero_outside_in_every_level() {
+    let (reader, mip) = (Reader::open(fixture("mip-down")).unwrap(), layer("mip-down"));
+    let (mut rewrite, mut file, small) =
+        (Rewrite::new(&reader), Vec::new(), Rect::new(20, 10, 9, 7));
+    for window in [small, mip.rect()] {
+        rewrite
+            .edit_headers(|header| header.with_data_window(window).map(|new| *header = new))
+            .unwrap();
+    }
+    rewrite.write(&mut file).unwrap();
+    let mut expected = mip.crop(small).unwrap().reframe(mip.rect()).unwrap();
+    expected.generate_levels(mip.header().tiles().unwrap()).unwrap();
+    assert_eq!(image_bytes(&Image::read(file).unwrap()), image_bytes(&expected.into()));
+}
+
 fn to_halves(header: &mut Header) -> Result<()> {
     *header = header.with_sample_type(SampleType::F16);
     Ok(())

@@ -62,6 +62,15 @@ fn volumes_split_and_merge_by_the_formulas() {
 }
 
 #[test]
+fn writing_to_depths_takes_back_the_promise_of_order() {
+    let mut layer = deep("deep-zips").tidy().unwrap();
+    layer.as_mut_slice::<u32>("id").unwrap().fill(1);
+    assert_eq!(layer.header().get("deepImageState"), Some(DeepState::Tidy.into()));
+    layer.as_mut_slice::<f32>("Z").unwrap().reverse();
+    assert_eq!(layer.header().get("deepImageState"), None);
+}
+
+#[test]
 fn depths_that_are_not_numbers_and_endless_overlaps_end() {
     let odd = [
         [0.5, 0.5, f32::NAN, 1.0],

@@ -126,6 +126,23 @@ fn preview(rgb: [f32; 3], edit: impl FnOnce(&mut Header), size: usize, exposure:
 }
 
 #[test]
+fn a_preview_shows_the_region_or_the_level_that_was_chosen() {
+    let (reader, mip) = (Reader::open(fixture("mip-down")).unwrap(), layer("mip-down"));
+    let (rect, level) = (Rect::new(20, 10, 9, 7), Level::mip(1));
+    let picture = reader.picture();
+    for (chosen, mut alone) in [
+        (picture.clone().region(rect), mip.crop(rect).unwrap()),
+        (picture.clone().level(level), mip.level(level).unwrap()),
+    ] {
+        let window = alone.rect();
+        alone.header_mut().set_display_window(window).unwrap();
+        let expected = Reader::open(encode(alone)).unwrap().picture().preview(99, 0.0).unwrap();
+        assert_eq!(chosen.preview(99, 0.0).unwrap(), expected);
+    }
+    assert_fails(picture.level(Level::mip(99)).preview(9, 0.0), ErrorKind::Argument, &["no level"]);
+}
+
+#[test]
 fn a_preview_is_the_display_window_in_srgb() {
     assert_eq!(
         preview([0.18, f32::NAN, f32::INFINITY], |_| (), 99, 0.0).pixels(),

@@ -183,6 +183,81 @@ fn editing_merging_and_splitting_copy_the_chunks() {
 }
 
 #[test]
+fn a_chunk_is_refused_by_a_part_that_would_misread_it() {
+    let reader = Reader::open(fixture("scene-piz")).unwrap();
+    let mut header = reader.headers()[0].clone();
+    header.set_compression(Compression::Dwaa).unwrap();
+    let mut writer = Writer::create(Sink::stream(std::io::sink()), [header]).unwrap();
+    let chunk = reader.read_chunk(0, 0).unwrap();
+    assert_fails(writer.write_chunk(&chunk), ErrorKind::Argument, &["chunk 0", "compression"]);
+}
+
+#[test]
+fn a_buffer_with_a_channel_too_many_or_one_named_twice_is_refused() {
+    let rect = Rect::from_size(2, 1);
+    let header = Header::new(rect, halves(&["R", "G", "B"])).unwrap();
+    let mut writer = Writer::create(Sink::stream(std::io::sink()), [header]).unwrap();
+    for layout in [Layout::Interleaved, Layout::Planar] {
+        let rgba = writer.write_pixels(rect, ["R", "G", "B"], &[0f32; 8], layout);
+        assert_fails(rgba, ErrorKind::Argument, &["8 samples", "need 6"]);
+        let twice = writer.write_pixels(rect, ["R", "G", "B", "R"], &[0f32; 8], layout);
+        assert_fails(twice, ErrorKind::Argument, &["\"R\" is named twice"]);
+    }
+}
+
+#[test]
+fn a_rewrite_takes_a_steps_tiles_and_refuses_a_header_that_its_pixels_cannot_follow() {
+    let reader = Reader::open(fixture("mip-down")).unwrap();
+    let mut rewrite = Rewrite::new(&reader);
+    let wider = |header: &mut Header| header.with_channels(halves(&["Q"])).map(|new| *header = new);
+    assert_fails(rewrite.edit_headers(wider), ErrorKind::Argument, &["no channel \"Q\""]);
+    let deepen = |header: &mut Header| header.with_deep(true).map(|new| *header = new);
+    assert_fails(rewrite.edit_headers(deepen), ErrorKind::Argument, &["deep or flat"]);
+    rewrite.map(Ok).unwrap();
+    assert!(rewrite.headers().eq(reader.headers()));
+    let untile = |mut part: Part| {
+        part.header_mut().set_tiles(None)?;
+        Ok(part)
+    };
+    rewrite.map(untile).unwrap();
+    assert_eq!(rewrite.headers().next().unwrap().tiles(), None);
+}
+
+#[test]
+fn levels_that_an_edit_outdates_are_not_written() {
+    let edits: [fn(&mut Layer); 3] = [
+        |layer| layer.view_mut().unwrap().fill(0.0),
+        |layer| layer.view_channels_mut(["R"]).unwrap().fill(0.0),
+        |layer| layer.plane_mut::<f16>("R").unwrap()[(0, 0)] = f16::ONE,
+    ];
+    for edit in edits {
+        let mut mip = layer("mip-down");
+        assert!(mip.plane_mut::<u32>("R").is_err() && mip.level(Level::mip(1)).is_ok());
+        edit(&mut mip);
+        assert_fails(Image::from(mip).write(&mut Vec::new()), ErrorKind::Argument, &["generate"]);
+    }
+}
+
+#[test]
+fn of_an_assigned_header_a_layer_takes_all_that_does_not_describe_its_pixels() {
+    let tiles = Some(Tiles::new(8, 8));
+    let mut other = Header::new(Rect::from_size(3, 3), mixed(2)).unwrap().with_deep(true).unwrap();
+    other.set_compression(Compression::Rle).and(other.set_tiles(tiles)).unwrap();
+    other.set("deepImageState", DeepState::Tidy).unwrap();
+    for (name, tiles) in [("scene-zip", tiles), ("luminance-chroma", None)] {
+        let mut edited = layer(name);
+        *edited.header_mut() = other.clone();
+        let image = Image::read(encode(edited)).unwrap();
+        let (found, header) = (image.layer(0).unwrap(), image.parts()[0].header());
+        assert_eq!((header.compression(), header.tiles()), (Compression::Rle, tiles));
+        assert_eq!(
+            (found.channels(), header.get("deepImageState")),
+            (layer(name).channels(), None)
+        );
+    }
+}
+
+#[test]
 fn streaming_in_narrow_bands_equals_working_in_memory() {
     let rect = Rect::new(22, 14, 14, 16);
     for name in ["decreasing", "multi-part", "mip-up", "luminance-chroma", "deep-tiles", "deep-rle"]
