@@ -54,7 +54,6 @@ mod codec;
 mod error;
 mod geometry;
 mod header;
-mod ids;
 mod image;
 mod interop;
 mod io;
@@ -87,9 +86,9 @@ pub use crate::error::{Error, ErrorKind, Result};
 pub use crate::geometry::Rect;
 pub use crate::header::{
     Attribute, ChannelInfo, Chromaticities, Compression, DeepState, EnvironmentMap, Header,
-    KeyCode, Level, LevelMode, LineOrder, Rounding, Thumbnail, Tiles, TimeCode, Value,
+    IdGroup, IdLifetime, IdManifest, KeyCode, Level, LevelMode, LineOrder, Rounding, Thumbnail,
+    Tiles, TimeCode, Value,
 };
-pub use crate::ids::{Cryptomatte, IdGroup, IdLifetime, IdManifest};
 pub use crate::image::{
     Channel, DeepBuilder, DeepLayer, DeepSamples, HeaderMut, Image, Layer, Part, Row, Rows,
     Samples, View, ViewMut,
@@ -99,7 +98,7 @@ pub use crate::interop::{ExrDecoder, ExrEncoder, register_with_image};
 pub use crate::io::{Sink, Source};
 pub use crate::layout::Layout;
 pub use crate::limits::Limits;
-pub use crate::ops::{ChannelDifference, Comparison, CropWindow, Shuffle, Statistics};
+pub use crate::ops::{ChannelDifference, Comparison, CropWindow, Cryptomatte, Shuffle, Statistics};
 pub use crate::options::{ReadOptions, Scratch, WriteOptions};
 pub use crate::picture::{
     Picture, PictureKind, Rgba, read_rgba, write_rgb, write_rgb_from_fn, write_rgba,

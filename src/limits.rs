@@ -23,7 +23,7 @@ pub struct Limits {
     pub channels: u64,
     /// The width and the height of a data window. The default is 1,048,576.
     pub dimension: u64,
-    /// The deep samples that one call returns for one layer. The default is 2³².
+    /// The deep samples in the chunks of one level that one call reads. The default is 2³².
     pub deep_samples: u64,
     /// The bytes of pixels that one call allocates, and that one chunk holds. The default is 64 GiB.
     pub memory: u64,

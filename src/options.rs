@@ -101,6 +101,8 @@ macro_rules! common_options {
 
             /// Calls `report` with the fraction that is done, from 0 to 1, on any thread. If it
             /// returns `Break`, the job fails with [`Cancelled`](crate::ErrorKind::Cancelled).
+            ///
+            /// A [`Rewrite`](crate::Rewrite) is one job for its writer, but any number for its readers.
             #[must_use]
             pub fn progress(
                 mut self,

@@ -15,7 +15,8 @@ impl fmt::Debug for Callback {
     }
 }
 
-/// Counts the pixels of one job.
+/// Counts the pixels of one job. The default tells nobody.
+#[derive(Default)]
 pub(crate) struct Meter {
     callback: Callback,
     done: f64,

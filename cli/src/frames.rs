@@ -55,19 +55,25 @@ pub fn is_sequence(path: &Path) -> bool {
     path.to_str().and_then(placeholder).is_some()
 }
 
-/// Whether a path can hardly be meant as it stands, unlike `take#2.exr`.
+/// Whether a file's name can hardly be meant as it stands, unlike `take#2.exr` or `a%20depth.exr`.
 pub fn is_padded_sequence(path: &Path) -> bool {
-    path.to_str().and_then(placeholder).is_some_and(|(_, digits)| digits > 1)
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let text = placeholder(&name).map_or("", |(place, _)| &name[place]);
+    text.starts_with("##") || text.starts_with("%0")
 }
 
-/// A name less the placeholder at its end, or the number that follows its last dot.
-pub fn unnumbered(name: &str) -> &str {
-    let end = match (placeholder(name), name.rsplit_once('.')) {
-        (Some((place, _)), _) if place.end == name.len() => place.start,
-        (_, Some((rest, number))) if number.parse::<i32>().is_ok() => rest.len(),
-        _ => return name,
-    };
-    name[..end].trim_end_matches(['.', '_', '-'])
+/// A name less its placeholder if it is that of a sequence, or else a number after its last dot.
+pub fn unnumbered(name: &str, sequence: bool) -> String {
+    const SEPARATORS: [char; 3] = ['.', '_', '-'];
+    match (placeholder(name).filter(|_| sequence), name.rsplit_once('.')) {
+        (Some((place, _)), _) => {
+            let rest =
+                name[..place.start].trim_end_matches(SEPARATORS).to_owned() + &name[place.end..];
+            rest.trim_start_matches(SEPARATORS).into()
+        }
+        (_, Some((rest, number))) if number.parse::<i32>().is_ok() => rest.into(),
+        _ => name.into(),
+    }
 }
 
 /// The path of one frame. One that is no sequence stands for every frame.
@@ -89,6 +95,21 @@ mod tests {
         let frames: Frames = "-3--2, 7,10 - 15x2".parse().unwrap();
         assert!(frames.iter().eq([-3, -2, 7, 10, 12, 14]));
         assert!(["", "5-1", "1-5x0", "1-", "a"].iter().all(|text| text.parse::<Frames>().is_err()));
+    }
+
+    #[test]
+    fn a_name_loses_its_frame_and_nothing_else() {
+        let names = ["r.####.spec", "c_%04d", "####", "##_a", "a.b.0007", "light_2"];
+        assert_eq!(
+            names.map(|name| unnumbered(name, true)),
+            ["r.spec", "c", "", "a", "a.b", "light_2"]
+        );
+        assert_eq!(unnumbered("take#2", false), "take#2");
+        let paths = ["a.##.exr", "a%04d.exr", "a##/b.exr", "a%20depth.exr", "take#2.exr"];
+        assert_eq!(
+            paths.map(|path| is_padded_sequence(path.as_ref())),
+            [true, true, false, false, false]
+        );
     }
 
     #[test]

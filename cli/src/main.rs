@@ -74,8 +74,10 @@ impl Command {
 }
 
 /// An output that has one of these must be in that format.
-const IMAGE_EXTENSIONS: [&str; 11] =
-    ["exr", "png", "jpg", "jpeg", "tif", "tiff", "hdr", "dpx", "tga", "bmp", "webp"];
+const IMAGE_EXTENSIONS: [&str; 14] = [
+    "exr", "png", "jpg", "jpeg", "tif", "tiff", "hdr", "dpx", "tga", "bmp", "webp", "gif", "jxl",
+    "avif",
+];
 
 /// What is wrong with the arguments as a whole.
 fn misuse(cli: &Cli) -> Option<String> {

@@ -53,9 +53,9 @@ pub fn split(job: &Job, Split { files, by, codec }: &Split) -> Result<()> {
 }
 
 /// What a part without a name is called: its file's name, less the extension and the frame number.
-fn part_name(pattern: &Path) -> Option<Text> {
-    let stem = pattern.file_stem().filter(|_| !is_standard(pattern))?;
-    Some(stem.to_str().map_or(stem.as_encoded_bytes().into(), |stem| unnumbered(stem).into()))
+fn part_name(job: &Job, pattern: &Path) -> Option<Text> {
+    let stem = pattern.file_stem().filter(|_| !is_standard(pattern))?.to_string_lossy();
+    Some(unnumbered(&stem, job.frame.is_some()).into()).filter(|name| *name != "")
 }
 
 /// Gives one part for all inputs its codec. The first input's is kept only if it loses nothing.
@@ -80,7 +80,7 @@ pub fn merge(job: &Job, args: &Merge) -> Result<()> {
         .collect::<Result<Vec<_>>>()?;
     let (mut rewrite, mut image) = (Rewrite::default(), Image::default());
     for (input, pattern) in inputs.iter().zip(&args.inputs) {
-        let name = |header: &mut Header| match (header.name(), part_name(pattern)) {
+        let name = |header: &mut Header| match (header.name(), part_name(job, pattern)) {
             (None, Some(name)) => header.set("name", name),
             _ => Ok(()),
         };

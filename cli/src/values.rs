@@ -1,6 +1,6 @@
 //! The values of options, as people type them. Spaces around items are ignored.
 
-use exrkit::{Compression, Limits, Rect, SampleType, Tiles, Value};
+use exrkit::{Compression, ErrorKind, Limits, Rect, SampleType, Tiles, Value};
 
 use crate::Result;
 
@@ -71,14 +71,14 @@ pub fn attribute(text: &str) -> Result<(String, Value)> {
     let (name, type_name) =
         target.rsplit_once(':').map_or((target, None), |(name, kind)| (name, Some(kind.trim())));
     let name = self::name(name)?;
-    if ["compression", "tiles", "channels", "lineOrder"].contains(&name.as_str()) {
+    if ["compression", "tiles", "channels"].contains(&name.as_str()) {
         return Err(
             format!("{name} describes the pixels' layout; see `convert` and `channels`").into()
         );
     }
     match Value::parse(&name, type_name, value) {
         Ok(value) => Ok((name, value)),
-        Err(error) if type_name.is_some() => {
+        Err(error) if type_name.is_some() && error.kind() == ErrorKind::Unsupported => {
             Err(format!("{error}. A name with a colon needs its type, as in a:b:string=text")
                 .into())
         }

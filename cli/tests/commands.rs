@@ -418,6 +418,9 @@ fn losing_again_is_a_warning_unless_the_codec_is_named() {
         shell.run(&format!("{line} --strict"), 1, &["compressed again"]);
         shell.run(&format!("{line} --strict --compression dwaa"), 0, &[]);
     }
+    let _ = shell.make("convert scene-zip.exr out.exr --type f32 --compression pxr24");
+    shell.run("channels out.exr out.exr --unpremultiply --strict", 1, &["compressed again"]);
+    shell.run("crop out.exr out.exr --auto --strict", 0, &[]);
     shell.run("channels scene-dwaa.exr out.exr --keep A --strict", 0, &[]);
     shell.run("attr scene-dwaa.exr out.exr --set owner=me --strict", 0, &[]);
 }

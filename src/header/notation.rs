@@ -151,7 +151,7 @@ impl Value {
             }
             _ => {
                 return Err(error!(
-                    Argument,
+                    Unsupported,
                     "this type cannot be given as text; int, float, double, v2i to v3d, box2i, \
                      box2f, m33f to m44d, string, stringvector, floatvector, rational, \
                      chromaticities, timecode, keycode, envmap and deepImageState can"

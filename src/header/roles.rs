@@ -5,6 +5,10 @@ use std::collections::{BTreeMap, HashSet};
 use super::{Attribute, ChannelInfo, Header, split_at_last_dot};
 use crate::{SampleType, Text};
 
+const ALPHAS: [&str; 5] = ["A", "a", "alpha", "Alpha", "ALPHA"];
+/// Those of red, green and blue.
+const OWN_ALPHAS: [[&str; 2]; 3] = [["AR", "ar"], ["AG", "ag"], ["AB", "ab"]];
+
 impl ChannelInfo {
     /// Whether the name ends in one of these, in any letter case.
     pub(crate) fn is_one_of(&self, names: &[&str]) -> bool {
@@ -17,8 +21,23 @@ impl ChannelInfo {
     }
 
     pub(crate) fn is_alpha(&self) -> bool {
-        self.is_one_of(&["a", "alpha", "ar", "ag", "ab"])
+        let mut names = ALPHAS.iter().chain(OWN_ALPHAS.as_flattened());
+        names.any(|name| self.split_name().1 == name.as_bytes())
     }
+}
+
+/// How the names of Cryptomatte attributes start.
+pub(super) const SETS: &[u8] = b"cryptomatte/";
+
+/// The key of an attribute that names a Cryptomatte set.
+pub(super) fn set_key(name: &Text) -> Option<&[u8]> {
+    name.as_bytes().strip_prefix(SETS)?.strip_suffix(b"/name")
+}
+
+/// The Cryptomatte set that a channel of this name would be in, and the rest of the name: `00.R`.
+pub(super) fn rank_of(name: &[u8]) -> Option<(&[u8], &[u8])> {
+    let [set @ .., b'0'..=b'9', b'0'..=b'9'] = split_at_last_dot(name).0 else { return None };
+    Some(name.split_at(set.len()))
 }
 
 impl Header {
@@ -45,13 +64,11 @@ impl Header {
     /// The alpha that a channel is premultiplied by: that of its group, or else of the nearest
     /// enclosing one. Red, green and blue prefer alphas of their own.
     pub(crate) fn alpha_of(&self, channel: &ChannelInfo) -> Option<usize> {
-        let own = channel.primary().map(|primary| ["AR", "AG", "AB"][primary]);
+        let own = channel.primary().map(|primary| OWN_ALPHAS[primary]);
         let mut group = channel.split_name().0;
         loop {
-            let found = own
-                .into_iter()
-                .chain(["A", "a", "alpha"])
-                .find_map(|base| self.find_in(group, base));
+            let found =
+                own.into_iter().flatten().chain(ALPHAS).find_map(|base| self.find_in(group, base));
             if found.is_some() || group.is_empty() {
                 return found;
             }
@@ -59,23 +76,24 @@ impl Header {
         }
     }
 
+    /// Takes back a promise about the order of deep samples, if `name` is that of a depth.
+    pub(crate) fn samples_replaced(&mut self, name: &[u8]) {
+        if matches!(name, b"Z" | b"ZBack") {
+            self.forget("deepImageState");
+        }
+    }
+
     /// The attributes that name Cryptomatte sets, each with the key between its slashes.
     pub(crate) fn cryptomatte_sets(&self) -> impl Iterator<Item = (&[u8], &[u8])> {
-        self.attributes.iter().filter_map(|Attribute { name, bytes, .. }| {
-            Some((
-                name.as_bytes().strip_prefix(b"cryptomatte/")?.strip_suffix(b"/name")?,
-                &bytes[..],
-            ))
-        })
+        let attributes = self.attributes.iter();
+        attributes.filter_map(|Attribute { name, bytes, .. }| Some((set_key(name)?, &bytes[..])))
     }
 
     /// For each channel, whether it is a rank of a Cryptomatte set.
     pub(crate) fn cryptomatte_channels(&self) -> impl Iterator<Item = bool> {
         let sets: HashSet<&[u8]> = self.cryptomatte_sets().map(|(_, name)| name).collect();
-        self.channels.iter().map(move |channel| match channel.split_name().0 {
-            [set @ .., b'0'..=b'9', b'0'..=b'9'] => sets.contains(set),
-            _ => false,
-        })
+        let ranks = self.channels.iter().map(|channel| rank_of(channel.name.as_bytes()));
+        ranks.map(move |rank| rank.is_some_and(|(set, _)| sets.contains(set)))
     }
 
     /// For each channel, whether it holds ids, which must not be blended, graded or rounded.

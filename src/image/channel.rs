@@ -95,8 +95,11 @@ impl Channel {
             "channel {name:?} needs {end} bytes, but its buffer has {}",
             bytes.len()
         );
+        if end == offset {
+            return Self::zeroed(info, width, height);
+        }
         ensure!(
-            end == offset || ((bytes.as_ptr().addr() + offset) | stride).is_multiple_of(size),
+            ((bytes.as_ptr().addr() + offset) | stride).is_multiple_of(size),
             Argument,
             "the rows of channel {name:?} (offset {offset}, stride {stride}) are not aligned to {size} bytes"
         );

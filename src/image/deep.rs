@@ -177,11 +177,8 @@ impl DeepLayer {
     /// # Errors
     /// If there is no such channel, it has another type, or there is no memory for the copy.
     pub fn as_mut_slice<T: Scalar>(&mut self, name: impl AsRef<[u8]>) -> Result<&mut [T]> {
-        let info = self.channel(&name)?.info();
-        info.expect_type(T::TYPE)?;
-        if matches!(info.split_name().1, b"Z" | b"ZBack") {
-            self.stack.header.remove("deepImageState")?;
-        }
+        self.channel(&name)?.info.expect_type(T::TYPE)?;
+        self.stack.header.samples_replaced(name.as_ref());
         Ok(self.stack.plane_mut(name.as_ref())?.values)
     }
 

@@ -32,13 +32,16 @@ impl Reader<'_> {
     /// # Errors
     /// If a chunk cannot be read.
     pub fn check(&self) -> Result<()> {
+        let windows = self.headers().iter().flat_map(Header::levels);
+        let total = windows.map(|(_, window)| window.area()).fold(0, usize::saturating_add);
+        let mut done = 0usize;
         for (index, header) in self.headers().iter().enumerate() {
             self.stored_part(index)?.check_listed()?;
-            for (level, _) in header.levels() {
-                self.part(index)?
-                    .level(level)
-                    .bands()?
-                    .try_for_each(|band| band.read_part().map(drop))?;
+            for (level, window) in header.levels() {
+                let mut selection = self.part(index)?.level(level);
+                selection.share = Some((done, total));
+                selection.bands()?.try_for_each(|band| band.read_part().map(drop))?;
+                done = done.saturating_add(window.area());
             }
         }
         Ok(())
@@ -201,7 +204,7 @@ impl Loader {
         part.expect_deep(true)?;
         let ((level, rect), (header, lanes)) = (selection.resolve()?, selection.cut()?);
         self.draw(selection, rect.area().saturating_mul(size_of::<usize>()))?;
-        let counts = deep::counts(part, level, rect)?;
+        let counts = deep::counts(part, level, rect, &mut Meter::default())?;
         let total = counts.offsets[counts.offsets.len() - 1];
         within(total as u64, part.reader.options.limits.deep_samples, "deep samples")
             .map_err(|error| part.blame(error))?;

@@ -211,7 +211,8 @@ impl<'a> ViewMut<'a> {
         }
     }
 
-    /// One channel as a typed plane.
+    /// One channel as a typed plane. Of a subsampled one, it holds every sample that covers a pixel
+    /// of the view, even if that sample covers others too.
     ///
     /// # Errors
     /// If there is no such channel, or it has another type.

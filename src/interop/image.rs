@@ -11,6 +11,7 @@ use image::{
 };
 
 use crate::error::{Error, ErrorKind, Result};
+use crate::limits::within;
 use crate::{Layout, Reader, Sink, Source};
 
 /// Makes `image::open` and its kin read EXR files through exrkit. Returns `false` if another decoder
@@ -55,15 +56,27 @@ impl<'a> ExrDecoder<'a> {
     /// Opens a path, bytes or a [`Source`].
     ///
     /// # Errors
-    /// As for [`Reader::open`].
+    /// As for [`Reader::open`], and if the display window is above the limits. To set those, convert
+    /// a [`Reader`].
     pub fn new(source: impl Into<Source<'a>>) -> Result<Self> {
-        Reader::open(source).map(Self)
+        Reader::open(source)?.try_into()
     }
 }
 
-impl<'a> From<Reader<'a>> for ExrDecoder<'a> {
-    fn from(reader: Reader<'a>) -> Self {
-        Self(reader)
+impl<'a> TryFrom<Reader<'a>> for ExrDecoder<'a> {
+    type Error = Error;
+
+    /// The caller will allocate the display window, which no pixels in the file need to back.
+    fn try_from(reader: Reader<'a>) -> Result<Self> {
+        let (frame, limits) = (reader.headers()[0].display_window(), &reader.options.limits);
+        let side = frame.width().max(frame.height()) as u64;
+        within(side, limits.dimension, "pixels along the display window")?;
+        within(
+            (frame.area() as u64).saturating_mul(16),
+            limits.memory,
+            "bytes in the display window",
+        )?;
+        Ok(Self(reader))
     }
 }
 

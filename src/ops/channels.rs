@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::patterns::{check_found, is_called, matches, text_pairs, texts};
 use crate::error::{Result, ensure};
 use crate::image::Stack;
-use crate::{Channel, DeepLayer, Layer, Part, Sample, Shuffle, Text};
+use crate::{Channel, ChannelInfo, DeepLayer, Layer, Part, Sample, Shuffle, Text};
 
 impl Stack {
     /// Keeps the channels that a pattern matches, or those that none does.
@@ -20,16 +20,25 @@ impl Stack {
         let names: HashMap<&[u8], &Text> =
             pairs.iter().map(|(old, new)| (old.as_bytes(), new)).collect();
         ensure!(names.len() == pairs.len(), Argument, "a name is renamed twice");
-        let rename = |channel: &Channel| {
-            let (group, base) = channel.info.split_name();
-            let name = match (names.get(channel.name().as_bytes()), names.get(group)) {
+        self.rename_each(|channel| {
+            let (group, base) = channel.split_name();
+            match (names.get(channel.name.as_bytes()), names.get(group)) {
                 (Some(&name), _) => name.clone(),
                 (_, Some(&group)) => in_group(group, base),
-                _ => channel.name().clone(),
-            };
-            channel.clone().with_name(name)
-        };
-        self.map_levels(|_, channels| Ok(channels.iter().map(rename).collect()))
+                _ => channel.name.clone(),
+            }
+        })
+    }
+
+    /// The attributes that speak of the channels follow.
+    pub(super) fn rename_each(&self, name: impl Fn(&ChannelInfo) -> Text) -> Result<Self> {
+        let rename = |channel: &Channel| channel.clone().with_name(name(channel.info()));
+        let mut new = self.map_levels(|_, channels| Ok(channels.iter().map(rename).collect()))?;
+        for channel in self.header.channels().iter().filter(|channel| name(channel) != channel.name)
+        {
+            new.header.samples_replaced(name(channel).as_bytes());
+        }
+        new.header.rename_ids(&self.header, name).map(|()| new)
     }
 
     /// A constant channel for a level.
@@ -96,7 +105,8 @@ macro_rules! channel_operations {
             }
 
             /// Renames channels or whole groups, all at once, so that two can swap. The group of
-            /// names without a dot is `""`.
+            /// names without a dot is `""`. The ID manifest follows, as does a Cryptomatte set whose
+            /// groups all get one new name.
             ///
             /// # Errors
             /// If an old name does not exist, or a new one is empty or taken.

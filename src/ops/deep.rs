@@ -4,7 +4,7 @@ use super::bounds::{End, search};
 use super::crop::{check_crop, common_window};
 use crate::error::{Result, ensure, listing};
 use crate::image::gather::{Pixels, concatenate};
-use crate::{DeepLayer, Rect};
+use crate::{DeepLayer, Rect, SampleType};
 
 /// The smallest rectangle around the pixels of `rect` that `occupied(index)` accepts.
 pub(crate) fn occupied_bounds(rect: Rect, occupied: impl Fn(usize) -> bool) -> Option<Rect> {
@@ -42,12 +42,14 @@ impl DeepLayer {
     }
 
     /// The deep merge: each pixel in the union of the windows gets this layer's samples and then the
-    /// other's. The result has this layer's attributes and types, and is not [tidy](Self::tidy).
+    /// other's. The result has this layer's attributes, the names of both layers' ids and the wider type
+    /// of each channel. It is not [tidy](Self::tidy).
     ///
     /// If only one of them has `ZBack`, the other's samples are points.
     ///
     /// # Errors
-    /// If their channels' names differ otherwise.
+    /// If their channels' names differ otherwise, a channel is `u32` in one only, or their ID manifests
+    /// name one id differently.
     pub fn merge(&self, other: &DeepLayer) -> Result<Self> {
         let (own, other) = (self.with_back_like(other)?, other.with_back_like(self)?);
         let names = |layer: &DeepLayer| {
@@ -60,15 +62,29 @@ impl DeepLayer {
             listing(names(&own)),
             listing(names(&other))
         );
-        let converted = other
-            .channels()
-            .iter()
-            .zip(own.channels())
-            .map(|(theirs, ours)| theirs.convert(ours.sample_type()));
-        let channels = &converted.collect::<Result<Vec<_>>>()?;
-        let mut header = own.header().for_cut(common_window([own.header(), other.header()])?)?;
-        header.remove("deepImageState")?;
-        concatenate(header, &[own.pixels(), Pixels { channels, ..other.pixels() }])
+        let (mut ours, mut theirs) = (Vec::new(), Vec::new());
+        for (a, b) in own.channels().iter().zip(other.channels()) {
+            let (name, types) = (a.name(), [a.sample_type(), b.sample_type()]);
+            let [first, second] = types;
+            ensure!(
+                first == second || !types.contains(&SampleType::U32),
+                Argument,
+                "channel {name:?} is {first} in one layer and {second} in the other, but ids cannot be converted"
+            );
+            let wider = if first == second { first } else { SampleType::F32 };
+            ours.push(a.convert(wider)?);
+            theirs.push(b.convert(wider)?);
+        }
+        let window = common_window([own.header(), other.header()])?;
+        let channels = ours.iter().map(|channel| channel.info().clone());
+        let mut header = own.header().with_channels(channels)?.for_cut(window)?;
+        header.remove("deepImageState").and(header.remove("maxSamplesPerPixel"))?;
+        header.merge_ids(other.header())?;
+        let (own, other) = (own.pixels(), other.pixels());
+        concatenate(
+            header,
+            &[Pixels { channels: &ours, ..own }, Pixels { channels: &theirs, ..other }],
+        )
     }
 
     /// The full level, with a `ZBack` equal to `Z` if only the other layer has one.

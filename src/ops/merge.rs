@@ -6,7 +6,7 @@ use super::channels::in_group;
 use super::crop::common_window;
 use crate::error::{Result, ensure};
 use crate::image::Stack;
-use crate::{Channel, Chromaticities, Header, Image, Layer, Part, Text};
+use crate::{Chromaticities, Header, Image, Layer, Part, Text, Value};
 
 /// The name of the part that a group becomes.
 pub(crate) fn part_name(header: &Header, group: &Text, one_of_several: bool) -> Text {
@@ -20,30 +20,47 @@ pub(crate) fn part_name(header: &Header, group: &Text, one_of_several: bool) -> 
     }
 }
 
-/// Fails unless the parts agree on what their pixels mean. A later part may leave that unsaid.
-fn check_common(parts: &[Part]) -> Result<()> {
-    for name in ["displayWindow", "pixelAspectRatio", "chromaticities", "view"] {
-        let mut values = parts.iter().map(Part::header).enumerate().filter_map(|(at, header)| {
-            let implied =
-                (at == 0 && name == "chromaticities").then(|| Chromaticities::REC_709.into());
-            Some((header.label(at), header.get(name).or(implied)?))
-        });
-        let Some((first, shared)) = values.next() else { continue };
-        for (label, own) in values {
-            ensure!(
-                own == shared,
-                Argument,
-                "{label}: {name} is {own}, but must be {shared} as in {first}"
-            );
+/// The value of an attribute on which all the parts agree that `value` finds one for.
+fn agreed(
+    parts: &[Part],
+    name: &str,
+    value: impl Fn(&Header) -> Option<Value>,
+) -> Result<Option<Value>> {
+    let headers = parts.iter().map(Part::header).enumerate();
+    let mut values = headers.filter_map(|(at, header)| Some((header.label(at), value(header)?)));
+    let Some((first, shared)) = values.next() else { return Ok(None) };
+    for (label, own) in values {
+        ensure!(
+            own == shared,
+            Argument,
+            "{label}: {name} is {own}, but must be {shared} as in {first}"
+        );
+    }
+    Ok(Some(shared))
+}
+
+/// Gives the header of merged parts the attributes that say what their pixels mean.
+fn settle_meaning(merged: &mut Header, parts: &[Part]) -> Result<()> {
+    for name in ["displayWindow", "pixelAspectRatio", "view"] {
+        agreed(parts, name, |header| header.get(name))?;
+    }
+    let has_colour =
+        |header: &Header| header.channels().iter().any(|channel| header.is_colour(channel));
+    let rec_709 = Some(Value::from(Chromaticities::REC_709));
+    for (name, implied) in [("chromaticities", rec_709), ("colorInteropID", None)] {
+        let of = |header: &Header| header.get(name).or(implied.clone());
+        let space = agreed(parts, name, |header| of(header).filter(|_| has_colour(header)))?;
+        if let Some(space) = space.filter(|space| of(merged).as_ref() != Some(space)) {
+            merged.set(name, space)?;
         }
     }
     Ok(())
 }
 
 impl Layer {
-    /// Adds the channels of another layer, and its Cryptomatte attributes. If their windows or levels
-    /// differ, the result has one level and the union of the windows, and a layer that is smaller is
-    /// copied and padded.
+    /// Adds the channels of another layer, and the attributes that name its ids. If their windows or
+    /// levels differ, the result has one level and the union of the windows, and a layer that is
+    /// smaller is copied and padded.
     ///
     /// # Errors
     /// If both have a channel of the same name, or the union is vastly larger than they are.
@@ -62,12 +79,7 @@ impl Layer {
                 layers.iter().flat_map(move |layer| layer.0.levels().nth(index)).flatten().cloned()
             };
             let mut merged = first.0.map_levels(|index, _| Ok(level(index).collect()))?;
-            // Without these, Cryptomatte channels are useless and would be converted like colours.
-            for attribute in layers[1..].iter().flat_map(|layer| layer.header().attributes()) {
-                if attribute.name().as_bytes().starts_with(b"cryptomatte/") {
-                    merged.header.set(attribute.name(), attribute.value())?;
-                }
-            }
+            layers[1..].iter().try_for_each(|layer| merged.header.merge_ids(layer.header()))?;
             return Ok(Self(merged));
         }
         let window = common_window(layers.iter().map(Layer::header))?;
@@ -99,25 +111,22 @@ impl Image {
     /// group of its name.
     ///
     /// # Errors
-    /// If there is no part or a deep one; if parts differ in display window, pixel aspect ratio,
-    /// chromaticities or view; or if names clash all the same.
+    /// If there is no part or a deep one; if parts differ in display window or pixel aspect ratio, name
+    /// different views, or have colours of different spaces; or if names clash all the same.
     pub fn merge_parts(&self) -> Result<Layer> {
-        check_common(self.parts())?;
         let (mut layers, mut taken) = (Vec::new(), HashSet::new());
         for index in 0..self.parts().len().max(1) {
             let mut layer = self.layer(index)?.clone();
             if layer.channels().iter().any(|channel| taken.contains(channel.name())) {
                 let group = layer.header().name().unwrap_or_else(|| format!("part{index}").into());
-                let grouped = |channel: &Channel| {
-                    channel.clone().with_name(in_group(&group, channel.name().as_bytes()))
-                };
                 layer.0 =
-                    layer.0.map_levels(|_, channels| Ok(channels.iter().map(grouped).collect()))?;
+                    layer.0.rename_each(|channel| in_group(&group, channel.name.as_bytes()))?;
             }
             taken.extend(layer.channels().iter().map(|channel| channel.name().clone()));
             layers.push(layer);
         }
         let mut merged = Layer::merge_all(&layers)?;
+        settle_meaning(&mut merged.0.header, self.parts())?;
         if layers.len() > 1 {
             merged.0.header.remove("name")?;
         }

@@ -5,6 +5,7 @@ mod channels;
 mod compare;
 mod convert;
 pub(crate) mod crop;
+mod cryptomatte;
 mod deep;
 mod flip;
 mod floats;
@@ -18,8 +19,8 @@ mod tidy;
 
 pub use compare::{ChannelDifference, Comparison};
 pub use crop::CropWindow;
+pub use cryptomatte::Cryptomatte;
 pub(crate) use deep::occupied_bounds;
-pub(crate) use floats::BLOCK;
 pub use shuffle::Shuffle;
 pub use statistics::Statistics;
 
@@ -29,7 +30,7 @@ use crate::memory::announce;
 use crate::{Channel, ChannelInfo, Header, Layer, Rect, parallel};
 
 /// Calls `fill(channel, y, row)` for every row of the channels, in parallel.
-pub(crate) fn fill_rows(
+fn fill_rows(
     channels: &mut [Channel],
     fill: impl Fn(usize, usize, &mut [u8]) + Sync,
 ) -> Result<()> {

@@ -79,7 +79,7 @@ impl Stack {
     pub(super) fn shuffle(&self, shuffle: &Shuffle) -> Result<Self> {
         let any_half = self.channels.iter().any(|channel| channel.sample_type() == SampleType::F16);
         let usual = if any_half { SampleType::F16 } else { SampleType::F32 };
-        self.map_levels(|level, channels| {
+        let mut new = self.map_levels(|level, channels| {
             let pick = |(name, pick): &(Text, Pick)| match *pick {
                 Pick::Channel(ref source) => Ok(channels
                     [self.header.channel_index(source.as_bytes())?]
@@ -99,6 +99,12 @@ impl Stack {
                 }
             };
             shuffle.0.iter().map(pick).collect()
-        })
+        })?;
+        for (name, _) in
+            shuffle.0.iter().filter(|(name, pick)| *pick != Pick::Channel(name.clone()))
+        {
+            new.header.samples_replaced(name.as_bytes());
+        }
+        Ok(new)
     }
 }

@@ -7,10 +7,10 @@
 
 use std::ops::Range;
 
-use crate::error::{Result, error};
+use crate::error::{Result, ensure, error};
 use crate::limits::within;
 use crate::parallel::{self, Pool, Width};
-use crate::{DeepBuilder, DeepLayer, DeepState, Header, Layer, Sample, SampleType};
+use crate::{DeepBuilder, DeepLayer, DeepState, Header, Layer, Sample, SampleType, Value};
 
 /// Overlapping volumes split into a number of pieces that grows with their square.
 const MAX_PIECES: u64 = 1 << 22;
@@ -304,6 +304,7 @@ impl DeepLayer {
         })?;
         let mut header = self.header().clone();
         header.set("deepImageState", DeepState::Tidy)?;
+        header.remove("maxSamplesPerPixel")?;
         let mut builder = DeepBuilder::new(&header)?;
         self.tidy_rows(
             &roles,
@@ -337,8 +338,21 @@ impl DeepLayer {
     /// ```
     ///
     /// # Errors
-    /// If about 3,000 volumes overlap in one pixel, or there is no memory.
+    /// If there is no channel `Z` and `deepImageState` does not say that the samples are tidy or
+    /// sorted; if about 3,000 volumes overlap in one pixel; or if there is no memory.
     pub fn flatten(&self) -> Result<Layer> {
+        let state = self.header().get("deepImageState");
+        let sorted = matches!(state, Some(Value::DeepState(DeepState::Sorted | DeepState::Tidy)));
+        ensure!(
+            sorted || self.header().find_channel(b"Z").is_some(),
+            Argument,
+            "flattening needs a channel \"Z\", or a deepImageState of sorted or tidy"
+        );
+        self.flatten_anyhow()
+    }
+
+    /// Without depths, this trusts the stored order.
+    pub(crate) fn flatten_anyhow(&self) -> Result<Layer> {
         let (roles, size) = (Roles::new(self.header(), false), self.channels().len());
         let mut layer = Layer::zeroed(self.header().with_deep(false)?.for_cut(self.rect())?)?;
         let (mut view, mut typed) = (layer.view_mut()?, Vec::new());

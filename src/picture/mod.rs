@@ -231,7 +231,7 @@ impl<'r> Picture<'r> {
             around.intersection(window).unwrap_or(window).grown_to(self.header().sampling_cell());
         let layer: Layer = match band.clone().region(area).read_part()? {
             Part::Flat(layer) => layer,
-            Part::Deep(layer) => layer.flatten()?,
+            Part::Deep(layer) => layer.flatten_anyhow()?,
         };
         let (width, height) = (area.width(), area.height());
         let channel = |nth: usize, missing: f32| match self.choice.channels[nth] {

@@ -14,7 +14,7 @@ use crate::codec::{Packed, RowsMut, Shape, Spacing, raw};
 use crate::error::{Result, ensure};
 use crate::limits::within;
 use crate::memory::zeroed;
-use crate::progress::{Callback, Meter};
+use crate::progress::Meter;
 use crate::worker::{CodecSlot, Worker};
 use crate::{ChannelInfo, Compression, Rect, SampleType};
 
@@ -26,7 +26,12 @@ pub(crate) struct Counts {
 }
 
 /// Reads the count tables of the chunks that `region` touches.
-pub(crate) fn counts(part: StoredPart, level: usize, region: Rect) -> Result<Counts> {
+pub(crate) fn counts(
+    part: StoredPart,
+    level: usize,
+    region: Rect,
+    meter: &mut Meter,
+) -> Result<Counts> {
     let plan = Plan::new(part, level, region)?;
     let (rect, limits) =
         (plan.grid.rect(plan.columns.clone(), plan.rows.clone()), &part.reader.options.limits);
@@ -36,7 +41,7 @@ pub(crate) fn counts(part: StoredPart, level: usize, region: Rect) -> Result<Cou
     let mut offsets: Vec<usize> = zeroed(rect.area().saturating_add(1))?;
     let (mut rest, totals) = (&mut offsets[1..], [ChannelInfo::new("count", SampleType::U32)]);
     plan.run(
-        &mut Meter::new(&Callback::default(), []),
+        meter,
         |_, band| (band, rest.split_off_mut(..band.area()).expect("the bands add up to the whole")),
         |worker, (band, counts), rows, failures| {
             for index in plan.indices(rows) {

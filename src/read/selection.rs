@@ -38,7 +38,7 @@ pub struct Selection<'r> {
     fill: Option<Sample>,
     channel_fills: Vec<(Text, Sample)>,
     /// For a band, the pixels before it and those of all bands.
-    pub(super) share: Option<(usize, usize)>,
+    pub(crate) share: Option<(usize, usize)>,
 }
 
 impl<'r> Selection<'r> {
@@ -112,7 +112,7 @@ impl<'r> Selection<'r> {
         self.part.expect_deep(true)?;
         let (level, rect) = self.resolve()?;
         self.check_memory((rect.area() as u64).saturating_mul(4))?;
-        let found = super::deep::counts(self.part, level, rect)?;
+        let found = super::deep::counts(self.part, level, rect, &mut self.meter())?;
         let mut counts = crate::memory::zeroed(rect.area())?;
         let Some(common) = rect.intersection(found.rect) else { return Ok(counts) };
         let ((x, y), (from_x, from_y)) = (rect.offset_of(common), found.rect.offset_of(common));

@@ -72,7 +72,7 @@ impl<'r> Rewrite<'r> {
     /// Applies [`DeepLayer::flatten`](crate::DeepLayer::flatten) to the deep parts.
     ///
     /// # Errors
-    /// If there is no memory.
+    /// If one has no depths.
     pub fn flatten(&mut self) -> Result<()> {
         self.map_where(Header::is_deep, |part| match part {
             Part::Deep(layer) => layer.flatten().map(Part::Flat),

@@ -21,7 +21,7 @@ use crate::{
 /// editing attributes and splitting or merging parts is fast and loses nothing. Other parts stream
 /// through in bands of rows. Only generating levels holds a whole part.
 ///
-/// A part that streams keeps its codec. If that is lossy, it loses again, and there is a warning
+/// A part that streams keeps its codec. If that is lossy, it may lose again, and there is a warning
 /// unless [`set_compression`](Self::set_compression) was called.
 ///
 /// ```
@@ -69,8 +69,11 @@ impl<'r> Rewrite<'r> {
     /// types, cut or padded to another window, and given the levels that the header declares.
     /// Channels may be left out, but not added; that takes [`map`](Self::map).
     ///
+    /// Windows apply in turn. Types are converted once before each step and once at the end, and
+    /// levels are made last, unless the source's still fit.
+    ///
     /// # Errors
-    /// If `edit` fails, adds a channel or samples to one, or turns deep to flat or back. The plan is
+    /// If `edit` fails, adds a channel or changes its sampling, or turns deep to flat or back. The plan is
     /// then unchanged.
     pub fn edit_headers(&mut self, mut edit: impl FnMut(&mut Header) -> Result<()>) -> Result<()> {
         self.update(|plan| plan.edit(&mut edit))
@@ -197,8 +200,8 @@ impl<'r> Rewrite<'r> {
             let Some(channel) = plan.degraded_unasked() else { continue };
             let (label, codec) = (plan.header.label(index), plan.header.compression());
             let message = format_args!(
-                "{label}: {codec} loses more of channels such as {:?} as they are compressed again; \
-                 set the compression to avoid or accept that",
+                "{label}: {codec} may lose more of channels such as {:?} as they are compressed again; \
+                 name a codec (--compression) to avoid or accept that",
                 channel.name
             );
             warnings.add(WarningKind::Lossy, message).map_err(crate::Error::blame_caller)?;

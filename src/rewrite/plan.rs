@@ -46,7 +46,7 @@ impl<'r> Plan<'r> {
         for ChannelInfo { name, sampling, .. } in self.header.channels() {
             let old = before.channels()[before.channel_index(name.as_bytes())?].sampling;
             ensure!(
-                old == *sampling || old == (1, 1),
+                old == *sampling,
                 Argument,
                 "channel {name:?} has sampling {old:?}, which cannot become {sampling:?}"
             );
@@ -117,9 +117,10 @@ impl<'r> Plan<'r> {
     /// A channel that the source's codec would degrade once more, though nobody asked for that codec.
     pub fn degraded_unasked(&self) -> Option<&ChannelInfo> {
         let codec = self.header.compression();
-        // What PXR24 has rounded once stays as it is.
-        let again = codec == self.source.header.compression() && codec != Compression::Pxr24;
-        let unasked = again && !self.codec_named && !self.copies_chunks();
+        // What PXR24 has rounded once stays as it is, unless a step changes it.
+        let harmless =
+            self.copies_chunks() || (codec == Compression::Pxr24 && self.steps.is_empty());
+        let unasked = codec == self.source.header.compression() && !self.codec_named && !harmless;
         self.header.channels().iter().find(|channel| unasked && codec.is_lossy_for(channel))
     }
 

@@ -91,6 +91,44 @@ fn merged_cryptomatte_channels_are_still_ids() {
 }
 
 #[test]
+fn a_cryptomatte_set_follows_its_channels_and_needs_every_rank() {
+    let (passes, bunny) = (layer("passes"), expected::<f32>("passes.matte"));
+    let matte = |layer: &Layer, nth: usize| {
+        layer.header().cryptomattes()[nth].matte(layer, ["bunny"])?.into_vec::<f32>()
+    };
+    let renamed = passes.rename([("CryptoObject00", "Things00")]).unwrap();
+    assert_eq!(matte(&renamed, 0).unwrap(), bunny);
+    let twice = Image::from_iter([passes.clone(), passes.clone()]).merge_parts().unwrap();
+    let twice =
+        Image::read(encode(twice)).unwrap().layer(0).unwrap().convert(SampleType::F16).unwrap();
+    let sets = twice.header().cryptomattes();
+    assert!(sets.iter().map(Cryptomatte::name).eq(["CryptoObject", "part1.CryptoObject"]));
+    assert_eq!(sets[1].manifest(), passes.header().cryptomattes()[0].manifest());
+    assert!(matte(&twice, 0).unwrap() == bunny && matte(&twice, 1).unwrap() == bunny);
+    for gone in ["CryptoObject00.G", "CryptoObject00.A"] {
+        assert_fails(matte(&passes.without([gone]).unwrap(), 0), ErrorKind::Argument, &[gone]);
+    }
+}
+
+#[test]
+fn merged_parts_have_the_colour_space_of_those_with_colour() {
+    let plain = |name| numbered(Rect::from_size(2, 2), &halves(&[name]));
+    let wide = Chromaticities::new([1.0, 0.0], [0.0, 1.0], [0.0; 2], [0.3; 2]);
+    let tagged = |name: &str, value: Value| {
+        let mut layer = plain("R");
+        layer.header_mut().set(name, value).unwrap();
+        layer
+    };
+    let merge = |layers: [Layer; 2]| Image::from_iter(layers).merge_parts();
+    let red = tagged("chromaticities", wide.into());
+    assert_eq!(merge([plain("Z"), red.clone()]).unwrap().header().chromaticities(), Some(wide));
+    assert_fails(merge([red, plain("G")]), ErrorKind::Argument, &["chromaticities"]);
+    let spaces =
+        ["lin_ap1_scene", "lin_rec709_scene"].map(|id| tagged("colorInteropID", id.into()));
+    assert_fails(merge(spaces), ErrorKind::Argument, &["lin_ap1_scene"]);
+}
+
+#[test]
 fn statistics_come_in_the_order_of_the_selection() {
     let (reader, scene) = (Reader::open(fixture("scene-zip")).unwrap(), layer("scene-zip"));
     let found = reader.part(0).unwrap().channels(["R", "A", "G"]).read_statistics().unwrap();

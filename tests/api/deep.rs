@@ -66,6 +66,10 @@ fn writing_to_depths_takes_back_the_promise_of_order() {
     let mut layer = deep("deep-zips").tidy().unwrap();
     layer.as_mut_slice::<u32>("id").unwrap().fill(1);
     assert_eq!(layer.header().get("deepImageState"), Some(DeepState::Tidy.into()));
+    let state = |layer: Result<DeepLayer>| layer.unwrap().header().get("deepImageState");
+    assert_eq!(state(layer.rename([("Z", "R"), ("R", "Z")])), None);
+    assert_eq!(state(layer.shuffle(&"A,Z=R".parse().unwrap())), None);
+    assert_eq!(state(layer.shuffle(&"G=R,Z".parse().unwrap())), Some(DeepState::Tidy.into()));
     layer.as_mut_slice::<f32>("Z").unwrap().reverse();
     assert_eq!(layer.header().get("deepImageState"), None);
 }
@@ -195,6 +199,53 @@ fn merging_concatenates_the_samples_of_each_pixel() {
         DeepLayer::new(Rect::from_size(2, 1), &[1, 2], channels([0.0; 3])),
         ErrorKind::Argument,
         &["2 x 1", "3 x 1"],
+    );
+}
+
+#[test]
+fn flattening_needs_an_order_and_takes_any_spelling_of_alpha() {
+    let pixel = one_pixel(&[[1.0, 1.0, 2.0, 2.0], [0.5, 0.25, 1.0, 1.0]]);
+    assert_fails(pixel.select(["A", "R"]).unwrap().flatten(), ErrorKind::Argument, &["\"Z\""]);
+    let sorted = pixel.tidy().unwrap().select(["A", "R"]).unwrap();
+    for name in ["A", "a", "alpha", "Alpha", "ALPHA", "AR"] {
+        assert_eq!(values(&sorted.rename([("A", name)]).unwrap().flatten().unwrap(), "R"), [0.75]);
+    }
+}
+
+#[test]
+fn merging_keeps_every_depth_and_the_name_of_every_id() {
+    let object = |depth: Sample, id: u32, name: &str| {
+        let channels = [("Z", depth), ("id", id.into())];
+        let channels = channels.map(|(name, value)| Channel::constant(name, 1, 1, value).unwrap());
+        let mut layer = DeepLayer::new(Rect::from_size(1, 1), &[1], channels).unwrap();
+        let (mut group, mut manifest) = (IdGroup::default(), IdManifest::default());
+        (group.channels, group.components) = (vec!["id".into()], vec!["model".into()]);
+        group.entries.insert(id.into(), vec![name.into()]);
+        manifest.groups.push(group);
+        layer.header_mut().set_id_manifest(&manifest).unwrap();
+        layer.header_mut().set("maxSamplesPerPixel", 1).unwrap();
+        layer
+    };
+    let teapot = object(f16::ONE.into(), 7, "teapot");
+    let merged =
+        teapot.merge(&object(1e5.into(), 8, "bunny")).unwrap().rename([("id", "who")]).unwrap();
+    assert_eq!(merged.as_slice::<f32>("Z").unwrap(), [1.0, 1e5]);
+    assert_eq!(merged.header().get("maxSamplesPerPixel"), None);
+    let [group] = &merged.header().id_manifest().unwrap().unwrap().groups[..] else { panic!() };
+    assert!(
+        group.channels == ["who"]
+            && group.entries[&7] == ["teapot"]
+            && group.entries[&8] == ["bunny"]
+    );
+    assert_fails(
+        teapot.merge(&object(1.0.into(), 7, "bunny")),
+        ErrorKind::Argument,
+        &["id 7", "bunny"],
+    );
+    assert_fails(
+        teapot.merge(&object(1u32.into(), 8, "bunny")),
+        ErrorKind::Argument,
+        &["f16", "u32"],
     );
 }
 

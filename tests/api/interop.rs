@@ -31,6 +31,16 @@ fn the_image_crate_opens_and_writes_through_us() {
     );
 }
 
+#[cfg(feature = "image")]
+#[test]
+fn a_vast_display_window_is_refused_before_the_image_crate_allocates_it() {
+    use crate::common::*;
+    let mut layer = numbered(exrkit::Rect::from_size(1, 1), &halves(&["Y"]));
+    layer.header_mut().set_display_window(exrkit::Rect::from_size(1_000_000, 1_000_000)).unwrap();
+    let decoder = exrkit::ExrDecoder::new(encode(layer));
+    assert_fails(decoder, exrkit::ErrorKind::Limit, &["display window"]);
+}
+
 #[cfg(feature = "ndarray")]
 #[test]
 fn arrays_and_planes_share_their_memory() {

@@ -284,3 +284,10 @@ fn the_type_belongs_to_the_channel_so_a_size_that_does_not_fit_fails_at_once() {
         &["aligned"],
     );
 }
+
+#[test]
+fn an_empty_channel_has_planes_wherever_it_starts() {
+    let (info, buffer) = (ChannelInfo::new("Z", SampleType::F32), Buffer::from(vec![0u16; 4]));
+    let mut channel = Channel::from_buffer(info, 0, 0, buffer, 1, 0).unwrap();
+    assert_eq!(channel.plane_mut::<f32>().unwrap().width(), 0);
+}

@@ -213,6 +213,11 @@ fn a_rewrite_takes_a_steps_tiles_and_refuses_a_header_that_its_pixels_cannot_fol
     assert_fails(rewrite.edit_headers(wider), ErrorKind::Argument, &["no channel \"Q\""]);
     let deepen = |header: &mut Header| header.with_deep(true).map(|new| *header = new);
     assert_fails(rewrite.edit_headers(deepen), ErrorKind::Argument, &["deep or flat"]);
+    let lines = Reader::open(fixture("scene-zip")).unwrap();
+    let mut scan_lines = Rewrite::new(&lines);
+    let sparse = [ChannelInfo::new("R", SampleType::F16).with_sampling(2, 2)];
+    let thin = |header: &mut Header| header.with_channels(sparse.clone()).map(|new| *header = new);
+    assert_fails(scan_lines.edit_headers(thin), ErrorKind::Argument, &["(2, 2)"]);
     rewrite.map(Ok).unwrap();
     assert!(rewrite.headers().eq(reader.headers()));
     let untile = |mut part: Part| {
@@ -317,6 +322,12 @@ fn progress_rises_to_one_and_cancelling_leaves_the_old_file() {
         .check()
         .unwrap();
     check();
+    let open =
+        |name, limit| Reader::open_with(fixture(name), &ReadOptions::new().progress(record(limit)));
+    open("multi-part", 1.0).unwrap().check().unwrap();
+    check();
+    let counts = open("deep-zips", 0.0).unwrap().part(0).unwrap().read_sample_counts();
+    assert_fails(counts, ErrorKind::Cancelled, &[]);
     assert_fails(
         Image::read_with(&path, &ReadOptions::new().progress(record(0.3))),
         ErrorKind::Cancelled,

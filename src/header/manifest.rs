@@ -3,6 +3,7 @@
 //! It is deflated. Inside, a sorted pool holds each string once, less what it shares with the one
 //! before; ranges put the pool in a sequence; and each entry refers to places in that sequence.
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use zune_inflate::{DeflateDecoder, DeflateEncoder, DeflateOptions};
@@ -12,8 +13,19 @@ use crate::header::fields::{Fields, put, put_counted};
 use crate::limits::within;
 use crate::{Header, Text, Value};
 
-/// The most bytes that a manifest may inflate to, and that its strings may expand to.
+/// The most bytes that a manifest may inflate to, and about the most that it may take once decoded.
 const MAX_BYTES: u64 = 256 << 20;
+
+/// The bytes that decoding has taken. One in the file can stand for dozens.
+#[derive(Default)]
+struct Budget(Cell<u64>);
+
+impl Budget {
+    fn draw(&self, count: usize, bytes: usize) -> Result<()> {
+        self.0.set(self.0.get().saturating_add((count as u64).saturating_mul(bytes as u64)));
+        within(self.0.get(), MAX_BYTES, "bytes once decoded")
+    }
+}
 
 /// The names behind the ids in a part's `u32` channels.
 ///
@@ -148,20 +160,21 @@ fn put_varint(out: &mut Vec<u8>, mut value: u64) {
     out.push(value as u8);
 }
 
-/// Calls `item` as often as the next field says. Each call takes a byte at least, or fails.
+/// Calls `item` as often as the next field says. Each call takes a byte at least, or fails, and its
+/// result `size` bytes of memory.
 fn repeated<'a, T, C: FromIterator<T>>(
     fields: &mut Fields<'a>,
+    (budget, size): (&Budget, usize),
     mut item: impl FnMut(&mut Fields<'a>) -> Result<T>,
 ) -> Result<C> {
     let count = fields.get::<u32>()?;
-    // An item takes some 30 bytes in memory, however few it has here.
-    within(count.into(), MAX_BYTES / 16, "items in a list")?;
+    budget.draw(count as usize, size)?;
     (0..count).map(|_| item(fields)).collect()
 }
 
 /// All lengths, and then all bytes.
-fn list<'a>(fields: &mut Fields<'a>) -> Result<Vec<&'a [u8]>> {
-    let lengths: Vec<u64> = repeated(fields, varint)?;
+fn list<'a>(fields: &mut Fields<'a>, budget: &Budget) -> Result<Vec<&'a [u8]>> {
+    let lengths: Vec<u64> = repeated(fields, (budget, 64), varint)?;
     lengths
         .into_iter()
         .map(|length| fields.bytes(usize::try_from(length).unwrap_or(usize::MAX)))
@@ -179,9 +192,9 @@ fn prefix_width(previous: Option<&Text>) -> usize {
     previous.map_or(0, |previous| if previous.as_bytes().len() > 255 { 2 } else { 1 })
 }
 
-fn decode_pool(fields: &mut Fields) -> Result<Vec<Text>> {
-    let (mut pool, mut total) = (Vec::<Text>::new(), 0);
-    for coded in list(fields)? {
+fn decode_pool(fields: &mut Fields, budget: &Budget) -> Result<Vec<Text>> {
+    let mut pool = Vec::<Text>::new();
+    for coded in list(fields, budget)? {
         let mut coded = Fields(coded);
         let shared = coded
             .bytes(prefix_width(pool.last()))?
@@ -194,8 +207,7 @@ fn decode_pool(fields: &mut Fields) -> Result<Vec<Text>> {
             "a string shares {shared} bytes with one of {}",
             previous.len()
         );
-        total += (shared + coded.0.len()) as u64;
-        within(total, MAX_BYTES, "bytes of strings")?;
+        budget.draw(1, shared + coded.0.len())?;
         pool.push([&previous[..shared], coded.0].concat().into());
     }
     Ok(pool)
@@ -204,9 +216,10 @@ fn decode_pool(fields: &mut Fields) -> Result<Vec<Text>> {
 fn decode(fields: &mut Fields) -> Result<IdManifest> {
     let version = fields.get::<u32>()?;
     ensure!(version == 0, Unsupported, "version {version} is unsupported; only 0 exists");
-    let pool = decode_pool(fields)?;
+    let budget = &Budget::default();
+    let pool = decode_pool(fields, budget)?;
     let (mut unused, mut sequence) = ((0..pool.len()).collect::<BTreeSet<_>>(), Vec::new());
-    repeated::<(), ()>(fields, |fields| {
+    repeated::<(), ()>(fields, (budget, 0), |fields| {
         let [first, last] = fields.get::<[u32; 2]>()?.map(|index| index as usize);
         ensure!(
             first <= last && last < pool.len(),
@@ -217,12 +230,13 @@ fn decode(fields: &mut Fields) -> Result<IdManifest> {
         sequence.extend(unused.extract_if(first..=last, |_| true).map(|index| &pool[index]));
         Ok(())
     })?;
-    Ok(IdManifest { groups: repeated(fields, |fields| decode_group(fields, &sequence))? })
+    let group = |fields: &mut Fields| decode_group(fields, &sequence, budget);
+    Ok(IdManifest { groups: repeated(fields, (budget, 256), group)? })
 }
 
-fn decode_group(fields: &mut Fields, sequence: &[&Text]) -> Result<IdGroup> {
+fn decode_group(fields: &mut Fields, sequence: &[&Text], budget: &Budget) -> Result<IdGroup> {
     let mut texts =
-        || list(fields).map(|items| items.into_iter().map(Text::from).collect::<Vec<_>>());
+        || list(fields, budget).map(|items| items.into_iter().map(Text::from).collect::<Vec<_>>());
     let (channels, components) = (texts()?, texts()?);
     let lifetime = match fields.get::<u8>()? {
         0 => IdLifetime::Frame,
@@ -233,7 +247,8 @@ fn decode_group(fields: &mut Fields, sequence: &[&Text]) -> Result<IdGroup> {
     let (hash_scheme, encoding_scheme) = (fields.counted()?.into(), fields.counted()?.into());
     let (storage, mut id) = (fields.get::<u8>()?, 0u64);
     ensure!(storage <= 2, Invalid, "id storage {storage} is unknown; 0 to 2 exist");
-    let entries = repeated(fields, |fields| {
+    let size = components.len().saturating_mul(size_of::<Text>()).saturating_add(64);
+    let entries = repeated(fields, (budget, size), |fields| {
         id = id.wrapping_add(match storage {
             0 => fields.get()?,
             1 => fields.get::<u32>()?.into(),
@@ -308,5 +323,17 @@ mod tests {
         let entries = &decode(&mut Fields(&plain)).unwrap().groups[0].entries;
         assert_eq!(*entries, BTreeMap::from([(5, vec!["ax".into()]), (8, vec!["abc".into()])]));
         assert!((0..plain.len()).all(|length| decode(&mut Fields(&plain[..length])).is_err()));
+    }
+
+    #[test]
+    fn entries_that_would_outgrow_the_limit_are_refused_before_they_are_read() {
+        let mut plain = vec![0; 4];
+        put_list(&mut plain, &["a"]);
+        put(&mut plain, [1u32, 0, 0, 1]);
+        put_list(&mut plain, &["id"]);
+        put_list(&mut plain, &[""; 1000]);
+        plain.extend([0, 0, 0, 0, 0, 0, 0, 0, 0, 2]);
+        put(&mut plain, 20_000u32);
+        assert_eq!(decode(&mut Fields(&plain)).unwrap_err().kind(), crate::ErrorKind::Limit);
     }
 }

@@ -3,8 +3,9 @@
 //! Each pixel lists the objects that cover it most, as pairs of an id and a coverage: `R` and `G`, then
 //! `B` and `A`, of the groups `<set>00`, `<set>01` and so on. An id is a hash of the object's name.
 
-use crate::error::{Result, ensure};
-use crate::ops::{BLOCK, fill_rows};
+use super::fill_rows;
+use super::floats::BLOCK;
+use crate::error::{Result, ensure, error};
 use crate::{Channel, ChannelInfo, Header, Layer, SampleType, Text};
 
 /// One set of mattes that a header declares, such as `CryptoObject`.
@@ -65,7 +66,7 @@ impl Cryptomatte {
     /// An `f32` channel named `A` with how much of each pixel these objects cover.
     ///
     /// # Errors
-    /// If the layer lacks the set's channels, or its ids are not 32 bits wide.
+    /// If the layer lacks the set's first channels or one between others, or its ids are not 32 bits wide.
     pub fn matte(
         &self,
         layer: &Layer,
@@ -105,7 +106,7 @@ impl Cryptomatte {
 
     /// The pairs of id and coverage channels.
     fn ranks<'l>(&self, layer: &'l Layer) -> Result<Vec<(&'l Channel, &'l Channel)>> {
-        let mut ranks = Vec::new();
+        let mut found = Vec::new();
         for number in 0..100 {
             let group = [self.name.as_bytes(), format!("{number:02}.").as_bytes()].concat();
             let find = |names: [&str; 3]| {
@@ -114,15 +115,19 @@ impl Cryptomatte {
                 });
                 at.map(|at| &layer.channels()[at])
             };
-            ranks.extend(find(["R", "r", "red"]).zip(find(["G", "g", "green"])));
-            ranks.extend(find(["B", "b", "blue"]).zip(find(["A", "a", "alpha"])));
+            let names =
+                [["R", "r", "red"], ["G", "g", "green"], ["B", "b", "blue"], ["A", "a", "alpha"]];
+            found.extend(names.map(find));
         }
-        ensure!(
-            !ranks.is_empty(),
-            Argument,
-            "the layer has no channels such as \"{}00.R\"",
-            self.name
-        );
+        let pairs = found.iter().rposition(Option::is_some).unwrap_or(0) / 2 + 1;
+        let channel = |at: usize| {
+            let (set, number, base) = (&self.name, at / 4, ["R", "G", "B", "A"][at % 4]);
+            found[at].ok_or_else(|| {
+                error!(Argument, "the layer has no channel \"{set}{number:02}.{base}\"")
+            })
+        };
+        let ranks = (0..pairs).map(|rank| Ok((channel(2 * rank)?, channel(2 * rank + 1)?)));
+        let ranks = ranks.collect::<Result<Vec<_>>>()?;
         for ChannelInfo { name, sample_type, sampling, .. } in
             ranks.iter().map(|(ids, _)| ids.info())
         {
