@@ -191,6 +191,13 @@ impl<'a, S: Simd> Matcher<'a, S> {
             }
             self.credit = (self.credit + CREDIT_PER_BIT * self.saving(at, best)).min(MOST_CREDIT);
             at = self.accept(at, best);
+            // Nothing beats a match of the greatest length, and one is often followed by more.
+            while best.length() == LONGEST_MATCH && at < end {
+                best = self.offer(at, best.distance());
+                if best.length() == LONGEST_MATCH {
+                    at = self.push(at, best);
+                }
+            }
             // The middle of a long match is in the tables already, from its source.
             let stop = at.min(self.viewable());
             if stop >= noted + NOTED_HEAD + NOTED_TAIL {
