@@ -42,29 +42,42 @@ pub(crate) use fearless_simd::dispatch;
 /// The bytes in a line of the cache.
 const LINE: usize = 64;
 
-/// Asks for the line at an address to be brought into the cache. It need not exist.
+/// How close to the processor a line is wanted.
+#[derive(Clone, Copy)]
+enum Cache {
+    First,
+    /// It can wait for more lines from memory at once than the first.
+    Second,
+}
+
+/// Asks for the line at an address to be brought into a cache. It need not exist.
 #[inline(always)]
-fn prefetch(cpu: Cpu, address: *const u8) {
+fn prefetch(cpu: Cpu, cache: Cache, address: *const u8) {
     #[cfg(target_arch = "x86_64")]
     {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        use std::arch::x86_64::{_MM_HINT_T0, _MM_HINT_T1, _mm_prefetch};
         fearless_simd::kernel!(
             #[inline(always)]
-            fn hint(_sse2: Sse2, address: *const u8) {
-                _mm_prefetch::<_MM_HINT_T0>(address.cast());
+            fn hint(_sse2: Sse2, cache: Cache, address: *const u8) {
+                match cache {
+                    Cache::First => _mm_prefetch::<_MM_HINT_T0>(address.cast()),
+                    Cache::Second => _mm_prefetch::<_MM_HINT_T1>(address.cast()),
+                }
             }
         );
-        hint(cpu.as_sse2().expect("x86-64 includes SSE2"), address);
+        hint(cpu.as_sse2().expect("x86-64 includes SSE2"), cache, address);
     }
     #[cfg(not(target_arch = "x86_64"))]
-    let _ = (cpu, address);
+    let _ = (cpu, cache, address);
 }
 
 /// Asks for as many bytes again after a slice.
 #[inline(always)]
 pub(crate) fn prefetch_after(cpu: Cpu, bytes: &[u8]) {
     let end = bytes.as_ptr_range().end;
-    (0..bytes.len()).step_by(LINE).for_each(|offset| prefetch(cpu, end.wrapping_add(offset)));
+    (0..bytes.len())
+        .step_by(LINE)
+        .for_each(|offset| prefetch(cpu, Cache::First, end.wrapping_add(offset)));
 }
 
 /// Copies one of a series of rows that lie `stride` bytes apart, and asks for those to come.
@@ -81,8 +94,8 @@ pub(crate) fn copy_row(cpu: Cpu, from: &[u8], stride: usize, to: &mut [u8]) {
         to[..LINE].copy_from_slice(first);
         let lines = to[aligned..].as_chunks_mut::<LINE>().0.iter_mut();
         for (to, from) in lines.zip(from[aligned..].as_chunks().0) {
-            prefetch(simd.level(), from.as_ptr().wrapping_add(stride).wrapping_add(stride));
-            prefetch(simd.level(), to.as_ptr().wrapping_add(16 * LINE));
+            prefetch(simd.level(), Cache::Second, from.as_ptr().wrapping_add(stride.wrapping_mul(3)));
+            prefetch(simd.level(), Cache::First, to.as_ptr().wrapping_add(16 * LINE));
             *to = *from;
         }
         to[from.len() - LINE..].copy_from_slice(last);
