@@ -82,21 +82,42 @@ impl<'a> Pixels<'a> {
             return row.fill(Cpu::new(), &|at| self.channels[at].run(x, y));
         }
         for (block, x) in target.chunks_mut(BLOCK * channels).zip((x..).step_by(BLOCK)) {
-            let count = block.len() / channels;
-            for (at, channel) in self.channels.iter().enumerate() {
-                let slots = block.chunks_exact_mut(channels).map(|pixel| &mut pixel[at]);
-                let Run::Samples { bytes, sample_type, repeat: 1, .. } = channel.run(x, y) else {
-                    slots.zip(x..).for_each(|(slot, x)| *slot = channel.sample(x, y));
-                    continue;
-                };
-                let bytes = &bytes[x * sample_type.size()..][..count * sample_type.size()];
-                prefetch_after(Cpu::new(), bytes);
-                match sample_type {
-                    SampleType::F16 => spread::<f16, T>(bytes, slots),
-                    SampleType::F32 => spread::<f32, T>(bytes, slots),
-                    SampleType::U32 => spread::<u32, T>(bytes, slots),
-                }
-            }
+            (0..channels).for_each(|at| self.write_channel(at, (x, y), block, &mut &[][..]));
+        }
+    }
+
+    /// Like [`write_run`](Self::write_run) for a target that is filled again and again. `held` has an
+    /// entry per channel, empty at first, and lets samples be passed over that it holds already.
+    pub fn rewrite_run(self, x: usize, y: usize, target: &mut [Sample], held: &mut [&'a [u8]]) {
+        for (at, held) in held.iter_mut().enumerate() {
+            self.write_channel(at, (self.x + x, self.y + y), target, held);
+        }
+    }
+
+    /// `held` is the stored form of the samples that the block starts with, as far as that is known.
+    #[inline]
+    fn write_channel<T: SampleValue>(
+        self,
+        at: usize,
+        (x, y): (usize, usize),
+        block: &mut [T],
+        held: &mut &'a [u8],
+    ) {
+        let (channel, count) = (&self.channels[at], block.len() / self.channels.len());
+        let slots = block.chunks_exact_mut(self.channels.len()).map(|pixel| &mut pixel[at]);
+        let Run::Samples { bytes, sample_type, repeat: 1, .. } = channel.run(x, y) else {
+            return slots.zip(x..).for_each(|(slot, x)| *slot = channel.sample(x, y));
+        };
+        let bytes = &bytes[x * sample_type.size()..][..count * sample_type.size()];
+        prefetch_after(Cpu::new(), bytes);
+        if held.starts_with(bytes) {
+            return;
+        }
+        *held = bytes;
+        match sample_type {
+            SampleType::F16 => spread::<f16, T>(bytes, slots),
+            SampleType::F32 => spread::<f32, T>(bytes, slots),
+            SampleType::U32 => spread::<u32, T>(bytes, slots),
         }
     }
 }

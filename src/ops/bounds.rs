@@ -87,11 +87,13 @@ impl Pixels<'_> {
         let channels = self.channels.len();
         let step = (2048 / channels.max(1)).max(1);
         let mut buffer = vec![Sample::default(); step * channels];
+        // Most pixels that are looked at are background, and so like those that were fetched before.
+        let mut held = vec![&[][..]; channels];
         let (xs, ys) = search(self.rect.width(), 0..self.rect.height(), |y, mut xs, end| {
             while !xs.is_empty() {
                 let count = step.min(xs.len());
                 let start = if end == End::Left { xs.start } else { xs.end - count };
-                self.write_run(start, y, &mut buffer[..count * channels]);
+                self.rewrite_run(start, y, &mut buffer[..count * channels], &mut held);
                 let accept = |&at: &usize| keep(&buffer[at * channels..][..channels]);
                 if let Some(at) = if end == End::Left {
                     (0..count).find(accept)

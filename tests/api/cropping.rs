@@ -184,6 +184,28 @@ proptest! {
 }
 
 #[test]
+fn a_search_by_closure_sees_the_true_samples_of_runs_that_partly_repeat() {
+    // Wide enough for several runs to a row, of which the last is short.
+    let (width, height) = (2500, 6);
+    let mark = |at: usize| (at.is_multiple_of(1700) || at % 2500 == 2499).then_some(at as u32);
+    let marks = Channel::new(
+        "mark",
+        width,
+        height,
+        (0..width * height).map(|at| mark(at).unwrap_or(0)).collect(),
+    );
+    let places = Channel::new("place", width, height, (0..(width * height) as u32).collect());
+    let layer =
+        Layer::new(Rect::from_size(width, height), [marks.unwrap(), places.unwrap()]).unwrap();
+    let bounds = layer.bounds_where(|pixel| {
+        let at = pixel[1].to_u32() as usize;
+        assert_eq!(pixel[0].to_u32(), mark(at).unwrap_or(0), "pixel {at}");
+        [3400, 10_200].contains(&at)
+    });
+    assert_eq!(bounds, Some(Rect::new(200, 1, 701, 4)));
+}
+
+#[test]
 fn a_window_that_shrinks_and_grows_again_is_zero_outside_in_every_level() {
     let (reader, mip) = (Reader::open(fixture("mip-down")).unwrap(), layer("mip-down"));
     let (mut rewrite, mut file, small) =
