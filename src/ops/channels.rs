@@ -2,17 +2,15 @@
 
 use std::collections::HashMap;
 
-use super::patterns::{check_found, is_called, matches, text_pairs, texts};
+use super::patterns::{check_found, is_called, matches, matches_any, text_pairs, texts};
 use crate::error::{Result, ensure};
 use crate::image::Stack;
 use crate::{Channel, ChannelInfo, DeepLayer, Layer, Part, Sample, Shuffle, Text};
 
 impl Stack {
     /// Keeps the channels that a pattern matches, or those that none does.
-    fn filter(&self, patterns: &[Text], keep: bool) -> Result<Self> {
-        let kept = |channel: &&Channel| {
-            patterns.iter().any(|pattern| matches(pattern, channel.info())) == keep
-        };
+    pub(super) fn filter(&self, patterns: &[Text], keep: bool) -> Result<Self> {
+        let kept = |channel: &&Channel| matches_any(patterns, channel.info()) == keep;
         self.map_levels(|_, channels| Ok(channels.iter().filter(kept).cloned().collect()))
     }
 

@@ -1,7 +1,7 @@
 //! Moving the data window: cutting pixels away, and adding empty ones.
 
 use super::fill_rows_with;
-use super::patterns::{check_found, matches, matching, texts};
+use super::patterns::{check_found, matches, matches_any, texts};
 use crate::error::{Result, ensure};
 use crate::image::view::check_inside;
 use crate::limits::within;
@@ -85,7 +85,7 @@ pub(crate) fn auto_windows(
     let (mut union, mut own) = (Rect::default(), Vec::new());
     for (index, header) in headers.iter().enumerate() {
         // A part with none of the channels has no say, and on its own is left as it is.
-        if matching(header, &patterns).next().is_none() {
+        if !header.channels().iter().any(|channel| matches_any(&patterns, channel)) {
             own.push(header.data_window());
         } else {
             let found = bounds(index, &patterns)?.map(|rect| rect.grown_to(header.sampling_cell()));
@@ -220,8 +220,7 @@ impl Image {
     pub fn auto_crop(&self, patterns: &[&str], windows: CropWindow) -> Result<Option<Image>> {
         let headers: Vec<_> = self.parts().iter().map(Part::header).collect();
         let (content, windows) = auto_windows(&headers, patterns, windows, |index, patterns| {
-            let names = matching(headers[index], patterns).map(ChannelInfo::name);
-            self.parts()[index].select(names)?.content_bounds()
+            self.parts()[index].restacked(|stack| stack.filter(patterns, true))?.content_bounds()
         })?;
         content
             .map(|_| {

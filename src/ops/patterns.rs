@@ -1,7 +1,7 @@
 //! Naming channels: whole, by group, or with a glob.
 
 use crate::error::{Result, error, listing};
-use crate::{ChannelInfo, Header, Text};
+use crate::{ChannelInfo, Text};
 
 /// `*` stands for any bytes and `?` for one character.
 fn glob(pattern: &[u8], name: &[u8]) -> bool {
@@ -30,15 +30,8 @@ pub(crate) fn matches(pattern: &Text, channel: &ChannelInfo) -> bool {
         || glob(pattern.as_bytes(), channel.name.as_bytes())
 }
 
-/// The channels of a part that match one of the patterns.
-pub(crate) fn matching<'a>(
-    header: &'a Header,
-    patterns: &[Text],
-) -> impl Iterator<Item = &'a ChannelInfo> {
-    header
-        .channels()
-        .iter()
-        .filter(|channel| patterns.iter().any(|pattern| matches(pattern, channel)))
+pub(crate) fn matches_any(patterns: &[Text], channel: &ChannelInfo) -> bool {
+    patterns.iter().any(|pattern| matches(pattern, channel))
 }
 
 /// Whether a channel has this name or is in this group.

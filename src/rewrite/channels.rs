@@ -6,7 +6,7 @@ use super::Rewrite;
 use crate::error::{Result, ensure};
 use crate::ops::grade::check_alpha;
 use crate::ops::merge::part_name;
-use crate::ops::patterns::{check_found, is_called, matches, text_pairs, texts};
+use crate::ops::patterns::{check_found, is_called, matches, matches_any, text_pairs, texts};
 use crate::{ChannelInfo, Header, Layer, Part, Shuffle, Text};
 
 impl<'r> Rewrite<'r> {
@@ -111,9 +111,7 @@ impl<'r> Rewrite<'r> {
     /// Only the headers change, so that the other channels need not be decoded.
     fn filter(&mut self, patterns: Vec<Text>, keep: bool) -> Result<()> {
         check_found(&patterns, self.all_channels(), matches)?;
-        let kept = |channel: &&ChannelInfo| {
-            patterns.iter().any(|pattern| matches(pattern, channel)) == keep
-        };
+        let kept = |channel: &&ChannelInfo| matches_any(&patterns, channel) == keep;
         ensure!(
             self.all_channels().any(|channel| kept(&channel)),
             Argument,

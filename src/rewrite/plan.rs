@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::form::{Form, blank_corner, conform};
 use crate::error::{Result, ensure};
-use crate::ops::patterns::matching;
+use crate::ops::patterns::matches_any;
 use crate::read::StoredPart;
 use crate::{
     ChannelInfo, Compression, Header, Level, LineOrder, Part, Rect, Selection, Text, Writer,
@@ -73,7 +73,8 @@ impl<'r> Plan<'r> {
     /// The bounds of the planned pixels in the channels that match a pattern.
     pub fn bounds(&self, patterns: &[Text]) -> Result<Option<Rect>> {
         self.source.check_listed()?;
-        let wanted = self.header.with_channels(matching(&self.header, patterns).cloned())?;
+        let named = self.header.channels().iter().filter(|info| matches_any(patterns, info));
+        let wanted = self.header.with_channels(named.cloned())?;
         let (window, mut bounds) = (wanted.data_window(), Rect::default());
         let selection =
             self.selection(&wanted).region(window.grown_to(self.source.header.sampling_cell()));

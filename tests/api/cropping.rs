@@ -206,6 +206,15 @@ fn a_search_by_closure_sees_the_true_samples_of_runs_that_partly_repeat() {
 }
 
 #[test]
+fn a_channel_that_a_pattern_finds_is_not_taken_for_a_pattern_itself() {
+    let dot = |name, at| Channel::new(name, 4, 1, (0..4).map(|x| f32::from(x == at)).collect());
+    let layer =
+        Layer::new(Rect::from_size(4, 1), [dot("mask", 1).unwrap(), dot("mask.R", 3).unwrap()]);
+    let found = auto_crop(&layer.unwrap().into(), &["mas?"], CropWindow::Shared);
+    assert_eq!(found, Some(vec![Rect::new(1, 0, 1, 1)]));
+}
+
+#[test]
 fn a_window_that_shrinks_and_grows_again_is_zero_outside_in_every_level() {
     let (reader, mip) = (Reader::open(fixture("mip-down")).unwrap(), layer("mip-down"));
     let (mut rewrite, mut file, small) =
