@@ -1,0 +1,7 @@
+//! Each command through the binary, with good and bad input.
+
+mod edits;
+mod parts;
+mod paths;
+mod reports;
+mod shell;
