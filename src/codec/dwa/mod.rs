@@ -6,7 +6,7 @@
 //! | Section | Holds | Compressed with |
 //! |---|---|---|
 //! | plain | the [`lossless`] channels that match no rule | deflate |
-//! | AC | the [`runs`] of each block's other coefficients | Huffman codes, or deflate |
+//! | AC | the [`runs`] of each block's other coefficients | Huffman codes; deflate is read too |
 //! | DC | the first coefficient of each block | the byte filter, then deflate |
 //! | RLE | the byte planes of alpha and some floats | RLE packets, then deflate |
 //!
@@ -77,6 +77,6 @@ impl Codec for Dwa {
         settings: &Settings,
         out: &mut Vec<u8>,
     ) -> Result<bool> {
-        self.writer.encode(shape, rows, settings, out).map(|()| true)
+        self.writer.encode(shape, rows, settings, out)
     }
 }

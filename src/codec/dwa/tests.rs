@@ -2,7 +2,7 @@ use super::rules::{Plan, Unit};
 use super::sections::{Counts, Method, Sections};
 use super::*;
 use crate::SampleType::{F16, F32, U32};
-use crate::codec::deflate::{Deflater, Inflater};
+use crate::codec::deflate::Deflater;
 use crate::codec::huffman;
 use crate::codec::testing::{Random, TestChunk};
 use crate::sample::halves::{narrow, widen};
@@ -164,15 +164,15 @@ fn floats_become_byte_planes_only_where_that_is_smaller() {
 }
 
 #[test]
-fn the_ac_words_of_a_repeating_pattern_are_deflated_and_those_of_grain_are_not() {
+fn ac_words_get_huffman_codes_even_where_deflate_would_be_smaller() {
     let random = &mut Random(4);
-    for (grain, method) in [(0, Method::Deflate), (99, Method::Huffman)] {
+    for grain in [0, 99] {
         let chunk = TestChunk::new(channels("Y", F16), Rect::new(0, 0, 512, 128), |_, x, _| {
             (0x3C00 + 50 * (x % 8) + random.below(grain + 1)) as u32
         });
         let payload = chunk.encode(&mut *codec(), &Settings::default()).unwrap();
         let counts = Sections::parse(&payload).unwrap().counts;
-        assert_eq!((counts.method, counts.ac_words > 4096), (method, true));
+        assert_eq!((counts.method, counts.ac_words > 4096), (Method::Huffman, true));
     }
 }
 
@@ -240,15 +240,8 @@ fn old_versions_and_either_ac_method_give_the_same_pixels() {
     let expected = chunk.decode(&mut *codec(), &payload).unwrap();
     let sections = Sections::parse(&payload).unwrap();
     let (cpu, count) = (Cpu::new(), sections.counts.ac_words as usize);
-    let mut words = match sections.counts.method {
-        Method::Deflate => bytemuck::pod_collect_to_vec(
-            Inflater::new(cpu).inflate(sections.ac, 2 * count).unwrap(),
-        ),
-        Method::Huffman => huffman::Decoder::new(cpu)
-            .decode(0, huffman::Block { bytes: sections.ac, words: count })
-            .unwrap()
-            .to_vec(),
-    };
+    let block = huffman::Block { bytes: sections.ac, words: count };
+    let mut words = huffman::Decoder::new(cpu).decode(0, block).unwrap().to_vec();
     for (version, method) in [(1, Method::Huffman), (1, Method::Deflate), (0, Method::Deflate)] {
         if version == 0 {
             words.iter_mut().filter(|word| **word == 0xFF00).for_each(|word| *word = 0xFF3F);

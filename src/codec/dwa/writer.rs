@@ -3,7 +3,7 @@
 use super::encode;
 use super::lossless::{self, Order};
 use super::rules::Plan;
-use super::sections::{Counts, HEADER_SIZE, Method};
+use super::sections::HEADER_SIZE;
 use crate::codec::deflate::Deflater;
 use crate::codec::{Rows, Settings, Shape, filter, huffman, rle};
 use crate::error::Result;
@@ -21,12 +21,8 @@ const THOROUGH: Option<u8> = Some(6);
 /// halves.
 const THOROUGH_WIDE: Option<u8> = Some(7);
 
-/// Up to this many AC words, a Huffman table can cost more than it saves, so deflate is tried too.
-const FEW_WORDS: usize = 4096;
-
-/// So it is with at most this many words a block. Such pictures are synthetic, and often repeat
-/// whole blocks, which deflate can make ten times smaller. Photographs have 30 or more.
-const SPARSE: u64 = 12;
+/// What one Huffman block holds.
+const MOST_AC_WORDS: usize = 1 << 31;
 
 /// One row in this many is compressed both ways to choose a scheme for floats.
 const TRIAL_STEP: usize = 16;
@@ -53,13 +49,14 @@ impl Writer {
         Self { cpu, plans, huffman, deflater, list, dc, ac, section, packets }
     }
 
+    /// Returns `false` if the chunk has more AC words than a Huffman block can hold.
     pub fn encode(
         &mut self,
         shape: &Shape,
         rows: &[Rows],
         settings: &Settings,
         out: &mut Vec<u8>,
-    ) -> Result<()> {
+    ) -> Result<bool> {
         self.make_plans(shape, rows, settings)?;
         let split = self.splitting_floats_pays(shape, rows)?;
         let choice = usize::from(split);
@@ -85,7 +82,15 @@ impl Writer {
             self.ac.clear();
             let streams = (memory::scratch(&mut self.dc, blocks)?, &mut self.ac);
             encode::units(cpu, shape, &plan.units, rows, level, streams)?;
-            ac = self.append_ac(&mut counts, out)?;
+
+            // The format also allows deflate here, which can make a repeating pattern ten times
+            // smaller. But three.js cannot read such chunks.
+            let before = out.len();
+            if self.ac.len() > MOST_AC_WORDS || !self.huffman.encode(&self.ac, out)? {
+                return Ok(false);
+            }
+            counts.ac_words = self.ac.len() as u64;
+            ac = out.len() - before;
 
             let filtered = memory::scratch(&mut self.section, 2 * blocks)?;
             filter::apply_to_words(cpu, &self.dc[..blocks], filtered);
@@ -100,7 +105,7 @@ impl Writer {
             rle = append(out, self.deflater.deflate(packets, &[], level)?)?;
         }
         out[start..][..HEADER_SIZE].copy_from_slice(&counts.header([plain, ac, dc, rle]));
-        Ok(())
+        Ok(true)
     }
 
     /// Spares the channels that hold ids, and for this chunk those that the transform would spoil.
@@ -134,24 +139,5 @@ impl Writer {
             self.deflater.deflate(rle::pack(cpu, bytes, &mut self.packets)?, &[], None)?.len();
         // The rows left out would have given whole samples more to match.
         Ok(split + split / 2 < whole)
-    }
-
-    /// Returns the section's size.
-    fn append_ac(&mut self, counts: &mut Counts, out: &mut Vec<u8>) -> Result<usize> {
-        let (words, start) = (&self.ac[..], out.len());
-        counts.ac_words = words.len() as u64;
-        let coded = words.len() <= 1 << 31 && self.huffman.encode(words, out)?;
-        let (bytes, size) = (bytemuck::cast_slice(words), out.len() - start);
-        let sparse = words.len() <= FEW_WORDS || counts.ac_words <= SPARSE * counts.dc_words;
-        // The quick coder shows whether a long search has a chance.
-        if !coded || sparse && self.deflater.deflate(bytes, &[], None)?.len() < size + size / 8 {
-            let deflated = self.deflater.deflate(bytes, &[], THOROUGH)?;
-            if !coded || deflated.len() < size {
-                counts.method = Method::Deflate;
-                out.truncate(start);
-                append(out, deflated)?;
-            }
-        }
-        Ok(out.len() - start)
     }
 }
