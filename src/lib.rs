@@ -25,6 +25,7 @@
 //! | decode a region or some channels into your own buffer | [`Reader`], [`Selection`], [`Picture`] |
 //! | write rows or tiles as they are made | [`Writer`] |
 //! | change a file that does not fit in memory, or only its attributes | [`Rewrite`] |
+//! | tell colour from ids and data; find views and colour spaces | [`Header::meanings`], [`Role`], [`ColourSpace`] |
 //! | read files that are damaged or untrusted | [`ReadOptions`], [`Limits`], [`Warning`] |
 //!
 //! Positions in a file are [`Rect`]s, which may be negative. Pixel accessors take `usize` offsets from
@@ -85,9 +86,9 @@ pub use crate::chunk::Chunk;
 pub use crate::error::{Error, ErrorKind, Result};
 pub use crate::geometry::Rect;
 pub use crate::header::{
-    Attribute, ChannelInfo, Chromaticities, Compression, DeepState, EnvironmentMap, Header,
-    IdGroup, IdLifetime, IdManifest, KeyCode, Level, LevelMode, LineOrder, Rounding, Thumbnail,
-    Tiles, TimeCode, Value,
+    Attribute, ChannelInfo, Chromaticities, ColourSpace, Compression, DeepState, EnvironmentMap,
+    Header, IdGroup, IdLifetime, IdManifest, KeyCode, Level, LevelMode, LineOrder, Meaning, Role,
+    Rounding, Thumbnail, Tiles, TimeCode, Value,
 };
 pub use crate::image::{
     Channel, DeepBuilder, DeepLayer, DeepSamples, HeaderMut, Image, Layer, Part, Row, Rows,
@@ -99,7 +100,7 @@ pub use crate::io::{Sink, Source};
 pub use crate::layout::Layout;
 pub use crate::limits::Limits;
 pub use crate::ops::{ChannelDifference, Comparison, CropWindow, Cryptomatte, Shuffle, Statistics};
-pub use crate::options::{ReadOptions, Scratch, WriteOptions};
+pub use crate::options::{ConvertOptions, ReadOptions, Scratch, WriteOptions};
 pub use crate::picture::{
     Picture, PictureKind, Rgba, read_rgba, write_rgb, write_rgb_from_fn, write_rgba,
     write_rgba_from_fn,

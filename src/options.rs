@@ -1,4 +1,4 @@
-//! Options of reading and writing.
+//! Options of reading, writing and converting.
 
 use std::fmt;
 use std::ops::ControlFlow;
@@ -82,6 +82,13 @@ pub struct ReadOptions {
 #[derive(Clone, Debug, Default)]
 pub struct WriteOptions {
     pub(crate) common: Common,
+    pub(crate) clamp: bool,
+}
+
+/// How samples in memory are converted; see [`Layer::convert_with`](crate::Layer::convert_with).
+#[derive(Clone, Debug, Default)]
+pub struct ConvertOptions {
+    pub(crate) clamp: bool,
 }
 
 macro_rules! common_options {
@@ -92,7 +99,8 @@ macro_rules! common_options {
                 Self::default()
             }
 
-            /// Whether whatever would be a [`Warning`](crate::Warning) is an error instead.
+            /// Whether whatever would be a [`Warning`](crate::Warning) is an error instead. Warnings of
+            /// overflow, of colour spaces and of ids that a part does not declare itself stay warnings.
             #[must_use]
             pub fn strict(mut self, strict: bool) -> Self {
                 self.common.strict = strict;
@@ -131,6 +139,28 @@ macro_rules! common_options {
 }
 common_options!(ReadOptions);
 common_options!(WriteOptions);
+
+impl WriteOptions {
+    /// Whether finite samples that are too large for `f16` become ±65504 instead of infinite. In a part
+    /// with a lossy codec or with levels they always do. A warning counts them either way.
+    #[must_use]
+    pub fn clamp(self, clamp: bool) -> Self {
+        Self { clamp, ..self }
+    }
+}
+
+impl ConvertOptions {
+    /// The defaults.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// As [`WriteOptions::clamp`].
+    #[must_use]
+    pub fn clamp(self, clamp: bool) -> Self {
+        Self { clamp }
+    }
+}
 
 impl ReadOptions {
     /// Bounds what the file may ask for.

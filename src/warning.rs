@@ -25,6 +25,10 @@ pub enum WarningKind {
     },
     /// A lossy codec changes samples that are ids, or that a rewrite was not asked to compress.
     Lossy,
+    /// Finite samples were too large for `f16`, and became infinite or were clamped.
+    Overflow,
+    /// A part has joined a file of another colour space.
+    ColourSpace,
 }
 
 /// Something that the user of a program should be told, though the job succeeded.
@@ -91,6 +95,11 @@ impl Warnings {
         } else {
             self.add(kind, format_args!("{place}: {message}"))
         }
+    }
+
+    /// Adds a warning that is no error in strict mode, since an earlier release did the job in silence.
+    pub fn advise(&mut self, kind: WarningKind, message: impl fmt::Display) {
+        self.list.push(Warning { kind, place: self.place.clone(), message: message.to_string() });
     }
 
     /// Makes one warning of two missing rectangles that form a rectangle.

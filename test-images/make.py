@@ -136,21 +136,53 @@ def flat_images():
     expect("luminance-chroma.rgb", oiio.ImageInput.open(str(path)).read_image("half"))
 
 
-def passes():
-    scene = render(288, 192)
+def cryptomatte_ranks(scene):
+    """The id and the coverage of the object that covers most of each pixel, then of the other."""
     ball_first = scene["ball"] >= scene["floor"]
     ranks = []
     for is_ball in ball_first, ~ball_first:
         coverage = np.where(is_ball, scene["ball"], scene["floor"]).astype("f4")
         ranks += [(np.where(is_ball, BALL, FLOOR) * (coverage > 0)).astype("u4").view("f4"), coverage]
+    return ranks
+
+
+def cryptomatte_attributes(name):
+    return {f"cryptomatte/3ae39a5/{key}": value for key, value in {
+        "name": name, "hash": "MurmurHash3_32", "conversion": "uint32_to_float32",
+        "manifest": f'{{"bunny":"{BALL:08x}","default":"{FLOOR:08x}"}}'}.items()}
+
+
+def passes():
+    scene = render(288, 192)
+    ranks = cryptomatte_ranks(scene)
     planes = (rgba(scene, "ViewLayer.Combined.") | group("ViewLayer.Diffuse.", "RGB", scene["diffuse"])
               | group("ViewLayer.Specular.", "RGB", scene["specular"]) | group("ViewLayer.Normal.", "XYZ", scene["normal"])
               | group("ViewLayer.Depth.", "Z", [scene["depth"]], "f4") | group("CryptoObject00.", "RGBA", ranks, "f4"))
-    metadata = {f"cryptomatte/3ae39a5/{key}": value for key, value in {
-        "name": "CryptoObject", "hash": "MurmurHash3_32", "conversion": "uint32_to_float32",
-        "manifest": f'{{"bunny":"{BALL:08x}","default":"{FLOOR:08x}"}}'}.items()}
+    metadata = cryptomatte_attributes("CryptoObject")
     OpenEXR.File(header("zip", **metadata), {k: np.ascontiguousarray(v) for k, v in planes.items()}).write(str(HERE / "passes.exr"))
     expect("passes.matte", scene["ball"].astype("f4"))
+
+
+def stereo_parts():
+    """As Blender lays it out: a part per pass and view, and what is for the whole file in part 0 only."""
+    parts = []
+    for view, width in ("left", 48), ("right", 52):
+        scene = {name: plane[..., :48] for name, plane in render(width, 32).items()}
+        hit = scene["alpha"] > 0
+        for name, names, planes, is_data in (
+                ("Combined", "RGBA", [*scene["rgb"], scene["alpha"]], False),
+                ("Diffuse", "RGB", scene["diffuse"], False),
+                ("Depth", "Z", [np.where(hit, scene["depth"], 1e10)], True),
+                ("Normal", "XYZ", scene["normal"], True),
+                ("Bent", "RGB", scene["normal"][::-1], True),  # data, by its part's word alone
+                ("Object Index", "X", [hit * 4097 + (scene["ball"] > 0.5) * 2], True),
+                ("Things00", "rgba", cryptomatte_ranks(scene), True)):  # ids, by part 0's word alone
+            more = {"colorInteropID": "data"} if is_data else {}
+            if not parts:
+                more = {"colorInteropID": "lin_ap1_scene"} | cryptomatte_attributes("ViewLayer.Things")
+            channels = {k: np.ascontiguousarray(v) for k, v in group(f"ViewLayer.{name}.", names, planes, "f4").items()}
+            parts.append(OpenEXR.Part(header("zip", view=view, **more), channels, f"ViewLayer.{name}-{view}"))
+    OpenEXR.File(parts).write(str(HERE / "stereo-parts.exr"))
 
 
 def deep_images():
@@ -190,5 +222,6 @@ def operations():
 if __name__ == "__main__":
     flat_images()
     passes()
+    stereo_parts()
     deep_images()
     operations()

@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
-use exrkit::{Compression, Rect, SampleType, Shuffle, Tiles, Value};
+use exrkit::{Compression, Rect, Role, SampleType, Shuffle, Tiles, Value};
 
 use crate::frames::Frames;
 use crate::values::{self, LimitSetting};
@@ -62,7 +62,7 @@ pub enum Command {
     Convert(Convert),
     /// Shrinks the data window
     #[command(
-        after_help = "Examples:\n  exrkit crop in.exr out.exr --auto --by A\n  exrkit crop in.exr out.exr --rect 100,50,640,480"
+        after_help = "Examples:\n  exrkit crop in.exr out.exr --auto --by @alpha\n  exrkit crop in.exr out.exr --rect 100,50,640,480"
     )]
     Crop(Crop),
     /// Composites deep parts into flat ones
@@ -119,6 +119,13 @@ pub struct Codec {
 }
 
 #[derive(Args)]
+pub struct Overflow {
+    /// Makes samples that are too large for f16 65504, not infinite; a lossy codec or levels imply it
+    #[arg(long)]
+    pub clamp: bool,
+}
+
+#[derive(Args)]
 pub struct Info {
     #[arg(value_name = "FILE", required = true)]
     pub files: Vec<PathBuf>,
@@ -136,9 +143,11 @@ pub struct Convert {
     pub files: InOut,
     #[command(flatten)]
     pub codec: Codec,
-    /// Converts the samples, those beyond 65504 to infinity in f16; u32 and Cryptomatte channels are left alone
+    /// Converts the samples; ids are left alone
     #[arg(long = "type", value_name = "f16|f32", value_parser = values::sample_type)]
     pub sample_type: Option<SampleType>,
+    #[command(flatten)]
+    pub overflow: Overflow,
     /// Stores tiles of this size
     #[arg(long, value_name = "WxH", value_parser = values::tiles)]
     pub tiles: Option<Tiles>,
@@ -167,7 +176,7 @@ pub struct Crop {
     /// Keeps the pixels in which any channel is not zero, or that have deep samples
     #[arg(long, group = "window")]
     pub auto: bool,
-    /// Looks only at these channels, groups or globs
+    /// Looks only at these channels, groups, globs or roles, such as @alpha
     #[arg(long, conflicts_with = "rect", value_name = "CHANNELS", value_delimiter = ',', value_parser = values::name)]
     pub by: Vec<String>,
     /// Gives each part its own window instead of one for all
@@ -190,13 +199,13 @@ pub struct Flatten {
 pub struct Channels {
     #[command(flatten)]
     pub files: InOut,
-    /// Keeps only these channels, groups or globs
+    /// Keeps only these channels, groups, globs or roles: @colour, @ids, @data, @alpha or @depth
     #[arg(long, group = "change", value_name = "GLOBS", value_delimiter = ',', value_parser = values::name)]
     pub keep: Vec<String>,
-    /// Leaves out these channels, groups or globs
+    /// Leaves out these channels, groups, globs or roles
     #[arg(long, group = "change", value_name = "GLOBS", value_delimiter = ',', value_parser = values::name)]
     pub drop: Vec<String>,
-    /// Renames channels or groups
+    /// Renames channels or groups, also with wildcards: 'ViewLayer.*=*'
     #[arg(long, group = "change", value_name = "OLD=NEW,...", value_delimiter = ',', value_parser = values::renaming)]
     pub rename: Vec<(String, String)>,
     /// Lists the output's channels, each as NAME, NAME=CHANNEL or NAME=NUMBER
@@ -208,6 +217,8 @@ pub struct Channels {
     /// Divides colours by alpha, where that is not zero
     #[arg(long, group = "change")]
     pub unpremultiply: bool,
+    #[command(flatten)]
+    pub overflow: Overflow,
     #[command(flatten)]
     pub codec: Codec,
 }
@@ -223,6 +234,9 @@ pub struct Attr {
     /// Removes an attribute
     #[arg(long, group = "change", value_name = "NAME")]
     pub remove: Vec<String>,
+    /// Overrides a guess: colour, alpha, depth, vector, id, coverage or data
+    #[arg(long, group = "change", conflicts_with = "part", value_name = "CHANNELS=ROLE,...", value_delimiter = ',', value_parser = values::role)]
+    pub role: Vec<(String, Role)>,
     /// Changes only this part
     #[arg(long, value_name = "NAME|INDEX")]
     pub part: Option<String>,

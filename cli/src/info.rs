@@ -90,7 +90,7 @@ fn summary(path: &Path, parts: &[Facts]) -> Result<String> {
         writeln!(out, "    channels")?;
         match statistics {
             Some(statistics) => write_statistics(&mut out, header.channels(), statistics)?,
-            None => write_groups(&mut out, header.channels())?,
+            None => write_groups(&mut out, header)?,
         }
         writeln!(out, "    attributes")?;
         for attribute in
@@ -120,21 +120,18 @@ fn kind(channel: &ChannelInfo) -> String {
     }
 }
 
-/// A line per group, such as `diffuse: B G R (f16), depth (f32)`.
-fn write_groups(out: &mut String, channels: &[ChannelInfo]) -> std::fmt::Result {
+/// A line per group, such as `diffuse: B G R (f16) colour, depth (f32) depth`.
+fn write_groups(out: &mut String, header: &Header) -> std::fmt::Result {
     let mut groups = BTreeMap::<_, BTreeMap<_, Vec<_>>>::new();
-    for channel in channels {
-        groups
-            .entry(channel.group())
-            .or_default()
-            .entry(kind(channel))
-            .or_default()
-            .push(channel.base_name().to_string());
+    for (channel, meaning) in header.channels().iter().zip(header.meanings()) {
+        let kinds = groups.entry(channel.group()).or_default();
+        let names = kinds.entry((kind(channel), meaning.role().to_string())).or_default();
+        names.push(channel.base_name().to_string());
     }
     groups.into_iter().try_for_each(|(group, kinds)| {
         let kinds: Vec<_> = kinds
             .into_iter()
-            .map(|(kind, names)| format!("{} ({kind})", names.join(" ")))
+            .map(|((kind, role), names)| format!("{} ({kind}) {role}", names.join(" ")))
             .collect();
         writeln!(out, "      {group}{}{}", if group == "" { "" } else { ": " }, kinds.join(", "))
     })

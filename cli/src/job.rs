@@ -12,10 +12,13 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use crate::args::Common;
 use crate::{Result, frames};
 
+#[derive(Clone, Copy)]
 pub struct Job<'a> {
     pub common: &'a Common,
     pub frame: Option<i32>,
     pub scratch: &'a Scratch,
+    /// See [`WriteOptions::clamp`].
+    pub clamp: bool,
 }
 
 /// Prints to standard error. If that is closed, there is nobody to tell.
@@ -79,7 +82,10 @@ impl Job<'_> {
     }
 
     pub fn write_options(&self, pattern: &Path) -> WriteOptions {
-        WriteOptions::new().strict(self.common.strict).progress(progress_bar(&self.path(pattern)))
+        WriteOptions::new()
+            .strict(self.common.strict)
+            .clamp(self.clamp)
+            .progress(progress_bar(&self.path(pattern)))
     }
 
     pub fn open(&self, pattern: &Path, options: &ReadOptions) -> Result<Input> {

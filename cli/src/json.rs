@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use exrkit::{ChannelInfo, LevelMode, Rect, Rounding, Statistics, Text, Value};
+use exrkit::{ChannelInfo, LevelMode, Meaning, Rect, Rounding, Statistics, Text, Value};
 use serde_json::{Value as Json, json};
 
 use crate::info::Facts;
@@ -84,7 +84,7 @@ fn value(value: &Value) -> Json {
     }
 }
 
-fn channel(channel: &ChannelInfo, statistics: Option<&Statistics>) -> Json {
+fn channel(channel: &ChannelInfo, meaning: &Meaning, statistics: Option<&Statistics>) -> Json {
     let statistics = statistics.map(|found| {
         json!({
             "min": found.min(), "max": found.max(), "mean": found.mean(),
@@ -97,16 +97,17 @@ fn channel(channel: &ChannelInfo, statistics: Option<&Statistics>) -> Json {
         "type": channel.sample_type().to_string(),
         "sampling": channel.sampling(),
         "linear": channel.is_linear(),
+        "role": meaning.role().to_string(),
+        "view": meaning.view().map(text),
+        "colour_space": meaning.colour_space().map(ToString::to_string),
         "stats": statistics,
     })
 }
 
 fn part(Facts { header, size, statistics }: &Facts) -> Json {
-    let channels = header
-        .channels()
-        .iter()
-        .enumerate()
-        .map(|(at, info)| channel(info, statistics.as_ref().map(|all| &all[at])));
+    let channels = header.channels().iter().enumerate().map(|(at, info)| {
+        channel(info, &header.meanings()[at], statistics.as_ref().map(|all| &all[at]))
+    });
     let attributes = header.attributes().map(|found| {
         json!({ "name": text(found.name()), "type": text(found.type_name()), "bytes": found.as_bytes().len(), "value": value(&found.value()) })
     });

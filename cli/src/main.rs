@@ -131,13 +131,17 @@ fn main() -> ExitCode {
         return trouble.into();
     }
     let scratch = &exrkit::Scratch::new();
-    let run = |frame| match cli.command.run(&Job { common: &cli.common, frame, scratch }) {
-        Ok(yes) => u8::from(!yes),
-        Err(error) => {
-            say(&frame.map_or("error".into(), |frame| format!("error in frame {frame}")), error);
-            trouble
-        }
-    };
+    let run =
+        |frame| match cli.command.run(&Job { common: &cli.common, frame, scratch, clamp: false }) {
+            Ok(yes) => u8::from(!yes),
+            Err(error) => {
+                say(
+                    &frame.map_or("error".into(), |frame| format!("error in frame {frame}")),
+                    error,
+                );
+                trouble
+            }
+        };
     match &cli.common.frames {
         Some(frames) => frames.iter().map(Some).map(run).max().unwrap_or(0),
         None => run(None),

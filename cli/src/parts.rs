@@ -80,7 +80,10 @@ pub fn merge(job: &Job, args: &Merge) -> Result<()> {
         .collect::<Result<Vec<_>>>()?;
     let (mut rewrite, mut image) = (Rewrite::default(), Image::default());
     for (input, pattern) in inputs.iter().zip(&args.inputs) {
-        let name = |header: &mut Header| match (header.name(), part_name(job, pattern)) {
+        let name = |header: &mut Header| match (
+            header.name().filter(|name| *name != ""),
+            part_name(job, pattern),
+        ) {
             (None, Some(name)) => header.set("name", name),
             _ => Ok(()),
         };

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use exrkit::{Picture, PictureKind, Thumbnail};
+use exrkit::{Picture, Thumbnail};
 use font8x8::legacy::BASIC_LEGACY;
 
 use crate::Result;
@@ -56,13 +56,7 @@ fn label(picture: &Picture, several_parts: bool) -> String {
 
 fn sheet(pictures: &[Picture], size: usize, exposure: f32) -> Result<Thumbnail> {
     let several_parts = pictures.iter().any(|picture| picture.part() > 0);
-    let render = |picture: &Picture| {
-        let is_light = matches!(
-            picture.kind(),
-            PictureKind::Colour | PictureKind::LuminanceChroma | PictureKind::Grey
-        );
-        picture.preview(size, if is_light { exposure } else { 0.0 })
-    };
+    let render = |picture: &Picture| picture.preview(size, exposure);
     // Parts share one display window, so the first picture gives the size of all.
     let first = render(&pictures[0])?;
     let (cell_width, cell_height) = (first.width().max(160), first.height() + LABEL);

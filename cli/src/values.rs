@@ -1,6 +1,6 @@
 //! The values of options, as people type them. Spaces around items are ignored.
 
-use exrkit::{Compression, ErrorKind, Limits, Rect, SampleType, Tiles, Value};
+use exrkit::{Compression, ErrorKind, Limits, Rect, Role, SampleType, Tiles, Value};
 
 use crate::Result;
 
@@ -14,6 +14,11 @@ pub fn name(text: &str) -> Result<String> {
 pub fn renaming(text: &str) -> Result<(String, String)> {
     let (old, new) = text.split_once('=').ok_or("expected OLD=NEW")?;
     Ok((old.trim().into(), new.trim().into()))
+}
+
+pub fn role(text: &str) -> Result<(String, Role)> {
+    let (pattern, role) = text.rsplit_once('=').ok_or("expected CHANNELS=ROLE")?;
+    Ok((name(pattern)?, role.trim().trim_start_matches('@').parse()?))
 }
 
 pub fn compression(text: &str) -> Result<(Compression, Option<f32>)> {

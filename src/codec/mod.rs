@@ -43,7 +43,7 @@ pub(crate) struct Packed<'a> {
 pub(crate) struct Settings<'a> {
     /// Within [`Compression::level_range`]; `None` for the codec's default.
     pub level: Option<f32>,
-    /// The indices of channels that hold ids, ascending. A lossy codec spares them if it can.
+    /// The indices of channels that are not colour, ascending. A lossy codec spares them if it can.
     pub exact: &'a [usize],
 }
 

@@ -77,7 +77,7 @@ pub(super) fn standard_type(name: &[u8]) -> Option<&'static str> {
         "timeCode" => "timecode",
         "keyCode" => "keycode",
         "envmap" => "envmap",
-        "multiView" => "stringvector",
+        "multiView" | super::meaning::ROLES => "stringvector",
         "preview" => "preview",
         "deepImageState" => "deepImageState",
         "idManifest" => "idmanifest",

@@ -68,8 +68,8 @@ impl Compression {
 
     /// Whether writing can change the samples of such a channel.
     ///
-    /// LJ2K changes only one RGB triple of a part, and DWA spares Cryptomatte channels; this
-    /// answers `true` for any channel that could be chosen.
+    /// LJ2K changes only one RGB triple of a part, and both it and DWA spare channels whose
+    /// [role](crate::Role) is not colour; this answers `true` for any channel that could be chosen.
     pub fn is_lossy_for(self, channel: &ChannelInfo) -> bool {
         let (base, floating) = (channel.split_name().1, channel.sample_type != SampleType::U32);
         match self {
@@ -86,6 +86,16 @@ impl Compression {
             }
             _ => false,
         }
+    }
+
+    /// Whether it is lossy for any kind of channel.
+    pub(crate) fn is_lossy(self) -> bool {
+        self.can_spare() || matches!(self, Self::Pxr24 | Self::B44 | Self::B44a)
+    }
+
+    /// Whether it is lossy, but can be told to keep some channels exact.
+    pub(crate) fn can_spare(self) -> bool {
+        matches!(self, Self::Dwaa | Self::Dwab | Self::Lj2k)
     }
 
     /// The levels that can be set, if the codec has any.

@@ -1,14 +1,14 @@
 //! From headers to the start of a file that the reference library opens.
 
 use std::collections::HashSet;
-use std::sync::Arc;
 
 use super::fields::put;
 use super::{
-    Attribute, Compression, Header, LineOrder, MAGIC, PADDING, REQUIRED, Value, flag, rules,
+    Attribute, Compression, Header, LineOrder, MAGIC, PADDING, REQUIRED, Value, flag, meaning,
+    rules,
 };
 use crate::Text;
-use crate::error::{Error, Result, ensure};
+use crate::error::{Error, Result, ensure, listing};
 use crate::limits::within;
 use crate::warning::{WarningKind, Warnings};
 
@@ -23,13 +23,23 @@ pub(super) fn has_long_names(header: &Header) -> bool {
 }
 
 /// Completes the headers of a file, drops the optional attributes that would get it refused, and
-/// fails on any other violation.
-pub(crate) fn prepare(headers: &mut [Header], warnings: &mut Warnings) -> Result<()> {
+/// fails on any other violation. `is_copied` tells the parts that no codec will touch.
+pub(crate) fn prepare(
+    headers: &mut [Header],
+    is_copied: &dyn Fn(usize) -> bool,
+    warnings: &mut Warnings,
+) -> Result<()> {
     ensure!(!headers.is_empty(), Argument, "there is no part, but a file needs one");
     let (multi_part, any_deep) = (headers.len() > 1, headers.iter().any(Header::is_deep));
+    meaning::link(headers);
     if multi_part {
         name_parts(headers, warnings)?;
     }
+    for (index, header) in headers.iter().enumerate().filter(|&(index, _)| !is_copied(index)) {
+        let label = header.label(index);
+        warn_of_damaged_ids(header, &label, warnings).map_err(|e| e.at(&label).blame_caller())?;
+    }
+    meaning::settle(headers, warnings)?;
     let mut first: Option<Header> = None;
     for (index, header) in headers.iter_mut().enumerate() {
         let label = header.label(index);
@@ -71,22 +81,23 @@ fn prepare_part(header: &mut Header, warn: &mut Warn) -> Result<()> {
             Err(error) => warn(WarningKind::Dropped, format!("{error}; dropped"))?,
         }
     }
-    header.attributes = Arc::new(kept);
+    *header.attributes_mut() = kept;
+    Ok(())
+}
 
-    // DWA and LJ2K are told which channels to spare; the other lossy codecs cannot.
-    let codec = header.compression;
-    if matches!(codec, Compression::Pxr24 | Compression::B44 | Compression::B44a) {
-        let mut channels = header.channels.iter().zip(header.cryptomatte_channels());
-        if let Some((channel, _)) =
-            channels.find(|(channel, rank)| *rank && codec.is_lossy_for(channel))
-        {
-            let name = &channel.name;
-            warn(
-                WarningKind::Lossy,
-                format!("{codec} damages Cryptomatte channels such as {name:?}"),
-            )?;
-        }
+fn warn_of_damaged_ids(header: &Header, label: &str, warnings: &mut Warnings) -> Result<()> {
+    let is_id = |&at: &usize| header.meanings()[at].role().is_id();
+    let damaged: Vec<usize> = header.lossy_channels().filter(is_id).collect();
+    if damaged.is_empty() {
+        return Ok(());
     }
+    let names = listing(damaged.iter().map(|&at| &header.channels[at].name));
+    let message = format!("{} cannot spare ids, and may damage {names}", header.compression);
+    // Strict mode has always refused this case. It may not start to refuse the others.
+    if header.declares_own_rank(damaged) {
+        return warnings.add_at(label, WarningKind::Lossy, message);
+    }
+    warnings.advise(WarningKind::Lossy, format_args!("{label}: {message}"));
     Ok(())
 }
 
@@ -133,7 +144,9 @@ fn name_parts(headers: &mut [Header], warnings: &mut Warnings) -> Result<(), Err
                 format_args!("two parts are named {old:?}; part {index} becomes {name:?}");
             warnings.add(WarningKind::Repaired, message)?;
         }
+        let unnamed = header.clone();
         header.store(Attribute::new("name", &name.into()));
+        header.follow_edit(&unnamed);
     }
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! What follows from a header: chunks, cuts, and the places of things.
 
+use super::meaning::Change;
 use super::{ChannelInfo, Header, Level, LevelMode};
 use crate::error::{Error, Result, error, listing};
 use crate::{Rect, Text};
@@ -42,10 +43,20 @@ impl Header {
         alike.into_iter().find_map(|(name, alike)| (!alike).then_some(name))
     }
 
-    /// The header of a cut of one level. It allocates nothing.
+    /// The header of a cut of one level, with all its attributes, as a band needs it. It allocates nothing.
     pub(crate) fn for_cut(&self, data_window: Rect) -> Result<Self> {
         let tiles = self.tiles.map(|tiles| tiles.with_levels(LevelMode::One, tiles.rounding()));
         Self { data_window, tiles, ..self.clone() }.checked()
+    }
+
+    /// The header of one level as a part of its own.
+    pub(crate) fn for_level(&self, level: Level) -> Result<Self> {
+        let mut header = self.for_cut(self.find_level(level)?.1)?;
+        match level {
+            Level::FULL => header.outdate_since(self, None),
+            _ => header.outdate(Change::Scale),
+        }
+        Ok(header)
     }
 
     /// Takes back the fields that only a layer's own operations may change.
@@ -55,6 +66,7 @@ impl Header {
             return;
         }
         (self.channels, self.data_window) = (channels.clone(), *data_window);
+        self.meanings = Default::default();
         if self.sampling_cell() != (1, 1) {
             self.tiles = None;
             self.forget("tiles");
@@ -67,12 +79,18 @@ impl Header {
         ChannelInfo::sampling_cell(self.channels())
     }
 
+    /// Whether samples that are too large for `f16` must be clamped: a lossy codec or a filter would make
+    /// black or NaN of an infinity.
+    pub(crate) fn implies_clamping(&self) -> bool {
+        self.compression.is_lossy() || self.levels().len() > 1
+    }
+
     /// The bytes of one sample of each channel.
     pub(crate) fn pixel_size(&self) -> usize {
         self.channels.iter().map(|channel| channel.sample_type.size()).sum()
     }
 
-    /// The same header with another's channels, unchecked. It allocates nothing.
+    /// The same header with another's channels, which differ in float types at most. It allocates nothing.
     pub(crate) fn with_channels_of(&self, other: &Header) -> Self {
         Self { channels: other.channels.clone(), ..self.clone() }
     }

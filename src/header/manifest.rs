@@ -11,7 +11,7 @@ use zune_inflate::{DeflateDecoder, DeflateEncoder, DeflateOptions};
 use crate::error::{Result, ensure, error};
 use crate::header::fields::{Fields, put, put_counted};
 use crate::limits::within;
-use crate::{Header, Text, Value};
+use crate::{Text, Value};
 
 /// The most bytes that a manifest may inflate to, and about the most that it may take once decoded.
 const MAX_BYTES: u64 = 256 << 20;
@@ -95,30 +95,18 @@ impl Default for IdGroup {
     }
 }
 
-impl Header {
-    /// Decodes the attribute `idManifest`, if there is one.
-    ///
-    /// # Errors
-    /// If it is broken, or expands to more than 256 MiB.
-    pub fn id_manifest(&self) -> Result<Option<IdManifest>> {
-        let Some(Value::IdManifest(bytes)) = self.get("idManifest") else { return Ok(None) };
-        inflate(&bytes)
-            .and_then(|plain| decode(&mut Fields(&plain)))
-            .map(Some)
-            .map_err(|error| error.at("idManifest"))
+impl IdManifest {
+    /// Decodes the value of the attribute, unless that has another type.
+    pub(super) fn from_value(value: &Value) -> Result<Option<Self>> {
+        let Value::IdManifest(bytes) = value else { return Ok(None) };
+        let decoded = inflate(bytes).and_then(|plain| decode(&mut Fields(&plain)));
+        decoded.map(Some).map_err(|error| error.at("idManifest"))
     }
 
-    /// Sets the attribute `idManifest`.
-    ///
-    /// # Errors
-    /// If an entry does not have one text per component.
-    pub fn set_id_manifest(&mut self, manifest: &IdManifest) -> Result<()> {
-        let plain = encode(manifest)?;
+    pub(super) fn to_value(&self) -> Result<Value> {
+        let plain = encode(self)?;
         let deflated = DeflateEncoder::new(&plain).encode_zlib();
-        self.set(
-            "idManifest",
-            Value::IdManifest([&(plain.len() as u64).to_le_bytes()[..], &deflated].concat().into()),
-        )
+        Ok(Value::IdManifest([&(plain.len() as u64).to_le_bytes()[..], &deflated].concat().into()))
     }
 }
 

@@ -8,19 +8,18 @@ mod channel;
 mod compression;
 pub(crate) mod encode;
 pub(crate) mod fields;
-mod ids;
 mod layout;
 mod manifest;
+pub(crate) mod meaning;
 mod notation;
 pub(crate) mod parse;
-mod roles;
 mod rules;
 mod tiles;
 mod types;
 mod value;
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub use attribute::Attribute;
 pub use channel::ChannelInfo;
@@ -28,10 +27,12 @@ pub(crate) use channel::split_at_last_dot;
 pub use compression::Compression;
 pub(crate) use layout::{no_channel, part_at};
 pub use manifest::{IdGroup, IdLifetime, IdManifest};
+pub use meaning::{ColourSpace, Meaning, Role};
 pub use tiles::{Level, LevelMode, LineOrder, Rounding, Tiles};
 pub use types::{Chromaticities, DeepState, EnvironmentMap, KeyCode, Thumbnail, TimeCode};
 pub use value::Value;
 
+use self::meaning::{Meanings, Ties};
 use crate::error::{Error, Result, ensure};
 use crate::{Rect, Text};
 
@@ -101,6 +102,9 @@ pub struct Header {
     line_order: LineOrder,
     tiles: Option<Tiles>,
     deep: bool,
+    ties: Arc<Ties>,
+    /// Worked out when first asked for. Whatever changes a channel or an attribute starts it anew.
+    meanings: Arc<OnceLock<Meanings>>,
 }
 
 impl Header {
@@ -122,6 +126,8 @@ impl Header {
             line_order: LineOrder::default(),
             tiles: None,
             deep: false,
+            ties: Arc::default(),
+            meanings: Arc::default(),
         };
         blank.with_channels(channels)
     }
@@ -133,7 +139,7 @@ impl Header {
     pub fn with_channels(&self, channels: impl IntoIterator<Item = ChannelInfo>) -> Result<Self> {
         let mut channels: Vec<_> = channels.into_iter().collect();
         channels.sort_by(|a, b| a.name.cmp(&b.name));
-        Self { channels: channels.into(), ..self.clone() }.checked()
+        Self { channels: channels.into(), meanings: Arc::default(), ..self.clone() }.checked()
     }
 
     /// The same header with another data window.
@@ -151,6 +157,9 @@ impl Header {
     /// If a deep part would have a subsampled channel.
     pub fn with_deep(&self, deep: bool) -> Result<Self> {
         let mut header = Self { deep, ..self.clone() };
+        if deep != self.deep {
+            header.meanings = Arc::default();
+        }
         if deep && !header.compression.supports_deep() {
             header.set_compression(Compression::Zips)?;
         }
@@ -317,6 +326,10 @@ impl Header {
         if name == "displayWindow" {
             return self.set_display_window(value.to_rect().unwrap_or_default());
         }
+        if name == meaning::ROLES {
+            meaning::check_declarations(&value)?;
+        }
+        self.overrule(&name);
         self.store(attribute);
         Ok(())
     }
@@ -331,6 +344,7 @@ impl Header {
         let required = REQUIRED.iter().any(|(required, _)| name == *required);
         ensure!(!required, Argument, "{name} cannot be removed: every part needs it");
         let value = self.get(&name);
+        self.overrule(&name);
         self.forget(name);
         Ok(value)
     }
@@ -357,13 +371,18 @@ impl Header {
         self.attributes.iter().find(|attribute| attribute.name.as_bytes() == name)
     }
 
+    fn attributes_mut(&mut self) -> &mut Vec<Attribute> {
+        self.meanings = Arc::default();
+        Arc::make_mut(&mut self.attributes)
+    }
+
     fn store(&mut self, attribute: Attribute) {
-        store(Arc::make_mut(&mut self.attributes), attribute);
+        store(self.attributes_mut(), attribute);
     }
 
     fn forget(&mut self, name: impl AsRef<[u8]>) {
         if self.stored(name.as_ref()).is_some() {
-            Arc::make_mut(&mut self.attributes).retain(|old| old.name.as_bytes() != name.as_ref());
+            self.attributes_mut().retain(|old| old.name.as_bytes() != name.as_ref());
         }
     }
 

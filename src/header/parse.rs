@@ -285,6 +285,8 @@ impl Parser<'_> {
             line_order,
             tiles,
             deep,
+            ties: Arc::default(),
+            meanings: Arc::default(),
         };
         self.check(&header, declared_chunks)?;
         Ok(Declared::Known(header))

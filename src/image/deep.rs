@@ -172,13 +172,12 @@ impl DeepLayer {
     }
 
     /// The same for writing. A shared channel is copied first. What would be out of date is dropped:
-    /// any smaller levels and, for a depth, the attribute `deepImageState`.
+    /// any smaller levels, summaries of the pixels and, for a depth, the attribute `deepImageState`.
     ///
     /// # Errors
     /// If there is no such channel, it has another type, or there is no memory for the copy.
     pub fn as_mut_slice<T: Scalar>(&mut self, name: impl AsRef<[u8]>) -> Result<&mut [T]> {
         self.channel(&name)?.info.expect_type(T::TYPE)?;
-        self.stack.header.samples_replaced(name.as_ref());
         Ok(self.stack.plane_mut(name.as_ref())?.values)
     }
 

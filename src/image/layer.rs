@@ -6,6 +6,7 @@ use super::Stack;
 use super::pixels::Pixels;
 use crate::codec::Shape;
 use crate::error::{Result, ensure, error};
+use crate::header::meaning::Change;
 use crate::memory::announce;
 use crate::{Channel, Header, HeaderMut, Level, PlaneMut, Rect, Scalar, View, ViewMut};
 
@@ -15,7 +16,8 @@ use crate::{Channel, Header, HeaderMut, Level, PlaneMut, Rect, Scalar, View, Vie
 /// channels' buffers.
 ///
 /// Taking a mutable view or plane drops the smaller levels, which would be out of date:
-/// [generate](Self::generate_levels) them again before writing.
+/// [generate](Self::generate_levels) them again before writing. It also drops the thumbnail and
+/// summaries such as `oiio:SHA-1`.
 ///
 /// ```
 /// let image = exrkit::Image::read("test-images/scene-zip.exr")?;
@@ -118,7 +120,7 @@ impl Layer {
     /// If there is no memory for the copies.
     pub fn view_mut(&mut self) -> Result<ViewMut<'_>> {
         let Stack { header, channels, smaller } = &mut self.0;
-        ViewMut::new(header.data_window(), channels).inspect(|_| smaller.clear())
+        ViewMut::new(header.data_window(), channels).inspect(|_| about_to_write(header, smaller))
     }
 
     /// The same with only these channels, in this order.
@@ -138,7 +140,7 @@ impl Layer {
             })
         });
         ViewMut::new(header.data_window(), picked.collect::<Result<Vec<_>>>()?)
-            .inspect(|_| smaller.clear())
+            .inspect(|_| about_to_write(header, smaller))
     }
 
     /// One channel of the full level as a typed plane that can be written. If it is shared, it is
@@ -154,6 +156,12 @@ impl Layer {
     pub(crate) fn pixels(&self) -> Pixels<'_> {
         Pixels { channels: &self.0.channels, rect: self.0.header.data_window(), x: 0, y: 0 }
     }
+}
+
+/// Drops what new samples would make untrue.
+fn about_to_write(header: &mut Header, smaller: &mut Vec<Vec<Channel>>) {
+    header.outdate(Change::Values);
+    smaller.clear();
 }
 
 pub(crate) fn zeroed_channels(header: &Header, window: Rect) -> Result<Vec<Channel>> {

@@ -4,6 +4,7 @@ use super::Stack;
 use super::gather::{Pixels, concatenate};
 use crate::codec::Shape;
 use crate::error::Result;
+use crate::header::meaning::Change;
 use crate::limits::within;
 use crate::memory::announce;
 use crate::progress::Meter;
@@ -11,8 +12,8 @@ use crate::read::{StoredPart, deep, flat};
 use crate::target::{Lane, Target};
 use crate::worker::TASK_BYTES;
 use crate::{
-    Buffer, Channel, ChannelInfo, Compression, DeepLayer, Header, Image, Layer, Part, Reader, Rect,
-    Selection, parallel,
+    Buffer, Channel, ChannelInfo, Compression, DeepLayer, Header, Image, Layer, Level, Part,
+    Reader, Rect, Selection, parallel,
 };
 
 impl Reader<'_> {
@@ -40,7 +41,7 @@ impl Reader<'_> {
             for (level, window) in header.levels() {
                 let mut selection = self.part(index)?.level(level);
                 selection.share = Some((done, total));
-                selection.bands()?.try_for_each(|band| band.read_part().map(drop))?;
+                selection.bands()?.try_for_each(|band| band.read_band().map(drop))?;
                 done = done.saturating_add(window.area());
             }
         }
@@ -50,13 +51,15 @@ impl Reader<'_> {
 
 impl Selection<'_> {
     /// Reads flat pixels into a new layer with one level. Channels keep their types and sampling; a
-    /// missing one has the type of its fill value.
+    /// missing one has the type of its fill value. Attributes that are untrue of it are dropped, as by
+    /// a crop.
     ///
     /// # Errors
     /// If the part is deep, or lacks the level or a channel; if the region is empty or does not fit
     /// the sampling; or if a chunk cannot be read.
     pub fn read_layer(&self) -> Result<Layer> {
-        Loader::new(self.meter()).flat(self)
+        let mut layer = Loader::new(self.meter()).flat(self)?;
+        self.keep_true(&mut layer.0.header).map(|()| layer)
     }
 
     /// Reads deep pixels into a new layer with one level. Those outside the data window are empty.
@@ -65,7 +68,8 @@ impl Selection<'_> {
     /// If the part is flat, or lacks the level or a channel; if the region is empty; or if a chunk
     /// cannot be read.
     pub fn read_deep_layer(&self) -> Result<DeepLayer> {
-        Loader::new(self.meter()).deep(self)
+        let mut layer = Loader::new(self.meter()).deep(self)?;
+        self.keep_true(&mut layer.stack.header).map(|()| layer)
     }
 
     /// Reads a layer of whichever kind the part is.
@@ -73,13 +77,30 @@ impl Selection<'_> {
     /// # Errors
     /// As for [`read_layer`](Self::read_layer) and [`read_deep_layer`](Self::read_deep_layer).
     pub fn read_part(&self) -> Result<Part> {
+        let mut part = self.read_band()?;
+        self.keep_true(&mut part.stack_mut().header).map(|()| part)
+    }
+
+    /// The same for a caller who wants only the pixels: the attributes are those of the whole part.
+    pub(crate) fn read_band(&self) -> Result<Part> {
         Loader::new(self.meter()).part(self)
+    }
+
+    /// Reading some of a part is an edit like any other.
+    fn keep_true(&self, header: &mut Header) -> Result<()> {
+        if self.level == Level::FULL {
+            header.follow_edit(self.header());
+        } else {
+            header.outdate(Change::Scale);
+            header.follow_edit(&self.header().for_level(self.level)?);
+        }
+        Ok(())
     }
 
     /// Reads band after band, so that a stream could be read again.
     pub(crate) fn for_each_band(&self, mut each: impl FnMut(Part) -> Result<()>) -> Result<()> {
         self.part.check_listed()?;
-        self.bands()?.keeping().try_for_each(|band| each(band.read_part()?))
+        self.bands()?.keeping().try_for_each(|band| each(band.read_band()?))
     }
 
     /// The header of what is selected, and where each of its channels comes from.

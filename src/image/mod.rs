@@ -133,9 +133,9 @@ impl Image {
     /// Writes it, in parallel, to a path, a `&mut Vec<u8>` or a [`Sink`]. A path never holds a
     /// half-written file.
     ///
-    /// Optional attributes that the reference library would refuse are dropped, such as the
-    /// `chromaticities` of a later part that differ from the first's. [`write_with`](Self::write_with)
-    /// tells of that or, if strict, fails.
+    /// Optional attributes that the reference library would refuse are dropped. A part of another colour
+    /// space than the first gets a `colorInteropID`; one without any label is Rec. 709, unless it was read
+    /// from a file that had one. [`write_with`](Self::write_with) tells of both.
     ///
     /// # Errors
     /// If the parts cannot share a file, a layer lacks levels that its header declares, or the sink
@@ -153,11 +153,9 @@ impl Image {
         sink: impl Into<Sink<'a>>,
         options: &WriteOptions,
     ) -> Result<Vec<Warning>> {
-        let mut writer = Writer::create_with(
-            sink,
-            self.parts.iter().map(|part| part.header().clone()),
-            options,
-        )?;
+        let mut headers: Vec<_> = self.parts.iter().map(|part| part.header().clone()).collect();
+        headers.iter_mut().for_each(Header::outdate_if_lossy);
+        let mut writer = Writer::start(sink.into(), headers, &|_| false, options)?;
         self.parts
             .iter()
             .enumerate()

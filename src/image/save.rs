@@ -20,11 +20,11 @@ impl Writer<'_> {
     /// # Errors
     /// As for [`write_layer`](Self::write_layer).
     pub fn write_deep_layer(&mut self, layer: &DeepLayer) -> Result<()> {
-        let channels = self
-            .header()
-            .channels()
-            .iter()
-            .map(|info| layer.channel(&info.name)?.convert(info.sample_type));
+        let overflows = self.overflows();
+        let channels =
+            self.header().channels().iter().map(|info| {
+                layer.channel(&info.name)?.convert_counting(info.sample_type, &overflows)
+            });
         let channels = channels.collect::<Result<Vec<_>>>()?;
         let planes = channels.iter().map(Channel::bytes).collect();
         self.write_deep_feed(&DeepFeed { rect: layer.rect(), offsets: layer.offsets(), planes })

@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::{Deref, DerefMut};
 
 use crate::error::{Result, error};
+use crate::header::meaning::Regrouped;
 use crate::{Channel, Header, Level, PlaneMut, Scalar};
 
 #[derive(Clone, PartialEq)]
@@ -31,19 +32,23 @@ impl Stack {
 
     /// The index of a level, and a stack with only that one.
     pub fn level(&self, level: Level) -> Result<(usize, Self)> {
-        let (index, window) = self.header.find_level(level)?;
+        let (index, _) = self.header.find_level(level)?;
         let channels = self.levels().nth(index).ok_or_else(|| missing_level(level))?;
-        Ok((index, Self::new(self.header.for_cut(window)?, channels.to_vec())))
+        Ok((index, Self::new(self.header.for_level(level)?, channels.to_vec())))
     }
 
     pub fn channel(&self, name: &[u8]) -> Result<&Channel> {
         Ok(&self.channels[self.header.channel_index(name)?])
     }
 
-    /// A channel of the full level, to be written. That outdates the others, so they are dropped.
+    /// A channel of the full level, to be written. That outdates the others and some attributes, so
+    /// they are dropped.
     pub fn plane_mut<T: Scalar>(&mut self, name: &[u8]) -> Result<PlaneMut<'_, T>> {
         let index = self.header.channel_index(name)?;
-        self.channels[index].plane_mut().inspect(|_| self.smaller.clear())
+        let plane = self.channels[index].plane_mut()?;
+        self.smaller.clear();
+        self.header.outdate_samples_of(name);
+        Ok(plane)
     }
 
     /// The same stack with the channels that `make` derives from those of each level.
@@ -63,6 +68,16 @@ impl Stack {
         Ok(Self { header, channels, smaller: levels.collect::<Result<_>>()? })
     }
 
+    /// The stack with the channels, the names and the attributes that were worked out for it.
+    pub fn regrouped(&self, Regrouped { header, sources }: Regrouped) -> Self {
+        let pick = |channels: &[Channel]| -> Vec<Channel> {
+            let pairs = sources.iter().zip(header.channels());
+            pairs.map(|(&at, info)| channels[at].clone().with_name(info.name())).collect()
+        };
+        let smaller = self.smaller.iter().map(|channels| pick(channels)).collect();
+        Self { channels: pick(&self.channels), smaller, header }
+    }
+
     pub fn header_mut(&mut self) -> HeaderMut<'_> {
         HeaderMut { original: self.header.clone(), stack: self }
     }
@@ -79,7 +94,8 @@ pub(super) fn missing_level(level: Level) -> crate::Error {
 ///
 /// The channels, the data window and being deep belong to the layer: of a header that is assigned, it
 /// takes all but those. [`convert`](crate::Layer::convert) and [`reframe`](crate::Layer::reframe)
-/// change them. A change of the level mode or the rounding drops the smaller levels.
+/// change them. A change of the level mode or the rounding drops the smaller levels. Attributes that
+/// a change makes untrue are dropped too, such as `textureformat` with the tiles.
 pub struct HeaderMut<'a> {
     stack: &'a mut Stack,
     original: Header,
@@ -102,6 +118,7 @@ impl DerefMut for HeaderMut<'_> {
 impl Drop for HeaderMut<'_> {
     fn drop(&mut self) {
         self.stack.header.restore_pixels_of(&self.original);
+        self.stack.header.follow_edit(&self.original);
         if !self.stack.header.levels().eq(self.original.levels()) {
             self.stack.smaller.clear();
         }

@@ -114,22 +114,29 @@ impl Pixels<'_> {
         let named = |channel: &&Channel| {
             names.is_empty() || names.iter().any(|name| channel.name() == name)
         };
-        let (channels, bounds) = (self.channels.iter().filter(named), Mutex::new(Rect::default()));
+        let each = self.bounds_of_each(&self.channels.iter().filter(named).collect::<Vec<_>>());
+        let bounds = each.into_iter().fold(Rect::default(), Rect::union);
+        Ok((!bounds.is_empty()).then(|| self.fitted(bounds)))
+    }
+
+    /// The rectangle around the samples of each channel that are not zero. It is empty if none is.
+    pub(super) fn bounds_of_each(self, channels: &[&Channel]) -> Vec<Rect> {
+        let bounds = Mutex::new(vec![Rect::default(); channels.len()]);
         let share = self
             .rect
             .height()
             .div_ceil(parallel::threads())
             .max(parallel::band_height(self.rect.width()));
-        let tasks = channels.flat_map(|channel| {
+        let tasks = channels.iter().enumerate().flat_map(|(nth, &channel)| {
             let (xs, ys) = self.grid(channel);
             ys.clone()
                 .step_by(share)
-                .map(move |top| (channel, xs.clone(), top..ys.end.min(top + share)))
+                .map(move |top| (nth, channel, xs.clone(), top..ys.end.min(top + share)))
         });
         parallel::for_each(
             tasks.clone().count().min(self.rect.area() / 4096),
             tasks,
-            |(channel, columns, rows)| {
+            |(nth, channel, columns, rows)| {
                 let (sample_type, size, cpu) =
                     (channel.sample_type(), channel.sample_type().size(), Cpu::new());
                 let found = search(columns.len(), rows, |y, xs, end| {
@@ -144,13 +151,12 @@ impl Pixels<'_> {
                     };
                     let xs =
                         pixels(columns.start + xs.start..columns.start + xs.end, across, self.x);
-                    let mut bounds = lock(&bounds);
+                    let bounds = &mut lock(&bounds)[nth];
                     *bounds = bounds.union(self.rect.part(xs, pixels(ys, down, self.y)));
                 }
             },
         );
-        let bounds = *lock(&bounds);
-        Ok((!bounds.is_empty()).then(|| self.fitted(bounds)))
+        std::mem::take(&mut lock(&bounds))
     }
 }
 

@@ -1,42 +1,30 @@
 //! Choosing, naming and adding channels. These share buffers and copy no pixel.
 
-use std::collections::HashMap;
-
-use super::patterns::{check_found, is_called, matches, matches_any, text_pairs, texts};
-use crate::error::{Result, ensure};
+use super::patterns::Patterns;
+use super::rename::Renaming;
+use crate::error::Result;
 use crate::image::Stack;
-use crate::{Channel, ChannelInfo, DeepLayer, Layer, Part, Sample, Shuffle, Text};
+use crate::{Channel, DeepLayer, Layer, Level, Part, Sample, Shuffle, Text};
 
 impl Stack {
     /// Keeps the channels that a pattern matches, or those that none does.
-    pub(super) fn filter(&self, patterns: &[Text], keep: bool) -> Result<Self> {
-        let kept = |channel: &&Channel| matches_any(patterns, channel.info()) == keep;
-        self.map_levels(|_, channels| Ok(channels.iter().filter(kept).cloned().collect()))
+    fn filter(
+        &self,
+        patterns: impl IntoIterator<Item = impl AsRef<[u8]>>,
+        keep: bool,
+    ) -> Result<Self> {
+        let kept = Patterns::new(patterns, [&self.header])?.channels(&self.header, keep);
+        Ok(self.regrouped(self.header.keeping(kept)?))
     }
 
-    pub(crate) fn rename(&self, pairs: &[(Text, Text)]) -> Result<Self> {
-        let names: HashMap<&[u8], &Text> =
-            pairs.iter().map(|(old, new)| (old.as_bytes(), new)).collect();
-        ensure!(names.len() == pairs.len(), Argument, "a name is renamed twice");
-        self.rename_each(|channel| {
-            let (group, base) = channel.split_name();
-            match (names.get(channel.name.as_bytes()), names.get(group)) {
-                (Some(&name), _) => name.clone(),
-                (_, Some(&group)) => in_group(group, base),
-                _ => channel.name.clone(),
-            }
-        })
-    }
-
-    /// The attributes that speak of the channels follow.
-    pub(super) fn rename_each(&self, name: impl Fn(&ChannelInfo) -> Text) -> Result<Self> {
-        let rename = |channel: &Channel| channel.clone().with_name(name(channel.info()));
-        let mut new = self.map_levels(|_, channels| Ok(channels.iter().map(rename).collect()))?;
-        for channel in self.header.channels().iter().filter(|channel| name(channel) != channel.name)
-        {
-            new.header.samples_replaced(name(channel).as_bytes());
-        }
-        new.header.rename_ids(&self.header, name).map(|()| new)
+    /// Adds to each level the channel that `make` gives for it.
+    pub(super) fn extended(
+        &self,
+        make: impl Fn(usize, &[Channel]) -> Result<Channel>,
+    ) -> Result<Self> {
+        let mut new = self.map_levels(|level, old| Ok([old, &[make(level, old)?]].concat()))?;
+        new.header.follow_edit(&self.header);
+        Ok(new)
     }
 
     /// A constant channel for a level.
@@ -58,10 +46,6 @@ impl Stack {
     }
 }
 
-pub(super) fn in_group(group: &Text, name: &[u8]) -> Text {
-    if *group == "" { name.into() } else { [group.as_bytes(), b".", name].concat().into() }
-}
-
 macro_rules! channel_operations {
     ($type:ty, |$this:ident| $stack:expr) => {
         impl $type {
@@ -76,7 +60,9 @@ macro_rules! channel_operations {
                 Ok(result)
             }
 
-            /// The channels that match a pattern: a name, a group's name, or a glob with `*` and `?`.
+            /// The channels that match a pattern: a name, a group's name, a glob with `*` and `?`, or one of
+            /// the roles `@colour` (with its alpha), `@ids`, `@data`, `@alpha` and `@depth`. A name that matches
+            /// nothing as it stands is tried in every view.
             ///
             /// # Errors
             /// If a pattern matches nothing. The message lists the channels.
@@ -84,9 +70,7 @@ macro_rules! channel_operations {
                 &self,
                 patterns: impl IntoIterator<Item = impl AsRef<[u8]>>,
             ) -> Result<Self> {
-                let patterns = texts(patterns);
-                check_found(&patterns, self.header().channels().iter(), matches)?;
-                self.restacked(|stack| stack.filter(&patterns, true))
+                self.restacked(|stack| stack.filter(patterns, true))
             }
 
             /// The channels that [`select`](Self::select) would leave out.
@@ -97,14 +81,14 @@ macro_rules! channel_operations {
                 &self,
                 patterns: impl IntoIterator<Item = impl AsRef<[u8]>>,
             ) -> Result<Self> {
-                let patterns = texts(patterns);
-                check_found(&patterns, self.header().channels().iter(), matches)?;
-                self.restacked(|stack| stack.filter(&patterns, false))
+                self.restacked(|stack| stack.filter(patterns, false))
             }
 
             /// Renames channels or whole groups, all at once, so that two can swap. The group of
-            /// names without a dot is `""`. The ID manifest follows, as does a Cryptomatte set whose
-            /// groups all get one new name.
+            /// names without a dot is `""`. Wildcards in a new name stand for what those in the old one
+            /// matched: `("ViewLayer.*", "*")`.
+            ///
+            /// Cryptomatte sets and the ID manifest follow their channels, and channels keep their views.
             ///
             /// # Errors
             /// If an old name does not exist, or a new one is empty or taken.
@@ -112,16 +96,12 @@ macro_rules! channel_operations {
                 &self,
                 pairs: impl IntoIterator<Item = (impl AsRef<[u8]>, impl AsRef<[u8]>)>,
             ) -> Result<Self> {
-                let pairs = text_pairs(pairs);
-                check_found(
-                    pairs.iter().map(|(old, _)| old),
-                    self.header().channels().iter(),
-                    is_called,
-                )?;
-                self.restacked(|stack| stack.rename(&pairs))
+                let renamed = Renaming::new(pairs, [self.header()])?.apply_to(self.header())?;
+                self.restacked(|stack| Ok(stack.regrouped(renamed)))
             }
 
-            /// Exactly the channels that the shuffle lists.
+            /// Exactly the channels that the shuffle lists. What the attributes say of ids and views follows
+            /// the channels that are copied.
             ///
             /// # Errors
             /// If a source does not exist, or a new name is empty or repeated.
@@ -140,9 +120,7 @@ macro_rules! channel_operations {
             ) -> Result<Self> {
                 let (name, value) = (name.into(), value.into());
                 self.restacked(|stack| {
-                    stack.map_levels(|level, old| {
-                        Ok([old, &[stack.constant(level, old, &name, value)?]].concat())
-                    })
+                    stack.extended(|level, old| stack.constant(level, old, &name, value))
                 })
             }
         }
@@ -158,8 +136,6 @@ impl Layer {
     /// # Errors
     /// If its name is empty or taken, or it has another size.
     pub fn with_channel(&self, channel: Channel) -> Result<Self> {
-        let full = Stack::new(self.header().for_cut(self.rect())?, self.channels().to_vec());
-        Self(full.map_levels(|_, old| Ok([old, std::slice::from_ref(&channel)].concat()))?)
-            .checked()
+        Self(self.level(Level::FULL)?.0.extended(|_, _| Ok(channel.clone()))?).checked()
     }
 }

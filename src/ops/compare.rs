@@ -9,7 +9,8 @@ use crate::error::{Result, ensure};
 use crate::image::Stack;
 use crate::simd::{Cpu, dispatch};
 use crate::{
-    Attribute, Channel, ChannelInfo, Header, Image, Layer, Part, SampleType, Text, parallel,
+    Attribute, Channel, ChannelInfo, Header, Image, Layer, Level, Meaning, Part, Role, Sample,
+    SampleType, Text, parallel,
 };
 
 /// Attributes that say how pixels are stored, rather than what they are.
@@ -79,13 +80,24 @@ fn distance(a: f32, b: f32) -> f32 {
 
 /// The distances between two channels of one size, from column `x` of row `y` on.
 fn distances(a: &Channel, b: &Channel, x: usize, y: usize, gaps: &mut [f32]) {
-    if (a.sample_type(), b.sample_type()) == (SampleType::U32, SampleType::U32) {
-        let [a, b] = [a, b].map(|channel| &bytemuck::cast_slice::<_, u32>(channel.row(y))[x..]);
-        return gaps
-            .iter_mut()
-            .zip(a)
-            .zip(b)
-            .for_each(|((gap, a), b)| *gap = a.abs_diff(*b) as f32);
+    if a.sample_type() == SampleType::U32 || b.sample_type() == SampleType::U32 {
+        // An `f32` cannot hold every integer, so these meet as `f64`.
+        let value = |channel: &Channel, x: usize| match Sample::load(
+            channel.sample_type(),
+            channel.row(y),
+            0,
+            x,
+        ) {
+            Sample::U32(integer) => f64::from(integer),
+            float => float.to_f32().into(),
+        };
+        for (x, gap) in (x..).zip(gaps) {
+            let exact = (value(a, x) - value(b, x)).abs();
+            // Rounding down could bring a difference within the tolerance.
+            let near = if exact.is_nan() { f32::INFINITY } else { exact as f32 };
+            *gap = if f64::from(near) < exact { near.next_up() } else { near };
+        }
+        return;
     }
     let other = &mut [0f32; BLOCK][..gaps.len()];
     a.load_samples(x, y, gaps);
@@ -134,6 +146,13 @@ fn aligned(a: &Layer, b: &Layer) -> Result<(Layer, Layer)> {
     Ok((a.reframe(window)?, b.reframe(window)?))
 }
 
+/// Whether every level of one has its like in the other. Only a full level can be padded to fit.
+fn have_same_levels(a: &Part, b: &Part) -> bool {
+    let (ours, theirs) = (a.header().levels(), b.header().levels());
+    let declared_alike = (ours.len(), theirs.len()) == (1, 1) || ours.eq(theirs);
+    declared_alike && a.stack().smaller.len() == b.stack().smaller.len()
+}
+
 impl Comparison {
     fn add_headers(&mut self, place: &str, a: &Header, b: &Header) {
         let mut pairs = BTreeMap::<Text, [Option<Attribute>; 2]>::new();
@@ -157,12 +176,6 @@ impl Comparison {
     }
 
     fn add_pixels(&mut self, (part, place): (usize, &str), a: &Stack, b: &Stack, tolerance: f64) {
-        let same_levels =
-            a.header.levels().eq(b.header.levels()) && a.smaller.len() == b.smaller.len();
-        if !same_levels {
-            self.mismatches
-                .push(format!("{place}the levels differ; only the full one is compared"));
-        }
         for info in b
             .header
             .channels()
@@ -194,8 +207,13 @@ impl Comparison {
             }
             let mut error =
                 ChannelDifference { part, name: name.clone(), ..ChannelDifference::default() };
-            for (a, b) in a.levels().zip(b.levels()).take(if same_levels { usize::MAX } else { 1 })
-            {
+            let is_hash = |meaning: &Meaning| {
+                meaning.role() == Role::Id && meaning.cryptomatte_rank().is_some()
+            };
+            // The hashes of two names can be as close as any two floats.
+            let hashes = is_hash(&a.header.meanings()[at]) || is_hash(&b.header.meanings()[other]);
+            let tolerance = if hashes { 0.0 } else { tolerance };
+            for (a, b) in a.levels().zip(b.levels()) {
                 error.measure(&a[at], &b[other], tolerance);
             }
             error.rms = (error.rms / error.samples.max(1) as f64).sqrt();
@@ -211,17 +229,22 @@ impl Comparison {
         tolerance: f64,
     ) -> Result<()> {
         self.add_headers(place, a.header(), b.header());
+        let (mut a, mut b) = (a.clone(), b.clone());
+        if !have_same_levels(&a, &b) {
+            self.mismatches
+                .push(format!("{place}the levels differ; only the full one is compared"));
+            for part in [&mut a, &mut b] {
+                *part.stack_mut() = part.stack().level(Level::FULL)?.1;
+            }
+        }
         let (a, b) = match (a, b) {
-            (Part::Flat(a), Part::Flat(b)) => aligned(a, b).map(|(a, b)| (a.0, b.0))?,
-            (Part::Deep(a), Part::Deep(b)) => {
-                let window = common_window([a.header(), b.header()])?;
-                let (a, b) = if a.rect() == b.rect() {
-                    (a.clone(), b.clone())
-                } else {
-                    (a.reframe(window)?, b.reframe(window)?)
-                };
-                let levels =
-                    if a.header().levels().eq(b.header().levels()) { usize::MAX } else { 1 };
+            (Part::Flat(a), Part::Flat(b)) => aligned(&a, &b).map(|(a, b)| (a.0, b.0))?,
+            (Part::Deep(mut a), Part::Deep(mut b)) => {
+                if a.rect() != b.rect() {
+                    let window = common_window([a.header(), b.header()])?;
+                    (a, b) = (a.reframe(window)?, b.reframe(window)?);
+                }
+                let levels = a.stack.levels().count();
                 if a.offsets.iter().zip(&b.offsets).take(levels).any(|(a, b)| a != b) {
                     self.mismatches
                         .push(format!("{place}the numbers of samples in the pixels differ"));
@@ -240,7 +263,8 @@ impl Comparison {
 }
 
 impl Layer {
-    /// Compares headers, and the values of channels with the same name whatever their types.
+    /// Compares headers, and the values of channels with the same name whatever their types. The
+    /// tolerance does not apply to Cryptomatte ids, whose distance means nothing.
     ///
     /// # Errors
     /// If the tolerance is negative or NaN, or the data windows differ and there is no memory to pad
@@ -257,11 +281,12 @@ impl Layer {
         let (a, b) = aligned(self, other)?;
         let pairs = a.channels().iter().filter_map(|own| Some((own, b.channel(own.name()).ok()?)));
         let pairs: Vec<_> = pairs.filter(|(a, b)| a.info.sampling == b.info.sampling).collect();
-        let mut map = Layer::zeroed(
-            a.header()
-                .for_cut(a.rect())?
-                .with_channels([ChannelInfo::new("Y", SampleType::F32)])?,
-        )?;
+        let mut header = a
+            .header()
+            .for_cut(a.rect())?
+            .with_channels([ChannelInfo::new("Y", SampleType::F32)])?;
+        header.follow_channels(a.header(), &[None]);
+        let mut map = Layer::zeroed(header)?;
         fill_rows(&mut map.0.channels, |_, y, row| {
             let (row, mut block) = (bytemuck::cast_slice_mut::<_, f32>(row), [0f32; BLOCK]);
             for (a, b) in &pairs {

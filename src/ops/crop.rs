@@ -1,12 +1,12 @@
 //! Moving the data window: cutting pixels away, and adding empty ones.
 
 use super::fill_rows_with;
-use super::patterns::{check_found, matches, matches_any, texts};
+use super::patterns::Patterns;
 use crate::error::{Result, ensure};
 use crate::image::view::check_inside;
 use crate::limits::within;
 use crate::simd::{Cpu, copy_row};
-use crate::{ChannelInfo, Header, Image, Layer, Part, Rect, Text};
+use crate::{ChannelInfo, Header, Image, Layer, Part, Rect};
 
 /// Whether the parts of an automatic crop get one data window or each their own.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -70,39 +70,72 @@ pub(super) fn common_window<'a>(
     )
 }
 
-/// The union of the parts' contents, and each part's new window. `bounds` finds the content of a
-/// part in the channels that match some patterns.
+/// The outcome of the search for an automatic crop.
+pub(crate) struct AutoWindows {
+    /// The union of the parts' contents.
+    pub content: Option<Rect>,
+    /// Each part's new window.
+    pub windows: Vec<Rect>,
+    /// If nothing is cut, the channels that are the cause, by the indices of their parts and their own.
+    pub filling: Vec<(usize, usize)>,
+}
+
+/// Plans an automatic crop. `bounds` finds the content of some channels of a part, each on its own.
 pub(crate) fn auto_windows(
     headers: &[&Header],
     patterns: &[&str],
     windows: CropWindow,
-    mut bounds: impl FnMut(usize, &[Text]) -> Result<Option<Rect>>,
-) -> Result<(Option<Rect>, Vec<Rect>)> {
-    let patterns = texts(if patterns.is_empty() { &["*"] } else { patterns });
-    if !headers.is_empty() {
-        check_found(&patterns, headers.iter().flat_map(|header| header.channels()), matches)?;
-    }
-    let (mut union, mut own) = (Rect::default(), Vec::new());
+    mut bounds: impl FnMut(usize, &[usize]) -> Result<Vec<Rect>>,
+) -> Result<AutoWindows> {
+    let patterns = match (headers, patterns) {
+        ([], _) => &[][..],
+        (_, []) => &["*"],
+        _ => patterns,
+    };
+    let patterns = Patterns::new(patterns, headers.iter().copied())?;
+    let (mut union, mut own, mut found) = (Rect::default(), Vec::new(), Vec::new());
     for (index, header) in headers.iter().enumerate() {
+        let channels = patterns.channels(header, true);
         // A part with none of the channels has no say, and on its own is left as it is.
-        if !header.channels().iter().any(|channel| matches_any(&patterns, channel)) {
+        if channels.is_empty() {
             own.push(header.data_window());
-        } else {
-            let found = bounds(index, &patterns)?.map(|rect| rect.grown_to(header.sampling_cell()));
-            union = union.union(found.unwrap_or_default());
-            own.push(found.unwrap_or(corner(header)));
+            continue;
         }
+        let each = bounds(index, &channels)?;
+        let content = each.iter().copied().fold(Rect::default(), Rect::union);
+        let content = (!content.is_empty()).then(|| content.grown_to(header.sampling_cell()));
+        union = union.union(content.unwrap_or_default());
+        own.push(content.unwrap_or(corner(header)));
+        found.extend(channels.into_iter().zip(each).map(|(at, rect)| ((index, at), rect)));
     }
     let content = (!union.is_empty()).then_some(union);
     if let (CropWindow::Shared, Some(first)) = (windows, headers.first()) {
         own.fill(padded_window(content.unwrap_or(corner(first)), headers.iter().copied())?);
     }
-    Ok((content, own))
+    let cuts = own.iter().zip(headers).any(|(new, header)| !new.contains(header.data_window()));
+    let filling = if cuts { Vec::new() } else { filling_channels(headers, &found) };
+    Ok(AutoWindows { content, windows: own, filling })
+}
+
+/// The channels whose content fills their part or, if only several do together, reaches an edge of it.
+fn filling_channels(headers: &[&Header], found: &[((usize, usize), Rect)]) -> Vec<(usize, usize)> {
+    let edges_reached = |&((part, _), rect): &((usize, usize), Rect)| {
+        let window = headers[part].data_window();
+        let edges = |rect: Rect| [rect.xs().start, rect.xs().end, rect.ys().start, rect.ys().end];
+        let pairs = edges(rect).into_iter().zip(edges(window));
+        pairs.filter(|(own, edge)| own == edge && !rect.is_empty()).count()
+    };
+    let needed = if found.iter().any(|channel| edges_reached(channel) == 4) { 4 } else { 1 };
+    found
+        .iter()
+        .filter(|channel| edges_reached(channel) >= needed)
+        .map(|channel| channel.0)
+        .collect()
 }
 
 impl Layer {
-    /// A copy of a rectangle, with one level. The data window moves; the display window and the
-    /// attributes stay.
+    /// A copy of a rectangle, with one level. The data window moves. The display window stays, as
+    /// do the attributes that are still true.
     ///
     /// ```
     /// let image = exrkit::Image::read("test-images/scene-zip.exr")?;
@@ -140,7 +173,9 @@ impl Layer {
     /// # Errors
     /// As for [`reframe`](Self::reframe).
     pub fn reframe_into(&self, window: Rect, output: &mut Layer) -> Result<()> {
-        output.reuse(self.header().for_cut(window)?, 1)?;
+        let mut header = self.header().for_cut(window)?;
+        header.outdate_since(self.header(), Some(output.header()));
+        output.reuse(header, 1)?;
         let (common, cpu) = (self.rect().intersection(window).unwrap_or_default(), Cpu::new());
         fill_rows_with(&mut output.0.channels, |at| {
             let source = &self.channels()[at];
@@ -169,11 +204,14 @@ impl Layer {
 }
 
 impl Part {
-    /// The bounds that an automatic crop keeps.
-    pub(crate) fn content_bounds(&self) -> Result<Option<Rect>> {
+    /// The bounds that an automatic crop keeps of each of these channels. They may be empty.
+    pub(crate) fn content_bounds(&self, channels: &[usize]) -> Vec<Rect> {
         match self {
-            Part::Flat(layer) => layer.nonzero_bounds(&[]),
-            Part::Deep(layer) => Ok(layer.sample_bounds()),
+            Part::Flat(layer) => {
+                let chosen: Vec<_> = channels.iter().map(|&at| &layer.channels()[at]).collect();
+                layer.pixels().bounds_of_each(&chosen)
+            }
+            Part::Deep(layer) => vec![layer.sample_bounds().unwrap_or_default(); channels.len()],
         }
     }
 
@@ -218,18 +256,14 @@ impl Image {
     /// If a pattern matches nothing in any part, or a shared window would be vastly larger than the
     /// parts.
     pub fn auto_crop(&self, patterns: &[&str], windows: CropWindow) -> Result<Option<Image>> {
-        let headers: Vec<_> = self.parts().iter().map(Part::header).collect();
-        let (content, windows) = auto_windows(&headers, patterns, windows, |index, patterns| {
-            self.parts()[index].restacked(|stack| stack.filter(patterns, true))?.content_bounds()
+        let mut linked = self.clone();
+        linked.link_parts();
+        let parts = linked.parts();
+        let headers: Vec<_> = parts.iter().map(Part::header).collect();
+        let found = auto_windows(&headers, patterns, windows, |index, channels| {
+            Ok(parts[index].content_bounds(channels))
         })?;
-        content
-            .map(|_| {
-                self.parts()
-                    .iter()
-                    .zip(windows)
-                    .map(|(part, window)| part.reframe(window))
-                    .collect()
-            })
-            .transpose()
+        let cropped = parts.iter().zip(found.windows).map(|(part, window)| part.reframe(window));
+        found.content.map(|_| cropped.collect()).transpose()
     }
 }

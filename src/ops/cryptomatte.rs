@@ -6,7 +6,11 @@
 use super::fill_rows;
 use super::floats::BLOCK;
 use crate::error::{Result, ensure, error};
-use crate::{Channel, ChannelInfo, Header, Layer, SampleType, Text};
+use crate::header::meaning::{Component, MatteSet};
+use crate::{Channel, ChannelInfo, Header, Layer, Role, SampleType, Text};
+
+/// Four channels in each of the groups `00` to `99`.
+const SLOTS: usize = 400;
 
 /// One set of mattes that a header declares, such as `CryptoObject`.
 ///
@@ -25,19 +29,14 @@ pub struct Cryptomatte {
 }
 
 impl Header {
-    /// The Cryptomatte sets that the attributes declare.
+    /// The Cryptomatte sets that the attributes declare, and then those that the part has ranks of and
+    /// another part of its file declares.
     pub fn cryptomattes(&self) -> Vec<Cryptomatte> {
-        let manifests: std::collections::HashMap<_, _> =
-            self.attributes().map(|found| (found.name().clone(), found)).collect();
-        let set = |(key, name): (&[u8], &[u8])| {
-            let manifest =
-                manifests.get(&Text::from([b"cryptomatte/", key, b"/manifest"].concat()));
-            Cryptomatte {
-                name: name.into(),
-                manifest: manifest.map(|found| found.as_bytes().into()),
-            }
+        let public = |set: MatteSet| Cryptomatte {
+            manifest: set.field("manifest").map(Text::from),
+            name: set.name,
         };
-        self.cryptomatte_sets().map(set).collect()
+        self.matte_sets().into_iter().map(public).collect()
     }
 }
 
@@ -63,7 +62,8 @@ impl Cryptomatte {
         self.manifest.as_ref()
     }
 
-    /// An `f32` channel named `A` with how much of each pixel these objects cover.
+    /// An `f32` channel named `A` with how much of each pixel these objects cover. Of a layer with
+    /// several views, that is for the default one; [select](Layer::select) another first.
     ///
     /// # Errors
     /// If the layer lacks the set's first channels or one between others, or its ids are not 32 bits wide.
@@ -106,18 +106,22 @@ impl Cryptomatte {
 
     /// The pairs of id and coverage channels.
     fn ranks<'l>(&self, layer: &'l Layer) -> Result<Vec<(&'l Channel, &'l Channel)>> {
-        let mut found = Vec::new();
-        for number in 0..100 {
-            let group = [self.name.as_bytes(), format!("{number:02}.").as_bytes()].concat();
-            let find = |names: [&str; 3]| {
-                let at = names.iter().find_map(|name| {
-                    layer.header().find_channel(&[&group, name.as_bytes()].concat())
-                });
-                at.map(|at| &layer.channels()[at])
-            };
-            let names =
-                [["R", "r", "red"], ["G", "g", "green"], ["B", "b", "blue"], ["A", "a", "alpha"]];
-            found.extend(names.map(find));
+        let header = layer.header();
+        let mut members: Vec<_> = (layer.channels().iter().zip(header.meanings()))
+            .filter_map(|(channel, meaning)| {
+                let (set, rank) = meaning.cryptomatte_rank()?;
+                let slot = 2 * rank + usize::from(meaning.role() == Role::Coverage);
+                let is_member = set.as_bytes().eq_ignore_ascii_case(self.name.as_bytes())
+                    && matches!(meaning.component, Component::Primary(_) | Component::Alpha);
+                is_member.then_some((meaning.view(), slot, channel))
+            })
+            .collect();
+        // The default view, if it has any.
+        let default_view = header.default_view();
+        members.sort_by_key(|&(view, ..)| view != default_view.as_ref());
+        let mut found = vec![None; SLOTS];
+        for &(_, slot, channel) in members.iter().filter(|member| member.0 == members[0].0) {
+            found[slot].get_or_insert(channel);
         }
         let pairs = found.iter().rposition(Option::is_some).unwrap_or(0) / 2 + 1;
         let channel = |at: usize| {

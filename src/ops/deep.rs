@@ -3,6 +3,7 @@
 use super::bounds::{End, search};
 use super::crop::{check_crop, common_window};
 use crate::error::{Result, ensure, listing};
+use crate::header::meaning::{Change, check_one_space};
 use crate::image::gather::{Pixels, concatenate};
 use crate::{DeepLayer, Rect, SampleType};
 
@@ -38,7 +39,9 @@ impl DeepLayer {
     /// # Errors
     /// If the window is empty.
     pub fn reframe(&self, window: Rect) -> Result<Self> {
-        concatenate(self.header().for_cut(window)?, &[self.pixels()])
+        let mut header = self.header().for_cut(window)?;
+        header.outdate_since(self.header(), None);
+        concatenate(header, &[self.pixels()])
     }
 
     /// The deep merge: each pixel in the union of the windows gets this layer's samples and then the
@@ -48,10 +51,11 @@ impl DeepLayer {
     /// If only one of them has `ZBack`, the other's samples are points.
     ///
     /// # Errors
-    /// If their channels' names differ otherwise, a channel is `u32` in one only, or their ID manifests
-    /// name one id differently.
+    /// If their channels' names differ otherwise, a channel is `u32` in one only, their colour spaces
+    /// differ, or their ID manifests name one id differently.
     pub fn merge(&self, other: &DeepLayer) -> Result<Self> {
         let (own, other) = (self.with_back_like(other)?, other.with_back_like(self)?);
+        check_one_space([own.header(), other.header()])?;
         let names = |layer: &DeepLayer| {
             layer.channels().iter().map(|channel| channel.name().clone()).collect::<Vec<_>>()
         };
@@ -78,8 +82,15 @@ impl DeepLayer {
         let window = common_window([own.header(), other.header()])?;
         let channels = ours.iter().map(|channel| channel.info().clone());
         let mut header = own.header().with_channels(channels)?.for_cut(window)?;
-        header.remove("deepImageState").and(header.remove("maxSamplesPerPixel"))?;
-        header.merge_ids(other.header())?;
+        header.outdate_since(own.header(), None);
+        for change in [Change::Values, Change::Depths, Change::SampleCounts] {
+            header.outdate(change);
+        }
+        header.merge_ids(&[other.header()])?;
+        // Samples of two eyes make the view of neither.
+        if other.header().get("view").is_some_and(|view| Some(view) != header.get("view")) {
+            header.remove("view")?;
+        }
         let (own, other) = (own.pixels(), other.pixels());
         concatenate(
             header,
@@ -93,9 +104,7 @@ impl DeepLayer {
         if let (Ok(front), Err(_), Ok(_)) =
             (self.stack.channel(b"Z"), self.stack.channel(b"ZBack"), other.stack.channel(b"ZBack"))
         {
-            layer.stack = layer.stack.map_levels(|_, channels| {
-                Ok([channels, &[front.clone().with_name("ZBack")]].concat())
-            })?;
+            layer.stack = layer.stack.extended(|_, _| Ok(front.clone().with_name("ZBack")))?;
         }
         Ok(layer)
     }

@@ -15,7 +15,9 @@ fn mirrored(header: &Header, horizontally: bool) -> Result<Header> {
     let start = i32::try_from(frame.start + frame.end - own.end)
         .map_err(|_| error!(Argument, "the mirror image of {window} lies beyond any coordinate"))?;
     let (x, y) = if horizontally { (start, window.y()) } else { (window.x(), start) };
-    header.with_data_window(Rect::new(x, y, window.width(), window.height()))
+    let mut mirrored = header.with_data_window(Rect::new(x, y, window.width(), window.height()))?;
+    mirrored.outdate_mirrored(usize::from(!horizontally));
+    Ok(mirrored)
 }
 
 impl Layer {

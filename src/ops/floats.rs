@@ -2,9 +2,10 @@
 
 use bytemuck::{cast_slice, cast_slice_mut};
 
+use crate::sample::overflow::Overflows;
 use crate::sample::rows::{Interleaved, convert};
 use crate::simd::Cpu;
-use crate::{Channel, SampleType};
+use crate::{Channel, ChannelInfo, SampleType};
 
 pub(crate) const BLOCK: usize = 1024;
 
@@ -31,15 +32,19 @@ impl Channel {
 #[inline(always)]
 pub(super) fn update(
     cpu: Cpu,
-    sample_type: SampleType,
+    channel: &ChannelInfo,
     row: &mut [u8],
+    overflows: &Overflows,
     mut change: impl FnMut(usize, &mut [f32]),
 ) {
+    let sample_type = channel.sample_type;
     let mut block = [0f32; BLOCK];
     for (nth, bytes) in row.chunks_mut(BLOCK * sample_type.size()).enumerate() {
         let values = &mut block[..bytes.len() / sample_type.size()];
         convert(cpu, sample_type, bytes, SampleType::F32, cast_slice_mut(values));
         change(nth * BLOCK, values);
         convert(cpu, SampleType::F32, cast_slice(values), sample_type, bytes);
+        let floats = (SampleType::F32, cast_slice(values), 1);
+        overflows.check_row(cpu, &channel.name, floats, (sample_type, bytes));
     }
 }

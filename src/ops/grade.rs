@@ -5,15 +5,15 @@ use std::slice;
 use super::fill_rows;
 use super::floats::{BLOCK, update};
 use crate::error::{Result, ensure, listing};
+use crate::header::meaning::Change;
+use crate::sample::overflow::Overflows;
 use crate::simd::{Cpu, dispatch};
 use crate::{Header, Layer};
 
-/// The colour channels that are no ids, each with its alpha if it has one.
+/// The channels that hold light, each with its alpha if it has one.
 fn colours(header: &Header) -> impl Iterator<Item = (usize, Option<usize>)> {
-    let channels = header.channels().iter().zip(header.id_channels()).enumerate();
-    channels
-        .filter(|(_, (channel, id))| !id && header.is_colour(channel))
-        .map(|(at, (channel, _))| (at, header.alpha_of(channel)))
+    let light = header.meanings().iter().enumerate().filter(|(_, meaning)| meaning.is_light());
+    light.map(|(at, meaning)| (at, meaning.alpha()))
 }
 
 /// Fails unless a colour channel of one of the parts has an alpha.
@@ -27,13 +27,14 @@ pub(crate) fn check_alpha<'a>(mut headers: impl Iterator<Item = &'a Header> + Cl
 impl Layer {
     /// Multiplies colours by their alpha, in every level.
     ///
-    /// Colours are the channels `R`, `G`, `B` and a `Y` that is no coordinate, in any group and letter
-    /// case, unless they hold ids. Their alpha is the `A` of their group or of an enclosing one.
+    /// The header's [meanings](Header::meanings) say which channels are colours, and which alpha each has.
+    /// Ids and other data are left alone. A result that is too large for `f16` fares as in
+    /// [`convert`](Self::convert).
     ///
     /// # Errors
     /// If no colour has an alpha, or there is no memory to copy a shared channel.
     pub fn premultiply(&mut self) -> Result<()> {
-        self.combine_with_alpha(|colour, alpha| colour * alpha)
+        self.premultiply_counting(&self.overflows())
     }
 
     /// Divides colours by their alpha. Where that is zero, the colour is kept.
@@ -41,7 +42,7 @@ impl Layer {
     /// # Errors
     /// As for [`premultiply`](Self::premultiply).
     pub fn unpremultiply(&mut self) -> Result<()> {
-        self.combine_with_alpha(|colour, alpha| colour / if alpha == 0.0 { 1.0 } else { alpha })
+        self.unpremultiply_counting(&self.overflows())
     }
 
     /// Multiplies the colours of [`premultiply`](Self::premultiply) by two to the power of `stops`.
@@ -50,11 +51,15 @@ impl Layer {
     /// If there is no memory to copy a shared channel.
     pub fn expose(&mut self, stops: f32) -> Result<()> {
         let (header, gain, cpu) = (self.header().clone(), stops.exp2(), Cpu::new());
+        let overflows = &self.overflows();
+        if gain != 1.0 && colours(&header).next().is_some() {
+            self.0.header.outdate(Change::Values);
+        }
         for channels in self.0.levels_mut() {
             for (at, _) in colours(&header) {
-                let sample_type = channels[at].sample_type();
+                let info = &header.channels()[at];
                 fill_rows(slice::from_mut(&mut channels[at]), |_, _, row| {
-                    dispatch!(cpu, _ => update(cpu, sample_type, row, #[inline(always)] |_, values| {
+                    dispatch!(cpu, _ => update(cpu, info, row, overflows, #[inline(always)] |_, values| {
                         values.iter_mut().for_each(|value| *value *= gain);
                     }));
                 })?;
@@ -63,19 +68,35 @@ impl Layer {
         Ok(())
     }
 
-    fn combine_with_alpha(&mut self, combine: impl Fn(f32, f32) -> f32 + Sync) -> Result<()> {
+    pub(crate) fn premultiply_counting(&mut self, overflows: &Overflows) -> Result<()> {
+        self.combine_with_alpha(overflows, |colour, alpha| colour * alpha)
+    }
+
+    pub(crate) fn unpremultiply_counting(&mut self, overflows: &Overflows) -> Result<()> {
+        let divide = |colour, alpha| colour / if alpha == 0.0 { 1.0 } else { alpha };
+        self.combine_with_alpha(overflows, divide)
+    }
+
+    fn overflows(&self) -> Overflows {
+        Overflows::uncounted(self.header().implies_clamping())
+    }
+
+    fn combine_with_alpha(
+        &mut self,
+        overflows: &Overflows,
+        combine: impl Fn(f32, f32) -> f32 + Sync,
+    ) -> Result<()> {
         let (header, cpu) = (self.header().clone(), Cpu::new());
         check_alpha([&header].into_iter())?;
+        self.0.header.outdate(Change::Values);
         for channels in self.0.levels_mut() {
             for (at, alpha) in colours(&header).filter_map(|(at, alpha)| Some((at, alpha?))) {
-                let (alpha, sample_type, (across, down)) = (
-                    channels[alpha].clone(),
-                    channels[at].sample_type(),
-                    channels[at].info.sampling,
-                );
+                let alpha = channels[alpha].clone();
+                let info = &header.channels()[at];
+                let (across, down) = info.sampling;
                 fill_rows(slice::from_mut(&mut channels[at]), |_, y, row| {
                     let mut alphas = [0f32; BLOCK];
-                    dispatch!(cpu, _ => update(cpu, sample_type, row, #[inline(always)] |x, values| {
+                    dispatch!(cpu, _ => update(cpu, info, row, overflows, #[inline(always)] |x, values| {
                         let alphas = &mut alphas[..values.len()];
                         if across == 1 {
                             alpha.load(x, y * down, alphas);

@@ -73,7 +73,7 @@ fn filter_row(cpu: Cpu, source: &Channel, columns: &[Taps], rows: Taps, target: 
 
 impl Layer {
     /// Stores the layer as these tiles, and makes the levels that they call for with a box filter.
-    /// Ids are not blended: `u32` and Cryptomatte channels keep one sample of each box.
+    /// Ids and their coverage are not blended: they keep one sample of each box.
     ///
     /// ```
     /// use exrkit::{Image, Level, LevelMode, Rounding, Tiles};
@@ -90,8 +90,8 @@ impl Layer {
     pub fn generate_levels(&mut self, tiles: Tiles) -> Result<()> {
         let mut header = self.header().clone();
         header.set_tiles(Some(tiles))?;
-        let (ids, mut smaller) =
-            (header.id_channels().collect::<Vec<_>>(), Vec::<Vec<Channel>>::new());
+        header.outdate_since(self.header(), None);
+        let mut smaller = Vec::<Vec<Channel>>::new();
         for (level, window) in header.levels().skip(1) {
             // A rip map starts each row of levels from the one above; all else follows on.
             let before = if level.x() == 0 {
@@ -107,7 +107,7 @@ impl Layer {
             fill_rows(&mut channels, |at, y, row| {
                 let (source, rows, cpu) =
                     (&sources[at], Taps::new(y, height, window.height()), Cpu::new());
-                if !ids[at] {
+                if !header.meanings()[at].role().is_id() {
                     return dispatch!(cpu, _ => filter_row(cpu, source, &columns, rows, row));
                 }
                 let size = source.sample_type().size();

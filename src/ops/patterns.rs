@@ -1,67 +1,164 @@
-//! Naming channels: whole, by group, or with a glob.
+//! Choosing channels: by name, by group, with a glob or by role.
 
-use crate::error::{Result, error, listing};
-use crate::{ChannelInfo, Text};
+use std::ops::Range;
 
-/// `*` stands for any bytes and `?` for one character.
-fn glob(pattern: &[u8], name: &[u8]) -> bool {
-    let (mut at, mut used, mut star) = (0, 0, None);
-    while used < name.len() {
-        match (pattern.get(at), star) {
-            (Some(b'*'), _) => (at, star) = (at + 1, Some((at + 1, used))),
-            (Some(b'?'), _) => {
+use crate::error::{Error, Result, error, listing};
+use crate::header::meaning::in_group;
+use crate::{ChannelInfo, Header, Role, Text};
+
+/// What each wildcard of a glob stands for in a name that fits it. `*` stands for any bytes, as few as
+/// will do, and `?` for one character.
+pub(super) fn glob(pattern: &[u8], name: &[u8]) -> Option<Vec<Range<usize>>> {
+    let (mut at, mut used) = (0, 0);
+    let mut spans: Vec<Range<usize>> = Vec::new();
+    // The place after the last star, and the index of its span, which grows when the rest fails.
+    let mut star = None;
+    while used < name.len() || at < pattern.len() {
+        match (pattern.get(at), name.get(used)) {
+            (Some(b'*'), _) => {
                 at += 1;
-                used +=
-                    1 + name[used + 1..].iter().take_while(|&&byte| byte & 0xC0 == 0x80).count();
+                star = Some((at, spans.len()));
+                spans.push(used..used);
             }
-            (Some(&byte), _) if byte == name[used] => (at, used) = (at + 1, used + 1),
-            (_, Some((after, from))) => {
-                (at, used, star) = (after, from + 1, Some((after, from + 1)))
+            (Some(b'?'), Some(_)) => {
+                let is_continuation = |byte: &&u8| **byte & 0xC0 == 0x80;
+                let end = used + 1 + name[used + 1..].iter().take_while(is_continuation).count();
+                spans.push(used..end);
+                (at, used) = (at + 1, end);
             }
-            _ => return false,
+            (wanted, found) if wanted == found => (at, used) = (at + 1, used + 1),
+            _ => {
+                let (after, index) = star.filter(|&(_, index)| spans[index].end < name.len())?;
+                spans.truncate(index + 1);
+                spans[index].end += 1;
+                (at, used) = (after, spans[index].end);
+            }
         }
     }
-    pattern[at..].iter().all(|&byte| byte == b'*')
+    Some(spans)
 }
 
-/// Whether a channel has this name, is in this group, or fits this glob.
-pub(crate) fn matches(pattern: &Text, channel: &ChannelInfo) -> bool {
-    channel.split_name().0 == pattern.as_bytes()
-        || glob(pattern.as_bytes(), channel.name.as_bytes())
+type RoleTest = fn(Role) -> bool;
+
+/// The first three divide all channels between them.
+const ROLE_PATTERNS: [(&str, RoleTest); 6] = [
+    ("@colour", Role::is_colour_or_alpha),
+    ("@ids", Role::is_id),
+    ("@data", |role| !role.is_colour_or_alpha() && !role.is_id()),
+    ("@alpha", |role| role == Role::Alpha),
+    ("@depth", |role| role == Role::Depth),
+    ("@color", Role::is_colour_or_alpha),
+];
+
+/// What some text stands for in one file.
+#[derive(Clone)]
+pub(super) enum Pattern {
+    /// A channel's name, a group's name or a glob.
+    Name(Text),
+    /// The same for names without their view: `diffuse` for `diffuse.left.R` and `diffuse.right.R`.
+    InEveryView(Text),
+    Role(RoleTest),
 }
 
-pub(crate) fn matches_any(patterns: &[Text], channel: &ChannelInfo) -> bool {
-    patterns.iter().any(|pattern| matches(pattern, channel))
-}
+impl Pattern {
+    /// The first reading of `text` that finds a channel in one of the parts.
+    pub fn resolve<'h>(
+        text: &Text,
+        headers: impl Iterator<Item = &'h Header> + Clone,
+    ) -> Result<Self> {
+        let is_called =
+            |(name, _): &(&str, _)| name.as_bytes().eq_ignore_ascii_case(text.as_bytes());
+        let role = ROLE_PATTERNS.into_iter().find(is_called).map(|(_, test)| Self::Role(test));
+        let by_name = [Self::Name(text.clone()), Self::InEveryView(text.clone())];
+        let finds_one = |pattern: &Self| {
+            let in_part = |header: &Header| {
+                (0..header.channels().len()).any(|at| pattern.matches(header, at))
+            };
+            headers.clone().any(in_part)
+        };
+        let is_role = role.is_some();
+        by_name
+            .into_iter()
+            .chain(role)
+            .find(finds_one)
+            .ok_or_else(|| no_match(text, is_role, headers))
+    }
 
-/// Whether a channel has this name or is in this group.
-pub(crate) fn is_called(name: &Text, channel: &ChannelInfo) -> bool {
-    channel.name == *name || channel.split_name().0 == name.as_bytes()
-}
-
-/// Fails unless `test` holds for each name and at least one of the channels.
-pub(crate) fn check_found<'a>(
-    names: impl IntoIterator<Item = &'a Text>,
-    channels: impl Iterator<Item = &'a ChannelInfo> + Clone,
-    test: fn(&Text, &ChannelInfo) -> bool,
-) -> Result<()> {
-    match names.into_iter().find(|name| !channels.clone().any(|channel| test(name, channel))) {
-        Some(name) => {
-            let known = listing(channels.map(ChannelInfo::name));
-            Err(error!(Argument, "{name:?} matches no channel; the channels are {known}"))
+    pub fn matches(&self, header: &Header, at: usize) -> bool {
+        let fits = |pattern: &Text, group: &[u8], name: &Text| {
+            group == pattern.as_bytes() || glob(pattern.as_bytes(), name.as_bytes()).is_some()
+        };
+        match self {
+            Self::Name(pattern) => {
+                let channel = &header.channels()[at];
+                fits(pattern, channel.split_name().0, &channel.name)
+            }
+            Self::InEveryView(pattern) => {
+                let meaning = &header.meanings()[at];
+                let name = in_group(meaning.group(), meaning.base_name());
+                fits(pattern, meaning.group().as_bytes(), &name)
+            }
+            Self::Role(test) => test(header.meanings()[at].role()),
         }
-        None => Ok(()),
     }
 }
 
-pub(crate) fn texts(names: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Vec<Text> {
-    names.into_iter().map(|name| name.as_ref().into()).collect()
+fn no_match<'h>(text: &Text, is_role: bool, headers: impl Iterator<Item = &'h Header>) -> Error {
+    let known = listing(headers.flat_map(Header::channels).map(ChannelInfo::name));
+    let error = error!(Argument, "{text:?} matches no channel; the channels are {known}");
+    if is_role || !text.as_bytes().starts_with(b"@") {
+        return error;
+    }
+    error.advise(&format!("the roles are {}", listing(ROLE_PATTERNS.map(|(name, _)| name))))
 }
 
-pub(crate) fn text_pairs(
-    pairs: impl IntoIterator<Item = (impl AsRef<[u8]>, impl AsRef<[u8]>)>,
-) -> Vec<(Text, Text)> {
-    pairs.into_iter().map(|(old, new)| (old.as_ref().into(), new.as_ref().into())).collect()
+/// Patterns of which each finds a channel.
+pub(crate) struct Patterns(Vec<Pattern>);
+
+impl Patterns {
+    /// Fails if a pattern matches nothing in any of the parts.
+    pub fn new<'h>(
+        texts: impl IntoIterator<Item = impl AsRef<[u8]>>,
+        headers: impl IntoIterator<Item = &'h Header, IntoIter: Clone>,
+    ) -> Result<Self> {
+        let headers = headers.into_iter();
+        let resolve = |text: Text| Pattern::resolve(&text, headers.clone());
+        texts.into_iter().map(|text| resolve(text.as_ref().into())).collect::<Result<_>>().map(Self)
+    }
+
+    /// The indices of the channels that some pattern matches or, unless `matching`, that none does.
+    pub fn channels(&self, header: &Header, matching: bool) -> Vec<usize> {
+        let matches = |at| self.0.iter().any(|pattern| pattern.matches(header, at));
+        (0..header.channels().len()).filter(|&at| matches(at) == matching).collect()
+    }
+}
+
+impl Header {
+    /// Overrides the role that is guessed for the channels that match a pattern of
+    /// [`Layer::select`](crate::Layer::select). That is recorded in the attribute `exrkitRoles`. Channels of
+    /// `u32` are ids whatever it says.
+    ///
+    /// ```
+    /// use exrkit::{ChannelInfo, Header, Rect, Role, SampleType};
+    ///
+    /// let channels = ["bent.R", "bent.G", "bent.B"].map(|name| ChannelInfo::new(name, SampleType::F16));
+    /// let mut header = Header::new(Rect::from_size(4, 4), channels)?;
+    /// header.set_role(["bent"], Role::Vector)?;
+    /// assert_eq!(header.meaning("bent.G")?.role(), Role::Vector);
+    /// # Ok::<(), exrkit::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If a pattern matches nothing.
+    pub fn set_role(
+        &mut self,
+        patterns: impl IntoIterator<Item = impl AsRef<[u8]>>,
+        role: Role,
+    ) -> Result<()> {
+        let chosen = Patterns::new(patterns, [&*self])?.channels(self, true);
+        self.declare_roles(chosen.into_iter().map(|at| (at, role)));
+        Ok(())
+    }
 }
 
 #[cfg(test)]
@@ -69,18 +166,23 @@ mod tests {
     use super::glob;
 
     #[test]
-    fn globs_backtrack_and_count_characters() {
-        let cases = [
-            ("*.R", "a.b.R", true),
-            ("*.R", "a.Red", false),
-            ("a*b*c", "abxbxc", true),
-            ("gr?ße", "größe", true),
-            ("?", "", false),
-            ("**", "", true),
-            ("R", "RY", false),
+    fn globs_backtrack_count_characters_and_say_what_they_matched() {
+        let cases: [(&str, &str, Option<&[&str]>); 9] = [
+            ("*.R", "a.b.R", Some(&["a.b"])),
+            ("*.R", "a.Red", None),
+            ("a*b*c", "abxbxc", Some(&["", "xbx"])),
+            ("*.?", "a.bc.d", Some(&["a.bc", "d"])),
+            ("gr?ße", "größe", Some(&["ö"])),
+            ("?", "", None),
+            ("**", "", Some(&["", ""])),
+            ("R", "RY", None),
+            ("RY", "R", None),
         ];
         for (pattern, name, expected) in cases {
-            assert_eq!(glob(pattern.as_bytes(), name.as_bytes()), expected, "{pattern} on {name}");
+            let spans = glob(pattern.as_bytes(), name.as_bytes());
+            let found =
+                spans.map(|spans| spans.into_iter().map(|span| &name[span]).collect::<Vec<_>>());
+            assert_eq!(found.as_deref(), expected, "{pattern} on {name}");
         }
     }
 }

@@ -100,11 +100,14 @@ impl Stack {
             };
             shuffle.0.iter().map(pick).collect()
         })?;
-        for (name, _) in
-            shuffle.0.iter().filter(|(name, pick)| *pick != Pick::Channel(name.clone()))
-        {
-            new.header.samples_replaced(name.as_bytes());
+        let mut sources = vec![None; shuffle.0.len()];
+        for (name, pick) in &shuffle.0 {
+            if let Pick::Channel(source) = pick {
+                let at = new.header.channel_index(name.as_bytes())?;
+                sources[at] = self.header.find_channel(source.as_bytes());
+            }
         }
+        new.header.follow_channels(&self.header, &sources);
         Ok(new)
     }
 }

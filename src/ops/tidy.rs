@@ -8,27 +8,33 @@
 use std::ops::Range;
 
 use crate::error::{Result, ensure, error};
+use crate::header::meaning::Change;
 use crate::limits::within;
 use crate::parallel::{self, Pool, Width};
-use crate::{DeepBuilder, DeepLayer, DeepState, Header, Layer, Sample, SampleType, Value};
+use crate::{
+    DeepBuilder, DeepLayer, DeepState, Header, Layer, Level, Role, Sample, SampleType, Value,
+};
 
 /// Overlapping volumes split into a number of pieces that grows with their square.
 const MAX_PIECES: u64 = 1 << 22;
 
+/// What splitting, merging and compositing do with a channel.
 #[derive(Clone, Copy, PartialEq)]
-enum Role {
+enum Treatment {
     Front,
     Back,
     Alpha,
     /// Premultiplied by that channel, or else opaque.
     Colour(Option<usize>),
-    /// Cannot be blended. Its bits travel in a float that is only ever moved.
-    Id,
+    /// Cannot be blended. The bits of an integer travel in a float that is only ever moved.
+    Id(SampleType),
 }
+
+const INTEGER: Treatment = Treatment::Id(SampleType::U32);
 
 /// What each value of a sample means.
 struct Roles {
-    roles: Vec<Role>,
+    roles: Vec<Treatment>,
     front: Option<usize>,
     back: Option<usize>,
     /// The alpha that decides which sample is seen first.
@@ -74,19 +80,17 @@ fn opacity(sample: &[f32], alpha: Option<usize>) -> f32 {
 impl Roles {
     fn new(header: &Header, merge_points: bool) -> Self {
         let (front, back) = (header.find_channel(b"Z"), header.find_channel(b"ZBack"));
-        let blendable = |at: &usize| header.channels()[*at].sample_type != SampleType::U32;
-        let roles = header.channels().iter().enumerate().map(|(at, channel)| match at {
-            _ if Some(at) == front => Role::Front,
-            _ if Some(at) == back => Role::Back,
-            _ if !blendable(&at) => Role::Id,
-            _ if channel.is_alpha() => Role::Alpha,
-            _ => Role::Colour(header.alpha_of(channel).filter(blendable)),
+        let channels = header.channels().iter().zip(header.meanings()).enumerate();
+        let roles = channels.map(|(at, (channel, meaning))| match meaning.role() {
+            _ if Some(at) == front => Treatment::Front,
+            _ if Some(at) == back => Treatment::Back,
+            role if role.is_id() => Treatment::Id(channel.sample_type),
+            Role::Alpha => Treatment::Alpha,
+            _ => Treatment::Colour(meaning.alpha()),
         });
         let roles: Vec<_> = roles.collect();
-        let alpha = header
-            .find_channel(b"A")
-            .filter(blendable)
-            .or(roles.iter().position(|&role| role == Role::Alpha));
+        let is_alpha = |at: &usize| roles[*at] == Treatment::Alpha;
+        let alpha = header.find_channel(b"A").filter(is_alpha).or((0..roles.len()).find(is_alpha));
         Self { roles, front, back, alpha, merge_points }
     }
 
@@ -106,14 +110,16 @@ impl Roles {
             Some((to - from) / (back - front)).filter(|fraction| !fraction.is_nan()).unwrap_or(1.0);
         for (at, (value, &role)) in piece.iter_mut().zip(&self.roles).enumerate() {
             *value = match role {
-                Role::Front => from,
-                Role::Back => to,
+                Treatment::Front => from,
+                Treatment::Back => to,
                 _ if whole => sample[at],
-                Role::Id => sample[at],
-                Role::Alpha => {
+                Treatment::Id(_) => sample[at],
+                Treatment::Alpha => {
                     opacity(sample, Some(at)) * split_factor(opacity(sample, Some(at)), fraction)
                 }
-                Role::Colour(alpha) => sample[at] * split_factor(opacity(sample, alpha), fraction),
+                Treatment::Colour(alpha) => {
+                    sample[at] * split_factor(opacity(sample, alpha), fraction)
+                }
             };
         }
     }
@@ -122,19 +128,19 @@ impl Roles {
     fn merge(&self, into: &mut [f32], piece: &[f32]) {
         for (at, &role) in self.roles.iter().enumerate() {
             match role {
-                Role::Colour(alpha) => {
+                Treatment::Colour(alpha) => {
                     into[at] = merged_colour(
                         (opacity(into, alpha), into[at]),
                         (opacity(piece, alpha), piece[at]),
                     )
                 }
-                Role::Id if opacity(piece, self.alpha) > opacity(into, self.alpha) => {
+                Treatment::Id(_) if opacity(piece, self.alpha) > opacity(into, self.alpha) => {
                     into[at] = piece[at]
                 }
                 _ => {}
             }
         }
-        for at in (0..self.roles.len()).filter(|&at| self.roles[at] == Role::Alpha) {
+        for at in (0..self.roles.len()).filter(|&at| self.roles[at] == Treatment::Alpha) {
             into[at] = merged_alpha(opacity(into, Some(at)), opacity(piece, Some(at)));
         }
     }
@@ -151,19 +157,19 @@ impl Roles {
             for (at, &role) in self.roles.iter().enumerate() {
                 match role {
                     // What is hidden adds nothing, even if it is infinite.
-                    Role::Colour(alpha) if clear(pixel, alpha) > 0.0 => {
+                    Treatment::Colour(alpha) if clear(pixel, alpha) > 0.0 => {
                         pixel[at] += clear(pixel, alpha) * sample[at]
                     }
-                    Role::Front | Role::Id if nth == 0 || (visible && !seen) => {
+                    Treatment::Front | Treatment::Id(_) if nth == 0 || (visible && !seen) => {
                         pixel[at] = sample[at]
                     }
-                    Role::Back if nth == 0 || (visible && clear(pixel, self.alpha) > 0.0) => {
+                    Treatment::Back if nth == 0 || (visible && clear(pixel, self.alpha) > 0.0) => {
                         pixel[at] = self.extent(sample).1
                     }
                     _ => {}
                 }
             }
-            for at in (0..self.roles.len()).filter(|&at| self.roles[at] == Role::Alpha) {
+            for at in (0..self.roles.len()).filter(|&at| self.roles[at] == Treatment::Alpha) {
                 pixel[at] += (1.0 - pixel[at]) * opacity(sample, Some(at));
             }
             seen |= visible;
@@ -173,7 +179,7 @@ impl Roles {
     /// The values with their ids as integers again.
     fn typed<'a>(&'a self, values: &'a [f32]) -> impl Iterator<Item = Sample> {
         let typed = |(&value, &role): (&f32, _)| {
-            if role == Role::Id { Sample::U32(value.to_bits()) } else { Sample::F32(value) }
+            if role == INTEGER { Sample::U32(value.to_bits()) } else { Sample::F32(value) }
         };
         values.iter().zip(self.roles.iter().cycle()).map(typed)
     }
@@ -198,7 +204,7 @@ impl Tidier {
         crate::memory::reserve(samples, range.len().saturating_mul(size))?;
         for at in range {
             samples.extend(layer.channels().iter().zip(&roles.roles).map(|(channel, &role)| {
-                if role == Role::Id {
+                if role == INTEGER {
                     f32::from_bits(channel.sample(at, 0))
                 } else {
                     channel.sample(at, 0)
@@ -293,7 +299,7 @@ impl DeepLayer {
     }
 
     /// Splits, merges and sorts the samples of the full level, so that in each pixel they ascend and
-    /// do not overlap. Of merged samples, the more opaque one keeps its `u32` ids.
+    /// do not overlap. Of merged samples, the more opaque one keeps its ids.
     ///
     /// # Errors
     /// If there is no channel `Z`, or about 3,000 volumes overlap in one pixel.
@@ -302,9 +308,10 @@ impl DeepLayer {
         roles.front.ok_or_else(|| {
             error!(Argument, "tidying needs depths, but there is no channel \"Z\"")
         })?;
-        let mut header = self.header().clone();
+        let mut header = self.header().for_level(Level::FULL)?;
         header.set("deepImageState", DeepState::Tidy)?;
-        header.remove("maxSamplesPerPixel")?;
+        header.outdate(Change::Values);
+        header.outdate(Change::SampleCounts);
         let mut builder = DeepBuilder::new(&header)?;
         self.tidy_rows(
             &roles,
@@ -327,7 +334,7 @@ impl DeepLayer {
     /// Points at the very same depth go over each other in their stored order, as in OpenImageIO; call
     /// [`tidy`](Self::tidy) first to have them merged.
     ///
-    /// `Z` and `u32` ids are those of the first sample that is not clear, and `ZBack` that of the last
+    /// `Z` and ids are those of the first sample that is not clear, and `ZBack` that of the last
     /// one that is seen. A pixel without samples is zero. Without an alpha, samples are opaque.
     ///
     /// ```
@@ -354,7 +361,7 @@ impl DeepLayer {
     /// Without depths, this trusts the stored order.
     pub(crate) fn flatten_anyhow(&self) -> Result<Layer> {
         let (roles, size) = (Roles::new(self.header(), false), self.channels().len());
-        let mut layer = Layer::zeroed(self.header().with_deep(false)?.for_cut(self.rect())?)?;
+        let mut layer = Layer::zeroed(self.header().with_deep(false)?.for_level(Level::FULL)?)?;
         let (mut view, mut typed) = (layer.view_mut()?, Vec::new());
         self.tidy_rows(
             &roles,
@@ -364,7 +371,7 @@ impl DeepLayer {
                 roles.flatten(samples, &mut row[start..]);
             },
             |y, row| {
-                if roles.roles.contains(&Role::Id) {
+                if roles.roles.contains(&INTEGER) {
                     typed.clear();
                     typed.extend(roles.typed(&row));
                     view.set_row(y, &typed);

@@ -1,22 +1,8 @@
 //! Which channels make a picture, whatever a renderer called them.
 
 use super::PictureKind;
-use crate::header::split_at_last_dot;
-use crate::{ChannelInfo, Header, Text, Value};
-
-const BEAUTY: [&str; 11] = [
-    "rgba",
-    "rgb",
-    "beauty",
-    "combined",
-    "composite",
-    "color",
-    "colour",
-    "ci",
-    "image",
-    "main",
-    "final",
-];
+use crate::header::meaning::{Beauty, Component};
+use crate::{Header, Role, Text};
 
 /// Some channels of a part, seen as a picture.
 #[derive(Clone, Debug)]
@@ -30,97 +16,104 @@ pub(super) struct Choice {
     pub left_over: bool,
 }
 
+impl Choice {
+    /// The channels that are shown as red, green and blue.
+    pub fn shown(&self) -> impl Iterator<Item = usize> {
+        self.channels[..3].iter().flatten().copied()
+    }
+}
+
 fn of_group(header: &Header, name: Text, members: &[usize]) -> Choice {
-    let info = |at: usize| &header.channels()[at];
-    let find =
-        |test: &dyn Fn(&ChannelInfo) -> bool| members.iter().copied().find(|&at| test(info(at)));
-    let named = |base: &str| find(&|channel| channel.is_one_of(&[base]));
-    let alpha = named("a").or(named("alpha"));
+    use Component::*;
+    let meaning = |at: usize| &header.meanings()[at];
+    let find = |wanted| members.iter().copied().find(|&at| meaning(at).component == wanted);
+    let chroma = [b"ry", b"by"].map(|base| {
+        let is_it = |&at: &usize| meaning(at).base_name().as_bytes().eq_ignore_ascii_case(base);
+        members.iter().copied().find(is_it)
+    });
+    let alpha = find(Alpha);
     let others: Vec<usize> = members.iter().copied().filter(|&at| Some(at) != alpha).collect();
-    let rgb = [0, 1, 2].map(|primary| find(&|channel| channel.primary() == Some(primary)));
-    let (kind, [red, green, blue]) = match (named("x"), named("y"), &others[..]) {
+    let rgb = [0, 1, 2].map(|primary| find(Primary(primary)));
+    let is_primary = |at: usize| rgb.contains(&Some(at));
+    let grey = others.iter().copied().find(|&at| meaning(at).is_light() && !is_primary(at));
+    let (kind, [red, green, blue]) = match (grey, &others[..]) {
         _ if rgb.iter().flatten().count() > 1 => (PictureKind::Colour, rgb),
-        (_, luminance, _) if named("ry").or(named("by")).is_some() => {
-            (PictureKind::LuminanceChroma, [luminance, named("ry"), named("by")])
-        }
-        (None, Some(luminance), _) => (PictureKind::Grey, [Some(luminance); 3]),
-        (Some(x), Some(y), _) => (PictureKind::Vector, [Some(x), Some(y), named("z")]),
-        (.., []) => {
-            return Choice {
-                name,
-                kind: PictureKind::Data,
-                channels: [alpha, alpha, alpha, None],
-                left_over: false,
-            };
-        }
-        (.., &[only]) => (PictureKind::Data, [Some(only); 3]),
+        _ if chroma != [None; 2] => (PictureKind::LuminanceChroma, [find(Y), chroma[0], chroma[1]]),
+        (Some(_), _) => (PictureKind::Grey, [grey; 3]),
+        _ if find(X).and(find(Y)).is_some() => (PictureKind::Vector, [X, Y, Z].map(find)),
+        (_, []) => (PictureKind::Data, [alpha; 3]),
+        (_, &[only]) => (PictureKind::Data, [Some(only); 3]),
         _ if rgb != [None; 3] => (PictureKind::Colour, rgb),
-        _ if named("u").and(named("v")).is_some() => {
-            (PictureKind::Vector, [named("u"), named("v"), named("w")])
-        }
-        (.., &[first, ..]) => (PictureKind::Data, [named("z").or(Some(first)); 3]),
+        _ if find(U).and(find(V)).is_some() => (PictureKind::Vector, [U, V, W].map(find)),
+        (_, &[first, ..]) => (PictureKind::Data, [find(Y).or(find(Z)).or(Some(first)); 3]),
     };
-    Choice { name, kind, channels: [red, green, blue, alpha], left_over: false }
+    let channels = [red, green, blue, alpha.filter(|_| !others.is_empty())];
+    let mut choice = Choice { name, kind, channels, left_over: false };
+    // Normals and ids are often stored under the names of colours.
+    let roles: Vec<Role> = choice.shown().map(|at| meaning(at).role()).collect();
+    if roles.iter().any(|role| role.is_id()) {
+        choice.kind = PictureKind::Ids;
+    } else if kind == PictureKind::Colour && !roles.contains(&Role::Colour) {
+        choice.kind = PictureKind::Vector;
+    }
+    choice
 }
 
 /// A picture for each group, each followed by one for every channel that it does not show in colour.
 pub(super) fn choices(header: &Header) -> Vec<Choice> {
     let mut choices = Vec::new();
-    let ids: Vec<bool> = header.id_channels().collect();
     for (group, members) in header.members() {
-        let mut choice = of_group(header, group, &members);
-        if choice.channels[..3].iter().flatten().any(|&at| ids[at]) {
-            choice.kind = PictureKind::Ids;
-        }
+        let choice = of_group(header, group, &members);
         // A Cryptomatte group's "alpha" is the coverage of another rank, and no picture.
-        let shown =
-            if choice.kind == PictureKind::Ids && choice.channels[3].is_some_and(|at| ids[at]) {
-                4
-            } else {
-                3
-            };
+        let is_id = |at: usize| header.meanings()[at].role().is_id();
+        let shown = if choice.kind == PictureKind::Ids && choice.channels[3].is_some_and(is_id) {
+            4
+        } else {
+            3
+        };
         let rest = members.into_iter().filter(|&at| !choice.channels[..shown].contains(&Some(at)));
-        let alone = rest.map(|at| alone(header, at, ids[at]));
-        choices.extend([choice.clone()].into_iter().chain(alone));
+        choices.extend([choice.clone()].into_iter().chain(rest.map(|at| alone(header, at))));
     }
     choices
 }
 
-pub(super) fn alone(header: &Header, at: usize, id: bool) -> Choice {
-    let (name, kind) = (
-        header.channels()[at].name().clone(),
-        if id { PictureKind::Ids } else { PictureKind::Data },
-    );
+pub(super) fn alone(header: &Header, at: usize) -> Choice {
+    let name = header.channels()[at].name().clone();
+    let kind =
+        if header.meanings()[at].role().is_id() { PictureKind::Ids } else { PictureKind::Data };
     Choice { name, kind, channels: [Some(at), Some(at), Some(at), None], left_over: true }
 }
 
-fn is_beauty(name: &[u8]) -> bool {
-    BEAUTY.iter().any(|word| split_at_last_dot(name).1.eq_ignore_ascii_case(word.as_bytes()))
+/// How far a choice is from being the file's main picture. Earlier fields weigh more.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Distance {
+    left_over: bool,
+    not_light: bool,
+    deep: bool,
+    beauty: Beauty,
+    other_view: bool,
+    in_group: bool,
+    opaque: bool,
 }
 
-/// Ranks the choices of a part: the least is the file's picture. `first` is the file's first header.
-pub(super) fn ranking(first: &Header, header: &Header) -> impl Fn(&Choice) -> [bool; 7] + use<> {
-    let views = match header.get("multiView") {
-        Some(Value::Texts(views)) => views,
-        _ => Vec::new(),
-    };
-    let (default_view, views) =
-        (views.first().cloned(), views.into_iter().collect::<std::collections::HashSet<_>>());
-    let other_part = header.get("view").is_some_and(|view| Some(view) != first.get("view"));
-    let beauty_part = header
-        .name()
-        .is_some_and(|name| name.as_bytes().split(|byte| b"._".contains(byte)).any(is_beauty));
-    let deep = header.is_deep();
-    move |choice| {
-        let (before, last) = split_at_last_dot(choice.name.as_bytes());
-        let view = views.get(&Text::from(last));
-        let group = if view.is_some() { before } else { choice.name.as_bytes() };
-        let colour = matches!(
-            choice.kind,
-            PictureKind::Colour | PictureKind::LuminanceChroma | PictureKind::Grey
-        );
-        let other_view = other_part || (view.is_some() && view != default_view.as_ref());
-        let (root, beauty) = (group.is_empty(), is_beauty(group));
-        [choice.left_over, !colour, other_view, deep, !root, !beauty, !beauty_part]
+impl Distance {
+    pub fn new(header: &Header, choice: &Choice, default_view: Option<&Text>) -> Self {
+        let meaning = &header.meanings()[choice.shown().next().expect("a picture shows something")];
+        let beauty = match meaning.beauty() {
+            // An ungrouped grey beside a named beauty is rather a mask than the picture.
+            Beauty::Unnamed if choice.kind == PictureKind::Grey => Beauty::Vaguely,
+            // Nor is a pass in a group the picture because its name holds a word such as `rgb`.
+            Beauty::InPassing if *meaning.group() != "" => Beauty::Not,
+            beauty => beauty,
+        };
+        Self {
+            left_over: choice.left_over,
+            not_light: !choice.kind.is_light(),
+            deep: header.is_deep(),
+            beauty,
+            other_view: meaning.view().is_some_and(|view| Some(view) != default_view),
+            in_group: *meaning.group() != "",
+            opaque: choice.channels[3].is_none(),
+        }
     }
 }

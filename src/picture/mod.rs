@@ -4,8 +4,10 @@ mod choose;
 mod chroma;
 mod preview;
 mod rgba;
+mod shade;
+mod srgb;
 
-use choose::Choice;
+use choose::{Choice, Distance};
 pub use rgba::{Rgba, read_rgba, write_rgb, write_rgb_from_fn, write_rgba, write_rgba_from_fn};
 
 use crate::codec::{Rows, Spacing};
@@ -26,12 +28,18 @@ pub enum PictureKind {
     LuminanceChroma,
     /// Luminance alone.
     Grey,
-    /// `X Y Z` or `U V W`, given as red, green and blue.
+    /// `X Y Z`, `U V W`, or `R G B` that are not colour, given as red, green and blue.
     Vector,
     /// One channel of other data, such as depth, given as grey.
     Data,
-    /// Integer or Cryptomatte ids.
+    /// Ids: integers, an index pass or Cryptomatte.
     Ids,
+}
+
+impl PictureKind {
+    fn is_light(self) -> bool {
+        matches!(self, Self::Colour | Self::LuminanceChroma | Self::Grey)
+    }
 }
 
 /// Channels of an open file that are read as RGBA. A missing colour is 0, a missing alpha 1, and
@@ -60,14 +68,15 @@ pub struct Picture<'r> {
 impl Reader<'_> {
     /// The file's main picture.
     ///
-    /// Colour comes before data, and the default view before others. Then the channels without a
-    /// group are preferred, then a group with a name such as `beauty` or `ViewLayer.Combined`, and
-    /// then the first.
+    /// Colour comes before data. Then comes the beauty, in whichever part: channels without a name for
+    /// their group or part, or else with one such as `beauty` or `ViewLayer.Combined`. Then the default view
+    /// is preferred, then a picture with alpha, and then the first.
     pub fn picture(&self) -> Picture<'_> {
         self.best(|_| true).expect("a file has a part, and a part a channel")
     }
 
-    /// The picture of the group, the part or the single channel with this name.
+    /// The picture of the group, the part or the single channel with this name. A group may be named
+    /// without its view, and is then that of the default one.
     ///
     /// # Errors
     /// If there is none. The message lists the names.
@@ -79,17 +88,18 @@ impl Reader<'_> {
         let channel = || {
             let mut parts = (0..self.headers().len()).flat_map(|index| self.part(index));
             parts.find_map(|selection| {
-                let (header, at) =
-                    (selection.header(), selection.header().find_channel(name.as_bytes())?);
-                Some(Picture {
-                    choice: choose::alone(header, at, header.id_channels().nth(at)?),
-                    selection,
-                })
+                let at = selection.header().find_channel(name.as_bytes())?;
+                Some(Picture { choice: choose::alone(selection.header(), at), selection })
             })
+        };
+        let in_default_view = |picture: &Picture| {
+            let mut shown = picture.choice.shown();
+            shown.any(|at| *picture.header().meanings()[at].group() == name)
         };
         self.best(|picture| picture.choice.name == name)
             .or_else(in_part)
             .or_else(channel)
+            .or_else(|| self.best(in_default_view))
             .ok_or_else(|| {
                 let names =
                     listing(self.pictures().iter().map(Picture::name).filter(|name| *name != ""));
@@ -114,15 +124,11 @@ impl Reader<'_> {
     }
 
     fn best(&self, allowed: impl Fn(&Picture) -> bool) -> Option<Picture<'_>> {
-        let rankings: Vec<_> = self
-            .headers()
-            .iter()
-            .map(|header| choose::ranking(&self.headers()[0], header))
-            .collect();
-        self.pictures()
-            .into_iter()
-            .filter(allowed)
-            .min_by_key(|picture| rankings[picture.part()](&picture.choice))
+        let default_view = self.headers().iter().find_map(crate::Header::default_view);
+        let distance = |picture: &Picture| {
+            Distance::new(picture.header(), &picture.choice, default_view.as_ref())
+        };
+        self.pictures().into_iter().filter(allowed).min_by_key(distance)
     }
 }
 
@@ -229,7 +235,7 @@ impl<'r> Picture<'r> {
         let around = Rect::spanning(widen(band.rect().xs()), widen(band.rect().ys()));
         let area =
             around.intersection(window).unwrap_or(window).grown_to(self.header().sampling_cell());
-        let layer: Layer = match band.clone().region(area).read_part()? {
+        let layer: Layer = match band.clone().region(area).read_band()? {
             Part::Flat(layer) => layer,
             Part::Deep(layer) => layer.flatten_anyhow()?,
         };
@@ -241,7 +247,7 @@ impl<'r> Picture<'r> {
         let mut colour =
             [channel(0, if chroma { 0.5 } else { 0.0 })?, channel(1, 0.0)?, channel(2, 0.0)?];
         if chroma {
-            let space = self.header().chromaticities().unwrap_or(Chromaticities::REC_709);
+            let space = self.header().known_chromaticities().unwrap_or(Chromaticities::REC_709);
             colour = chroma::reconstruct(colour.each_ref(), width, height, space)?;
         }
         let [red, green, blue] = colour;

@@ -14,7 +14,7 @@ pub use selection::Selection;
 
 use crate::chunk::{Chunk, Directory, Listing, Table};
 use crate::error::{Error, ErrorKind, Result, ensure, error, listing};
-use crate::header::{parse, part_at};
+use crate::header::{meaning, parse, part_at};
 use crate::io::{Cursor, Input};
 use crate::parallel::lock;
 use crate::warning::Warnings;
@@ -71,8 +71,9 @@ impl<'a> Reader<'a> {
             Warnings { list: Vec::new(), strict: options.common.strict, place: path.clone() };
         let mut cursor = Cursor::new(&*input);
         let parsed = parse::headers(&mut cursor, &options.limits, &mut warnings);
-        let (directory, headers) =
+        let (directory, mut headers) =
             Directory::new(parsed.map_err(|error| error.in_file(&path))?, cursor.position());
+        meaning::tie_to_new_file(&mut headers);
         Ok(Self {
             input,
             options: options.clone(),

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use super::Rewrite;
 use crate::error::{Result, ensure};
 use crate::ops::grade::check_alpha;
-use crate::ops::merge::part_name;
-use crate::ops::patterns::{check_found, is_called, matches, matches_any, text_pairs, texts};
-use crate::{ChannelInfo, Header, Layer, Part, Shuffle, Text};
+use crate::ops::patterns::Patterns;
+use crate::ops::rename::Renaming;
+use crate::sample::overflow::Overflows;
+use crate::{Header, Layer, Part, Role, Shuffle};
 
 impl<'r> Rewrite<'r> {
     /// Keeps the channels of [`Layer::select`]. A part that has none of them is left out.
@@ -15,7 +16,7 @@ impl<'r> Rewrite<'r> {
     /// # Errors
     /// If a pattern matches nothing in any part.
     pub fn select(&mut self, patterns: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Result<()> {
-        self.filter(texts(patterns), true)
+        self.filter(patterns, true)
     }
 
     /// Keeps the channels of [`Layer::without`]. A part that has no others is left out.
@@ -23,7 +24,7 @@ impl<'r> Rewrite<'r> {
     /// # Errors
     /// If a pattern matches nothing in any part, or no channel is left.
     pub fn without(&mut self, patterns: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Result<()> {
-        self.filter(texts(patterns), false)
+        self.filter(patterns, false)
     }
 
     /// Applies [`Layer::rename`] wherever the old names exist.
@@ -34,13 +35,24 @@ impl<'r> Rewrite<'r> {
         &mut self,
         pairs: impl IntoIterator<Item = (impl AsRef<[u8]>, impl AsRef<[u8]>)>,
     ) -> Result<()> {
-        let pairs = text_pairs(pairs);
-        check_found(pairs.iter().map(|(old, _)| old), self.all_channels(), is_called)?;
-        let olds: Vec<Text> = pairs.iter().map(|(old, _)| old.clone()).collect();
-        let has_one = |header: &Header| {
-            header.channels().iter().any(|channel| olds.iter().any(|old| is_called(old, channel)))
-        };
-        self.map_where(has_one, move |part| part.restacked(|stack| stack.rename(&pairs)))
+        let renaming = Renaming::new(pairs, self.planned())?;
+        self.update(|plan| plan.regroup(renaming.apply_to(&plan.header)?))
+    }
+
+    /// Applies [`Header::set_role`] wherever the patterns match.
+    ///
+    /// # Errors
+    /// If a pattern matches nothing in any part.
+    pub fn set_role(
+        &mut self,
+        patterns: impl IntoIterator<Item = impl AsRef<[u8]>>,
+        role: Role,
+    ) -> Result<()> {
+        let patterns = Patterns::new(patterns, self.planned())?;
+        self.edit_headers(|header| {
+            header.declare_roles(patterns.channels(header, true).into_iter().map(|at| (at, role)));
+            Ok(())
+        })
     }
 
     /// Applies [`Layer::shuffle`] to the parts that have all its sources.
@@ -50,7 +62,7 @@ impl<'r> Rewrite<'r> {
     pub fn shuffle(&mut self, shuffle: &Shuffle) -> Result<()> {
         self.headers().map(|header| shuffle.check(header)).reduce(Result::or).unwrap_or(Ok(()))?;
         let own = shuffle.clone();
-        self.map_where(|header| shuffle.check(header).is_ok(), move |part| part.shuffle(&own))
+        self.map_where(|header| shuffle.check(header).is_ok(), move |part, _| part.shuffle(&own))
     }
 
     /// Applies [`Layer::premultiply`] to the flat parts that have colour and alpha.
@@ -58,7 +70,7 @@ impl<'r> Rewrite<'r> {
     /// # Errors
     /// If none has.
     pub fn premultiply(&mut self) -> Result<()> {
-        self.use_alpha(Layer::premultiply)
+        self.use_alpha(Layer::premultiply_counting)
     }
 
     /// Applies [`Layer::unpremultiply`] to the flat parts that have colour and alpha.
@@ -66,7 +78,7 @@ impl<'r> Rewrite<'r> {
     /// # Errors
     /// If none has.
     pub fn unpremultiply(&mut self) -> Result<()> {
-        self.use_alpha(Layer::unpremultiply)
+        self.use_alpha(Layer::unpremultiply_counting)
     }
 
     /// Applies [`DeepLayer::flatten`](crate::DeepLayer::flatten) to the deep parts.
@@ -74,7 +86,7 @@ impl<'r> Rewrite<'r> {
     /// # Errors
     /// If one has no depths.
     pub fn flatten(&mut self) -> Result<()> {
-        self.map_where(Header::is_deep, |part| match part {
+        self.map_where(Header::is_deep, |part, _| match part {
             Part::Deep(layer) => layer.flatten().map(Part::Flat),
             flat => Ok(flat),
         })
@@ -92,41 +104,38 @@ impl<'r> Rewrite<'r> {
                 plans.push(plan.clone());
                 continue;
             }
-            for (group, members) in plan.header.members() {
-                let (mut one, whole) = (plan.clone(), &plan.header);
-                one.header =
-                    whole.with_channels(members.iter().map(|&at| whole.channels()[at].clone()))?;
-                one.header.set("name", part_name(whole, &group, self.plans.len() > 1))?;
+            for group in plan.header.split_groups(self.plans.len() > 1)? {
+                let mut one = plan.clone();
+                one.regroup(group)?;
                 plans.push(one);
             }
         }
-        self.plans = plans;
+        self.replace(plans);
         Ok(())
     }
 
-    fn all_channels(&self) -> impl Iterator<Item = &ChannelInfo> + Clone {
-        self.plans.iter().flat_map(|plan| plan.header.channels())
+    fn filter(
+        &mut self,
+        patterns: impl IntoIterator<Item = impl AsRef<[u8]>>,
+        keep: bool,
+    ) -> Result<()> {
+        let patterns = Patterns::new(patterns, self.planned())?;
+        let mut plans = Vec::new();
+        for plan in &self.plans {
+            let kept = patterns.channels(&plan.header, keep);
+            if !kept.is_empty() {
+                let mut less = plan.clone();
+                less.regroup(plan.header.keeping(kept)?)?;
+                plans.push(less);
+            }
+        }
+        ensure!(!plans.is_empty(), Argument, "no channel would be left");
+        self.replace(plans);
+        Ok(())
     }
 
-    /// Only the headers change, so that the other channels need not be decoded.
-    fn filter(&mut self, patterns: Vec<Text>, keep: bool) -> Result<()> {
-        check_found(&patterns, self.all_channels(), matches)?;
-        let kept = |channel: &&ChannelInfo| matches_any(&patterns, channel) == keep;
-        ensure!(
-            self.all_channels().any(|channel| kept(&channel)),
-            Argument,
-            "no channel would be left"
-        );
-        self.plans.retain(|plan| plan.header.channels().iter().any(|channel| kept(&channel)));
-        self.edit_headers(|header| {
-            header
-                .with_channels(header.channels().iter().filter(kept).cloned())
-                .map(|less| *header = less)
-        })
-    }
-
-    fn use_alpha(&mut self, change: fn(&mut Layer) -> Result<()>) -> Result<()> {
-        let flat = self.plans.iter().map(|plan| &plan.header).filter(|header| !header.is_deep());
+    fn use_alpha(&mut self, change: fn(&mut Layer, &Overflows) -> Result<()>) -> Result<()> {
+        let flat = self.planned().filter(|header| !header.is_deep());
         ensure!(
             flat.clone().count() > 0,
             Argument,
@@ -135,9 +144,9 @@ impl<'r> Rewrite<'r> {
         check_alpha(flat)?;
         self.map_where(
             |header| !header.is_deep() && check_alpha([header].into_iter()).is_ok(),
-            move |mut part| {
+            move |mut part, overflows| {
                 if let Part::Flat(layer) = &mut part {
-                    change(layer)?;
+                    change(layer, overflows)?;
                 }
                 Ok(part)
             },
@@ -147,7 +156,7 @@ impl<'r> Rewrite<'r> {
     pub(super) fn map_where(
         &mut self,
         applies: impl Fn(&Header) -> bool,
-        step: impl Fn(Part) -> Result<Part> + Send + Sync + 'r,
+        step: impl Fn(Part, &Overflows) -> Result<Part> + Send + Sync + 'r,
     ) -> Result<()> {
         let step = Arc::new(step);
         self.update(|plan| if applies(&plan.header) { plan.push(step.clone()) } else { Ok(()) })

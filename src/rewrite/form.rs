@@ -2,6 +2,7 @@
 
 use crate::error::Result;
 use crate::ops::crop::corner;
+use crate::sample::overflow::Overflows;
 use crate::{ChannelInfo, DeepBuilder, Header, Layer, Part, Rect};
 
 /// What the edits of a header between two steps make of the pixels.
@@ -14,8 +15,8 @@ pub(super) struct Form {
 
 impl Form {
     /// The band in this form.
-    pub fn impose(&self, band: &Part) -> Result<Part> {
-        let (band, window) = (conform(band, &self.header)?, band.header().data_window());
+    pub fn impose(&self, band: &Part, overflows: &Overflows) -> Result<Part> {
+        let (band, window) = (conform(band, &self.header, overflows)?, band.header().data_window());
         match self.kept.map_or(Some(window), |kept| kept.intersection(window)) {
             Some(inside) if inside == window => Ok(band),
             Some(inside) => band.reframe(inside)?.reframe(window),
@@ -36,15 +37,14 @@ pub(super) fn blank_corner(header: &Header) -> Result<Part> {
 }
 
 /// The band with the channels, the types and the attributes of `header`.
-pub(super) fn conform(band: &Part, header: &Header) -> Result<Part> {
+pub(super) fn conform(band: &Part, header: &Header, overflows: &Overflows) -> Result<Part> {
     band.restacked(|stack| {
-        let channel =
-            |info: &ChannelInfo| stack.channel(info.name.as_bytes())?.convert(info.sample_type);
+        let channel = |info: &ChannelInfo| {
+            stack.channel(info.name.as_bytes())?.convert_counting(info.sample_type, overflows)
+        };
         let mut new = stack.map_levels(|_, _| header.channels().iter().map(channel).collect())?;
-        new.header = header
-            .with_channels_of(&new.header)
-            .with_deep(stack.header.is_deep())?
-            .for_cut(stack.header.data_window())?;
+        new.header =
+            header.with_deep(stack.header.is_deep())?.for_cut(stack.header.data_window())?;
         Ok(new)
     })
 }

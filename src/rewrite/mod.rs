@@ -8,11 +8,12 @@ use std::fmt;
 
 use self::plan::Plan;
 use crate::error::Result;
+use crate::header::meaning;
 use crate::ops::crop::{auto_windows, check_crop};
 use crate::warning::Warnings;
 use crate::{
-    Compression, CropWindow, Header, Part, Reader, Rect, Sink, Warning, WarningKind, WriteOptions,
-    Writer,
+    Compression, CropWindow, Header, Part, Reader, Rect, Role, Sink, Text, Warning, WarningKind,
+    WriteOptions, Writer,
 };
 
 /// A plan to write the parts of open files to a new file, with changes, in bounded memory.
@@ -38,26 +39,31 @@ use crate::{
 #[must_use = "nothing happens before `write`"]
 pub struct Rewrite<'r> {
     plans: Vec<Plan<'r>>,
+    filling: Vec<(Text, Role)>,
 }
 
 impl<'r> Rewrite<'r> {
     /// All parts of a file, unchanged.
     pub fn new(reader: &'r Reader) -> Self {
         let parts = (0..reader.headers().len()).flat_map(|index| reader.stored_part(index));
-        Self { plans: parts.map(Plan::new).collect() }
+        Self { plans: parts.map(Plan::new).collect(), ..Self::default() }
     }
 
-    /// The headers as they are planned.
+    /// The headers as they are planned. What they inherit, and the attributes of ids that have left the
+    /// file, are settled when it is written.
     pub fn headers(&self) -> impl ExactSizeIterator<Item = &Header> {
-        self.plans.iter().map(|plan| &plan.header)
+        self.planned()
     }
 
-    /// One of the parts, as a plan of its own.
+    /// One of the parts, as a plan of its own. It takes along the colour space, the Cryptomatte sets
+    /// and the ID manifest that it has from the others.
     ///
     /// # Errors
     /// If there is no such part.
     pub fn part(&self, index: usize) -> Result<Self> {
-        Ok(Self { plans: vec![crate::header::part_at(self.plans.iter(), index)?.clone()] })
+        let mut one = Self::default();
+        one.replace(vec![crate::header::part_at(self.plans.iter(), index)?.clone()]);
+        Ok(one)
     }
 
     /// Adds the parts of another plan after these.
@@ -67,7 +73,8 @@ impl<'r> Rewrite<'r> {
 
     /// Changes each header. The pixels follow: they are recompressed, retiled, converted to other
     /// types, cut or padded to another window, and given the levels that the header declares.
-    /// Channels may be left out, but not added; that takes [`map`](Self::map).
+    /// Channels may be left out, but not added; that takes [`map`](Self::map). Attributes that the
+    /// change makes untrue are updated or dropped, unless `edit` has set them itself.
     ///
     /// Windows apply in turn. Types are converted once before each step and once at the end, and
     /// levels are made last, unless the source's still fit.
@@ -128,15 +135,26 @@ impl<'r> Rewrite<'r> {
     /// # Errors
     /// If a pattern matches nothing in any part, or a chunk cannot be read.
     pub fn auto_crop(&mut self, patterns: &[&str], windows: CropWindow) -> Result<Option<Rect>> {
-        let headers: Vec<_> = self.plans.iter().map(|plan| &plan.header).collect();
-        let (content, windows) = auto_windows(&headers, patterns, windows, |index, patterns| {
-            self.plans[index].bounds(patterns)
+        let headers: Vec<_> = self.planned().collect();
+        let found = auto_windows(&headers, patterns, windows, |index, channels| {
+            self.plans[index].bounds(channels)
         })?;
-        let mut windows = windows.into_iter();
+        let describe = |&(part, at): &(usize, usize)| {
+            let header: &Header = headers[part];
+            (header.channels()[at].name.clone(), header.meanings()[at].role())
+        };
+        self.filling = found.filling.iter().map(describe).collect();
+        let mut windows = found.windows.into_iter();
         self.edit_headers(|header| {
             header.for_cut(windows.next().unwrap_or_default()).map(|cut| *header = cut)
         })?;
-        Ok(content)
+        Ok(found.content)
+    }
+
+    /// If the last [`auto_crop`](Self::auto_crop) found nothing to cut, the channels that fill the frame,
+    /// with their roles. A far depth usually does; the pattern `@alpha` passes over it.
+    pub fn filling_channels(&self) -> impl ExactSizeIterator<Item = (&Text, Role)> + Clone {
+        self.filling.iter().map(|(name, role)| (name, *role))
     }
 
     /// Passes the pixels through `step`, which gets a band of rows at a time. It may change the
@@ -154,7 +172,7 @@ impl<'r> Rewrite<'r> {
     /// # Errors
     /// The first that `step` returns. The plan is then unchanged.
     pub fn map(&mut self, step: impl Fn(Part) -> Result<Part> + Send + Sync + 'r) -> Result<()> {
-        self.map_where(|_| true, step)
+        self.map_where(|_| true, move |band, _| step(band))
     }
 
     /// Writes the file. The sink may be the path of a source.
@@ -186,7 +204,12 @@ impl<'r> Rewrite<'r> {
         let mut warnings =
             Warnings { list: Vec::new(), strict: options.common.strict, place: sink.name() };
         self.warn_of_loss(&mut warnings).map_err(|error| error.in_file(&sink.name()))?;
-        let mut writer = Writer::create_with(sink, self.headers().cloned(), options)?;
+        let is_copied = |index: usize| self.plans[index].copies_chunks();
+        let mut headers: Vec<_> = self.planned().cloned().collect();
+        for (_, header) in headers.iter_mut().enumerate().filter(|&(index, _)| !is_copied(index)) {
+            header.outdate_if_lossy();
+        }
+        let mut writer = Writer::start(sink, headers, &is_copied, options)?;
         self.plans
             .iter()
             .enumerate()
@@ -215,8 +238,20 @@ impl<'r> Rewrite<'r> {
             let label = (self.plans.len() > 1).then(|| plan.header.label(index));
             change(plan).map_err(|error| label.into_iter().fold(error, crate::Error::at))?;
         }
-        self.plans = plans;
+        self.replace(plans);
         Ok(())
+    }
+
+    /// Takes these plans, and brings up to date what they inherit from each other.
+    fn replace(&mut self, mut plans: Vec<Plan<'r>>) {
+        let mut headers: Vec<_> = plans.iter().map(|plan| plan.header.clone()).collect();
+        meaning::link(&mut headers);
+        plans.iter_mut().zip(headers).for_each(|(plan, header)| plan.header = header);
+        self.plans = plans;
+    }
+
+    fn planned(&self) -> impl ExactSizeIterator<Item = &Header> + Clone {
+        self.plans.iter().map(|plan| &plan.header)
     }
 }
 

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use super::form::{Form, blank_corner, conform};
 use crate::error::{Result, ensure};
-use crate::ops::patterns::matches_any;
+use crate::header::meaning::Regrouped;
 use crate::read::StoredPart;
-use crate::{
-    ChannelInfo, Compression, Header, Level, LineOrder, Part, Rect, Selection, Text, Writer,
-};
+use crate::sample::overflow::Overflows;
+use crate::{ChannelInfo, Compression, Header, Level, LineOrder, Part, Rect, Selection, Writer};
 
-type Step<'r> = Arc<dyn Fn(Part) -> Result<Part> + Send + Sync + 'r>;
+/// Changes a band, and counts the samples that this makes too large.
+type Step<'r> = Arc<dyn Fn(Part, &Overflows) -> Result<Part> + Send + Sync + 'r>;
 
 #[derive(Clone)]
 pub(super) struct Plan<'r> {
@@ -20,6 +20,8 @@ pub(super) struct Plan<'r> {
     steps: Vec<(Form, Step<'r>)>,
     /// That of the [`Form`] after the last step.
     kept: Option<Rect>,
+    /// Whether a step may do more than rename channels.
+    changes_samples: bool,
     /// Whether the caller named the codec, even if it is the source's.
     pub codec_named: bool,
 }
@@ -31,6 +33,7 @@ impl<'r> Plan<'r> {
             header: source.header.clone(),
             steps: Vec::new(),
             kept: None,
+            changes_samples: false,
             codec_named: false,
         }
     }
@@ -51,6 +54,7 @@ impl<'r> Plan<'r> {
                 "channel {name:?} has sampling {old:?}, which cannot become {sampling:?}"
             );
         }
+        self.header.follow_edit(&before);
         let (old, new) = (before.data_window(), self.header.data_window());
         if old != new {
             self.kept = Some(self.kept.unwrap_or(old).intersection(new).unwrap_or_default());
@@ -62,33 +66,61 @@ impl<'r> Plan<'r> {
         let (shown, band) = (self.header.clone(), blank_corner(&self.header)?);
         // A band has one level, whatever the part has.
         let tiles = band.header().tiles();
-        self.header = apply(&step, band)?.header().with_data_window(shown.data_window())?;
+        self.header = apply(&step, band, &Overflows::uncounted(false))?
+            .header()
+            .with_data_window(shown.data_window())?;
         if self.header.tiles() == tiles {
             self.header.set_tiles(shown.tiles())?;
         }
         self.steps.push((Form { header: shown, kept: self.kept.take() }, step));
+        self.changes_samples = true;
         Ok(())
     }
 
-    /// The bounds of the planned pixels in the channels that match a pattern.
-    pub fn bounds(&self, patterns: &[Text]) -> Result<Option<Rect>> {
+    /// Keeps some channels, under new names. Those that are left out are not decoded.
+    pub fn regroup(&mut self, Regrouped { header, sources }: Regrouped) -> Result<()> {
+        let old = sources.iter().map(|&at| self.header.channels()[at].clone());
+        if !old.clone().eq(header.channels().iter().cloned()) {
+            let shown = self.header.with_channels(old.clone())?;
+            let sources = old.map(|channel| shown.channel_index(channel.name.as_bytes()));
+            let sources = sources.collect::<Result<Vec<_>>>()?;
+            let renamed = header.clone();
+            let step = move |band: Part, _: &Overflows| {
+                let header = renamed.for_cut(band.header().data_window())?;
+                band.restacked(|stack| {
+                    Ok(stack.regrouped(Regrouped { header, sources: sources.clone() }))
+                })
+            };
+            self.steps.push((Form { header: shown, kept: self.kept.take() }, Arc::new(step)));
+        }
+        self.header = header;
+        Ok(())
+    }
+
+    /// The bounds of the planned pixels in each of these channels.
+    pub fn bounds(&self, channels: &[usize]) -> Result<Vec<Rect>> {
         self.source.check_listed()?;
-        let named = self.header.channels().iter().filter(|info| matches_any(patterns, info));
-        let wanted = self.header.with_channels(named.cloned())?;
-        let (window, mut bounds) = (wanted.data_window(), Rect::default());
+        let chosen = channels.iter().map(|&at| self.header.channels()[at].clone());
+        let wanted = self.header.with_channels(chosen)?;
+        let window = wanted.data_window();
+        let all: Vec<usize> = (0..channels.len()).collect();
+        let overflows = &Overflows::uncounted(self.header.implies_clamping());
         let selection =
             self.selection(&wanted).region(window.grown_to(self.source.header.sampling_cell()));
+        let mut bounds = vec![Rect::default(); channels.len()];
         for band in selection.bands()?.keeping() {
             let rect = band.rect().intersection(window).unwrap_or_default();
             let found = if self.source.header.is_deep() && self.is_plain() {
                 let counts = band.read_sample_counts()?;
-                crate::ops::occupied_bounds(rect, |pixel| counts[pixel] > 0)
+                let occupied = crate::ops::occupied_bounds(rect, |pixel| counts[pixel] > 0);
+                vec![occupied.unwrap_or_default(); channels.len()]
             } else {
-                conform(&self.read(&band, rect, &wanted)?, &wanted)?.content_bounds()?
+                let pixels = self.read(&band, rect, &wanted, overflows)?;
+                conform(&pixels, &wanted, overflows)?.content_bounds(&all)
             };
-            bounds = bounds.union(found.unwrap_or_default());
+            bounds.iter_mut().zip(found).for_each(|(all, band)| *all = all.union(band));
         }
-        Ok((!bounds.is_empty()).then_some(bounds))
+        Ok(bounds)
     }
 
     /// The source's channels that it takes to make those of `wanted`.
@@ -108,7 +140,7 @@ impl<'r> Plan<'r> {
         cuts.all(|kept| kept.is_none()) && self.header.levels().eq(self.source.header.levels())
     }
 
-    fn copies_chunks(&self) -> bool {
+    pub fn copies_chunks(&self) -> bool {
         // Only decoding finds every chunk that recovery has to replace.
         self.is_plain()
             && self.header.takes_chunks_of(self.source.header)
@@ -120,9 +152,10 @@ impl<'r> Plan<'r> {
         let codec = self.header.compression();
         // What PXR24 has rounded once stays as it is, unless a step changes it.
         let harmless =
-            self.copies_chunks() || (codec == Compression::Pxr24 && self.steps.is_empty());
+            self.copies_chunks() || (codec == Compression::Pxr24 && !self.changes_samples);
         let unasked = codec == self.source.header.compression() && !self.codec_named && !harmless;
-        self.header.channels().iter().find(|channel| unasked && codec.is_lossy_for(channel))
+        let at = unasked.then(|| self.header.lossy_channels().next()).flatten()?;
+        Some(&self.header.channels()[at])
     }
 
     pub fn write(&self, index: usize, writer: &mut Writer, release: bool) -> Result<()> {
@@ -132,8 +165,15 @@ impl<'r> Plan<'r> {
         }
         let source = self.source;
         let selection = self.selection(&self.header);
+        let overflows = &writer.overflows();
         if self.header.levels().len() > 1 && !self.keeps_levels() {
-            let mut part = self.read(&selection, self.header.data_window(), &self.header)?;
+            let part = self.read(&selection, self.header.data_window(), &self.header, overflows)?;
+            // The planned header tells the ids. But the levels are made before the types are narrowed,
+            // so that a clamped sun still gives them all its light.
+            let as_read =
+                |info: &ChannelInfo| Ok(part.stack().channel(info.name.as_bytes())?.info().clone());
+            let as_read = self.header.channels().iter().map(as_read).collect::<Result<Vec<_>>>()?;
+            let mut part = conform(&part, &self.header.with_channels(as_read)?, overflows)?;
             let (Part::Flat(layer), Some(tiles)) = (&mut part, self.header.tiles()) else {
                 return Err(source.blame(crate::error::error!(
                     Argument,
@@ -156,23 +196,29 @@ impl<'r> Plan<'r> {
             }
             for band in if release { bands } else { bands.keeping() } {
                 let rect = band.rect().intersection(window).unwrap_or_default();
-                writer.write_part(&self.read(&band, rect, &self.header)?)?;
+                writer.write_part(&self.read(&band, rect, &self.header, overflows)?)?;
             }
         }
         Ok(())
     }
 
     /// The pixels of `rect` after all steps. It need not fit the sampling of channels that they drop.
-    fn read(&self, selection: &Selection, rect: Rect, wanted: &Header) -> Result<Part> {
+    fn read(
+        &self,
+        selection: &Selection,
+        rect: Rect,
+        wanted: &Header,
+        overflows: &Overflows,
+    ) -> Result<Part> {
         let around = rect.grown_to(self.source.header.sampling_cell());
-        let mut part = selection.clone().region(around).read_part()?;
+        let mut part = selection.clone().region(around).read_band()?;
         for (shown, step) in &self.steps {
             // Replaced before the step runs: a step has to copy the planes that are still shared.
-            part = shown.impose(&part)?;
-            part = apply(step, part)?;
+            part = shown.impose(&part, overflows)?;
+            part = apply(step, part, overflows)?;
         }
         if self.kept.is_some_and(|kept| !kept.contains(rect)) {
-            part = Form { header: wanted.clone(), kept: self.kept }.impose(&part)?;
+            part = Form { header: wanted.clone(), kept: self.kept }.impose(&part, overflows)?;
         }
         if around == rect { Ok(part) } else { part.reframe(rect) }
     }
@@ -195,9 +241,9 @@ impl<'r> Plan<'r> {
     }
 }
 
-fn apply(step: &Step, band: Part) -> Result<Part> {
+fn apply(step: &Step, band: Part, overflows: &Overflows) -> Result<Part> {
     let before = band.header().data_window();
-    let band = step(band)?;
+    let band = step(band, overflows)?;
     let after = band.header().data_window();
     ensure!(
         before == after,

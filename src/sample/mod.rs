@@ -1,6 +1,7 @@
 //! The three sample types and the conversions between them.
 
 pub(crate) mod halves;
+pub(crate) mod overflow;
 pub(crate) mod rows;
 
 use std::fmt;

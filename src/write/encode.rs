@@ -1,13 +1,16 @@
 //! The one encode path: rows, through a codec, to framed chunks.
 
+use std::sync::Arc;
+
 use super::feed::{DeepFeed, Feed};
 use crate::chunk::{Frame, Framing, Grid, Sizes};
 use crate::codec::{Codec, Rows, Settings, Shape, Spacing, raw};
 use crate::error::Result;
 use crate::limits::within;
 use crate::memory::{recycle, reserve};
+use crate::sample::overflow::Overflows;
 use crate::worker::{Staging, Worker};
-use crate::{ChannelInfo, Header, SampleType};
+use crate::{ChannelInfo, Header, Role, SampleType};
 
 /// What the workers need to know about a part.
 pub(super) struct Format {
@@ -17,6 +20,7 @@ pub(super) struct Format {
     framing: Framing,
     level: Option<f32>,
     exact: Vec<usize>,
+    pub overflows: Arc<Overflows>,
     /// The one channel of a deep chunk's table.
     totals: [ChannelInfo; 1],
 }
@@ -37,16 +41,14 @@ pub(super) struct Job<'a> {
 }
 
 impl Format {
-    pub fn new(header: Header, number: usize, multi_part: bool) -> Self {
+    pub fn new(header: Header, number: usize, multi_part: bool, clamp: bool) -> Self {
         Self {
             grid: Grid::new(&header),
             number: number as u32,
             framing: Framing::new(&header, multi_part),
             level: header.compression_level(),
-            exact: (0..)
-                .zip(header.cryptomatte_channels())
-                .filter_map(|(at, rank)| rank.then_some(at))
-                .collect(),
+            exact: spared_channels(&header),
+            overflows: Arc::new(Overflows::new(clamp || header.implies_clamping())),
             totals: [ChannelInfo::new("count", SampleType::U32)],
             header,
         }
@@ -81,7 +83,7 @@ impl Format {
                 let (channels, staging) = (shape.channels, &mut worker.staging);
                 let direct = |at: usize| feeds[at].is_direct(&channels[at]);
                 staging.arrange(&shape, |at| !direct(at))?;
-                stage(staging, &shape, feeds);
+                self.stage(staging, &shape, feeds);
                 let rows = |at| {
                     if direct(at) {
                         feeds[at].rows(&channels[at], shape.rect)
@@ -173,13 +175,23 @@ impl Format {
         *spare = recycle(rows);
         Ok(out.len() - start)
     }
-}
 
-/// Copies what the feeds have of a chunk into those planes for which there is room.
-pub(super) fn stage(staging: &mut Staging, shape: &Shape, feeds: &[Feed]) {
-    for ((plane, feed), channel) in staging.planes_mut().zip(feeds).zip(shape.channels) {
-        if let Some(mut plane) = plane {
-            feed.copy_to(channel, shape.rect, &mut plane);
+    /// Copies what the feeds have of a chunk into those planes for which there is room.
+    pub fn stage(&self, staging: &mut Staging, shape: &Shape, feeds: &[Feed]) {
+        for ((plane, feed), channel) in staging.planes_mut().zip(feeds).zip(shape.channels) {
+            if let Some(mut plane) = plane {
+                feed.copy_to(channel, shape.rect, &mut plane, &self.overflows);
+            }
         }
     }
+}
+
+/// The channels that the codec must keep exact: ids, and other data that it would take for colour.
+fn spared_channels(header: &Header) -> Vec<usize> {
+    let (codec, channels) = (header.compression(), header.channels());
+    let is_spared = |&at: &usize| match header.meanings()[at].role() {
+        Role::Colour => false,
+        role => role.is_id() || codec.is_lossy_for(&channels[at]),
+    };
+    (0..channels.len()).filter(|at| codec.can_spare() && is_spared(at)).collect()
 }

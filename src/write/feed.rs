@@ -2,6 +2,7 @@
 
 use crate::codec::{Rows, RowsMut, Spacing};
 use crate::layout::Strides;
+use crate::sample::overflow::Overflows;
 use crate::sample::rows::gather;
 use crate::simd::Cpu;
 use crate::{ChannelInfo, Rect, SampleType};
@@ -49,7 +50,13 @@ impl<'a> Feed<'a> {
     }
 
     /// Converts the lines that it has of the chunk at `rect` into that chunk's rows.
-    pub fn copy_to(&self, channel: &ChannelInfo, rect: Rect, rows: &mut RowsMut) {
+    pub fn copy_to(
+        &self,
+        channel: &ChannelInfo,
+        rect: Rect,
+        rows: &mut RowsMut,
+        overflows: &Overflows,
+    ) {
         let Some(common) = self.rect.intersection(rect) else { return };
         let grid = common.sampled(channel.sampling);
         let (first, stride) = (
@@ -58,7 +65,9 @@ impl<'a> Feed<'a> {
         );
         for line in 0..grid.height() {
             let source = (self.sample_type, self.from(channel, grid, line), stride);
-            gather(Cpu::new(), source, channel.sample_type, rows.row(first + line));
+            let (cpu, row) = (Cpu::new(), rows.row(first + line));
+            gather(cpu, source, channel.sample_type, row);
+            overflows.check_row(cpu, &channel.name, source, (channel.sample_type, row));
         }
     }
 }

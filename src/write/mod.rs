@@ -5,22 +5,25 @@ pub(crate) mod feed;
 mod ledger;
 
 use std::fmt;
+use std::sync::Arc;
 
 use encode::{Format, Job, Pixels};
 use feed::{DeepFeed, Feed};
 use ledger::{Ledger, Partial};
 
 use crate::error::{Result, ensure, error};
-use crate::header::{encode as preamble, part_at};
+use crate::header::{encode as preamble, meaning, part_at};
 use crate::io::Output;
 use crate::limits::within;
 use crate::memory::recycle;
 use crate::parallel::{self, Pool, Width};
 use crate::progress::Meter;
+use crate::sample::overflow::Overflows;
 use crate::warning::Warnings;
 use crate::worker::{Staging, TASK_BYTES};
 use crate::{
-    Chunk, Header, Layout, Level, LineOrder, Rect, Scalar, Scratch, Sink, Warning, WriteOptions,
+    Chunk, Header, Layout, Level, LineOrder, Rect, Scalar, Scratch, Sink, Warning, WarningKind,
+    WriteOptions,
 };
 
 /// A file that is being written piece by piece, in bounded memory, compressing in parallel.
@@ -62,7 +65,7 @@ pub struct Writer<'a> {
     scratch: Scratch,
     budget: usize,
     meter: Meter,
-    warnings: Vec<Warning>,
+    warnings: Warnings,
     failed: bool,
 }
 
@@ -94,30 +97,42 @@ impl<'a> Writer<'a> {
         Self::create_with(sink, headers, &WriteOptions::new())
     }
 
-    /// Starts a file with these parts. Where there are several, those without a name get one.
+    /// Starts a file with these parts. Where there are several, those without a name get one. A
+    /// new header that names no colour space has that of the first, as it will when the file is read.
     ///
     /// # Errors
-    /// If the headers would make a file that the reference library refuses, which is found before
-    /// the sink is touched, or if the sink cannot be written.
+    /// If the headers would make a file that the reference library refuses or that mislabels colours,
+    /// which is found before the sink is touched, or if the sink cannot be written.
     pub fn create_with(
         sink: impl Into<Sink<'a>>,
         headers: impl IntoIterator<Item = Header>,
         options: &WriteOptions,
     ) -> Result<Self> {
-        Self::start(sink.into(), headers.into_iter().collect(), options)
+        let mut headers: Vec<_> = headers.into_iter().collect();
+        meaning::adopt_unlabelled(&mut headers);
+        Self::start(sink.into(), headers, &|_| false, options)
     }
 
-    fn start(sink: Sink<'a>, mut headers: Vec<Header>, options: &WriteOptions) -> Result<Self> {
-        let (options, name) = (&options.common, sink.name());
+    /// Starts a file with parts that exist already, and so have a colour space even without a label.
+    pub(crate) fn start(
+        sink: Sink<'a>,
+        mut headers: Vec<Header>,
+        is_copied: &dyn Fn(usize) -> bool,
+        options: &WriteOptions,
+    ) -> Result<Self> {
+        let (clamp, options, name) = (options.clamp, &options.common, sink.name());
         let mut warnings =
             Warnings { list: Vec::new(), strict: options.strict, place: name.clone() };
-        preamble::prepare(&mut headers, &mut warnings).map_err(|error| error.in_file(&name))?;
+        preamble::prepare(&mut headers, is_copied, &mut warnings)
+            .map_err(|error| error.in_file(&name))?;
         let mut output = Output::open(sink)?;
         output.append(&preamble::preamble(&headers))?;
         let pixels = headers.iter().flat_map(Header::levels).map(|(_, window)| window.area());
         let (meter, multi_part) = (Meter::new(&options.progress, pixels), headers.len() > 1);
-        let formats: Vec<_> =
-            (0..).zip(headers).map(|(at, header)| Format::new(header, at, multi_part)).collect();
+        let formats: Vec<_> = (0..)
+            .zip(headers)
+            .map(|(at, header)| Format::new(header, at, multi_part, clamp))
+            .collect();
         let ledgers: Vec<_> = formats.iter().map(Ledger::new).collect();
         ledgers
             .iter()
@@ -134,7 +149,7 @@ impl<'a> Writer<'a> {
             scratch: options.scratch.clone().unwrap_or_default(),
             budget: options.bytes_in_flight,
             meter,
-            warnings: warnings.list,
+            warnings,
             failed: false,
         })
     }
@@ -238,7 +253,7 @@ impl<'a> Writer<'a> {
         })
     }
 
-    /// Completes the file, and returns the warnings about its headers.
+    /// Completes the file, and returns the warnings about its headers and about samples that overflowed.
     ///
     /// # Errors
     /// If pixels are missing, which the message names; if an earlier write failed; or if the sink
@@ -248,6 +263,10 @@ impl<'a> Writer<'a> {
         let mut headers = Vec::new();
         for (index, (format, ledger)) in self.formats.iter().zip(&self.ledgers).enumerate() {
             ledger.check_finished(format).map_err(|error| error.at(format.header.label(index)))?;
+            for message in format.overflows.messages() {
+                let label = format.header.label(index);
+                self.warnings.advise(WarningKind::Overflow, format_args!("{label}: {message}"));
+            }
             let mut header = format.header.clone();
             if !ledger.in_order {
                 header.set_line_order(LineOrder::Random);
@@ -257,7 +276,7 @@ impl<'a> Writer<'a> {
         let preamble = preamble::preamble(&headers);
         let tables = self.ledgers.iter().map(|ledger| bytemuck::cast_slice(&ledger.offsets));
         self.output.commit([&preamble[..]].into_iter().chain(tables))?;
-        Ok(self.warnings)
+        Ok(self.warnings.list)
     }
 
     /// Writes a rectangle from a feed for each of the part's channels.
@@ -307,6 +326,11 @@ impl<'a> Writer<'a> {
         self.guarded(|writer| writer.flush(count, bytes / count, &mut jobs))
     }
 
+    /// The count for the current part, to which those who convert samples for it add.
+    pub(crate) fn overflows(&self) -> Arc<Overflows> {
+        self.formats[self.current.0].overflows.clone()
+    }
+
     fn chunk_bytes(&self) -> usize {
         self.formats[self.current.0].shape(0).raw_size()
     }
@@ -345,7 +369,7 @@ impl<'a> Writer<'a> {
                 Partial { lines: new.clone(), staging }
             }
         };
-        encode::stage(&mut partial.staging, &shape, feeds);
+        self.formats[part].stage(&mut partial.staging, &shape, feeds);
         partial.lines = partial.lines.start.min(new.start)..partial.lines.end.max(new.end);
         if partial.lines == shape.rect.ys() {
             ledger.complete[index] = true;

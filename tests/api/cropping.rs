@@ -130,7 +130,8 @@ fn a_crop_moves_the_data_window_keeps_the_rest_and_has_one_level() {
     assert_eq!(reused, mip.crop(rect).unwrap());
     assert_eq!((reused.rect(), reused.header().levels().len()), (rect, 1));
     assert_eq!(reused.header().display_window(), mip.header().display_window());
-    assert_eq!(reused.header().get("textureformat"), mip.header().get("textureformat"));
+    assert_eq!(reused.header().get("capDate"), mip.header().get("capDate"));
+    assert_eq!(reused.header().get("textureformat"), None);
     assert_eq!(pixel(&reused, 8, 6), pixel(&mip, 28, 16));
 }
 

@@ -4,7 +4,7 @@ use std::fs;
 
 use exrkit::Compression;
 
-use crate::shell::Shell;
+use crate::shell::{Shell, channels};
 
 #[test]
 fn parts_split_and_merge_by_part_and_by_group() {
@@ -54,7 +54,9 @@ fn merging_into_one_part_loses_nothing_and_mislabels_nothing() {
     for view in ["left", "right"] {
         shell.run(&format!("attr scene-zip.exr {view}.exr --set view={view}"), 0, &[]);
     }
-    shell.run("parts merge left.exr right.exr -o out.exr --by group", 1, &["view is right"]);
+    let stereo = shell.make("parts merge left.exr right.exr -o out.exr --by group");
+    let names = channels(&stereo).iter().map(|channel| channel.name().to_string());
+    assert_eq!(names.collect::<Vec<_>>().join(" "), "A B G R right.A right.B right.G right.R");
     shell.run("attr left.exr left.exr --set chromaticities=1,0,0,1,0,0,0.3,0.3", 0, &[]);
     shell.run("parts merge scene-zip.exr left.exr -o out.exr --by group", 1, &["chromaticities"]);
 }

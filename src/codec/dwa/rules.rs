@@ -72,7 +72,8 @@ fn legacy_table() -> Vec<u8> {
 
 /// The standard rules that match some channel, less the lossy ones that match one of `exact`.
 ///
-/// With `split_floats`, other floats go to the RLE section instead of the plain one. Ids never do.
+/// With `split_floats`, other floats go to the RLE section instead of the plain one. Those of
+/// `exact` never do: most are ids, which repeat whole.
 fn choose_table(
     channels: &[ChannelInfo],
     exact: &[usize],

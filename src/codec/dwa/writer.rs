@@ -108,7 +108,7 @@ impl Writer {
         Ok(true)
     }
 
-    /// Spares the channels that hold ids, and for this chunk those that the transform would spoil.
+    /// Spares the channels that are not colour, and for this chunk those that the transform would spoil.
     fn make_plans(&mut self, shape: &Shape, rows: &[Rows], settings: &Settings) -> Result<()> {
         let at_risk =
             |channel: &ChannelInfo| channel.linear && Compression::Dwaa.is_lossy_for(channel);

@@ -1,0 +1,84 @@
+//! From the colours of any space to sRGB.
+
+use crate::header::meaning::Curve;
+use crate::{Chromaticities, ColourSpace};
+
+type Matrix = [[f64; 3]; 3];
+
+/// From XYZ to the responses of the eye's cones, in which one white is scaled to another.
+const BRADFORD: Matrix =
+    [[0.8951, 0.2664, -0.1614], [-0.7502, 1.7135, 0.0367], [0.0389, -0.0685, 1.0296]];
+
+fn apply(matrix: Matrix, vector: [f64; 3]) -> [f64; 3] {
+    matrix.map(|row| row[0] * vector[0] + row[1] * vector[1] + row[2] * vector[2])
+}
+
+fn invert(matrix: Matrix) -> Matrix {
+    let at = |row: usize, column: usize| matrix[row % 3][column % 3];
+    let cofactor = |row: usize, column: usize| {
+        at(row + 1, column + 1) * at(row + 2, column + 2)
+            - at(row + 1, column + 2) * at(row + 2, column + 1)
+    };
+    let determinant: f64 = (0..3).map(|column| at(0, column) * cofactor(0, column)).sum();
+    [0, 1, 2].map(|row| [0, 1, 2].map(|column| cofactor(column, row) / determinant))
+}
+
+fn to_xyz(space: Chromaticities) -> Matrix {
+    let xyz = |[x, y]: [f32; 2]| [x, y, 1.0 - x - y].map(f64::from);
+    let (primaries, white) = (space.primaries().map(xyz), xyz(space.white()));
+    let unscaled = [0, 1, 2].map(|row| primaries.map(|primary| primary[row]));
+    let scale = apply(invert(unscaled), white.map(|part| part / white[1]));
+    unscaled.map(|row| [0, 1, 2].map(|column| row[column] * scale[column]))
+}
+
+/// The columns of the matrix from linear colours of a space to those of Rec. 709, white to white. It is
+/// `None` if nothing would change, or if the chromaticities make no space.
+pub(super) fn to_rec_709(space: &ColourSpace) -> Option<[[f32; 3]; 3]> {
+    let source = space.chromaticities().filter(|&found| found != Chromaticities::REC_709)?;
+    let (from, to) = (to_xyz(source), to_xyz(Chromaticities::REC_709));
+    let [old_white, new_white] = [from, to].map(|matrix| apply(BRADFORD, apply(matrix, [1.0; 3])));
+    // XYZ has no white of its own: (1/3, 1/3) only makes its matrix the identity.
+    let is_xyz = source.white().iter().all(|part| (part - 1.0 / 3.0).abs() <= 0.001);
+    let adapt = |xyz: [f64; 3]| {
+        let cones = apply(BRADFORD, xyz);
+        apply(invert(BRADFORD), [0, 1, 2].map(|at| cones[at] * new_white[at] / old_white[at]))
+    };
+    let columns = [0, 1, 2].map(|column| {
+        let primary = from.map(|row| row[column]);
+        apply(invert(to), if is_xyz { primary } else { adapt(primary) }).map(|value| value as f32)
+    });
+    columns.as_flattened().iter().all(|value| value.is_finite()).then_some(columns)
+}
+
+/// The light that a stored value stands for. A curve that is not known is taken to be none.
+pub(super) fn decode(curve: Curve, value: f32) -> f32 {
+    match curve {
+        Curve::Linear | Curve::Unknown => value,
+        Curve::Srgb if value <= 0.040_45 => value / 12.92,
+        Curve::Srgb => ((value + 0.055) / 1.055).powf(2.4),
+        Curve::Gamma(gamma) => value.abs().powf(gamma).copysign(value),
+    }
+}
+
+pub(super) fn encode(linear: f32) -> f32 {
+    if linear <= 0.003_130_8 { 12.92 * linear } else { 1.055 * linear.powf(1.0 / 2.4) - 0.055 }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rec_709_has_the_published_matrix() {
+        let expected = [
+            [0.4123908, 0.3575844, 0.1804807],
+            [0.2126390, 0.7151688, 0.0721923],
+            [0.0193308, 0.1191948, 0.9505320],
+        ];
+        for (found, expected) in
+            to_xyz(Chromaticities::REC_709).as_flattened().iter().zip(expected.as_flattened())
+        {
+            assert!((found - expected).abs() < 1e-6, "{found} is not {expected}");
+        }
+    }
+}
