@@ -3,7 +3,7 @@
 //! Each pixel becomes light or a shade first, and those are averaged. The other way round, an edge
 //! between an object and a far background would get a depth that neither has.
 
-use super::shade::{Stretch, id_colour};
+use super::shade::{Stretch, furthest_around, id_colour, remove_blended_edges};
 use super::{Picture, PictureKind, srgb};
 use crate::error::{Result, ensure};
 use crate::header::meaning::Curve;
@@ -169,12 +169,18 @@ impl Picture<'_> {
         let components = if self.kind() == PictureKind::Data { 1 } else { 3 };
         let keeps = inside.area() <= MOST_KEPT_PIXELS
             && self.selection.check_memory(inside.area() as u64 * 16).is_ok();
-        let (mut sample, mut kept) = (Vec::new(), Vec::new());
+        let is_depth = self.role() == Role::Depth && components == 1;
+        let (mut sample, mut surroundings, mut kept) = (Vec::new(), Vec::new(), Vec::new());
         self.for_each_band(inside, |band, pixels| {
             sample.extend(pixels.iter().step_by(step).flat_map(|pixel| &pixel[..components]));
+            if is_depth {
+                let sampled = (0..pixels.len()).step_by(step);
+                surroundings.extend(sampled.map(|at| furthest_around(pixels, band.width(), at)));
+            }
             kept.extend(keeps.then(|| (band, pixels.to_vec())));
         })?;
-        let stretch = Stretch::over(sample, self.role() == Role::Depth);
+        remove_blended_edges(&mut sample, &surroundings);
+        let stretch = Stretch::over(sample, is_depth);
         let of_zero = stretch.shade(0.0);
         let mut add = |band, pixels: &[[f32; 4]]| {
             boxes.add(band, pixels, |values| values.map(|value| stretch.shade(value) - of_zero));

@@ -100,13 +100,15 @@ impl<'r> Rewrite<'r> {
         let kept: Vec<usize> =
             (0..self.plans.len()).filter(|&index| refuses(&self.plans[index].header)).collect();
         let some_take_it = kept.len() < self.plans.len();
-        self.update(|Plan { header, codec_named, .. }| {
-            if refuses(header) && some_take_it {
+        self.update(|plan| {
+            if refuses(&plan.header) && some_take_it {
                 return Ok(());
             }
-            *codec_named = true;
-            header.set_compression(compression)?;
-            level.map_or(Ok(()), |level| header.set_compression_level(level))
+            plan.codec_named = true;
+            plan.edit(|header| {
+                header.set_compression(compression)?;
+                level.map_or(Ok(()), |level| header.set_compression_level(level))
+            })
         })?;
         Ok(kept)
     }

@@ -316,3 +316,24 @@ fn a_cryptomatte_gives_the_coverage_of_named_objects() {
         &["CryptoObject00.R"],
     );
 }
+
+#[test]
+fn comparing_sees_large_integers_hashes_and_lost_levels() {
+    let one = |name, value: Sample| {
+        Layer::new(Rect::from_size(1, 1), [Channel::constant(name, 1, 1, value).unwrap()]).unwrap()
+    };
+    let (integer, float) = (one("Y", 16_777_217u32.into()), one("Y", 16_777_216f32.into()));
+    for (a, b) in [(&integer, &float), (&float, &integer)] {
+        assert_eq!(a.compare(b, 0.0).unwrap().channels[0].max, 1.0);
+    }
+    assert!(!integer.compare(&one("Y", 0u32.into()), 16_777_216.0).unwrap().same_pixels());
+    let [a, b] = [1e-20f32, 2e-20].map(|hash| one("CryptoObject00.R", hash.into()));
+    assert!(!a.compare(&b, 0.001).unwrap().same_pixels());
+
+    let mip = layer("mip-down");
+    let padded = mip.reframe(Rect::from_size(54, 37)).unwrap();
+    for (a, b) in [(&mip, &padded), (&padded, &mip)] {
+        let found = a.compare(b, 0.0).unwrap();
+        assert!(found.mismatches[0].contains("levels") && found.channels[0].differing == 0);
+    }
+}

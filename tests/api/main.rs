@@ -10,6 +10,7 @@ mod deep;
 mod fixtures;
 mod interop;
 mod io;
+mod meaning;
 mod memory;
 mod pictures;
 mod pixels;

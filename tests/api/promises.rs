@@ -17,6 +17,7 @@ const _: () = {
     shared::<(Scratch, View, ViewMut, Plane<f32>, PlaneMut<f32>, DeepBuilder, HeaderMut)>();
     plain::<(Image, Layer, DeepLayer, Channel, Buffer, Header, Attribute, Value, Text, Chunk)>();
     plain::<(Warning, Comparison, Statistics, Shuffle, IdManifest, Cryptomatte, Rgba<f32>)>();
+    plain::<(Meaning, Role, ColourSpace, ConvertOptions)>();
 };
 
 #[test]

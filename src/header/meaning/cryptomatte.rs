@@ -5,7 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::names::folded;
+use super::names::{folded, split_rank_number};
 use crate::header::Attribute;
 use crate::{Header, Text};
 
@@ -91,6 +91,22 @@ fn add_sets(list: &mut Vec<Attribute>, sets: impl IntoIterator<Item = MatteSet>)
     }
 }
 
+/// One JSON object with the members of all that differ, or `None` if some text is no object. A name may
+/// come twice, which does no harm: its value is its hash, and so the same.
+fn join_objects<'t>(texts: impl Iterator<Item = &'t [u8]>) -> Option<Vec<u8>> {
+    let mut seen = HashSet::new();
+    let distinct: Vec<_> = texts.filter(|text| seen.insert(*text)).collect();
+    if distinct.len() < 2 {
+        return distinct.first().map(|only| only.to_vec());
+    }
+    let inside = |text: &'t [u8]| {
+        Some(text.trim_ascii().strip_prefix(b"{")?.strip_suffix(b"}")?.trim_ascii())
+    };
+    let mut members = distinct.into_iter().map(inside).collect::<Option<Vec<_>>>()?;
+    members.retain(|members| !members.is_empty());
+    Some([b"{", &members.join(&b',')[..], b"}"].concat())
+}
+
 /// Where an edit sent the ranks of each set. All names but the new ones are [`folded`].
 struct Moves<'h> {
     /// The sets of which the part had ranks.
@@ -140,6 +156,10 @@ impl Header {
         sets
     }
 
+    fn has_rank_of(&self, folded_name: &Text) -> bool {
+        self.worked_out().ranked_sets.contains(folded_name)
+    }
+
     fn own_set_names(&self) -> HashSet<Text> {
         declarations(&self.attributes).map(|(_, name)| folded(name)).collect()
     }
@@ -154,10 +174,8 @@ impl Header {
     /// Whether some channel is in a group `<set>NN` of a set that this very part declares.
     pub(crate) fn declares_own_rank(&self, channels: impl IntoIterator<Item = usize>) -> bool {
         let sets: HashSet<_> = declarations(&self.attributes).map(|(_, name)| name).collect();
-        channels.into_iter().any(|at| match self.channels[at].split_name().0 {
-            [set @ .., b'0'..=b'9', b'0'..=b'9'] => sets.contains(set),
-            _ => false,
-        })
+        let groups = channels.into_iter().map(|at| self.channels[at].split_name().0);
+        groups.filter_map(split_rank_number).any(|(set, _)| sets.contains(set))
     }
 
     /// Declares those of these sets whose names it does not declare yet.
@@ -166,6 +184,26 @@ impl Header {
         sets.retain(|set| known.insert(set.folded_name()));
         if !sets.is_empty() {
             add_sets(self.attributes_mut(), sets);
+        }
+    }
+
+    /// Declares these sets too. Where two have one name, as the eyes of a stereo pair do, its manifest
+    /// lists the objects of both.
+    pub(super) fn merge_sets(&mut self, sets: Vec<MatteSet>) {
+        self.declare_sets(sets.clone());
+        let mut by_name = HashMap::<_, Vec<_>>::new();
+        for set in &sets {
+            by_name.entry(set.folded_name()).or_default().extend(set.field("manifest"));
+        }
+        for set in sets_in(&self.attributes) {
+            let others = by_name.remove(&set.folded_name()).unwrap_or_default();
+            let all = set.field("manifest").into_iter().chain(others);
+            if let Some(joined) =
+                join_objects(all).filter(|all| Some(&all[..]) != set.field("manifest"))
+            {
+                let name = [PREFIX, set.key.as_bytes(), b"/manifest"].concat();
+                self.store(Attribute::new(name, &Text::from(joined).into()));
+            }
         }
     }
 
@@ -284,10 +322,4 @@ fn borrowed_sets(header: &Header) -> Vec<MatteSet> {
     let mut sets = sets_in(&header.ties.inherited);
     sets.retain(|set| !own.contains(&set.folded_name()) && header.has_rank_of(&set.folded_name()));
     sets
-}
-
-impl Header {
-    fn has_rank_of(&self, folded_name: &Text) -> bool {
-        self.worked_out().ranked_sets.contains(folded_name)
-    }
 }

@@ -125,8 +125,7 @@ pub(super) struct Place<'h> {
 impl<'h> Place<'h> {
     /// The Cryptomatte set and rank that the name would stand for, if there were such a set.
     pub fn rank(&self) -> Option<(&'h [u8], usize)> {
-        let [set @ .., tens @ b'0'..=b'9', ones @ b'0'..=b'9'] = self.pass else { return None };
-        let number = usize::from((tens - b'0') * 10 + (ones - b'0'));
+        let (set, number) = split_rank_number(self.pass)?;
         let second = matches!(self.component, Component::Primary(2) | Component::Alpha);
         Some((set, 2 * number + usize::from(second)))
     }
@@ -161,6 +160,12 @@ impl Header {
     pub(super) fn possible_sets(&self) -> HashSet<Text> {
         self.places().iter().filter_map(Place::rank).map(|(set, _)| folded(set)).collect()
     }
+}
+
+/// The name of a Cryptomatte set and the number of a group, from such a name as `CryptoObject01`.
+pub(super) fn split_rank_number(name: &[u8]) -> Option<(&[u8], usize)> {
+    let [set @ .., tens @ b'0'..=b'9', ones @ b'0'..=b'9'] = name else { return None };
+    Some((set, usize::from((tens - b'0') * 10 + (ones - b'0'))))
 }
 
 /// A name less a separator and a view at its end: `view`, or one of the usual ones.

@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use super::ROLES;
 use super::changes::{Change, is_outdated};
 use super::colour::COLOUR_ATTRIBUTES;
 use super::cryptomatte::key_and_field;
 use super::manifests::MANIFEST;
-use super::names::in_group;
+use super::names::{in_group, split_rank_number};
 use super::views::Views;
-use super::{Meaning, ROLES};
 use crate::error::Result;
 use crate::header::{Attribute, LAYOUT};
 use crate::{ChannelInfo, Header, Text};
@@ -79,11 +79,12 @@ impl Header {
             if views.are_in_names() {
                 base.set_views(&Views::new(view_of(members), Vec::new()));
             }
-            let pick = |&at: &usize| match &self.meanings()[at] {
-                Meaning { view: Some(_), group, base_name, .. } if views.are_in_names() => {
-                    (in_group(group, base_name), at)
-                }
-                _ => (self.channels[at].name.clone(), at),
+            let pick = |&at: &usize| {
+                let meaning = &self.meanings()[at];
+                let bare = in_group(&meaning.group, &meaning.base_name);
+                // A channel that is called `left.` has no name without its view.
+                let loses_view = views.are_in_names() && meaning.group != *group && bare != "";
+                (if loses_view { bare } else { self.channels[at].name.clone() }, at)
             };
             parts.push(Regrouped::new(self, &base, members.iter().map(pick).collect())?);
         }
@@ -138,9 +139,9 @@ impl Header {
         Ok(())
     }
 
-    /// Adds what these parts say about their ids. Of two sets with one name, the first stays.
+    /// Adds what these parts say about their ids.
     pub(crate) fn merge_ids(&mut self, parts: &[&Header]) -> Result<()> {
-        self.declare_sets(parts.iter().flat_map(|part| part.matte_sets()).collect());
+        self.merge_sets(parts.iter().flat_map(|part| part.matte_sets()).collect());
         for part in parts {
             self.merge_manifests(part)?;
             // What was for parts that are not among these is dropped when the result is written.
@@ -149,6 +150,21 @@ impl Header {
             ties.lent_ids.extend(part.ties.lent_ids.iter().cloned());
         }
         Ok(())
+    }
+
+    /// The group that the channels of part `index` go into if their names are taken.
+    fn merged_group(&self, index: usize, views: &Views) -> Text {
+        let Some(name) = self.name().filter(|name| *name != "") else {
+            return format!("part{index}").into();
+        };
+        let only_ranks = self.meanings().iter().all(|meaning| meaning.rank.is_some());
+        match split_rank_number(self.pass_name()) {
+            // The parts of one set must get one group, or each would be a set of its own.
+            Some((set, _)) if only_ranks => set.into(),
+            // The view is spelled out after the group, and need not be in it too.
+            _ if views.are_in_names() && self.own_view().is_some() => self.pass_name().into(),
+            _ => name,
+        }
     }
 
     /// Takes each attribute about colour from the first part that has both it and colours.
@@ -195,14 +211,7 @@ pub(crate) fn merged_names(headers: &[Header], clashes: Clashes) -> Result<Vec<R
             |group: &[u8]| (0..header.channels.len()).map(|at| name_in(group, at)).collect();
         let mut picks: Vec<_> = names_in(b"");
         if clashes == Clashes::Regroup && picks.iter().any(|(name, _)| taken.contains(name)) {
-            let group = match header.name().filter(|name| *name != "") {
-                // The view is spelled out after the group, and need not be in it too.
-                Some(_) if views.are_in_names() && header.own_view().is_some() => {
-                    header.pass_name().into()
-                }
-                Some(name) => name,
-                None => format!("part{index}").into(),
-            };
+            let group = header.merged_group(index, &views);
             picks = names_in(group.as_bytes());
         }
         taken.extend(picks.iter().map(|(name, _)| name.clone()));

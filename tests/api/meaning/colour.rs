@@ -1,0 +1,116 @@
+//! Colour spaces, as parts leave and join files.
+
+use super::*;
+
+const ODD: Chromaticities = Chromaticities::new([0.7, 0.3], [0.2, 0.7], [0.1, 0.1], [0.3, 0.3]);
+
+fn id(id: &str) -> (&'static str, Value) {
+    ("colorInteropID", id.into())
+}
+
+fn points(points: Chromaticities) -> (&'static str, Value) {
+    ("chromaticities", points.into())
+}
+
+fn spaces(image: &Image) -> Vec<String> {
+    headers(image).map(|header| header.colour_space().to_string()).collect()
+}
+
+#[test]
+fn an_id_supersedes_chromaticities_and_near_ones_are_equal() {
+    let space = |attributes: &[_]| floats("R", attributes).header().colour_space();
+    let both = space(&[points(ODD), id("lin_ap1_scene")]);
+    assert_eq!((both.chromaticities(), both.is_linear()), (Some(AP1), true));
+    let [red, green, blue] = AP1.primaries();
+    let moved =
+        |by: f32| space(&[points(Chromaticities::new(red, green, blue, [0.32168 + by, 0.33767]))]);
+    assert!(moved(0.0009).matches(&both) && !moved(0.002).matches(&both));
+    assert_eq!((moved(0.0009).interop_id(), moved(0.002).interop_id()), (both.interop_id(), None));
+    let curved = space(&[id("srgb_rec709_scene")]);
+    assert!(!curved.is_linear() && !curved.matches(&space(&[])));
+    assert!(space(&[id("unknown")]).matches(&space(&[])));
+    assert!(space(&[id("studio:log")]).matches(&space(&[id("studio:log")])));
+    assert_eq!(space(&[id("studio:log")]).chromaticities(), None);
+}
+
+#[test]
+fn a_later_part_inherits_on_reading_and_takes_along_what_it_needs() {
+    let time = ("timeCode", TimeCode::new(1, 2, 3, 4).unwrap().into());
+    for label in [points(ODD), id("lin_ap1_scene")] {
+        let labels = [label.clone(), ("whiteLuminance", 100f32.into()), time.clone()];
+        let file = authored([floats("R", &labels), floats("Z", &[]), floats("G", &[])]);
+        let later = file.parts()[2].header();
+        assert_eq!((later.get(label.0), later.colour_space()), (None, first(&file).colour_space()));
+
+        let alone = reread(file.parts()[2].clone());
+        assert!(labels.iter().all(|(name, value)| first(&alone).get(name).as_ref() == Some(value)));
+        assert_eq!(first(&reread(file.parts()[1].clone())).get(label.0), None);
+        // Part 0 goes, and one without colour takes its place.
+        assert_eq!(
+            spaces(&rewritten(file.clone(), |plan| plan.without(["R"])))[1],
+            spaces(&file)[0]
+        );
+    }
+}
+
+#[test]
+fn a_part_that_joins_another_space_gets_an_id_and_a_warning_or_is_refused() {
+    let (plain, aces, odd) =
+        (floats("R", &[]), floats("G", &[points(AP1)]), floats("B", &[points(ODD)]));
+    let tagged = floats("Y", &[id("lin_rec2020_scene")]);
+    for pair in
+        [[&aces, &plain], [&plain, &aces], [&odd, &aces], [&tagged, &plain], [&plain, &tagged]]
+    {
+        let (image, mut file) = (Image::from_iter(pair.map(Clone::clone)), Vec::new());
+        let warnings = image.write_with(&mut file, &WriteOptions::new()).unwrap();
+        assert!(warnings.iter().any(|warning| warning.kind() == WarningKind::ColourSpace));
+        assert_eq!(spaces(&Image::read(file).unwrap()), spaces(&image));
+    }
+    let strict = WriteOptions::new().strict(true);
+    assert_eq!(
+        Image::from_iter([aces, plain.clone()]).write_with(&mut Vec::new(), &strict).unwrap().len(),
+        1
+    );
+    let refused = Image::from_iter([plain, odd.clone()]).write(&mut Vec::new());
+    assert_fails(refused, ErrorKind::Argument, &["0.7, 0.3", "lin_rec709_scene"]);
+
+    // Data has no space to lose.
+    let after_data = Image::from_iter([floats("Z", &[id("data")]), odd]);
+    assert_eq!(after_data.write_with(&mut Vec::new(), &strict).unwrap(), []);
+    assert_eq!(reread(after_data).parts()[1].header().colour_space().chromaticities(), Some(ODD));
+}
+
+#[test]
+fn relabelling_part_0_relabels_the_parts_that_inherit_from_it() {
+    let mut render = render();
+    render.parts_mut()[0].header_mut().set("colorInteropID", "lin_ap0_scene").unwrap();
+    assert_eq!(spaces(&reread(render.clone()))[1], "lin_ap0_scene");
+    let cleared =
+        rewritten(render, |plan| plan.edit_headers(|h| h.remove("colorInteropID").map(drop)));
+    assert!(headers(&cleared).all(|header| header.get("colorInteropID").is_none()));
+}
+
+#[test]
+fn colours_of_two_spaces_never_share_a_part_but_data_joins_any() {
+    let (aces, plain) = (floats("R", &[id("lin_ap1_scene")]), floats("G", &[]));
+    assert_fails(
+        aces.merge_channels(&plain),
+        ErrorKind::Argument,
+        &["lin_ap1_scene", "lin_rec709_scene"],
+    );
+    assert_fails(plain.merge_channels(&aces), ErrorKind::Argument, &["lin_ap1_scene"]);
+    let same = aces.merge_channels(&floats("G", &[points(AP1)])).unwrap();
+    assert_eq!(same.header().colour_space().to_string(), "lin_ap1_scene");
+
+    let data = floats("n.R", &[id("data")]);
+    for colour in [aces, plain, render().layer(1).unwrap().clone()] {
+        let merged = reread(data.merge_channels(&colour).unwrap());
+        assert_eq!(first(&merged).colour_space(), colour.header().colour_space());
+        assert!(roles(first(&merged)).starts_with("colour"));
+        assert_eq!(first(&merged).meaning("n.R").unwrap().role(), Role::Vector);
+    }
+    let deep = Image::read(fixture("deep-zips")).unwrap().deep_layer(0).unwrap().clone();
+    let mut other = deep.clone();
+    other.header_mut().set("chromaticities", AP1).unwrap();
+    assert_fails(deep.merge(&other), ErrorKind::Argument, &["lin_ap1_scene"]);
+}
