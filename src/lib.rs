@@ -118,4 +118,5 @@ pub use crate::write::Writer;
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/memory.md")]
 #[doc = include_str!("../docs/deep.md")]
+#[doc = include_str!("../docs/meaning.md")]
 struct Manual;

@@ -250,7 +250,7 @@ pub(super) fn settle_colours(headers: &mut [Header], warnings: &mut Warnings) ->
             .for_each(|new| first.store(new));
     }
 
-    let first = first.clone();
+    let first = first.heritable();
     for (index, header) in headers.iter_mut().enumerate().skip(1) {
         if !header.has_colour() {
             continue;

@@ -187,6 +187,18 @@ impl Header {
         }
     }
 
+    /// Takes out the sets that it has ranks of, by their [`folded`] names.
+    pub(super) fn take_ranked_sets(&mut self) -> HashMap<Text, MatteSet> {
+        let mut sets = sets_in(&self.attributes);
+        sets.retain(|set| self.has_rank_of(&set.folded_name()));
+        if !sets.is_empty() {
+            remove_sets(self.attributes_mut(), &sets.iter().map(|set| set.key.clone()).collect());
+            let taken: HashSet<_> = sets.iter().map(MatteSet::folded_name).collect();
+            self.ties_mut().used_sets.retain(|name| !taken.contains(name));
+        }
+        sets.into_iter().rev().map(|set| (set.folded_name(), set)).collect()
+    }
+
     /// Declares these sets too. Where two have one name, as the eyes of a stereo pair do, its manifest
     /// lists the objects of both.
     pub(super) fn merge_sets(&mut self, sets: Vec<MatteSet>) {

@@ -90,6 +90,14 @@ impl Header {
         }
     }
 
+    /// The header with only the attributes that others inherit whole. Each of thousands of parts looks
+    /// those up, and part 0 may have thousands more.
+    pub(super) fn heritable(&self) -> Header {
+        let names = COLOUR_ATTRIBUTES.into_iter().chain([TIME_CODE, MANIFEST]);
+        let attributes = names.filter_map(|name| self.stored(name.as_bytes()).cloned()).collect();
+        Header { attributes: Arc::new(attributes), meanings: Arc::default(), ..self.clone() }
+    }
+
     /// Inherits what part 0 says now about colours and time.
     fn inherit_from(&mut self, first: &Header) {
         for name in COLOUR_ATTRIBUTES.into_iter().chain([TIME_CODE]) {
@@ -114,14 +122,16 @@ pub(crate) fn tie_to_new_file(headers: &mut [Header]) {
 
 /// Gives the colour space of part 0 to the later parts that were made for this file and name none.
 pub(crate) fn adopt_unlabelled(headers: &mut [Header]) {
-    let Some((first, later)) = headers.split_first_mut() else { return };
+    let [first, later @ ..] = headers else { return };
+    let first = &first.heritable();
     later.iter_mut().filter(|header| header.file().is_none()).for_each(|h| h.inherit_from(first));
 }
 
 /// Brings up to date what these parts inherit from each other. It changes no attribute.
 pub(crate) fn link(headers: &mut [Header]) {
     withdraw_recalled(headers);
-    let Some((first, later)) = headers.split_first_mut() else { return };
+    let [first, later @ ..] = headers else { return };
+    let first = &first.heritable();
     // A part that is still behind its own part 0 follows a change of that part's labels.
     let is_first = |header: &Header| header.ties.origin.is_some_and(|origin| origin.is_first);
     for header in later {

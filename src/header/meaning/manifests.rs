@@ -165,7 +165,7 @@ fn lender(headers: &[Header]) -> Option<usize> {
 /// Lets the parts that have ids but no manifest inherit that of their file.
 pub(super) fn lend_manifest(headers: &mut [Header]) {
     let Some(at) = lender(headers) else { return };
-    let owner = headers[at].clone();
+    let owner = headers[at].heritable();
     let mut lent = Vec::new();
     for header in headers.iter_mut().filter(|header| header.file() == owner.file()) {
         if header.own_or_inherited(MANIFEST).is_none() && header.id_channel_names().next().is_some()
@@ -187,8 +187,8 @@ pub(super) fn settle_manifests(headers: &mut [Header]) {
         inherited.map(|manifest| Some(manifest) == owner.and_then(Header::own_manifest))
     };
     let at = lender(headers);
-    let served =
-        headers.iter().filter(|h| borrows_from(h, at.map(|at| &headers[at])) == Some(true));
+    let owner = at.map(|at| headers[at].heritable());
+    let served = headers.iter().filter(|part| borrows_from(part, owner.as_ref()) == Some(true));
     let served: HashSet<Text> = served.flat_map(Header::id_channel_names).cloned().collect();
     for (index, header) in headers.iter_mut().enumerate() {
         let old = header.clone();
@@ -204,7 +204,7 @@ pub(super) fn settle_manifests(headers: &mut [Header]) {
             );
         }
     }
-    let owner = lender(headers).map(|at| headers[at].clone());
+    let owner = lender(headers).map(|at| headers[at].heritable());
     for header in headers.iter_mut() {
         if borrows_from(header, owner.as_ref()) == Some(false)
             && let Ok(manifest) = header.id_manifest()

@@ -7,7 +7,7 @@ use super::changes::{Change, is_outdated};
 use super::colour::COLOUR_ATTRIBUTES;
 use super::cryptomatte::key_and_field;
 use super::manifests::MANIFEST;
-use super::names::{in_group, split_rank_number};
+use super::names::{folded, in_group, split_rank_number};
 use super::views::Views;
 use crate::error::Result;
 use crate::header::{Attribute, LAYOUT};
@@ -62,9 +62,11 @@ impl Header {
     pub(crate) fn split_groups(&self, one_of_several: bool) -> Result<Vec<Regrouped>> {
         let (views, groups) = (self.views(), self.members());
         let view_of = |members: &[usize]| self.meanings()[members[0]].view.clone();
-        let mut without_views = self.clone();
+        // What only some groups need is taken out once and handed to those, which keeps this linear.
+        let mut common = self.clone();
+        let sets = common.take_ranked_sets();
         if views.are_in_names() {
-            without_views.set_views(&Views::default());
+            common.set_views(&Views::default());
         }
         let mut parts = Vec::new();
         for (group, members) in &groups {
@@ -74,7 +76,11 @@ impl Header {
                 _ if *group == "" => "rgba".into(),
                 _ => group.clone(),
             };
-            let mut base = without_views.clone();
+            let mut base = common.clone();
+            let rank = members.iter().find_map(|&at| self.meanings()[at].cryptomatte_rank());
+            base.declare_sets(
+                rank.and_then(|(set, _)| sets.get(&folded(set))).into_iter().cloned().collect(),
+            );
             base.store(Attribute::new("name", &name.into()));
             if views.are_in_names() {
                 base.set_views(&Views::new(view_of(members), Vec::new()));
