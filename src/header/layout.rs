@@ -115,7 +115,8 @@ impl Header {
 
     /// How messages name this part.
     pub(crate) fn label(&self, index: usize) -> String {
-        self.name().map_or_else(|| format!("part {index}"), |name| format!("part {name:?}"))
+        let name = self.name().filter(|name| *name != "");
+        name.map_or_else(|| format!("part {index}"), |name| format!("part {name:?}"))
     }
 }
 

@@ -196,6 +196,53 @@ impl Header {
         let id = id_in(self.stored(ID.as_bytes())).or_else(|| id_in(first.stored(ID.as_bytes())));
         ColourSpace::new(id, first.chromaticities())
     }
+
+    /// Gives a part 0 without colours the labels of a later part, if that needs them there: only
+    /// part 0 can hold chromaticities.
+    fn speak_for(&mut self, later: &Header) {
+        let would_lose =
+            later.chromaticities().is_some_and(|own| Some(own) != self.chromaticities());
+        if !would_lose && later.space_after(self).matches(&later.colour_space()) {
+            return;
+        }
+        let labels = later.colour_attributes();
+        let names = if self.is_data() { &[CHROMATICITIES][..] } else { &[ID, CHROMATICITIES] };
+        names.iter().for_each(|name| self.take_label(name, &labels));
+    }
+
+    /// Sets the attribute of this name to the first among `labels`, or removes it if there is none.
+    pub(super) fn take_label(&mut self, name: &str, labels: &[Attribute]) {
+        self.disinherit(name);
+        match labels.iter().find(|label| label.name == name) {
+            Some(label) => self.store(label.clone()),
+            None => self.forget(name),
+        }
+    }
+
+    /// Labels a later part so that it keeps its space in a file that starts with `first`. Returns
+    /// whether that took a new id.
+    fn keep_space_after(&mut self, first: &Header) -> Result<bool> {
+        let own = self.colour_space();
+        for label in self.colour_attributes() {
+            let in_file = first.stored(label.name.as_bytes()) == Some(&label);
+            if !in_file && label.name != CHROMATICITIES {
+                self.store(label);
+            }
+        }
+        let misread = self.space_after(first);
+        if misread.matches(&own) {
+            return Ok(false);
+        }
+        let id = own.id.clone().ok_or_else(|| {
+            error!(
+                Argument,
+                "its chromaticities {own} have no colorInteropID, so they must be those of the \
+                 file, which is {misread}; make it the first part, or a file of its own"
+            )
+        })?;
+        self.store(Attribute::new(ID, &id.into()));
+        Ok(true)
+    }
 }
 
 /// Fails unless the parts that have colours have them in one space.
@@ -218,62 +265,31 @@ pub(crate) fn check_one_space<'h>(headers: impl IntoIterator<Item = &'h Header>)
 
 /// Sets attributes so that a reader of these parts finds the colour space that each has now.
 pub(super) fn settle_colours(headers: &mut [Header], warnings: &mut Warnings) -> Result<()> {
-    let is_labelled = |header: &Header| {
-        COLOUR_ATTRIBUTES.iter().any(|name| header.own_or_inherited(name).is_some())
+    // Most files have nothing to settle, and need not have their channels looked at.
+    let matters = |name: &&str| match &*headers {
+        [only] => only.inherited(name).is_some(),
+        several => several.iter().any(|header| header.own_or_inherited(name).is_some()),
     };
-    let inherits =
-        |header: &Header| COLOUR_ATTRIBUTES.iter().any(|n| header.inherited(n).is_some());
-    let has_work = match &*headers {
-        [only] => inherits(only),
-        several => several.iter().any(is_labelled),
-    };
-    // The first part with colours gives the file its space.
-    let Some(lead) = has_work.then(|| headers.iter().position(Header::has_colour)).flatten() else {
+    if !COLOUR_ATTRIBUTES.iter().any(matters) {
         return Ok(());
-    };
+    }
+    // The first part with colours gives the file its space.
+    let Some(lead) = headers.iter().position(Header::has_colour) else { return Ok(()) };
     let leader = headers[lead].clone();
-    let file_space = leader.colour_space();
-    let first = &mut headers[0];
-    if lead == 0 {
-        leader.colour_attributes().into_iter().for_each(|attribute| first.store(attribute));
-    } else if !leader.space_after(first).matches(&file_space)
-        || leader.chromaticities().is_some_and(|own| Some(own) != first.chromaticities())
-    {
-        // Part 0 has no colours that could be mislabelled, and only it can hold chromaticities.
-        let stays = |name: &str| name == ID && first.is_data();
-        let replaced: Vec<_> =
-            [ID, CHROMATICITIES].into_iter().filter(|name| !stays(name)).collect();
-        replaced.iter().for_each(|name| first.forget(name));
-        let wanted = leader.colour_attributes().into_iter();
-        wanted
-            .filter(|new| replaced.iter().any(|name| new.name == *name))
-            .for_each(|new| first.store(new));
+    match lead {
+        0 => leader.colour_attributes().into_iter().for_each(|found| headers[0].store(found)),
+        _ => headers[0].speak_for(&leader),
     }
 
-    let first = first.heritable();
+    let first = headers[0].heritable();
+    let file_space = leader.colour_space();
     for (index, header) in headers.iter_mut().enumerate().skip(1) {
         if !header.has_colour() {
             continue;
         }
         let (own, label) = (header.colour_space(), header.label(index));
-        for attribute in header.colour_attributes() {
-            let in_file = first.stored(attribute.name.as_bytes()) == Some(&attribute);
-            if !in_file && attribute.name != CHROMATICITIES {
-                header.store(attribute);
-            }
-        }
-        let misread = !header.space_after(&first).matches(&own);
-        if misread {
-            let id = own.id.clone().ok_or_else(|| {
-                error!(
-                    Argument,
-                    "{label}: its chromaticities {own} have no colorInteropID, so they must be those \
-                     of the file, which is {file_space}; make it the first part, or a file of its own"
-                )
-            })?;
-            header.store(Attribute::new(ID, &id.into()));
-        }
-        if !own.matches(&file_space) && (misread || !header.has_origin_of(&leader)) {
+        let got_id = header.keep_space_after(&first).map_err(|error| error.at(&label))?;
+        if !own.matches(&file_space) && (got_id || !header.has_origin_of(&leader)) {
             warnings.advise(
                 WarningKind::ColourSpace,
                 format_args!(

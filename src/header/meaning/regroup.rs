@@ -32,14 +32,6 @@ impl Regrouped {
     }
 }
 
-impl Header {
-    /// The same part with only the channels of these indices.
-    pub(crate) fn keeping(&self, indices: Vec<usize>) -> Result<Regrouped> {
-        let picks = indices.into_iter().map(|at| (self.channels[at].name.clone(), at));
-        Regrouped::new(self, self, picks.collect())
-    }
-}
-
 /// What a merge does with a part that has a channel name of an earlier one.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Clashes {
@@ -56,6 +48,12 @@ impl Header {
             groups.entry(channel.group()).or_default().push(at);
         }
         groups
+    }
+
+    /// The same part with only the channels of these indices.
+    pub(crate) fn keeping(&self, indices: Vec<usize>) -> Result<Regrouped> {
+        let picks = indices.into_iter().map(|at| (self.channels[at].name.clone(), at));
+        Regrouped::new(self, self, picks.collect())
     }
 
     /// A part for each group and view. Its name keeps the view, while its channels' names lose it.
@@ -181,13 +179,7 @@ impl Header {
         if coloured.count() == 0 && (!self.is_data() || parts.iter().all(|part| part.is_data())) {
             return;
         }
-        for name in COLOUR_ATTRIBUTES {
-            self.disinherit(name);
-            match found.iter().find(|attribute| attribute.name == name) {
-                Some(attribute) => self.store(attribute.clone()),
-                None => self.forget(name),
-            }
-        }
+        COLOUR_ATTRIBUTES.iter().for_each(|name| self.take_label(name, &found));
     }
 }
 
