@@ -44,6 +44,12 @@ fn names_with_stray_dots_survive_a_split() {
 }
 
 #[test]
+fn a_part_that_is_named_after_its_view_is_no_pass_of_that_name() {
+    let parts = floats("R,n.R", &[multi_view(&["s", "n"])]).split_groups();
+    assert!(headers(&parts).map(roles).eq(["colour", "colour"]));
+}
+
+#[test]
 fn the_default_view_becomes_part_0() {
     let parts = stereo("a.left.R,a.right.R,b.left.R").split_groups();
     assert!(headers(&parts).map(|part| part.name().unwrap()).eq(["a.right", "a.left", "b.left"]));
