@@ -37,31 +37,27 @@ impl Codec {
 }
 
 pub fn convert(job: &Job, args: &Convert) -> Result<()> {
-    rewrite(
-        &Job { clamp: args.overflow.clamp, ..*job },
-        &args.files,
-        Some(&args.codec),
-        |input, rewrite| {
-            if let Some(part) = &args.part {
-                *rewrite = rewrite.part(input.find(part)?)?;
+    let job = &Job { clamp: args.overflow.clamp, ..*job };
+    rewrite(job, &args.files, Some(&args.codec), |input, rewrite| {
+        if let Some(part) = &args.part {
+            *rewrite = rewrite.part(input.find(part)?)?;
+        }
+        Ok(rewrite.edit_headers(|header| {
+            if let Some(sample_type) = args.sample_type {
+                *header = header.with_sample_type(sample_type);
             }
-            Ok(rewrite.edit_headers(|header| {
-                if let Some(sample_type) = args.sample_type {
-                    *header = header.with_sample_type(sample_type);
-                }
-                let old = header.tiles().unwrap_or(Tiles::new(64, 64));
-                let (mode, rounding) = match old.level_mode() {
-                    LevelMode::One if args.mipmap => (LevelMode::Mip, Rounding::Down),
-                    mode => (mode, old.rounding()),
-                };
-                match args.tiles.or(args.mipmap.then_some(old)) {
-                    Some(tiles) => header.set_tiles(Some(tiles.with_levels(mode, rounding))),
-                    None if args.scanlines => header.set_tiles(None),
-                    None => Ok(()),
-                }
-            })?)
-        },
-    )
+            let old = header.tiles().unwrap_or(Tiles::new(64, 64));
+            let (mode, rounding) = match old.level_mode() {
+                LevelMode::One if args.mipmap => (LevelMode::Mip, Rounding::Down),
+                mode => (mode, old.rounding()),
+            };
+            match args.tiles.or(args.mipmap.then_some(old)) {
+                Some(tiles) => header.set_tiles(Some(tiles.with_levels(mode, rounding))),
+                None if args.scanlines => header.set_tiles(None),
+                None => Ok(()),
+            }
+        })?)
+    })
 }
 
 pub fn crop(job: &Job, args: &Crop) -> Result<()> {
@@ -107,28 +103,24 @@ pub fn flatten(job: &Job, args: &Flatten) -> Result<()> {
 }
 
 pub fn channels(job: &Job, args: &Channels) -> Result<()> {
-    rewrite(
-        &Job { clamp: args.overflow.clamp, ..*job },
-        &args.files,
-        Some(&args.codec),
-        |_, rewrite| {
-            if !args.keep.is_empty() {
-                rewrite.select(&args.keep)?;
-            }
-            rewrite.without(&args.drop)?;
-            rewrite.rename(args.rename.iter().cloned())?;
-            if let Some(shuffle) = &args.shuffle {
-                rewrite.shuffle(shuffle)?;
-            }
-            if args.premultiply {
-                rewrite.premultiply()?;
-            }
-            if args.unpremultiply {
-                rewrite.unpremultiply()?;
-            }
-            Ok(())
-        },
-    )
+    let job = &Job { clamp: args.overflow.clamp, ..*job };
+    rewrite(job, &args.files, Some(&args.codec), |_, rewrite| {
+        if !args.keep.is_empty() {
+            rewrite.select(&args.keep)?;
+        }
+        rewrite.without(&args.drop)?;
+        rewrite.rename(args.rename.iter().cloned())?;
+        if let Some(shuffle) = &args.shuffle {
+            rewrite.shuffle(shuffle)?;
+        }
+        if args.premultiply {
+            rewrite.premultiply()?;
+        }
+        if args.unpremultiply {
+            rewrite.unpremultiply()?;
+        }
+        Ok(())
+    })
 }
 
 pub fn attr(job: &Job, args: &Attr) -> Result<()> {

@@ -131,17 +131,14 @@ fn main() -> ExitCode {
         return trouble.into();
     }
     let scratch = &exrkit::Scratch::new();
-    let run =
-        |frame| match cli.command.run(&Job { common: &cli.common, frame, scratch, clamp: false }) {
-            Ok(yes) => u8::from(!yes),
-            Err(error) => {
-                say(
-                    &frame.map_or("error".into(), |frame| format!("error in frame {frame}")),
-                    error,
-                );
-                trouble
-            }
-        };
+    let job = |frame| Job { common: &cli.common, frame, scratch, clamp: false };
+    let run = |frame| match cli.command.run(&job(frame)) {
+        Ok(yes) => u8::from(!yes),
+        Err(error) => {
+            say(&frame.map_or("error".into(), |frame| format!("error in frame {frame}")), error);
+            trouble
+        }
+    };
     match &cli.common.frames {
         Some(frames) => frames.iter().map(Some).map(run).max().unwrap_or(0),
         None => run(None),

@@ -16,10 +16,14 @@ pub fn is_template(path: &Path) -> bool {
     path.to_str().is_some_and(|path| PLACEHOLDERS.iter().any(|place| path.contains(place)))
 }
 
+/// A part's name. An empty one counts as none.
+fn given_name(header: &Header) -> Option<Text> {
+    header.name().filter(|name| *name != "")
+}
+
 /// A part's name as one harmless component of a path, unlike any that is `taken` in any letter case.
 fn file_name(name: Option<Text>, index: usize, taken: &mut HashSet<String>) -> String {
-    let name =
-        name.filter(|name| *name != "").map_or(format!("part{index}"), |name| name.to_string());
+    let name = name.map_or(format!("part{index}"), |name| name.to_string());
     let harmless = |(at, c): (usize, char)| {
         if c.is_alphanumeric() || (at > 0 && ".-".contains(c)) { c } else { '_' }
     };
@@ -43,7 +47,7 @@ pub fn split(job: &Job, Split { files, by, codec }: &Split) -> Result<()> {
     }
     let (template, mut taken) = (files.output.to_string_lossy(), HashSet::new());
     for (index, header) in rewrite.headers().enumerate() {
-        let name = file_name(header.name(), index, &mut taken);
+        let name = file_name(given_name(header), index, &mut taken);
         let path = PLACEHOLDERS
             .iter()
             .fold(template.to_string(), |path, place| path.replace(place, &name));
@@ -80,10 +84,7 @@ pub fn merge(job: &Job, args: &Merge) -> Result<()> {
         .collect::<Result<Vec<_>>>()?;
     let (mut rewrite, mut image) = (Rewrite::default(), Image::default());
     for (input, pattern) in inputs.iter().zip(&args.inputs) {
-        let name = |header: &mut Header| match (
-            header.name().filter(|name| *name != ""),
-            part_name(job, pattern),
-        ) {
+        let name = |header: &mut Header| match (given_name(header), part_name(job, pattern)) {
             (None, Some(name)) => header.set("name", name),
             _ => Ok(()),
         };

@@ -36,8 +36,7 @@ pub(crate) fn prepare(
         name_parts(headers, warnings)?;
     }
     for (index, header) in headers.iter().enumerate().filter(|&(index, _)| !is_copied(index)) {
-        let label = header.label(index);
-        warn_of_damaged_ids(header, &label, warnings).map_err(|e| e.at(&label).blame_caller())?;
+        warn_of_damaged_ids(header, index, warnings)?;
     }
     meaning::settle(headers, warnings)?;
     let mut first: Option<Header> = None;
@@ -85,17 +84,19 @@ fn prepare_part(header: &mut Header, warn: &mut Warn) -> Result<()> {
     Ok(())
 }
 
-fn warn_of_damaged_ids(header: &Header, label: &str, warnings: &mut Warnings) -> Result<()> {
+fn warn_of_damaged_ids(header: &Header, index: usize, warnings: &mut Warnings) -> Result<()> {
     let is_id = |&at: &usize| header.meanings()[at].role().is_id();
     let damaged: Vec<usize> = header.lossy_channels().filter(is_id).collect();
     if damaged.is_empty() {
         return Ok(());
     }
+    let label = header.label(index);
     let names = listing(damaged.iter().map(|&at| &header.channels[at].name));
     let message = format!("{} cannot spare ids, and may damage {names}", header.compression);
     // Strict mode has always refused this case. It may not start to refuse the others.
     if header.declares_own_rank(damaged) {
-        return warnings.add_at(label, WarningKind::Lossy, message);
+        let added = warnings.add_at(&label, WarningKind::Lossy, message);
+        return added.map_err(|error| error.at(&label).blame_caller());
     }
     warnings.advise(WarningKind::Lossy, format_args!("{label}: {message}"));
     Ok(())
@@ -131,7 +132,7 @@ fn name_parts(headers: &mut [Header], warnings: &mut Warnings) -> Result<(), Err
     let mut taken: HashSet<Text> = headers.iter().filter_map(Header::name).collect();
     let mut seen = HashSet::new();
     for (index, header) in headers.iter_mut().enumerate() {
-        let old = header.name().filter(|name| *name != "");
+        let old = header.given_name();
         if old.as_ref().is_some_and(|name| seen.insert(name.clone())) {
             continue;
         }

@@ -113,10 +113,14 @@ impl Header {
         })
     }
 
+    /// The part's name. An empty one counts as none.
+    pub(super) fn given_name(&self) -> Option<Text> {
+        self.name().filter(|name| *name != "")
+    }
+
     /// How messages name this part.
     pub(crate) fn label(&self, index: usize) -> String {
-        let name = self.name().filter(|name| *name != "");
-        name.map_or_else(|| format!("part {index}"), |name| format!("part {name:?}"))
+        self.given_name().map_or_else(|| format!("part {index}"), |name| format!("part {name:?}"))
     }
 }
 

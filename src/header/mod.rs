@@ -32,7 +32,7 @@ pub use tiles::{Level, LevelMode, LineOrder, Rounding, Tiles};
 pub use types::{Chromaticities, DeepState, EnvironmentMap, KeyCode, Thumbnail, TimeCode};
 pub use value::Value;
 
-use self::meaning::{Meanings, Ties};
+use self::meaning::{Meanings, Ties, chromaticities_in};
 use crate::error::{Error, Result, ensure};
 use crate::{Rect, Text};
 
@@ -288,11 +288,7 @@ impl Header {
 
     /// The attribute `chromaticities`.
     pub fn chromaticities(&self) -> Option<Chromaticities> {
-        if let Value::Chromaticities(found) = self.get("chromaticities")? {
-            Some(found)
-        } else {
-            None
-        }
+        chromaticities_in(self.stored(b"chromaticities"))
     }
 
     /// All attributes, in the order of the file.

@@ -81,28 +81,27 @@ fn distance(a: f32, b: f32) -> f32 {
 /// The distances between two channels of one size, from column `x` of row `y` on.
 fn distances(a: &Channel, b: &Channel, x: usize, y: usize, gaps: &mut [f32]) {
     if a.sample_type() == SampleType::U32 || b.sample_type() == SampleType::U32 {
-        // An `f32` cannot hold every integer, so these meet as `f64`.
-        let value = |channel: &Channel, x: usize| match Sample::load(
-            channel.sample_type(),
-            channel.row(y),
-            0,
-            x,
-        ) {
-            Sample::U32(integer) => f64::from(integer),
-            float => float.to_f32().into(),
-        };
-        for (x, gap) in (x..).zip(gaps) {
-            let exact = (value(a, x) - value(b, x)).abs();
-            // Rounding down could bring a difference within the tolerance.
-            let near = if exact.is_nan() { f32::INFINITY } else { exact as f32 };
-            *gap = if f64::from(near) < exact { near.next_up() } else { near };
-        }
-        return;
+        return exact_distances(a, b, x, y, gaps);
     }
     let other = &mut [0f32; BLOCK][..gaps.len()];
     a.load_samples(x, y, gaps);
     b.load_samples(x, y, other);
     dispatch!(Cpu::new(), _ => gaps.iter_mut().zip(&*other).for_each(|(gap, &other)| *gap = distance(*gap, other)));
+}
+
+/// The same where one holds integers. An `f32` cannot hold them all, so the samples meet as `f64`.
+fn exact_distances(a: &Channel, b: &Channel, x: usize, y: usize, gaps: &mut [f32]) {
+    let value = |(sample_type, row), x| match Sample::load(sample_type, row, 0, x) {
+        Sample::U32(integer) => f64::from(integer),
+        float => float.to_f32().into(),
+    };
+    let [a, b] = [a, b].map(|channel| (channel.sample_type(), channel.row(y)));
+    for (x, gap) in (x..).zip(gaps) {
+        let exact = (value(a, x) - value(b, x)).abs();
+        // Rounding down could bring a difference within the tolerance.
+        let near = if exact.is_nan() { f32::INFINITY } else { exact as f32 };
+        *gap = if f64::from(near) < exact { near.next_up() } else { near };
+    }
 }
 
 impl ChannelDifference {

@@ -2,7 +2,7 @@
 
 use super::crop::common_window;
 use crate::error::{Result, ensure};
-use crate::header::meaning::{Clashes, check_one_space, link, merged_names};
+use crate::header::meaning::{Clashes, check_one_space, link, link_each, merged_names};
 use crate::image::Stack;
 use crate::{Header, Image, Layer, Part};
 
@@ -99,10 +99,6 @@ impl Image {
 
     /// Lets each part know what the others say about it.
     pub(super) fn link_parts(&mut self) {
-        let mut headers: Vec<_> = self.parts().iter().map(|part| part.header().clone()).collect();
-        link(&mut headers);
-        for (part, header) in self.parts_mut().iter_mut().zip(headers) {
-            part.stack_mut().header = header;
-        }
+        link_each(self.parts_mut().iter_mut().map(|part| &mut part.stack_mut().header));
     }
 }

@@ -246,9 +246,7 @@ impl<'r> Rewrite<'r> {
 
     /// Takes these plans, and brings up to date what they inherit from each other.
     fn replace(&mut self, mut plans: Vec<Plan<'r>>) {
-        let mut headers: Vec<_> = plans.iter().map(|plan| plan.header.clone()).collect();
-        meaning::link(&mut headers);
-        plans.iter_mut().zip(headers).for_each(|(plan, header)| plan.header = header);
+        meaning::link_each(plans.iter_mut().map(|plan| &mut plan.header));
         self.plans = plans;
     }
 

@@ -137,7 +137,9 @@ fn id_in(attribute: Option<&Attribute>) -> Option<Text> {
     (!names_none).then(|| id.into())
 }
 
-fn chromaticities_in(attribute: Option<&Attribute>) -> Option<Chromaticities> {
+pub(in crate::header) fn chromaticities_in(
+    attribute: Option<&Attribute>,
+) -> Option<Chromaticities> {
     if let Value::Chromaticities(found) = attribute?.value() { Some(found) } else { None }
 }
 

@@ -325,6 +325,7 @@ pub(super) fn settle_sets(headers: &mut [Header]) {
         header.declare_sets(for_part);
     }
     headers[0].declare_sets(for_file);
+    // A reader will take any part's channels for ranks of these too, so the codecs must spare them.
     lend_sets(headers);
 }
 

@@ -130,17 +130,26 @@ pub(crate) fn adopt_unlabelled(headers: &mut [Header]) {
 /// Brings up to date what these parts inherit from each other. It changes no attribute.
 pub(crate) fn link(headers: &mut [Header]) {
     withdraw_recalled(headers);
-    let [first, later @ ..] = headers else { return };
-    let first = &first.heritable();
     // A part that is still behind its own part 0 follows a change of that part's labels.
     let is_first = |header: &Header| header.ties.origin.is_some_and(|origin| origin.is_first);
-    for header in later {
-        if is_first(first) && !is_first(header) && header.has_origin_of(first) {
-            header.inherit_from(first);
-        }
+    if let [first, later @ ..] = headers
+        && !later.is_empty()
+        && is_first(first)
+    {
+        let first = &first.heritable();
+        let follows = |header: &&mut Header| !is_first(header) && header.has_origin_of(first);
+        later.iter_mut().filter(follows).for_each(|header| header.inherit_from(first));
     }
     lend_sets(headers);
     lend_manifest(headers);
+}
+
+/// The same for headers that do not lie side by side, such as those of an image's parts.
+pub(crate) fn link_each<'h>(headers: impl Iterator<Item = &'h mut Header>) {
+    let places: Vec<&mut Header> = headers.collect();
+    let mut linked: Vec<Header> = places.iter().map(|header| Header::clone(header)).collect();
+    link(&mut linked);
+    places.into_iter().zip(linked).for_each(|(place, header)| *place = header);
 }
 
 fn withdraw_recalled(headers: &mut [Header]) {

@@ -90,9 +90,9 @@ impl Header {
         }
         let mut copies = HashMap::<usize, Vec<Text>>::new();
         for (channel, &source) in self.channels.iter().zip(sources) {
-            source
-                .into_iter()
-                .for_each(|at| copies.entry(at).or_default().push(channel.name.clone()));
+            if let Some(at) = source {
+                copies.entry(at).or_default().push(channel.name.clone());
+            }
         }
         self.map_manifest(old, |name| match old.find_channel(name.as_bytes()) {
             Some(at) => copies.get(&at).cloned().unwrap_or_default(),

@@ -30,10 +30,11 @@ use std::sync::OnceLock;
 
 pub(crate) use changes::Change;
 pub use colour::ColourSpace;
+pub(super) use colour::chromaticities_in;
 pub(crate) use colour::{Curve, check_one_space};
 pub(crate) use cryptomatte::MatteSet;
 pub(super) use file::Ties;
-pub(crate) use file::{adopt_unlabelled, link, settle, tie_to_new_file};
+pub(crate) use file::{adopt_unlabelled, link, link_each, settle, tie_to_new_file};
 pub(crate) use names::{Beauty, Component, in_group};
 pub(crate) use regroup::{Clashes, Regrouped, merged_names};
 pub use roles::Role;

@@ -158,7 +158,7 @@ impl Header {
 
     /// The group that the channels of part `index` go into if their names are taken.
     fn merged_group(&self, index: usize, views: &Views) -> Text {
-        let Some(name) = self.name().filter(|name| *name != "") else {
+        let Some(name) = self.given_name() else {
             return format!("part{index}").into();
         };
         let only_ranks = self.meanings().iter().all(|meaning| meaning.rank.is_some());
