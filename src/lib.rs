@@ -101,6 +101,7 @@ pub use crate::layout::Layout;
 pub use crate::limits::Limits;
 pub use crate::ops::{ChannelDifference, Comparison, CropWindow, Cryptomatte, Shuffle, Statistics};
 pub use crate::options::{ConvertOptions, ReadOptions, Scratch, WriteOptions};
+pub use crate::parallel::Threads;
 pub use crate::picture::{
     Picture, PictureKind, Rgba, read_rgba, write_rgb, write_rgb_from_fn, write_rgba,
     write_rgba_from_fn,

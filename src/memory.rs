@@ -1,7 +1,5 @@
 //! Allocation that fails with an error instead of an abort.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-
 use bytemuck::Zeroable;
 
 use crate::error::{Error, Result, error};
@@ -14,29 +12,6 @@ fn exhausted<T>(len: usize) -> Error {
 /// `len` zeros. Large ones are fresh pages, which cost nothing until they are written.
 pub(crate) fn zeroed<T: Zeroable>(len: usize) -> Result<Vec<T>> {
     bytemuck::allocation::try_zeroed_vec(len).map_err(|()| exhausted::<T>(len))
-}
-
-/// Tells the allocator that blocks of this many bytes in all are about to be taken, and will be
-/// freed together.
-///
-/// glibc keeps as much freed memory as twice the largest block that it has seen freed, up to 64 MiB,
-/// and returns the rest to the system. A frame of several planes exceeds that, so each frame of a
-/// sequence would pay a page fault per 4 KiB, which costs more than most codecs. Freeing one block
-/// of the frame's size, never touched, gets the planes treated like one interleaved buffer.
-///
-/// Returns whether they are likely to be such memory, because a frame as large has come before.
-pub(crate) fn announce(bytes: usize) -> bool {
-    const LARGEST_HEEDED: usize = (32 << 20) - (64 << 10);
-    static LARGEST_SO_FAR: AtomicUsize = AtomicUsize::new(1 << 20);
-    if !cfg!(target_env = "gnu") {
-        return false;
-    }
-    let heeded = bytes.min(LARGEST_HEEDED);
-    if LARGEST_SO_FAR.fetch_max(heeded, Ordering::Relaxed) >= heeded {
-        return bytes <= 2 * LARGEST_HEEDED;
-    }
-    std::hint::black_box(with_capacity::<u8>(heeded).ok());
-    false
 }
 
 /// An empty list with room for exactly `len` elements.

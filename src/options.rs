@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use crate::Limits;
-use crate::parallel::Pool;
+use crate::parallel::{Pool, Threads};
 use crate::progress::Callback;
 use crate::worker::Worker;
 
@@ -46,6 +46,7 @@ pub(crate) struct Common {
     pub progress: Callback,
     pub scratch: Option<Scratch>,
     pub bytes_in_flight: usize,
+    pub threads: Threads,
 }
 
 impl Default for Common {
@@ -55,6 +56,7 @@ impl Default for Common {
             progress: Callback::default(),
             scratch: None,
             bytes_in_flight: 32 << 20,
+            threads: Threads::default(),
         }
     }
 }
@@ -124,6 +126,16 @@ macro_rules! common_options {
             #[must_use]
             pub fn scratch(mut self, scratch: Scratch) -> Self {
                 self.common.scratch = Some(scratch);
+                self
+            }
+
+            /// Chooses the [`Threads`]: a number, such as `threads(1)`, or a rayon pool.
+            ///
+            /// A [`Rewrite`](crate::Rewrite) decodes and changes pixels on its readers' threads, and
+            /// compresses them on its writer's.
+            #[must_use]
+            pub fn threads(mut self, threads: impl Into<Threads>) -> Self {
+                self.common.threads = threads.into();
                 self
             }
 

@@ -8,10 +8,6 @@ use crate::error::Result;
 use crate::memory::scratch;
 use crate::simd::Cpu;
 
-/// Chunks are handed out in tasks of about this many uncompressed bytes: enough to make locks and
-/// system calls rare, and few enough to stay in the L2 cache.
-pub(crate) const TASK_BYTES: usize = 256 << 10;
-
 #[derive(Default)]
 pub(crate) struct Worker {
     pub codec: CodecSlot,

@@ -125,14 +125,11 @@ fn main() -> ExitCode {
         Cli::command().error(ErrorKind::ArgumentConflict, message).exit();
     }
     let trouble = if matches!(cli.command, Command::Diff(_)) { 2 } else { 1 };
-    let threads = cli.common.threads.map_or(0, usize::from);
-    if let Err(error) = rayon::ThreadPoolBuilder::new().num_threads(threads).build_global() {
-        say("error", format_args!("cannot start the threads: {error}"));
-        return trouble.into();
-    }
     let scratch = &exrkit::Scratch::new();
     let job = |frame| Job { common: &cli.common, frame, scratch, clamp: false };
-    let run = |frame| match cli.command.run(&job(frame)) {
+    // The library's operations in memory take no options, so the choice is made around everything.
+    let threads = exrkit::Threads::new(cli.common.threads.map_or(0, usize::from));
+    let run = |frame| match threads.run(|| cli.command.run(&job(frame))) {
         Ok(yes) => u8::from(!yes),
         Err(error) => {
             say(&frame.map_or("error".into(), |frame| format!("error in frame {frame}")), error);

@@ -39,7 +39,7 @@ pub(crate) fn concatenate(header: Header, sources: &[Pixels]) -> Result<DeepLaye
     // A lone source is copied row by row, several pixel by pixel.
     let step = if sources.len() == 1 { window.width() } else { 1 };
     parallel::for_each(
-        channels.len().min(total / 4096),
+        channels.len().min(total * header.pixel_size() / parallel::TASK_BYTES),
         channels.iter_mut().enumerate(),
         |(at, channel)| {
             let size = channel.sample_type().size();

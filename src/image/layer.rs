@@ -4,10 +4,8 @@ use std::fmt;
 
 use super::Stack;
 use super::pixels::Pixels;
-use crate::codec::Shape;
 use crate::error::{Result, ensure, error};
 use crate::header::meaning::Change;
-use crate::memory::announce;
 use crate::{Channel, Header, HeaderMut, Level, PlaneMut, Rect, Scalar, View, ViewMut};
 
 /// One flat part: a header and its channels, sorted by name. A tiled one may have smaller levels.
@@ -165,7 +163,6 @@ fn about_to_write(header: &mut Header, smaller: &mut Vec<Vec<Channel>>) {
 }
 
 pub(crate) fn zeroed_channels(header: &Header, window: Rect) -> Result<Vec<Channel>> {
-    announce(Shape::flat(header.channels(), window).raw_size());
     let channel = |info: &crate::ChannelInfo| {
         let grid = window.sampled(info.sampling);
         Channel::zeroed(info.clone(), grid.width(), grid.height())

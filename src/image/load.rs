@@ -6,11 +6,10 @@ use crate::codec::Shape;
 use crate::error::Result;
 use crate::header::meaning::Change;
 use crate::limits::within;
-use crate::memory::announce;
+use crate::parallel::TASK_BYTES;
 use crate::progress::Meter;
 use crate::read::{StoredPart, deep, flat};
 use crate::target::{Lane, Target};
-use crate::worker::TASK_BYTES;
 use crate::{
     Buffer, Channel, ChannelInfo, Compression, DeepLayer, Header, Image, Layer, Level, Part,
     Reader, Rect, Selection, parallel,
@@ -99,6 +98,7 @@ impl Selection<'_> {
 
     /// Reads band after band, so that a stream could be read again.
     pub(crate) fn for_each_band(&self, mut each: impl FnMut(Part) -> Result<()>) -> Result<()> {
+        let _threads = self.part.reader.enter_threads();
         self.part.check_listed()?;
         self.bands()?.keeping().try_for_each(|band| each(band.read_band()?))
     }
@@ -182,13 +182,16 @@ impl Loader {
         lanes: &[Lane],
     ) -> Result<Vec<Channel>> {
         let (infos, rect) = (header.channels(), header.data_window());
-        let reused = announce(Shape::flat(infos, rect).raw_size());
+        let _threads = selection.part.reader.enter_threads();
+        let bytes = Shape::flat(infos, rect).raw_size();
+        let threads = parallel::workers(bytes / TASK_BYTES);
+        let reused = bytes <= 64 << 20 && threads <= infos.len();
         let allocate = if reused { Buffer::with_capacity } else { Buffer::zeroed };
         let buffers =
             infos.iter().map(|info| allocate(info.sample_type, rect.sampled(info.sampling).area()));
         let mut buffers = buffers.collect::<Result<Vec<_>>>()?;
 
-        let band_bytes = if reused && parallel::threads() == 1 { 1 << 20 } else { u64::MAX };
+        let band_bytes = if reused && threads == 1 { 1 << 20 } else { u64::MAX };
         for band in
             selection.bands()?.keeping().going(false).in_batches(band_bytes).map(|band| band.rect())
         {
@@ -222,6 +225,7 @@ impl Loader {
 
     fn deep(&mut self, selection: &Selection) -> Result<DeepLayer> {
         let part = selection.part;
+        let _threads = part.reader.enter_threads();
         part.expect_deep(true)?;
         let ((level, rect), (header, lanes)) = (selection.resolve()?, selection.cut()?);
         self.draw(selection, rect.area().saturating_mul(size_of::<usize>()))?;

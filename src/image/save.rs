@@ -20,6 +20,7 @@ impl Writer<'_> {
     /// # Errors
     /// As for [`write_layer`](Self::write_layer).
     pub fn write_deep_layer(&mut self, layer: &DeepLayer) -> Result<()> {
+        let _threads = self.enter_threads();
         let overflows = self.overflows();
         let channels =
             self.header().channels().iter().map(|info| {

@@ -7,7 +7,7 @@ use std::sync::Mutex;
 
 use crate::error::Result;
 use crate::image::pixels::Pixels;
-use crate::parallel::{self, lock};
+use crate::parallel::{self, TASK_BYTES, lock};
 use crate::simd::{Cpu, dispatch};
 use crate::{Channel, Layer, Rect, Sample, SampleType, View};
 
@@ -122,11 +122,10 @@ impl Pixels<'_> {
     /// The rectangle around the samples of each channel that are not zero. It is empty if none is.
     pub(super) fn bounds_of_each(self, channels: &[&Channel]) -> Vec<Rect> {
         let bounds = Mutex::new(vec![Rect::default(); channels.len()]);
-        let share = self
-            .rect
-            .height()
-            .div_ceil(parallel::threads())
-            .max(parallel::band_height(self.rect.width()));
+        let pixel_bytes: usize = channels.iter().map(|channel| channel.sample_type().size()).sum();
+        let workers = parallel::workers(self.rect.area().saturating_mul(pixel_bytes) / TASK_BYTES);
+        let share =
+            self.rect.height().div_ceil(workers).max(parallel::band_height(self.rect.width()));
         let tasks = channels.iter().enumerate().flat_map(|(nth, &channel)| {
             let (xs, ys) = self.grid(channel);
             ys.clone()
@@ -134,7 +133,7 @@ impl Pixels<'_> {
                 .map(move |top| (nth, channel, xs.clone(), top..ys.end.min(top + share)))
         });
         parallel::for_each(
-            tasks.clone().count().min(self.rect.area() / 4096),
+            tasks.clone().count().min(workers),
             tasks,
             |(nth, channel, columns, rows)| {
                 let (sample_type, size, cpu) =

@@ -126,6 +126,7 @@ impl ChannelDifference {
         };
         self.samples += (a.width() * a.height()) as u64;
         parallel::map_in_order(
+            (a.bytes().len() + b.bytes().len()) / parallel::TASK_BYTES,
             parallel::bands(a.width(), a.height()),
             of_band,
             |(max, squares, differing)| {

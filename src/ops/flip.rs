@@ -43,7 +43,9 @@ impl Layer {
     /// # Errors
     /// As for [`flip_horizontally`](Self::flip_horizontally).
     pub fn flip_vertically(&mut self) -> Result<()> {
-        let (header, workers) = (mirrored(self.header(), false)?, self.rect().area() >> 14);
+        let header = mirrored(self.header(), false)?;
+        let bytes = self.rect().area().saturating_mul(header.pixel_size());
+        let workers = self.channels().len().min(bytes / parallel::TASK_BYTES);
         self.0.levels_mut().flatten().try_for_each(Channel::make_writable)?;
         parallel::for_each(workers, self.0.levels_mut().flatten(), |channel| {
             let mut rows = channel.rows_mut().expect("it was made writable");

@@ -25,9 +25,7 @@ pub(crate) use deep::occupied_bounds;
 pub use shuffle::Shuffle;
 pub use statistics::Statistics;
 
-use crate::codec::Shape;
 use crate::error::Result;
-use crate::memory::announce;
 use crate::{Channel, ChannelInfo, Header, Layer, Rect, parallel};
 
 /// Calls `fill(channel, y, row)` for every row of the channels, in parallel.
@@ -57,7 +55,7 @@ fn fill_rows_with<F: Fn(usize, &mut [u8])>(
             .enumerate()
             .map(move |(band, bytes)| (index, band * rows, bytes.chunks_mut(stride), length))
     });
-    parallel::for_each(bytes / crate::worker::TASK_BYTES, shares, |(index, top, rows, length)| {
+    parallel::for_each(bytes / parallel::TASK_BYTES, shares, |(index, top, rows, length)| {
         let fill = prepare(index);
         (top..).zip(rows).for_each(|(y, row)| fill(y, &mut row[..length]));
     });
@@ -66,9 +64,6 @@ fn fill_rows_with<F: Fn(usize, &mut [u8])>(
 
 /// Makes `channels` dense planes for a window, with any values, in their own memory where it fits.
 fn reuse_channels(channels: &mut Vec<Channel>, infos: &[ChannelInfo], window: Rect) -> Result<()> {
-    if channels.is_empty() {
-        announce(Shape::flat(infos, window).raw_size());
-    }
     channels.truncate(infos.len());
     for (index, info) in infos.iter().enumerate() {
         let grid = window.sampled(info.sampling);

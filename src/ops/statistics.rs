@@ -126,9 +126,13 @@ impl Channel {
             }
             found
         };
-        parallel::map_in_order(parallel::bands(self.width(), self.height()), of_band, |found| {
-            total.add(found)
-        });
+        let bands = parallel::bands(self.width(), self.height());
+        parallel::map_in_order(
+            self.bytes().len() / parallel::TASK_BYTES,
+            bands,
+            of_band,
+            |found| total.add(found),
+        );
         total
     }
 }

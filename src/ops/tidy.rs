@@ -281,8 +281,9 @@ impl DeepLayer {
         digest: impl Fn(&[f32], &mut R) + Sync,
         mut deliver: impl FnMut(usize, R) -> Result<()> + Send,
     ) -> Result<()> {
-        let (mut rows, workers) =
-            (0..self.height(), parallel::threads().min(self.total_samples() / 4096 + 1));
+        const SAMPLES_WORTH_A_THREAD: usize = 8192;
+        let mut rows = 0..self.height();
+        let workers = parallel::workers(self.total_samples() / SAMPLES_WORTH_A_THREAD);
         parallel::pipeline(
             &Pool::<Tidier>::default(),
             Width { workers, window: 8 * workers },

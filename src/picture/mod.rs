@@ -178,6 +178,7 @@ impl<'r> Picture<'r> {
     /// # Errors
     /// As for [`Selection::read_into`].
     pub fn read_into<T: Scalar>(&self, buffer: &mut [T], layout: Layout) -> Result<()> {
+        let _threads = self.selection.part.reader.enter_threads();
         let (level, rect) = self.selection.resolve()?;
         let lane = |(nth, channel)| Lane {
             channel,

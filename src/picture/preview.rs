@@ -105,6 +105,7 @@ impl Picture<'_> {
     /// the result is above the limits.
     pub fn preview(&self, longest_side: usize, exposure: f32) -> Result<Thumbnail> {
         ensure!(longest_side > 0, Argument, "a preview needs a side of at least 1 pixel");
+        let _threads = self.selection.part.reader.enter_threads();
         let header = self.header();
         let aspect = header
             .get("pixelAspectRatio")

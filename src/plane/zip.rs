@@ -120,7 +120,7 @@ impl<'a, T> Plane<'a, T> {
     {
         let (width, height) = self.common_size(a, b)?;
         let bands = parallel::bands(width, height);
-        parallel::for_each(bands.len(), bands, |rows| {
+        parallel::for_each_with_closure(bands.len(), bands, |rows| {
             for y in rows {
                 read_row(
                     width,
@@ -201,7 +201,7 @@ impl<T> PlaneMut<'_, T> {
         a.check_stretches_to((width, height)).and(b.check_stretches_to((width, height)))?;
         let bands = parallel::bands(width, height);
         let shares = self.values.chunks_mut(parallel::band_height(width).saturating_mul(stride));
-        parallel::for_each(bands.len(), bands.zip(shares), |(rows, values)| {
+        parallel::for_each_with_closure(bands.len(), bands.zip(shares), |(rows, values)| {
             for (y, row) in rows.zip(values.chunks_mut(stride)) {
                 write_row(&mut row[..width], a.stretched_row(y), b.stretched_row(y), &mut &each);
             }

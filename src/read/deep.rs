@@ -25,6 +25,12 @@ pub(crate) struct Counts {
     pub offsets: Vec<usize>,
 }
 
+impl Counts {
+    pub fn total(&self) -> usize {
+        self.offsets[self.offsets.len() - 1]
+    }
+}
+
 /// Reads the count tables of the chunks that `region` touches.
 pub(crate) fn counts(
     part: StoredPart,
@@ -137,7 +143,8 @@ pub(crate) fn samples(
     mut planes: Vec<Option<&mut [u8]>>,
     meter: &mut Meter,
 ) -> Result<()> {
-    let (plan, channels) = (Plan::new(part, level, counts.rect)?, part.header.channels());
+    let (mut plan, channels) = (Plan::new(part, level, counts.rect)?, part.header.channels());
+    plan.bytes = counts.total().saturating_mul(part.header.pixel_size());
     let line = |rect: Rect, nth: usize| {
         let (x, y) = counts.rect.offset_of(rect);
         let pixel = (y + nth) * counts.rect.width() + x;

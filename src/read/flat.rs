@@ -11,10 +11,10 @@ use crate::chunk::LevelGrid;
 use crate::codec::{Codec, MAX_BATCH, Packed, RowsMut, raw};
 use crate::error::{Error, Result};
 use crate::memory::recycle;
-use crate::parallel::{self, Width};
+use crate::parallel::{self, TASK_BYTES, Width};
 use crate::progress::Meter;
 use crate::target::Target;
-use crate::worker::{Staging, TASK_BYTES, Worker};
+use crate::worker::{Staging, Worker};
 
 /// The chunks that could not be decoded, and why.
 pub(super) type Failures = Vec<(usize, Error)>;
@@ -29,6 +29,8 @@ pub(super) struct Plan<'r> {
     /// How many chunks the codec likes to decode at once.
     batch: usize,
     chunk_bytes: usize,
+    /// About what all the chunks take uncompressed.
+    pub bytes: usize,
 }
 
 impl<'r> Plan<'r> {
@@ -41,7 +43,9 @@ impl<'r> Plan<'r> {
         });
         let batch = batch.map_err(|error| part.blame(error))?.clamp(1, MAX_BATCH);
         part.table()?;
-        Ok(Self { part, grid, columns, rows, region, batch, chunk_bytes: shape.raw_size().max(1) })
+        let chunk_bytes = shape.raw_size().max(1);
+        let bytes = chunk_bytes.saturating_mul(columns.len() * rows.len());
+        Ok(Self { part, grid, columns, rows, region, batch, chunk_bytes, bytes })
     }
 
     pub fn indices(&self, rows: Range<usize>) -> impl Iterator<Item = usize> {
@@ -59,12 +63,14 @@ impl<'r> Plan<'r> {
         work: impl Fn(&mut Worker, T, Range<usize>, &mut Failures) + Sync,
     ) -> Result<()> {
         let reader = self.part.reader;
-        let (budget, threads) = (reader.options.common.bytes_in_flight, parallel::threads());
+        let _threads = reader.enter_threads();
+        let budget = reader.options.common.bytes_in_flight;
+        let threads = parallel::workers(self.rows.len().min(self.bytes / TASK_BYTES));
         let chunks = (TASK_BYTES / self.chunk_bytes).max(1).next_multiple_of(self.batch);
         let chunks = chunks.min(budget / threads / self.chunk_bytes).max(1);
         let step = chunks.div_ceil(self.columns.len().max(1));
         let (task_bytes, mut left) = (chunks.saturating_mul(self.chunk_bytes), self.rows.clone());
-        let workers = Width::within(budget, task_bytes, left.len()).workers;
+        let workers = Width::within(budget, task_bytes, threads).workers;
         parallel::pipeline(
             &reader.scratch.0,
             Width { workers, window: usize::MAX },

@@ -16,7 +16,7 @@ use crate::chunk::{Chunk, Directory, Listing, Table};
 use crate::error::{Error, ErrorKind, Result, ensure, error, listing};
 use crate::header::{meaning, parse, part_at};
 use crate::io::{Cursor, Input};
-use crate::parallel::lock;
+use crate::parallel::{Entered, lock};
 use crate::warning::Warnings;
 use crate::{Header, ReadOptions, Scratch, Source, Text, Warning, WarningKind};
 
@@ -144,6 +144,11 @@ impl<'a> Reader<'a> {
     /// Hands over the warnings that have arisen since the last call: from opening, and from reading.
     pub fn take_warnings(&self) -> Vec<Warning> {
         std::mem::take(&mut lock(&self.warnings).list)
+    }
+
+    /// Puts this thread's work on the threads of the options, until the result is dropped.
+    pub(crate) fn enter_threads(&self) -> Option<Entered> {
+        self.options.common.threads.enter()
     }
 
     pub(crate) fn stored_part(&self, index: usize) -> Result<StoredPart<'_>> {

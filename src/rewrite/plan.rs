@@ -99,6 +99,7 @@ impl<'r> Plan<'r> {
 
     /// The bounds of the planned pixels in each of these channels.
     pub fn bounds(&self, channels: &[usize]) -> Result<Vec<Rect>> {
+        let _threads = self.source.reader.enter_threads();
         self.source.check_listed()?;
         let chosen = channels.iter().map(|&at| self.header.channels()[at].clone());
         let wanted = self.header.with_channels(chosen)?;
@@ -180,7 +181,7 @@ impl<'r> Plan<'r> {
                     "levels cannot be generated for deep data"
                 )));
             };
-            layer.generate_levels(tiles)?;
+            source.reader.options.common.threads.run(|| layer.generate_levels(tiles))?;
             return writer.write_levels(index, &part);
         }
         for (level, window) in self.header.levels() {
@@ -210,6 +211,7 @@ impl<'r> Plan<'r> {
         wanted: &Header,
         overflows: &Overflows,
     ) -> Result<Part> {
+        let _threads = self.source.reader.enter_threads();
         let around = rect.grown_to(self.source.header.sampling_cell());
         let mut part = selection.clone().region(around).read_band()?;
         for (shown, step) in &self.steps {

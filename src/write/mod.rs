@@ -16,11 +16,11 @@ use crate::header::{encode as preamble, meaning, part_at};
 use crate::io::Output;
 use crate::limits::within;
 use crate::memory::recycle;
-use crate::parallel::{self, Pool, Width};
+use crate::parallel::{self, Pool, TASK_BYTES, Threads, Width};
 use crate::progress::Meter;
 use crate::sample::overflow::Overflows;
 use crate::warning::Warnings;
-use crate::worker::{Staging, TASK_BYTES};
+use crate::worker::Staging;
 use crate::{
     Chunk, Header, Layout, Level, LineOrder, Rect, Scalar, Scratch, Sink, Warning, WarningKind,
     WriteOptions,
@@ -31,10 +31,6 @@ use crate::{
 /// Scan lines must come in the header's line order, in bands of any height. Tiles may come in any
 /// order; the file then declares a random one. Nothing reaches a path or a stream before
 /// [`finish`](Self::finish).
-///
-/// Threads of your own can share it behind a mutex, but rayon tasks must not: while it waits for its
-/// workers, rayon may run another of your tasks on the same thread, which would wait for the lock
-/// for ever. Send their tiles through a channel to one thread that writes.
 ///
 /// ```
 /// use exrkit::{ChannelInfo, Header, Layout, Rect, SampleType, Writer};
@@ -64,6 +60,7 @@ pub struct Writer<'a> {
     spare_tasks: Pool<Task<'static>>,
     scratch: Scratch,
     budget: usize,
+    threads: Threads,
     meter: Meter,
     warnings: Warnings,
     failed: bool,
@@ -148,6 +145,7 @@ impl<'a> Writer<'a> {
             spare_tasks: Pool::default(),
             scratch: options.scratch.clone().unwrap_or_default(),
             budget: options.bytes_in_flight,
+            threads: options.threads.clone(),
             meter,
             warnings,
             failed: false,
@@ -284,16 +282,18 @@ impl<'a> Writer<'a> {
         ensure!(!self.header().is_deep(), Argument, "flat pixels cannot go into a deep part");
         let (part, level) = self.current;
         let chunks = self.admit(level, rect)?;
-        let (threads, chunk_bytes) = (parallel::threads(), self.chunk_bytes());
+        let (window, chunk_bytes) =
+            (self.formats[part].grid.levels[level].window, self.chunk_bytes());
+        let level_bytes = window.area().saturating_mul(self.header().pixel_size());
+        let threads = self.threads.run(|| parallel::workers(level_bytes / TASK_BYTES));
         let enough = if threads == 1 {
             0
         } else {
-            (chunk_bytes.max(TASK_BYTES) * 4 * threads).min(self.budget / 4)
+            chunk_bytes.max(TASK_BYTES).saturating_mul(4 * threads).min(self.budget / 4)
         };
         let bytes = rect.area().saturating_mul(self.header().pixel_size());
         // Whatever is not compressed in this call has to be copied.
-        let now = bytes + self.queued_bytes >= enough
-            || rect == self.formats[part].grid.levels[level].window;
+        let now = bytes + self.queued_bytes >= enough || rect == window;
         self.guarded(|writer| {
             let mut whole = 0;
             for index in chunks.clone() {
@@ -329,6 +329,11 @@ impl<'a> Writer<'a> {
     /// The count for the current part, to which those who convert samples for it add.
     pub(crate) fn overflows(&self) -> Arc<Overflows> {
         self.formats[self.current.0].overflows.clone()
+    }
+
+    /// Puts this thread's work on the threads of the options, until the result is dropped.
+    pub(crate) fn enter_threads(&self) -> Option<parallel::Entered> {
+        self.threads.enter()
     }
 
     fn chunk_bytes(&self) -> usize {
@@ -394,11 +399,12 @@ impl<'a> Writer<'a> {
         if count == 0 {
             return Ok(());
         }
+        let _threads = self.threads.enter();
         let task_bytes = TASK_BYTES.max(bytes / count);
         let mut jobs = (queue.drain(..) as std::vec::Drain<Job<'j>>).chain(more);
         parallel::pipeline(
             &self.scratch.0,
-            Width::within(self.budget, task_bytes, bytes.div_ceil(task_bytes)),
+            Width::within(self.budget, task_bytes, bytes / task_bytes),
             |_| {
                 let (mut task, mut weight) = (spare_tasks.take().recycle(), 0);
                 while let Some(job) = (weight < TASK_BYTES * 3 / 4).then(|| jobs.next()).flatten() {
