@@ -93,7 +93,7 @@ impl Buffer {
         }))
     }
 
-    /// An empty one that can [`reuse`](Self::reuse) its memory for this many samples.
+    /// An empty one that can [grow](Self::resize_in_place) to this many samples.
     pub(crate) fn with_capacity(sample_type: SampleType, samples: usize) -> Result<Self> {
         Ok(Self(match sample_type.size() {
             2 => Storage::Narrow(with_capacity(samples)?.into()),
@@ -132,21 +132,25 @@ impl Buffer {
 
     /// Becomes unique and holds this many samples. If they fit its memory, it keeps those that it has.
     pub(crate) fn reuse(&mut self, sample_type: SampleType, samples: usize) -> Result<()> {
+        if !self.resize_in_place(sample_type, samples) {
+            *self = Self::zeroed(sample_type, samples)?;
+        }
+        Ok(())
+    }
+
+    /// Adds zeros or drops samples, if the memory is its own and has the room.
+    pub(crate) fn resize_in_place(&mut self, sample_type: SampleType, samples: usize) -> bool {
         fn resize<W: Pod>(words: &mut Arc<Vec<W>>, bytes: usize) -> bool {
             let length = bytes.div_ceil(size_of::<W>());
             let fitting = Arc::get_mut(words).filter(|words| length <= words.capacity());
             fitting.map(|words| words.resize(length, W::zeroed())).is_some()
         }
         let bytes = samples.saturating_mul(sample_type.size());
-        let reused = match &mut self.0 {
+        match &mut self.0 {
             Storage::Narrow(words) if sample_type.size() == 2 => resize(words, bytes),
             Storage::Wide(words) => resize(words, bytes),
             _ => false,
-        };
-        if !reused {
-            *self = Self::zeroed(sample_type, samples)?;
         }
-        Ok(())
     }
 }
 

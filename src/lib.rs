@@ -96,7 +96,7 @@ pub use crate::image::{
 };
 #[cfg(feature = "image")]
 pub use crate::interop::{ExrDecoder, ExrEncoder, register_with_image};
-pub use crate::io::{Sink, Source};
+pub use crate::io::{Fetched, ReadAt, Sink, Source};
 pub use crate::layout::Layout;
 pub use crate::limits::Limits;
 pub use crate::ops::{ChannelDifference, Comparison, CropWindow, Cryptomatte, Shuffle, Statistics};
@@ -107,12 +107,12 @@ pub use crate::picture::{
     write_rgba_from_fn,
 };
 pub use crate::plane::{Plane, PlaneMut, PlaneRows, PlaneRowsMut};
-pub use crate::read::{Bands, PartSize, Reader, Selection};
+pub use crate::read::{Bands, Destination, Opening, OwnedSelection, PartSize, Reader, Selection};
 pub use crate::rewrite::Rewrite;
 pub use crate::sample::{Element, Sample, SampleType, SampleValue, Scalar};
 pub use crate::text::Text;
 pub use crate::warning::{Warning, WarningKind};
-pub use crate::write::Writer;
+pub use crate::write::{ChannelData, SharedWriter, Writer};
 
 /// Runs the code in the manual.
 #[cfg(doctest)]

@@ -24,12 +24,27 @@ use crate::worker::Worker;
 /// # Ok::<(), exrkit::Error>(())
 /// ```
 #[derive(Clone, Default)]
-pub struct Scratch(pub(crate) Arc<Pool<Worker>>);
+pub struct Scratch(Arc<Pools>);
+
+#[derive(Default)]
+struct Pools {
+    workers: Pool<Worker>,
+    stand_ins: Pool<Vec<Vec<u32>>>,
+}
 
 impl Scratch {
     /// An empty pool. It grows to what the largest chunk needs, once per thread.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    pub(crate) fn workers(&self) -> &Pool<Worker> {
+        &self.0.workers
+    }
+
+    /// Memory for a band of each buffer that cannot be decoded into row by row.
+    pub(crate) fn stand_ins(&self) -> &Pool<Vec<Vec<u32>>> {
+        &self.0.stand_ins
     }
 }
 
@@ -81,10 +96,18 @@ pub struct ReadOptions {
 }
 
 /// How a file is written. Codecs and tiles are settings of each part's [`Header`](crate::Header).
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct WriteOptions {
     pub(crate) common: Common,
     pub(crate) clamp: bool,
+    pub(crate) padding: bool,
+    pub(crate) header_room: usize,
+}
+
+impl Default for WriteOptions {
+    fn default() -> Self {
+        Self { common: Common::default(), clamp: false, padding: true, header_room: 0 }
+    }
 }
 
 /// How samples in memory are converted; see [`Layer::convert_with`](crate::Layer::convert_with).
@@ -158,6 +181,23 @@ impl WriteOptions {
     #[must_use]
     pub fn clamp(self, clamp: bool) -> Self {
         Self { clamp, ..self }
+    }
+
+    /// Whether an uncompressed file of one flat part may get the attribute `exrkitPadding`, which aligns its
+    /// pixels so that they can be [viewed in place](crate::Layer::is_zero_copy). By default it may.
+    #[must_use]
+    pub fn padding(self, padding: bool) -> Self {
+        Self { padding, ..self }
+    }
+
+    /// Lets the headers grow by this many bytes through [`Writer::edit_header`](crate::Writer::edit_header)
+    /// without a chunk being moved. An attribute takes the bytes of its name, its type's name and its value,
+    /// and 6 more.
+    ///
+    /// What is not used stays in the file as `exrkitPadding`, whatever [`padding`](Self::padding) says.
+    #[must_use]
+    pub fn header_room(self, bytes: usize) -> Self {
+        Self { header_room: bytes, ..self }
     }
 }
 

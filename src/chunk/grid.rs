@@ -44,6 +44,22 @@ impl LevelGrid {
         (scale(x, inside.width(), self.chunk_width), scale(y, inside.height(), self.chunk_height))
     }
 
+    /// The indices of a block of chunks, row by row.
+    pub fn block(
+        &self,
+        columns: Range<usize>,
+        rows: Range<usize>,
+    ) -> impl Iterator<Item = usize> + Clone + use<> {
+        let grid = *self;
+        rows.flat_map(move |row| grid.index(columns.start, row)..grid.index(columns.end, row))
+    }
+
+    /// The indices of the chunks that a region touches.
+    pub fn touched_by(&self, region: Rect) -> impl Iterator<Item = usize> + Clone + use<> {
+        let (columns, rows) = self.touching(region);
+        self.block(columns, rows)
+    }
+
     fn column_and_row(&self, index: usize) -> (usize, usize) {
         ((index - self.first) % self.columns, (index - self.first) / self.columns)
     }

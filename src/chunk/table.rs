@@ -34,6 +34,8 @@ pub(crate) struct Table {
     pub offsets: Vec<u64>,
     /// The same, sorted.
     ascending: Vec<u64>,
+    /// Not known for a stream.
+    file_size: Option<u64>,
     pub rebuilt: bool,
 }
 
@@ -43,12 +45,17 @@ impl Table {
         self.ascending.get(self.ascending.partition_point(|&offset| offset <= position)).copied()
     }
 
-    fn new(offsets: Vec<u64>, rebuilt: bool) -> Result<Self> {
+    /// Where a chunk at `position` ends at the latest.
+    pub fn end_of(&self, position: u64) -> Option<u64> {
+        self.after(position).into_iter().chain(self.file_size).min()
+    }
+
+    fn new(offsets: Vec<u64>, file_size: Option<u64>, rebuilt: bool) -> Result<Self> {
         let mut ascending = Vec::new();
         reserve(&mut ascending, offsets.len())?;
         ascending.extend(&offsets);
         ascending.sort_unstable();
-        Ok(Self { offsets, ascending, rebuilt })
+        Ok(Self { offsets, ascending, file_size, rebuilt })
     }
 }
 
@@ -73,25 +80,31 @@ impl Directory {
         (Self { parts, multi_part, start, entries }, headers)
     }
 
+    /// The position after the last table.
+    pub fn end(&self) -> u64 {
+        self.start.saturating_add(self.entries.saturating_mul(8))
+    }
+
     /// Reads the tables, and rebuilds them if an entry cannot be right.
     pub fn load(&self, input: &dyn Input) -> Result<Table> {
-        let size = self.entries.saturating_mul(8);
-        input.require(self.start, size).map_err(|error| error.at("offset table"))?;
+        input
+            .require(self.start, self.end() - self.start)
+            .map_err(|error| error.at("offset table"))?;
         let mut offsets: Vec<u64> = zeroed(usize::try_from(self.entries).unwrap_or(usize::MAX))?;
         input.read_at(self.start, bytemuck::cast_slice_mut(&mut offsets))?;
-        let end = if input.is_stream() { u64::MAX } else { input.length_up_to(u64::MAX)? };
-        let body = self.start + size..end;
+        let file_size = (!input.is_stream()).then(|| input.length_up_to(u64::MAX)).transpose()?;
+        let body = self.end()..file_size.unwrap_or(u64::MAX);
         if offsets.iter().all(|offset| body.contains(offset)) {
-            return Table::new(offsets, false);
+            return Table::new(offsets, file_size, false);
         }
         offsets.iter_mut().filter(|offset| **offset < body.start).for_each(|offset| *offset = 0);
-        let old = Table::new(offsets, false)?;
+        let old = Table::new(offsets, file_size, false)?;
         let mut found = self.walk(input, body.start, &old)?;
         for (found, &old) in found.iter_mut().zip(&old.offsets).filter(|(found, _)| **found == 0) {
             *found = old;
         }
         let rebuilt = found != old.offsets;
-        Table::new(found, rebuilt)
+        Table::new(found, file_size, rebuilt)
     }
 
     /// Steps from chunk to chunk and files each under its own frame. Old entries bridge any gaps.

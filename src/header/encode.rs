@@ -3,10 +3,7 @@
 use std::collections::HashSet;
 
 use super::fields::put;
-use super::{
-    Attribute, Compression, Header, LineOrder, MAGIC, PADDING, REQUIRED, Value, flag, meaning,
-    rules,
-};
+use super::{Attribute, Header, LineOrder, MAGIC, PADDING, REQUIRED, Value, flag, meaning, rules};
 use crate::Text;
 use crate::error::{Error, Result, ensure, listing};
 use crate::limits::within;
@@ -152,8 +149,12 @@ fn name_parts(headers: &mut [Header], warnings: &mut Warnings) -> Result<(), Err
     Ok(())
 }
 
-/// Everything before the offset tables, for prepared headers.
-pub(crate) fn preamble(headers: &[Header]) -> Vec<u8> {
+/// The bytes of the attribute `exrkitPadding` besides its spaces: its name, its type and its size.
+pub(crate) const PADDING_OVERHEAD: usize = PADDING.len() + "\0string\0".len() + 4;
+
+/// Everything before the offset tables, for prepared headers. With `padding`, the first ends in an attribute
+/// of that many spaces.
+pub(crate) fn preamble(headers: &[Header], mut padding: Option<usize>) -> Vec<u8> {
     let (first, multi_part) = (&headers[0], headers.len() > 1);
     let flags = [
         (flag::TILED, !multi_part && !first.deep && first.tiles.is_some()),
@@ -165,23 +166,11 @@ pub(crate) fn preamble(headers: &[Header]) -> Vec<u8> {
     put(&mut out, flags.iter().fold(2, |word, &(flag, set)| if set { word | flag } else { word }));
     for header in headers {
         header.attributes().for_each(|attribute| attribute.write(&mut out));
-        if !multi_part && !first.deep && first.compression == Compression::None {
-            pad(&mut out);
+        if let Some(spaces) = padding.take() {
+            Attribute::new(PADDING, &Value::from(" ".repeat(spaces))).write(&mut out);
         }
         out.push(0);
     }
     out.extend(multi_part.then_some(0));
     out
-}
-
-/// Makes the header, with its final zero, a multiple of four bytes long. Offset tables and chunk
-/// headers are too, so the pixels can be viewed where they lie. A gap before the chunks would do the
-/// same, but would defeat readers that rebuild an offset table.
-fn pad(out: &mut Vec<u8>) {
-    if !(out.len() + 1).is_multiple_of(4) {
-        let overhead = PADDING.len() + "\0string\0".len() + 4;
-        let end = out.len() + overhead + 1;
-        let spaces = Value::from(" ".repeat(4 - end % 4));
-        Attribute::new(PADDING, &spaces).write(out);
-    }
 }

@@ -49,7 +49,7 @@ mod flag {
 /// The values of `type`, by whether a part is deep and whether it is tiled.
 const STORAGE: [[&str; 2]; 2] = [["scanlineimage", "tiledimage"], ["deepscanline", "deeptile"]];
 
-/// Shifts the pixels of an uncompressed file to an aligned address. No `Header` holds it.
+/// Aligns the pixels of an uncompressed file, and keeps room for late attributes. No `Header` holds it.
 const PADDING: &str = "exrkitPadding";
 
 /// The attributes that describe how pixels are stored.

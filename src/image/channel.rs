@@ -243,6 +243,10 @@ impl Channel {
         Ok(())
     }
 
+    pub(crate) fn into_buffer(self) -> Buffer {
+        self.buffer
+    }
+
     fn copied(&self) -> Result<Self> {
         let mut copy = Self::zeroed(self.info.clone(), self.width, self.height)?;
         copy.rows_mut()?.enumerate().for_each(|(y, row)| row.copy_from_slice(self.row(y)));
@@ -328,12 +332,7 @@ impl Channel {
     /// The channel as the pixels of `rect`, for a writer.
     pub(crate) fn feed(&self, rect: Rect) -> Feed<'_> {
         let ChannelInfo { sample_type, sampling, .. } = self.info;
-        let strides = Strides {
-            pixel: 1,
-            row: self.stride / sample_type.size(),
-            channel: 0,
-            bottom_up: false,
-        };
+        let strides = Strides::of_plane(self.stride / sample_type.size());
         Feed { bytes: self.bytes(), sample_type, strides, rect, sampling }
     }
 }

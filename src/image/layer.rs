@@ -51,6 +51,11 @@ impl Layer {
         Ok(Self(Stack::new(header, channels)))
     }
 
+    /// What is left of a layer whose memory was being reused when something failed.
+    pub(crate) fn one_pixel() -> Result<Self> {
+        Self::new(Rect::from_size(1, 1), [Channel::constant("Y", 1, 1, 0.0)?])
+    }
+
     pub(crate) fn checked(self) -> Result<Self> {
         for channel in self.channels() {
             let (name, grid) = (channel.name(), self.rect().sampled(channel.info.sampling));

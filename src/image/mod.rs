@@ -6,6 +6,7 @@ mod deep;
 pub(crate) mod gather;
 pub(crate) mod layer;
 mod load;
+mod loader;
 pub(crate) mod pixels;
 mod save;
 mod stack;

@@ -2,8 +2,9 @@
 
 use super::stack::missing_level;
 use crate::error::{Result, ensure};
+use crate::write::encode::Format;
 use crate::write::feed::DeepFeed;
-use crate::{Channel, DeepLayer, Layer, Part, Rect, Writer};
+use crate::{Channel, DeepLayer, Layer, Level, Part, Rect, SharedWriter, Threads, Writer};
 
 impl Writer<'_> {
     /// Writes a layer's full level as the rectangle that its data window names: a band, some tiles,
@@ -21,14 +22,8 @@ impl Writer<'_> {
     /// As for [`write_layer`](Self::write_layer).
     pub fn write_deep_layer(&mut self, layer: &DeepLayer) -> Result<()> {
         let _threads = self.enter_threads();
-        let overflows = self.overflows();
-        let channels =
-            self.header().channels().iter().map(|info| {
-                layer.channel(&info.name)?.convert_counting(info.sample_type, &overflows)
-            });
-        let channels = channels.collect::<Result<Vec<_>>>()?;
-        let planes = channels.iter().map(Channel::bytes).collect();
-        self.write_deep_feed(&DeepFeed { rect: layer.rect(), offsets: layer.offsets(), planes })
+        let channels = converted(layer, self.format())?;
+        self.write_deep_feed(&deep_feed(layer, &channels))
     }
 
     /// Writes a layer of whichever kind the part is.
@@ -71,4 +66,28 @@ impl Writer<'_> {
         });
         self.write_feeds(rect, &feeds.collect::<Result<Vec<_>>>()?)
     }
+}
+
+impl SharedWriter<'_> {
+    /// The same as [`write_tile`](Self::write_tile) for a deep layer, whose data window names the tiles.
+    ///
+    /// # Errors
+    /// As for that.
+    pub fn write_deep_tile(&self, part: usize, level: Level, layer: &DeepLayer) -> Result<()> {
+        let channels = Threads::new(1).run(|| converted(layer, self.format(part)?))?;
+        self.write_deep_feed(part, level, &deep_feed(layer, &channels))
+    }
+}
+
+/// The layer's channels that a part has, in the part's order and types.
+fn converted(layer: &DeepLayer, format: &Format) -> Result<Vec<Channel>> {
+    let channels = format.header.channels().iter().map(|info| {
+        layer.channel(&info.name)?.convert_counting(info.sample_type, &format.overflows)
+    });
+    channels.collect()
+}
+
+fn deep_feed<'a>(layer: &'a DeepLayer, channels: &'a [Channel]) -> DeepFeed<'a> {
+    let planes = channels.iter().map(Channel::bytes).collect();
+    DeepFeed { rect: layer.rect(), offsets: layer.offsets(), planes }
 }

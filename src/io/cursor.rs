@@ -6,8 +6,6 @@ use super::Input;
 use crate::error::Result;
 use crate::memory::zeroed;
 
-const READ_AHEAD: usize = 4096;
-
 pub(crate) struct Cursor<'a> {
     input: &'a dyn Input,
     position: u64,
@@ -34,7 +32,7 @@ impl<'a> Cursor<'a> {
         if self.position < buffered.start
             || self.position.saturating_add(count as u64) > buffered.end
         {
-            let ahead = if self.input.is_stream() { count } else { count.max(READ_AHEAD) };
+            let ahead = count.max(self.input.read_ahead());
             let end = self.input.length_up_to(self.position.saturating_add(ahead as u64))?;
             self.buffer_start = self.position.min(end);
             self.buffer.resize((end - self.buffer_start) as usize, 0);
@@ -56,7 +54,7 @@ impl<'a> Cursor<'a> {
 
     /// The next `count` bytes, allocated only once the file is known to hold them.
     pub fn take_owned(&mut self, count: usize) -> Result<Bytes> {
-        if count <= READ_AHEAD {
+        if count <= self.input.read_ahead() {
             return self.take(count).map(Bytes::copy_from_slice);
         }
         self.input.require(self.position, count as u64)?;

@@ -1,14 +1,21 @@
 //! Where a file's bytes come from and go to.
 
 mod cursor;
+mod fetched;
+mod input;
+mod output;
+mod read_at;
 mod sink;
 mod source;
 mod spool;
+mod stash;
 
 pub(crate) use cursor::Cursor;
-pub(crate) use sink::Output;
+pub use fetched::Fetched;
+pub(crate) use input::{Input, WORTH_A_REQUEST, WORTH_A_SYSTEM_CALL};
+pub(crate) use output::Output;
+pub use read_at::ReadAt;
 pub use sink::Sink;
-pub(crate) use source::Input;
 pub use source::Source;
 
 /// Implements `From` for the ways to spell a path.

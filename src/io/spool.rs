@@ -1,13 +1,14 @@
 //! Reading by position from a stream that cannot seek.
 
-use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io::{self, Read};
 use std::sync::Mutex;
 
 use super::Input;
+use super::stash::Stash;
+use crate::error::Result;
 use crate::parallel::lock;
 
-const MEMORY: usize = 24 << 20;
+/// The most bytes that are read before the stash may move them to its file.
 const STEP: u64 = 1 << 20;
 
 /// A stream, and those of its bytes that were read and not yet released.
@@ -18,47 +19,28 @@ struct State<R> {
     stream: Option<R>,
     /// The position of the first byte that is kept.
     start: u64,
-    /// The older bytes, if there were too many for memory, and their number.
-    file: Option<File>,
-    in_file: u64,
-    /// The newer bytes.
-    memory: Vec<u8>,
+    kept: Stash,
 }
 
 impl<R> Spool<R> {
-    pub fn new(stream: R) -> Self {
-        Self(Mutex::new(State {
-            stream: Some(stream),
-            start: 0,
-            file: None,
-            in_file: 0,
-            memory: Vec::new(),
-        }))
+    /// `limit` bounds the bytes in memory.
+    pub fn new(stream: R, limit: u64) -> Self {
+        Self(Mutex::new(State { stream: Some(stream), start: 0, kept: Stash::new(limit) }))
     }
 }
 
 impl<R: Read> State<R> {
     fn end(&self) -> u64 {
-        self.start + self.in_file + self.memory.len() as u64
+        self.start + self.kept.len()
     }
 
     /// Reads no more than is asked for, since a socket may have no more to give yet.
-    fn pull(&mut self, wanted_end: u64) -> io::Result<()> {
+    fn pull(&mut self, wanted_end: u64) -> Result<()> {
         while let (missing @ 1.., Some(stream)) =
             (wanted_end.saturating_sub(self.end()), &mut self.stream)
         {
-            if stream.take(missing.min(STEP)).read_to_end(&mut self.memory)? == 0 {
+            if self.kept.append(stream, missing.min(STEP) as usize)? == 0 {
                 self.stream = None;
-            }
-            if self.memory.len() > MEMORY {
-                let file = match &mut self.file {
-                    Some(file) => file,
-                    none => none.insert(tempfile::tempfile()?),
-                };
-                file.seek(SeekFrom::Start(self.in_file))?;
-                file.write_all(&self.memory)?;
-                self.in_file += self.memory.len() as u64;
-                self.memory.clear();
             }
         }
         Ok(())
@@ -66,26 +48,23 @@ impl<R: Read> State<R> {
 }
 
 impl<R: Read + Send> Input for Spool<R> {
-    fn length_up_to(&self, end: u64) -> io::Result<u64> {
+    fn length_up_to(&self, end: u64) -> Result<u64> {
         let mut state = lock(&self.0);
         state.pull(end)?;
         Ok(end.min(state.end()))
     }
 
-    fn read_at(&self, position: u64, buffer: &mut [u8]) -> io::Result<()> {
+    fn read_at(&self, position: u64, buffer: &mut [u8]) -> Result<()> {
         let state = &mut *lock(&self.0);
         let offset = position.checked_sub(state.start).ok_or_else(|| {
             let advice = "to read a stream twice, set `ReadOptions::keep_stream`";
             io::Error::other(format!("the stream has moved past byte {position}; {advice}"))
         })?;
-        let older = state.in_file.saturating_sub(offset).min(buffer.len() as u64);
-        let (older, newer) = buffer.split_at_mut(older as usize);
-        if let Some(file) = state.file.as_mut().filter(|_| !older.is_empty()) {
-            file.seek(SeekFrom::Start(offset))?;
-            file.read_exact(older)?;
-        }
-        let skipped = offset.saturating_sub(state.in_file) as usize;
-        state.memory.get(skipped..).unwrap_or_default().read_exact(newer)
+        Ok(state.kept.read_at(offset, buffer)?)
+    }
+
+    fn read_ahead(&self) -> usize {
+        0
     }
 
     fn is_stream(&self) -> bool {
@@ -94,10 +73,9 @@ impl<R: Read + Send> Input for Spool<R> {
 
     fn release(&self, position: u64) {
         let state = &mut *lock(&self.0);
-        if let Some(count) = position.min(state.end()).checked_sub(state.start + state.in_file) {
-            state.memory.drain(..count as usize);
-            state.start += state.in_file + count;
-            state.in_file = 0;
+        let count = position.min(state.end()).saturating_sub(state.start);
+        if state.kept.discard(count) {
+            state.start += count;
         }
     }
 }
@@ -108,8 +86,9 @@ mod tests {
 
     #[test]
     fn bytes_come_back_from_the_file_and_from_memory_until_they_are_released() {
+        const MEMORY: usize = 4 << 20;
         let bytes: Vec<u8> = (0..MEMORY + (3 << 20)).map(|at| (at % 251) as u8).collect();
-        let (spool, mut buffer) = (Spool::new(&bytes[..]), vec![0; 2 << 20]);
+        let (spool, mut buffer) = (Spool::new(&bytes[..], MEMORY as u64), vec![0; 2 << 20]);
         assert_eq!(spool.length_up_to(u64::MAX).unwrap(), bytes.len() as u64);
         for start in [7, MEMORY, MEMORY + (1 << 20)] {
             spool.read_at(start as u64, &mut buffer).unwrap();

@@ -95,9 +95,7 @@ impl Layer {
         match made {
             Ok(()) => self.0.header = header,
             // Half-made channels would contradict any header.
-            Err(_) => {
-                *self = Self::new(Rect::from_size(1, 1), [Channel::constant("Y", 1, 1, 0.0)?])?
-            }
+            Err(_) => *self = Self::one_pixel()?,
         }
         made
     }

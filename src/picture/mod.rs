@@ -7,15 +7,17 @@ mod rgba;
 mod shade;
 mod srgb;
 
+use std::ops::Range;
+
 use choose::{Choice, Distance};
 pub use rgba::{Rgba, read_rgba, write_rgb, write_rgb_from_fn, write_rgba, write_rgba_from_fn};
 
 use crate::codec::{Rows, Spacing};
 use crate::error::{Result, error, listing};
-use crate::target::{Lane, Target};
+use crate::target::{CallerBuffer, Lane, Target};
 use crate::{
-    Channel, Chromaticities, Layer, Layout, Level, Part, Reader, Rect, Sample, Scalar, Selection,
-    Text,
+    Channel, Chromaticities, Fetched, Layer, Layout, Level, Part, Reader, Rect, Sample, Scalar,
+    Selection, Text,
 };
 
 /// What the channels of a [`Picture`] are.
@@ -173,47 +175,43 @@ impl<'r> Picture<'r> {
         self.selection.rect()
     }
 
+    /// The ranges of the file that reading it needs; see [`Selection::byte_ranges`].
+    ///
+    /// # Errors
+    /// As for that.
+    pub fn byte_ranges(&self) -> Result<Vec<Range<u64>>> {
+        let (level, rect) = self.selection.resolve()?;
+        let window = self.selection.part.listing.grid.levels[level].window;
+        let sources = window.intersection(rect).map(|inside| self.sources_of(inside, window));
+        self.selection.clone().region(sources.unwrap_or_default()).byte_ranges()
+    }
+
+    /// The same picture, decoded from these bytes; see [`Selection::with_fetched`].
+    pub fn with_fetched(self, fetched: &'r Fetched) -> Self {
+        Self { selection: self.selection.with_fetched(fetched), ..self }
+    }
+
     /// Reads the four channels into the caller's memory.
     ///
     /// # Errors
     /// As for [`Selection::read_into`].
     pub fn read_into<T: Scalar>(&self, buffer: &mut [T], layout: Layout) -> Result<()> {
-        let _threads = self.selection.part.reader.enter_threads();
-        let (level, rect) = self.selection.resolve()?;
         let lane = |(nth, channel)| Lane {
             channel,
             missing: Sample::F32(f32::from(nth == 3)),
             outside: Sample::default(),
         };
-        if !self.header().is_deep() && self.kind() != PictureKind::LuminanceChroma {
-            let lanes: Vec<Lane> = (0..4).zip(self.choice.channels).map(lane).collect();
-            return self
-                .selection
-                .read_targets(&mut Target::from_buffer(buffer, layout, &lanes, rect)?);
-        }
-        let lanes = [0, 1, 2, 3].map(Lane::of);
-        let mut targets = Target::from_buffer(buffer, layout, &lanes, rect)?;
-        let window = self.selection.part.listing.grid.levels[level].window;
-        targets.iter_mut().for_each(|target| target.fill_outside(window));
-        let Some(inside) = window.intersection(rect) else { return Ok(()) };
-        for band in self.selection.clone().region(inside).bands()?.keeping() {
-            let (area, channels) = self.derive(&band, window)?;
-            let infos = channels.each_ref().map(|channel| channel.info().clone());
-            let plane = |at: usize| {
-                let channel: &Channel = &channels[at];
-                Rows {
-                    bytes: channel.bytes(),
-                    spacing: Spacing::Even {
-                        length: channel.row_bytes(),
-                        stride: channel.stride(),
-                    },
-                }
-            };
-            for target in &mut targets {
-                target.store_within(band.rect(), area, &infos, &plane);
-            }
-        }
-        Ok(())
+        let is_stored = !self.header().is_deep() && self.kind() != PictureKind::LuminanceChroma;
+        let lanes = match is_stored {
+            true => (0..4).zip(self.choice.channels).map(lane).collect(),
+            false => (0..4).map(Lane::of).collect(),
+        };
+        let (bytes, (_, rect)) = (bytemuck::cast_slice_mut(buffer), self.selection.resolve()?);
+        let buffer = CallerBuffer::new(bytes, T::TYPE, layout, lanes, rect)?;
+        self.selection.fill_buffers(&mut [buffer], |selection, targets| match is_stored {
+            true => selection.read_targets(targets),
+            false => self.derive_into(selection, targets),
+        })
     }
 
     /// Reads the four channels, interleaved, into a new buffer.
@@ -228,14 +226,46 @@ impl<'r> Picture<'r> {
         Ok(Rgba { rect: self.rect(), samples, channels: self.channels().map(|name| name.cloned()) })
     }
 
+    /// Fills targets that cover a selection with four channels that the file does not store as such.
+    fn derive_into(&self, selection: &Selection, targets: &mut [Target]) -> Result<()> {
+        let _threads = selection.part.reader.enter_threads();
+        let (level, rect) = selection.resolve()?;
+        let window = selection.part.listing.grid.levels[level].window;
+        targets.iter_mut().for_each(|target| target.fill_outside(window));
+        let Some(inside) = window.intersection(rect) else { return Ok(()) };
+        for band in selection.clone().region(inside).bands()?.keeping() {
+            let (area, channels) = self.derive(&band, window)?;
+            let infos = channels.each_ref().map(|channel| channel.info().clone());
+            let plane = |at: usize| {
+                let channel: &Channel = &channels[at];
+                Rows {
+                    bytes: channel.bytes(),
+                    spacing: Spacing::Even {
+                        length: channel.row_bytes(),
+                        stride: channel.stride(),
+                    },
+                }
+            };
+            for target in &mut *targets {
+                target.store_within(band.rect(), area, &infos, &plane);
+            }
+        }
+        Ok(())
+    }
+
+    /// The stored pixels that it takes to make those of a rectangle inside the window.
+    fn sources_of(&self, rect: Rect, window: Rect) -> Rect {
+        let reach =
+            if self.kind() == PictureKind::LuminanceChroma { chroma::REACH as i64 } else { 0 };
+        let widen = |range: Range<i64>| range.start - reach..range.end + reach;
+        let around = Rect::spanning(widen(rect.xs()), widen(rect.ys()));
+        around.intersection(window).unwrap_or(window).grown_to(self.header().sampling_cell())
+    }
+
     /// Red, green, blue and alpha for an area around a band, by flattening or from chroma.
     fn derive(&self, band: &Selection, window: Rect) -> Result<(Rect, [Channel; 4])> {
         let chroma = self.kind() == PictureKind::LuminanceChroma;
-        let reach = if chroma { chroma::REACH as i64 } else { 0 };
-        let widen = |range: std::ops::Range<i64>| range.start - reach..range.end + reach;
-        let around = Rect::spanning(widen(band.rect().xs()), widen(band.rect().ys()));
-        let area =
-            around.intersection(window).unwrap_or(window).grown_to(self.header().sampling_cell());
+        let area = self.sources_of(band.rect(), window);
         let layer: Layer = match band.clone().region(area).read_band()? {
             Part::Flat(layer) => layer,
             Part::Deep(layer) => layer.flatten_anyhow()?,

@@ -111,13 +111,14 @@ impl Picture<'_> {
             .get("pixelAspectRatio")
             .and_then(|value| value.to_f64())
             .filter(|ratio| ratio.is_normal() && *ratio > 0.0);
-        let whole = self.selection.region.is_none() && self.selection.level == Level::FULL;
+        let whole =
+            self.selection.choices.region.is_none() && self.selection.choices.level == Level::FULL;
         let frame = if whole { header.display_window() } else { self.selection.resolve()?.1 };
         ensure!(!frame.is_empty(), Argument, "the region {frame} is empty");
         let (width, height) = output_size(frame, aspect.unwrap_or(1.0), longest_side);
         self.selection.check_memory((width as u64 * height as u64).saturating_mul(16))?;
         self.selection.part.check_listed()?;
-        let window = header.find_level(self.selection.level)?.1;
+        let window = header.find_level(self.selection.choices.level)?.1;
         let inside = frame.intersection(window).unwrap_or_default();
         let mut boxes = Boxes::new(frame, inside, (width, height))?;
 

@@ -9,6 +9,10 @@ use crate::error::Result;
 use crate::geometry::common_multiple;
 use crate::{LineOrder, Rect};
 
+/// Only a deep chunk's frame says how large it is once decoded. Where asking costs a request for each,
+/// it is taken to be this many times its stored size, which few real files exceed.
+const DEEP_RATIO: u64 = 8;
+
 /// The iterator of [`Selection::bands`]. Each item is the selection, narrowed to some rows.
 #[derive(Clone, Debug)]
 pub struct Bands<'r> {
@@ -41,7 +45,7 @@ impl<'r> Bands<'r> {
             budget: part.reader.options.common.bytes_in_flight as u64 / 4,
             upwards: part.header.line_order() == LineOrder::Decreasing,
             release: true,
-            share: whole.share.unwrap_or((0, grid.window.intersection(rect).map_or(0, Rect::area))),
+            share: whole.share.unwrap_or((0, whole.stored_pixels())),
         })
     }
 
@@ -74,11 +78,13 @@ impl<'r> Bands<'r> {
         if !part.header.is_deep() {
             return (rect.area() as u64).saturating_mul(part.header.pixel_size() as u64);
         }
-        let (columns, rows) = self.grid.touching(rect);
-        let indices = rows
-            .flat_map(|row| self.grid.index(columns.start, row)..self.grid.index(columns.end, row));
-        // A chunk that is broken is reported when its band is read.
-        let samples = indices.map(|index| part.locate(index).map_or(0, |(_, sizes)| sizes.raw));
+        let samples = self.grid.touched_by(rect).map(|index| match part.reader.input.is_costly() {
+            true => part
+                .extent(index)
+                .map_or(0, |stored| (stored.end - stored.start).saturating_mul(DEEP_RATIO)),
+            // A chunk that is broken is reported when its band is read.
+            false => part.locate(index).map_or(0, |(_, sizes)| sizes.raw),
+        });
         samples.fold((rect.area() as u64).saturating_mul(8), u64::saturating_add)
     }
 }

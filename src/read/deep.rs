@@ -31,11 +31,12 @@ impl Counts {
     }
 }
 
-/// Reads the count tables of the chunks that `region` touches.
+/// Reads the count tables of the chunks that `region` touches, into the memory of `offsets` if they fit.
 pub(crate) fn counts(
     part: StoredPart,
     level: usize,
     region: Rect,
+    mut offsets: Vec<usize>,
     meter: &mut Meter,
 ) -> Result<Counts> {
     let plan = Plan::new(part, level, region)?;
@@ -44,17 +45,23 @@ pub(crate) fn counts(
     part.check_backing(rect)?;
     within((rect.area() as u64).saturating_mul(8), limits.memory, "bytes of sample counts")
         .map_err(|error| part.blame(error))?;
-    let mut offsets: Vec<usize> = zeroed(rect.area().saturating_add(1))?;
+    let length = rect.area().saturating_add(1);
+    if length <= offsets.capacity() {
+        offsets.clear();
+        offsets.resize(length, 0);
+    } else {
+        offsets = zeroed(length)?;
+    }
     let (mut rest, totals) = (&mut offsets[1..], [ChannelInfo::new("count", SampleType::U32)]);
     plan.run(
         meter,
         |_, band| (band, rest.split_off_mut(..band.area()).expect("the bands add up to the whole")),
-        |worker, (band, counts), rows, failures| {
+        |plan, worker, (band, counts), rows, failures| {
             for index in plan.indices(rows) {
                 let shape = Shape::flat(&totals, part.listing.grid.rect(index));
                 let (x, y) = band.offset_of(shape.rect);
                 let lines = counts[y * band.width() + x..].chunks_mut(band.width());
-                if let Err(error) = read_table(part, index, &shape, worker, lines) {
+                if let Err(error) = read_table(plan.part, index, &shape, worker, lines) {
                     failures.push((index, error));
                 }
             }
@@ -159,7 +166,7 @@ pub(crate) fn samples(
             });
             (samples.start, shares.collect::<Vec<_>>())
         },
-        |worker, (first, mut planes), rows, failures| {
+        |plan, worker, (first, mut planes), rows, failures| {
             for index in plan.indices(rows) {
                 let rect = part.listing.grid.rect(index);
                 worker.deep_lines.clear();
@@ -167,7 +174,7 @@ pub(crate) fn samples(
                 worker
                     .deep_lines
                     .extend(lines.map(|Range { start, end }| start - first..end - first));
-                if let Err(error) = read_samples(part, index, worker, &mut planes) {
+                if let Err(error) = read_samples(plan.part, index, worker, &mut planes) {
                     failures.push((index, error));
                 }
             }

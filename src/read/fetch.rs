@@ -5,18 +5,17 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::StoredPart;
+use super::ranges::join_neighbours;
 use crate::chunk::{Chunk, Framing, Sizes};
 use crate::codec::Shape;
 use crate::error::{Result, ensure};
+use crate::io::WORTH_A_SYSTEM_CALL;
 use crate::limits::within;
 use crate::memory::{reserve, zeroed};
 use crate::{Compression, Rect};
 
 /// The most chunks that are fetched at once.
 pub(super) const MAX_RUN: usize = 64;
-
-/// Reading this many unwanted bytes costs about as much as one more system call.
-const WORTH_SKIPPING: usize = 4096;
 
 /// Bytes of the file: all of them if it is in memory, otherwise pieces copied into a kept buffer.
 pub(super) struct Pieces<'a> {
@@ -59,7 +58,8 @@ impl<'a> Pieces<'a> {
             self.buffer.resize(piece.end, 0);
         }
         for span in spans {
-            input.read_at(position + span.start as u64, &mut self.buffer[piece.clone()][span])?;
+            self.part
+                .read_at(position + span.start as u64, &mut self.buffer[piece.clone()][span])?;
         }
         self.used = piece.end;
         Ok(piece)
@@ -73,12 +73,14 @@ impl<'a> Pieces<'a> {
     ) -> SmallVec<[Result<Range<usize>>; MAX_RUN]> {
         let part = self.part;
         let sparse = part.header.compression() == Compression::None && wanted.contains(&0);
-        let together = if sparse { None } else { self.add_together(indices) };
+        let in_memory = part.reader.input.as_slice().is_some();
+        let together = self.add_neighbours(if sparse || in_memory { &[] } else { indices });
         let payloads = indices.iter().map(|&index| {
             let (position, frame_length) = (part.position(index)?, part.listing.framing.length());
             let at_hand = |length: usize| {
-                let (start, piece) = together.clone()?;
-                let offset = usize::try_from(position.checked_sub(start)?).ok()?;
+                let before = together.partition_point(|&(start, _)| start <= position);
+                let (start, piece) = together[..before].last()?;
+                let offset = usize::try_from(position - start).ok()?;
                 (offset.checked_add(length)? <= piece.len())
                     .then(|| piece.start + offset..piece.start + offset + length)
             };
@@ -99,20 +101,16 @@ impl<'a> Pieces<'a> {
         payloads.collect()
     }
 
-    /// Reads the chunks with one call if they seem to lie side by side. Any failure is left for the
-    /// reading of single chunks to report.
-    fn add_together(&mut self, indices: &[usize]) -> Option<(u64, Range<usize>)> {
-        let (part, table) = (self.part, self.part.table().ok()?);
-        let (mut first, mut last, mut most) = (u64::MAX, 0, 0);
-        for &index in indices {
-            let position = part.position(index).ok()?;
-            (first, last) = (first.min(position), last.max(position));
-            most += Framing::LONGEST as u64 + part.raw_size(index).min(i32::MAX as u64);
-        }
-        // Where the last chunk of the file ends is not known.
-        let length = table.after(last).unwrap_or(last) - first;
-        (length <= most)
-            .then(|| Some((first, self.add(first, usize::try_from(length).ok()?).ok()?)))?
+    /// Reads chunks that lie side by side with one call. Returns each piece's position in the file,
+    /// ascending, and its place in `bytes`. Any failure is left for the reading of single chunks to report.
+    fn add_neighbours(&mut self, indices: &[usize]) -> SmallVec<[(u64, Range<usize>); MAX_RUN]> {
+        let mut ranges: SmallVec<[_; MAX_RUN]> =
+            self.part.extents(indices.iter().copied()).collect();
+        let count = join_neighbours(&mut ranges, u64::MAX);
+        let pieces = ranges[..count].iter().map_while(|&Range { start, end }| {
+            Some((start, self.add(start, usize::try_from(end - start).ok()?).ok()?))
+        });
+        pieces.collect()
     }
 }
 
@@ -129,7 +127,7 @@ fn wanted_spans<'a>(
     let mut rows = rows.peekable();
     std::iter::from_fn(move || {
         let mut span = rows.next()?;
-        while let Some(row) = rows.next_if(|row| row.start - span.end < WORTH_SKIPPING) {
+        while let Some(row) = rows.next_if(|row| row.start - span.end < WORTH_A_SYSTEM_CALL) {
             span.end = row.end;
         }
         Some(span)
@@ -161,6 +159,13 @@ impl<'r> StoredPart<'r> {
         self.raw_size_of(self.listing.grid.rect(index))
     }
 
+    /// The most bytes that a flat chunk may store. A short last one may be as large as a whole one.
+    pub fn most_stored(self, index: usize) -> u64 {
+        let (grid, rect) = (&self.listing.grid, self.listing.grid.rect(index));
+        let height = if grid.tiled { rect.height() } else { self.header.chunk_size().1 };
+        self.raw_size_of(Rect::new(rect.x(), rect.y(), rect.width(), height))
+    }
+
     fn raw_size_of(self, rect: Rect) -> u64 {
         match self.header.is_deep() {
             true => (rect.area() as u64).saturating_mul(4),
@@ -188,7 +193,7 @@ impl<'r> StoredPart<'r> {
             return Ok(());
         }
         let least = raw / compression.max_ratio();
-        let length = reader.input.length_up_to(least).map_err(|error| self.blame(error.into()))?;
+        let length = reader.input.length_up_to(least).map_err(|error| self.blame(error))?;
         if length < least {
             let error = crate::error::error!(
                 Invalid,
@@ -215,16 +220,8 @@ impl<'r> StoredPart<'r> {
             "bytes in a chunk",
         )?;
         if !self.header.is_deep() {
-            // A short last chunk may be as large as a whole one would be.
-            let (rect, (_, height)) = (self.listing.grid.rect(index), self.header.chunk_size());
-            let whole = Rect::new(rect.x(), rect.y(), rect.width(), height);
-            let most = if sizes.data <= raw || self.listing.grid.tiled {
-                raw
-            } else {
-                self.raw_size_of(whole)
-            };
             ensure!(
-                sizes.data <= most,
+                sizes.data <= raw || sizes.data <= self.most_stored(index),
                 Invalid,
                 "{} bytes declared, but its pixels take only {raw}",
                 sizes.data
@@ -250,7 +247,7 @@ impl<'r> StoredPart<'r> {
         let (position, input) = (self.position(index)?, &*self.reader.input);
         let frame = &mut [0; Framing::LONGEST][..self.listing.framing.length()];
         input.require(position, frame.len() as u64)?;
-        input.read_at(position, frame)?;
+        self.read_at(position, frame)?;
         let (start, sizes) = (position + frame.len() as u64, self.sizes(index, frame)?);
         input.require(start, sizes.stored()).map(|()| (start, sizes))
     }
@@ -278,11 +275,13 @@ impl<'r> StoredPart<'r> {
         Some((first + frame, stride))
     }
 
-    pub(super) fn read_chunk(self, index: usize) -> Result<Chunk> {
-        let (start, sizes) = self.locate(index)?;
-        let mut bytes = zeroed(sizes.stored() as usize)?;
-        self.reader.input.read_at(start, &mut bytes)?;
-        Ok(Chunk { index, sizes, bytes, origin: Some(self.header.clone()) })
+    pub fn read_chunk(self, index: usize) -> Result<Chunk> {
+        let read = self.locate(index).and_then(|(start, sizes)| {
+            let mut bytes = zeroed(sizes.stored() as usize)?;
+            self.read_at(start, &mut bytes)?;
+            Ok(Chunk { index, sizes, bytes, origin: Some(self.header.clone()) })
+        });
+        read.map_err(|error| self.explain(index, error))
     }
 
     /// Lets a stream forget all but these chunks of this part, and the later parts.

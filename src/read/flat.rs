@@ -20,6 +20,7 @@ use crate::worker::{Staging, Worker};
 pub(super) type Failures = Vec<(usize, Error)>;
 
 /// The chunks of one level that a region touches, cut into tasks of whole rows of chunks.
+#[derive(Clone)]
 pub(super) struct Plan<'r> {
     pub part: StoredPart<'r>,
     pub grid: &'r LevelGrid,
@@ -38,7 +39,7 @@ impl<'r> Plan<'r> {
         let grid = &part.listing.grid.levels[level];
         let (columns, rows) = grid.touching(region);
         let shape = part.shape(grid.first);
-        let batch = part.reader.scratch.0.lend(|worker| {
+        let batch = part.reader.scratch.workers().lend(|worker| {
             worker.codec.get(part.header.compression()).map(|codec| codec.batch_size(&shape))
         });
         let batch = batch.map_err(|error| part.blame(error))?.clamp(1, MAX_BATCH);
@@ -49,9 +50,7 @@ impl<'r> Plan<'r> {
     }
 
     pub fn indices(&self, rows: Range<usize>) -> impl Iterator<Item = usize> {
-        rows.flat_map(move |row| {
-            self.columns.clone().map(move |column| self.grid.index(column, row))
-        })
+        self.grid.block(self.columns.clone(), rows)
     }
 
     /// Runs `work` on each task's rows of chunks, with the memory that `split` sets aside for the
@@ -60,7 +59,19 @@ impl<'r> Plan<'r> {
         &self,
         meter: &mut Meter,
         mut split: impl FnMut(&mut Worker, Rect) -> T + Send,
-        work: impl Fn(&mut Worker, T, Range<usize>, &mut Failures) + Sync,
+        work: impl Fn(&Plan, &mut Worker, T, Range<usize>, &mut Failures) + Sync,
+    ) -> Result<()> {
+        let chunks_of = |row| self.indices(row..row + 1);
+        self.part.in_batches(self.rows.clone(), chunks_of, |part, rows| {
+            Plan { part, rows, ..self.clone() }.run_batch(meter, &mut split, &work)
+        })
+    }
+
+    fn run_batch<T>(
+        &self,
+        meter: &mut Meter,
+        mut split: impl FnMut(&mut Worker, Rect) -> T + Send,
+        work: impl Fn(&Plan, &mut Worker, T, Range<usize>, &mut Failures) + Sync,
     ) -> Result<()> {
         let reader = self.part.reader;
         let _threads = reader.enter_threads();
@@ -72,7 +83,7 @@ impl<'r> Plan<'r> {
         let (task_bytes, mut left) = (chunks.saturating_mul(self.chunk_bytes), self.rows.clone());
         let workers = Width::within(budget, task_bytes, threads).workers;
         parallel::pipeline(
-            &reader.scratch.0,
+            reader.scratch.workers(),
             Width { workers, window: usize::MAX },
             |worker| {
                 // The last tasks shrink, so that the workers finish together.
@@ -85,7 +96,7 @@ impl<'r> Plan<'r> {
             },
             |worker, (memory, rows, rect)| {
                 let mut failures = Failures::new();
-                work(worker, memory, rows, &mut failures);
+                work(self, worker, memory, rows, &mut failures);
                 Ok((failures, rect.intersection(self.region).map_or(0, Rect::area)))
             },
             |(failures, pixels)| {
@@ -121,9 +132,8 @@ pub(crate) fn decode(
             band.extend(targets.iter_mut().map(|target| target.take_above(rect.ys().end)));
             band
         },
-        |worker, mut band, rows, failures| {
-            Task { plan: &plan, uses: &uses, targets: &mut band, failures }
-                .decode_rows(worker, rows);
+        |plan, worker, mut band, rows, failures| {
+            Task { plan, uses: &uses, targets: &mut band, failures }.decode_rows(worker, rows);
             worker.targets = recycle(band);
         },
     )

@@ -2,25 +2,35 @@
 
 mod bands;
 pub(crate) mod deep;
+mod destination;
 mod fetch;
 pub(crate) mod flat;
+mod owned;
+pub(crate) mod prefix;
+mod ranges;
 mod selection;
 
 use std::fmt;
 use std::sync::{Mutex, OnceLock};
 
 pub use bands::Bands;
+pub use destination::Destination;
+pub use owned::OwnedSelection;
+pub use prefix::Opening;
 pub use selection::Selection;
 
 use crate::chunk::{Chunk, Directory, Listing, Table};
 use crate::error::{Error, ErrorKind, Result, ensure, error, listing};
 use crate::header::{meaning, parse, part_at};
-use crate::io::{Cursor, Input};
+use crate::io::{Cursor, Fetched, Input};
 use crate::parallel::{Entered, lock};
 use crate::warning::Warnings;
 use crate::{Header, ReadOptions, Scratch, Source, Text, Warning, WarningKind};
 
 /// An open file. Opening reads the headers only; pixels are read on demand, from any thread.
+///
+/// One that borrows nothing, such as that of a path, is a `Reader<'static>`: it can be kept in a struct,
+/// sent and shared. So can an [`OwnedSelection`] of it.
 ///
 /// ```
 /// use exrkit::{Layout, Reader, Rect};
@@ -66,7 +76,11 @@ impl<'a> Reader<'a> {
     /// # Errors
     /// If the source cannot be read, or its headers are broken or above the limits.
     pub fn open_with(source: impl Into<Source<'a>>, options: &ReadOptions) -> Result<Self> {
-        let (input, path) = source.into().open()?;
+        let (input, path) = source.into().open(&options.limits)?;
+        Self::from_input(input, path, options)
+    }
+
+    fn from_input(input: Box<dyn Input + 'a>, path: String, options: &ReadOptions) -> Result<Self> {
         let mut warnings =
             Warnings { list: Vec::new(), strict: options.common.strict, place: path.clone() };
         let mut cursor = Cursor::new(&*input);
@@ -121,8 +135,7 @@ impl<'a> Reader<'a> {
         let part = self.stored_part(part)?;
         let count = part.listing.grid.count;
         ensure!(index < count, Argument, "there is no chunk {index}: the part has {count}");
-        part.table()?;
-        part.read_chunk(index).map_err(|error| part.explain(index, error))
+        part.with_chunks([index].into_iter(), |part| part.read_chunk(index))
     }
 
     /// The bytes that a part's chunks take in the file, and would take uncompressed.
@@ -131,14 +144,16 @@ impl<'a> Reader<'a> {
     /// If there is no such part, or a chunk is missing or its frame is broken.
     pub fn part_size(&self, part: usize) -> Result<PartSize> {
         let part = self.stored_part(part)?;
-        part.table()?;
-        (0..part.listing.grid.count).try_fold(PartSize::default(), |size, index| {
-            let (_, sizes) = part.locate(index).map_err(|error| part.explain(index, error))?;
-            Ok(PartSize {
-                stored: size.stored.saturating_add(sizes.stored()),
-                raw: size.raw.saturating_add(part.raw_size(index) + sizes.raw),
-            })
-        })
+        let mut size = PartSize::default();
+        part.in_batches(0..part.listing.grid.count, std::iter::once, |part, indices| {
+            for index in indices {
+                let (_, sizes) = part.locate(index).map_err(|error| part.explain(index, error))?;
+                size.stored = size.stored.saturating_add(sizes.stored());
+                size.raw = size.raw.saturating_add(part.raw_size(index) + sizes.raw);
+            }
+            Ok(())
+        })?;
+        Ok(size)
     }
 
     /// Hands over the warnings that have arisen since the last call: from opening, and from reading.
@@ -153,7 +168,7 @@ impl<'a> Reader<'a> {
 
     pub(crate) fn stored_part(&self, index: usize) -> Result<StoredPart<'_>> {
         let (header, listing) = part_at(self.headers.iter().zip(&self.directory.parts), index)?;
-        Ok(StoredPart { reader: self, index, header, listing })
+        Ok(StoredPart { reader: self, index, header, listing, fetched: None })
     }
 
     fn table(&self) -> Result<&Table> {
@@ -189,10 +204,12 @@ pub(crate) struct StoredPart<'r> {
     pub index: usize,
     pub header: &'r Header,
     pub listing: &'r Listing,
+    /// Bytes that need not be asked of the source.
+    pub fetched: Option<&'r Fetched>,
 }
 
 impl<'r> StoredPart<'r> {
-    fn table(self) -> Result<&'r Table> {
+    pub fn table(self) -> Result<&'r Table> {
         self.reader.table().map_err(|error| error.in_file(&self.reader.path))
     }
 

@@ -32,53 +32,61 @@ use crate::{Header, Layout, Level, Rect, Sample, Scalar, Text};
 #[must_use = "a selection reads nothing until it is asked to"]
 pub struct Selection<'r> {
     pub(crate) part: StoredPart<'r>,
-    pub(crate) level: Level,
-    pub(crate) region: Option<Rect>,
-    names: Option<Vec<Text>>,
-    fill: Option<Sample>,
-    channel_fills: Vec<(Text, Sample)>,
+    pub(crate) choices: Choices,
     /// For a band, the pixels before it and those of all bands.
     pub(crate) share: Option<(usize, usize)>,
 }
 
+/// What a selection has chosen of its part.
+#[derive(Clone)]
+pub(crate) struct Choices {
+    pub level: Level,
+    pub region: Option<Rect>,
+    names: Option<Vec<Text>>,
+    fill: Option<Sample>,
+    channel_fills: Vec<(Text, Sample)>,
+}
+
 impl<'r> Selection<'r> {
     pub(crate) fn new(part: StoredPart<'r>) -> Self {
-        let channel_fills = Vec::new();
-        Self {
-            part,
+        let choices = Choices {
             level: Level::FULL,
             region: None,
             names: None,
             fill: None,
-            channel_fills,
-            share: None,
-        }
+            channel_fills: Vec::new(),
+        };
+        Self { part, choices, share: None }
     }
 
     /// Another level of a mip or rip map.
-    pub fn level(self, level: Level) -> Self {
-        Self { level, ..self }
+    pub fn level(mut self, level: Level) -> Self {
+        self.choices.level = level;
+        self
     }
 
     /// A rectangle instead of the data window. It may reach outside, as the display window can.
-    pub fn region(self, region: Rect) -> Self {
-        Self { region: Some(region), ..self }
+    pub fn region(mut self, region: Rect) -> Self {
+        self.choices.region = Some(region);
+        self
     }
 
     /// These channels, in this order, instead of all in the order of their names.
-    pub fn channels(self, names: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Self {
-        Self { names: Some(names.into_iter().map(|name| name.as_ref().into()).collect()), ..self }
+    pub fn channels(mut self, names: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Self {
+        self.choices.names = Some(names.into_iter().map(|name| name.as_ref().into()).collect());
+        self
     }
 
     /// The value of channels that the part lacks, and of pixels outside the data window. Without
     /// it, a missing channel is an error and those pixels are zero.
-    pub fn fill(self, value: impl Into<Sample>) -> Self {
-        Self { fill: Some(value.into()), ..self }
+    pub fn fill(mut self, value: impl Into<Sample>) -> Self {
+        self.choices.fill = Some(value.into());
+        self
     }
 
     /// The same as [`fill`](Self::fill) for one channel: `fill_channel("A", 1.0)`.
     pub fn fill_channel(mut self, name: impl Into<Text>, value: impl Into<Sample>) -> Self {
-        self.channel_fills.push((name.into(), value.into()));
+        self.choices.channel_fills.push((name.into(), value.into()));
         self
     }
 
@@ -94,14 +102,15 @@ impl<'r> Selection<'r> {
     }
 
     /// Decodes flat pixels into the caller's memory, converting their type. A subsampled channel
-    /// gives each pixel the sample that covers it.
+    /// gives each pixel the sample that covers it. [`Reader::read_into`](crate::Reader::read_into) fills
+    /// several buffers in one pass.
     ///
     /// # Errors
-    /// If the buffer has the wrong size or its rows overlap; if the part is deep, or lacks the
+    /// If the buffer has the wrong size or its samples overlap; if the part is deep, or lacks the
     /// level or a channel; or if a chunk cannot be read. Part of the buffer may then be written.
     pub fn read_into<T: Scalar>(&self, buffer: &mut [T], layout: Layout) -> Result<()> {
-        let lanes: Vec<Lane> = self.lanes()?.into_iter().map(|(_, lane)| lane).collect();
-        self.read_targets(&mut Target::from_buffer(buffer, layout, &lanes, self.resolve()?.1)?)
+        let buffer = self.caller_buffer(bytemuck::cast_slice_mut(buffer), T::TYPE, layout)?;
+        self.fill_buffers(&mut [buffer], |band, targets| band.read_targets(targets))
     }
 
     /// The number of samples in each pixel of a deep part, row after row. No samples are read.
@@ -112,7 +121,7 @@ impl<'r> Selection<'r> {
         self.part.expect_deep(true)?;
         let (level, rect) = self.resolve()?;
         self.check_memory((rect.area() as u64).saturating_mul(4))?;
-        let found = super::deep::counts(self.part, level, rect, &mut self.meter())?;
+        let found = super::deep::counts(self.part, level, rect, Vec::new(), &mut self.meter())?;
         let mut counts = crate::memory::zeroed(rect.area())?;
         let Some(common) = rect.intersection(found.rect) else { return Ok(counts) };
         let ((x, y), (from_x, from_y)) = (rect.offset_of(common), found.rect.offset_of(common));
@@ -152,9 +161,12 @@ impl<'r> Selection<'r> {
 
     /// The level's index and the selected pixels.
     pub(crate) fn resolve(&self) -> Result<(usize, Rect)> {
-        let (index, window) =
-            self.part.header.find_level(self.level).map_err(|error| self.part.blame(error))?;
-        let rect = self.region.unwrap_or(window);
+        let (index, window) = self
+            .part
+            .header
+            .find_level(self.choices.level)
+            .map_err(|error| self.part.blame(error))?;
+        let rect = self.choices.region.unwrap_or(window);
         let fits = rect.xs().end.max(rect.ys().end) <= i32::MAX.into();
         ensure!(fits, Argument, "the region {rect} reaches beyond {}", i32::MAX);
         Ok((index, rect))
@@ -164,8 +176,8 @@ impl<'r> Selection<'r> {
     pub(crate) fn lanes(&self) -> Result<Vec<(Text, Lane)>> {
         let header = self.part.header;
         let lane = |name: &Text| {
-            let own = self.channel_fills.iter().rev().find(|(known, _)| known == name);
-            let fill = own.map(|&(_, value)| value).or(self.fill);
+            let own = self.choices.channel_fills.iter().rev().find(|(known, _)| known == name);
+            let fill = own.map(|&(_, value)| value).or(self.choices.fill);
             let channel = match header.channel_index(name.as_bytes()) {
                 Err(error) if fill.is_none() => return Err(self.part.blame(error)),
                 found => found.ok(),
@@ -173,17 +185,20 @@ impl<'r> Selection<'r> {
             let fill = fill.unwrap_or_default();
             Ok((name.clone(), Lane { channel, missing: fill, outside: fill }))
         };
-        match &self.names {
+        match &self.choices.names {
             Some(names) => names.iter().map(lane).collect(),
             None => header.channels().iter().map(|channel| lane(&channel.name)).collect(),
         }
     }
 
+    /// How many of the selected pixels are inside the level's window.
+    pub(super) fn stored_pixels(&self) -> usize {
+        let level = self.part.header.find_level(self.choices.level);
+        level.ok().and_then(|(_, window)| window.intersection(self.rect())).map_or(0, Rect::area)
+    }
+
     pub(crate) fn meter(&self) -> Meter {
-        let window =
-            self.part.header.find_level(self.level).map_or(Rect::default(), |(_, window)| window);
-        let inside = window.intersection(self.rect()).map_or(0, Rect::area);
-        let (before, total) = self.share.unwrap_or((0, inside));
+        let (before, total) = self.share.unwrap_or_else(|| (0, self.stored_pixels()));
         Meter::new(&self.part.reader.options.common.progress, [total]).starting_at(before)
     }
 
@@ -252,9 +267,9 @@ impl fmt::Debug for Selection<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.debug_struct("Selection")
             .field("part", &self.part.index)
-            .field("level", &self.level)
+            .field("level", &self.choices.level)
             .field("rect", &self.rect())
-            .field("channels", &self.names)
+            .field("channels", &self.choices.names)
             .finish_non_exhaustive()
     }
 }

@@ -166,7 +166,7 @@ impl<'r> Plan<'r> {
         }
         let source = self.source;
         let selection = self.selection(&self.header);
-        let overflows = &writer.overflows();
+        let overflows = &writer.format().overflows.clone();
         if self.header.levels().len() > 1 && !self.keeps_levels() {
             let part = self.read(&selection, self.header.data_window(), &self.header, overflows)?;
             // The planned header tells the ids. But the levels are made before the types are narrowed,
@@ -228,18 +228,24 @@ impl<'r> Plan<'r> {
     fn copy_chunks(&self, writer: &mut Writer, release: bool) -> Result<()> {
         let (source, grid) = (self.source, &self.source.listing.grid);
         let decreasing = self.header.line_order() == LineOrder::Decreasing;
-        let mut order = (0..grid.count).map(|nth| grid.nth_in_file(nth, decreasing));
+        let in_file = |nth: usize| grid.nth_in_file(nth, decreasing);
         let mut held = 0;
-        while let Some(index) = order.next() {
-            let chunk = source.reader.read_chunk(source.index, index)?;
-            writer.write_chunk(&chunk)?;
-            held += chunk.as_bytes().len();
-            if release && held > 8 << 20 {
-                source.release_all_but(order.clone());
-                held = 0;
-            }
-        }
-        Ok(())
+        source.in_batches(
+            0..grid.count,
+            |nth| std::iter::once(in_file(nth)),
+            |source, batch| {
+                for nth in batch {
+                    let chunk = source.read_chunk(in_file(nth))?;
+                    writer.write_chunk(&chunk)?;
+                    held += chunk.as_bytes().len();
+                    if release && held > 8 << 20 {
+                        source.release_all_but((nth + 1..grid.count).map(in_file));
+                        held = 0;
+                    }
+                }
+                Ok(())
+            },
+        )
     }
 }
 

@@ -5,15 +5,15 @@ use std::sync::Arc;
 use super::feed::{DeepFeed, Feed};
 use crate::chunk::{Frame, Framing, Grid, Sizes};
 use crate::codec::{Codec, Rows, Settings, Shape, Spacing, raw};
-use crate::error::Result;
+use crate::error::{Result, ensure};
 use crate::limits::within;
 use crate::memory::{recycle, reserve};
 use crate::sample::overflow::Overflows;
 use crate::worker::{Staging, Worker};
-use crate::{ChannelInfo, Header, Role, SampleType};
+use crate::{ChannelInfo, Header, Role, SampleType, Text};
 
 /// What the workers need to know about a part.
-pub(super) struct Format {
+pub(crate) struct Format {
     pub header: Header,
     pub grid: Grid,
     number: u32,
@@ -58,8 +58,26 @@ impl Format {
         Shape::flat(self.header.channels(), self.grid.rect(index))
     }
 
+    /// Fails unless the part is of the same kind as the pixels.
+    pub fn expect_deep(&self, deep: bool) -> Result<()> {
+        let (pixels, part) = if deep { ("deep", "flat") } else { ("flat", "deep") };
+        ensure!(
+            self.header.is_deep() == deep,
+            Argument,
+            "{pixels} pixels cannot go into a {part} part"
+        );
+        Ok(())
+    }
+
+    /// A channel that the codec changes, but would have kept exact under this later header.
+    pub fn not_spared_as_needed_by(&self, header: &Header) -> Option<&Text> {
+        let unspared = spared_channels(header).into_iter().filter(|at| !self.exact.contains(at));
+        let mut channels = unspared.map(|at| &self.header.channels()[at]);
+        channels.find(|channel| header.compression().is_lossy_for(channel)).map(ChannelInfo::name)
+    }
+
     /// About how many bytes a job reads.
-    pub fn weight(&self, job: &Job) -> usize {
+    pub(super) fn weight(&self, job: &Job) -> usize {
         let shape = self.shape(job.index);
         let Pixels::Deep(feed) = job.pixels else { return shape.raw_size() };
         let samples: usize =
@@ -72,7 +90,7 @@ impl Format {
     }
 
     /// Appends a chunk with its frame.
-    pub fn encode(&self, worker: &mut Worker, job: &Job, out: &mut Vec<u8>) -> Result<()> {
+    pub(super) fn encode(&self, worker: &mut Worker, job: &Job, out: &mut Vec<u8>) -> Result<()> {
         // The sizes are known last, so the frame is written twice.
         let start = out.len();
         self.write_frame(job.index, Sizes::default(), out);

@@ -20,11 +20,13 @@ pub(crate) struct Feed<'a> {
 }
 
 impl<'a> Feed<'a> {
-    /// The bytes from the channel's sample in row `line` and the first column of `grid` on.
+    /// The bytes from the channel's sample in row `line` of `grid` that comes first in memory.
     fn from(&self, channel: &ChannelInfo, grid: Rect, line: usize) -> &'a [u8] {
         let (whole, (across, down)) = (self.rect.sampled(self.sampling), self.steps(channel));
         let x = (grid.xs().start * across as i64 - whole.xs().start) as usize;
         let y = ((grid.ys().start + line as i64) * down as i64 - whole.ys().start) as usize;
+        let last = x + (grid.width() - 1) * across;
+        let x = if self.strides.right_to_left { whole.width() - 1 - last } else { x };
         let y = if self.strides.bottom_up { whole.height() - 1 - y } else { y };
         &self.bytes[(y * self.strides.row + x * self.strides.pixel) * self.sample_type.size()..]
     }
@@ -38,6 +40,7 @@ impl<'a> Feed<'a> {
     pub fn is_direct(&self, channel: &ChannelInfo) -> bool {
         (self.sample_type, self.sampling) == (channel.sample_type, channel.sampling)
             && self.strides.pixel == 1
+            && !self.strides.right_to_left
             && !self.strides.bottom_up
     }
 
@@ -68,6 +71,11 @@ impl<'a> Feed<'a> {
             let (cpu, row) = (Cpu::new(), rows.row(first + line));
             gather(cpu, source, channel.sample_type, row);
             overflows.check_row(cpu, &channel.name, source, (channel.sample_type, row));
+            match (self.strides.right_to_left, channel.sample_type.size()) {
+                (false, _) => {}
+                (true, 2) => row.as_chunks_mut::<2>().0.reverse(),
+                (true, _) => row.as_chunks_mut::<4>().0.reverse(),
+            }
         }
     }
 }

@@ -85,6 +85,27 @@ impl Ledger {
         Ok(chunks)
     }
 
+    /// The same for whole tiles that a thread is about to encode, which no other may then claim.
+    pub fn claim_tiles(
+        &mut self,
+        format: &Format,
+        level: usize,
+        rect: Rect,
+    ) -> Result<impl Iterator<Item = usize> + use<>> {
+        let tiles = self.admit(format, level, rect)?;
+        for index in tiles.clone() {
+            let tile = format.grid.rect(index);
+            ensure!(rect.contains(tile), Argument, "{rect} cuts through the tile {tile}");
+            ensure!(
+                !self.partial.contains_key(&index),
+                Argument,
+                "some of the tile {tile} has been written already"
+            );
+        }
+        tiles.clone().for_each(|index| self.complete[index] = true);
+        Ok(tiles)
+    }
+
     fn admit_rows(&mut self, rows: Range<i64>) -> Result<()> {
         let left = &mut self.rows_left;
         ensure!(!left.is_empty(), Argument, "all rows have been written already");
@@ -103,6 +124,7 @@ impl Ledger {
 
     pub fn record(&mut self, format: &Format, index: usize, position: u64) {
         self.in_order &= index == format.grid.nth_in_file(self.written, self.decreasing);
+        self.complete[index] = true;
         self.offsets[index] = position;
         self.written += 1;
     }

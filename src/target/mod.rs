@@ -1,11 +1,14 @@
 //! Destinations of decoded pixels: exclusive slices with strides.
 
+mod caller;
+
+pub(crate) use caller::CallerBuffer;
+
 use crate::codec::{Rows, RowsMut, Spacing};
-use crate::error::{Result, ensure};
-use crate::layout::{Layout, Strides, span};
+use crate::layout::Strides;
 use crate::sample::rows::{Interleaved, Run};
 use crate::simd::Cpu;
-use crate::{ChannelInfo, Rect, Sample, SampleType, Scalar};
+use crate::{ChannelInfo, Rect, Sample, SampleType};
 
 /// One channel of a destination.
 #[derive(Clone, Copy, Debug)]
@@ -23,7 +26,7 @@ impl Lane {
     }
 }
 
-/// A slice that takes one or more channels of a rectangle.
+/// A slice that takes one or more channels of a rectangle, in rows from left to right.
 pub(crate) struct Target<'a> {
     pub bytes: &'a mut [u8],
     pub sample_type: SampleType,
@@ -37,41 +40,9 @@ pub(crate) struct Target<'a> {
 impl<'a> Target<'a> {
     /// A dense plane with one channel.
     pub fn plane(bytes: &'a mut [u8], info: &ChannelInfo, lane: &'a Lane, rect: Rect) -> Self {
-        let row = rect.sampled(info.sampling).width();
-        let strides = Strides { pixel: 1, row, channel: 1, bottom_up: false };
+        let strides = Strides::of_plane(rect.sampled(info.sampling).width());
         let lanes = std::slice::from_ref(lane);
         Self { bytes, sample_type: info.sample_type, strides, lanes, rect, sampling: info.sampling }
-    }
-
-    /// The caller's buffer: a target per channel if the channels lie apart, otherwise one for all.
-    pub fn from_buffer<T: Scalar>(
-        buffer: &'a mut [T],
-        layout: Layout,
-        lanes: &'a [Lane],
-        rect: Rect,
-    ) -> Result<Vec<Self>> {
-        let (width, height, channels) = (rect.width(), rect.height(), lanes.len());
-        let strides = layout.resolve((width, height, channels), buffer.len())?;
-        if rect.is_empty() || channels == 0 {
-            return Ok(Vec::new());
-        }
-        let target = |(samples, lanes)| {
-            let bytes = bytemuck::cast_slice_mut::<T, u8>(samples);
-            Self { bytes, sample_type: T::TYPE, strides, lanes, rect, sampling: (1, 1) }
-        };
-        let Strides { pixel, row, channel, .. } = strides;
-        let line = span(width, pixel, 1);
-        if pixel > 0 && row >= line && channel >= span(height, row, line) {
-            return Ok(buffer.chunks_mut(channel).zip(lanes.chunks(1)).map(target).collect());
-        }
-        ensure!(
-            pixel.min(channel) > 0
-                && (pixel >= span(channels, channel, 1) || channel >= line)
-                && row >= span(channels, channel, line),
-            Argument,
-            "with {layout:?}, the samples or rows of {width} x {height} pixels of {channels} channels overlap or interleave"
-        );
-        Ok(vec![target((buffer, lanes))])
     }
 
     /// Splits off the rows above `end`, for another thread to fill.
@@ -167,7 +138,7 @@ impl<'a> Target<'a> {
         let (whole, grid) = (self.rect.sampled(self.sampling), common.sampled(self.sampling));
         let ((x, y), (from_x, from_y)) =
             (whole.offset_of(grid), area.sampled(self.sampling).offset_of(grid));
-        let Strides { pixel, row, channel, bottom_up } = self.strides;
+        let Strides { pixel, row, channel, bottom_up, .. } = self.strides;
         let (sample_type, width, cpu) = (self.sample_type, grid.width(), Cpu::new());
         // Lanes that lie side by side are written in one pass.
         let together = if channel == 1 { self.lanes.len() } else { 1 };

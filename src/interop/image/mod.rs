@@ -1,6 +1,6 @@
 //! A decoder and an encoder for the `image` crate.
 
-use std::io::Read;
+mod hook;
 
 use image::error::{
     DecodingError, EncodingError, LimitError, LimitErrorKind, UnsupportedError,
@@ -10,33 +10,11 @@ use image::{
     ColorType, ExtendedColorType, ImageDecoder, ImageEncoder, ImageError, ImageFormat, ImageResult,
 };
 
+pub use self::hook::register_with_image;
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::within;
-use crate::{Layout, Reader, Sink, Source};
-
-/// Makes `image::open` and its kin read EXR files through exrkit. Returns `false` if another decoder
-/// was registered for the extension first.
-///
-/// ```
-/// exrkit::register_with_image();
-/// let picture = image::open("test-images/luminance-chroma.exr")?.into_rgba32f();
-/// # Ok::<(), image::ImageError>(())
-/// ```
-pub fn register_with_image() -> bool {
-    let registered = image::hooks::register_decoding_hook(
-        "exr".into(),
-        Box::new(|mut reader| {
-            // This reader cannot be shared between threads.
-            let mut bytes = Vec::new();
-            reader.read_to_end(&mut bytes)?;
-            Ok(Box::new(ExrDecoder::new(bytes).map_err(decoding)?))
-        }),
-    );
-    if registered {
-        image::hooks::register_format_detection_hook("exr".into(), &crate::header::MAGIC, None);
-    }
-    registered
-}
+use crate::memory::zeroed;
+use crate::{Layout, Picture, Reader, Sink, Source};
 
 fn decoding(error: Error) -> ImageError {
     match error.kind() {
@@ -49,6 +27,9 @@ fn decoding(error: Error) -> ImageError {
 
 /// An [`ImageDecoder`] that gives the display window of the [main picture](Reader::picture) as `f32`
 /// RGBA.
+///
+/// Of `image`'s limits, `max_alloc` becomes [`Limits::memory`](crate::Limits::memory) and bounds the bytes
+/// in flight.
 #[derive(Debug)]
 pub struct ExrDecoder<'a>(Reader<'a>);
 
@@ -90,20 +71,44 @@ impl ImageDecoder for ExrDecoder<'_> {
         ColorType::Rgba32F
     }
 
+    fn set_limits(&mut self, limits: image::Limits) -> ImageResult<()> {
+        limits.check_support(&image::LimitSupport::default())?;
+        let (width, height) = self.dimensions();
+        limits.check_dimensions(width, height)?;
+        let (options, most) = (&mut self.0.options, limits.max_alloc.unwrap_or(u64::MAX));
+        options.limits.memory = options.limits.memory.min(most);
+        // A chunk in work is there several times: stored, inside the codec, and before its conversion.
+        let in_flight = usize::try_from(most / 8).unwrap_or(usize::MAX);
+        options.common.bytes_in_flight = options.common.bytes_in_flight.min(in_flight);
+        Ok(())
+    }
+
     fn read_image(self, bytes: &mut [u8]) -> ImageResult<()> {
-        let picture = self.0.picture().region(self.0.headers()[0].display_window());
-        match bytemuck::try_cast_slice_mut::<u8, f32>(bytes) {
-            Ok(samples) => picture.read_into(samples, Layout::Interleaved),
-            Err(_) => picture
-                .read::<f32>()
-                .map(|rgba| bytes.copy_from_slice(bytemuck::cast_slice(&rgba.samples))),
-        }
-        .map_err(decoding)
+        let read =
+            |picture: Picture, samples: &mut [f32]| picture.read_into(samples, Layout::Interleaved);
+        read_display_window(&self.0, bytes, read).map_err(decoding)
     }
 
     fn read_image_boxed(self: Box<Self>, bytes: &mut [u8]) -> ImageResult<()> {
         (*self).read_image(bytes)
     }
+}
+
+/// Has `read` fill `image`'s bytes, which need not be aligned, with the main picture.
+fn read_display_window(
+    reader: &Reader,
+    bytes: &mut [u8],
+    read: impl FnOnce(Picture, &mut [f32]) -> Result<()>,
+) -> Result<()> {
+    let picture = reader.picture().region(reader.headers()[0].display_window());
+    if let Ok(samples) = bytemuck::try_cast_slice_mut(bytes) {
+        return read(picture, samples);
+    }
+    within(bytes.len() as u64, reader.options.limits.memory, "bytes of pixels")?;
+    let mut samples = zeroed(bytes.len().div_ceil(4))?;
+    read(picture, &mut samples)?;
+    bytes.copy_from_slice(&bytemuck::cast_slice(&samples)[..bytes.len()]);
+    Ok(())
 }
 
 /// An [`ImageEncoder`] for `Rgb32F` and `Rgba32F`, which writes as [`write_rgb`](crate::write_rgb) does.

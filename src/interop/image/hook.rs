@@ -1,0 +1,161 @@
+//! The decoder that `image::open` and its kin get.
+//!
+//! `image` lends it a reader that threads cannot share, and tells it the limits only after it is made. So
+//! it does the fetching itself, like an asynchronous caller: the headers when it is made, and the picture's
+//! chunks once it knows how many it may hold.
+
+use std::io::{self, Read, Seek, SeekFrom};
+
+use image::hooks::{GenericReader, register_decoding_hook, register_format_detection_hook};
+use image::{ColorType, ImageDecoder, ImageResult};
+
+use super::{ExrDecoder, decoding};
+use crate::error::{Error, Result};
+use crate::limits::within;
+use crate::memory::{append, zeroed};
+use crate::read::prefix::{self, Extent};
+use crate::{Fetched, Layout, Opening, Picture, ReadOptions, Reader};
+
+/// Makes `image::open`, `load_from_memory` and `ImageReader` read EXR files through exrkit, whether or not
+/// `image` has its own feature `exr`. Returns `false` if another decoder was registered for the extension
+/// first.
+///
+/// ```
+/// exrkit::register_with_image();
+/// let picture = image::open("test-images/luminance-chroma.exr")?.into_rgba32f();
+/// # Ok::<(), image::ImageError>(())
+/// ```
+///
+/// `image` passes over all hooks where the caller names `ImageFormat::OpenExr`, as in `with_format`.
+/// Guess the format instead, or use an [`ExrDecoder`].
+pub fn register_with_image() -> bool {
+    let register = |extension: &str| {
+        register_decoding_hook(
+            extension.into(),
+            Box::new(|reader| Ok(Box::new(HookDecoder::new(reader)?))),
+        )
+    };
+    let registered = register("exr");
+    if registered {
+        // The usual extensions of stereo and multi-view files.
+        register("sxr");
+        register("mxr");
+        register_format_detection_hook("exr".into(), &crate::header::MAGIC, None);
+    }
+    registered
+}
+
+struct HookDecoder<'a> {
+    file: File<'a>,
+    /// Knows the headers and the limits, but has no offset table.
+    headers: ExrDecoder<'static>,
+}
+
+impl<'a> HookDecoder<'a> {
+    fn new(reader: GenericReader<'a>) -> ImageResult<Self> {
+        let mut file = File::new(reader)?;
+        let reader = file.open(&ReadOptions::new(), Extent::Headers).map_err(failure)?;
+        Ok(Self { file, headers: reader.try_into().map_err(failure)? })
+    }
+}
+
+/// The caller's own I/O errors reach it as such.
+fn failure(error: Error) -> image::ImageError {
+    if error.as_io().is_some() { io::Error::from(error).into() } else { decoding(error) }
+}
+
+impl ImageDecoder for HookDecoder<'_> {
+    fn dimensions(&self) -> (u32, u32) {
+        self.headers.dimensions()
+    }
+
+    fn color_type(&self) -> ColorType {
+        self.headers.color_type()
+    }
+
+    fn set_limits(&mut self, limits: image::Limits) -> ImageResult<()> {
+        self.headers.set_limits(limits)
+    }
+
+    fn read_image(mut self, bytes: &mut [u8]) -> ImageResult<()> {
+        let options = &self.headers.0.options;
+        let reader = self.file.open(options, Extent::Tables).map_err(failure)?;
+        // The other half is for decoding.
+        let most = options.limits.memory / 2;
+        let read = |picture: Picture, samples: &mut [f32]| self.file.read(picture, samples, most);
+        super::read_display_window(&reader, bytes, read).map_err(failure)
+    }
+
+    fn read_image_boxed(self: Box<Self>, bytes: &mut [u8]) -> ImageResult<()> {
+        (*self).read_image(bytes)
+    }
+}
+
+struct File<'a> {
+    reader: GenericReader<'a>,
+    /// Where the file starts in the reader.
+    start: u64,
+    size: u64,
+    prefix: Vec<u8>,
+}
+
+impl<'a> File<'a> {
+    fn new(mut reader: GenericReader<'a>) -> io::Result<Self> {
+        let mut prefix = Vec::new();
+        let (start, size) = match reader.stream_position() {
+            Ok(start) => (start, reader.seek(SeekFrom::End(0))?.saturating_sub(start)),
+            // A named pipe cannot seek, so all of it is the prefix.
+            Err(_) => (0, reader.read_to_end(&mut prefix)? as u64),
+        };
+        Ok(Self { reader, start, size, prefix })
+    }
+
+    fn open(&mut self, options: &ReadOptions, extent: Extent) -> Result<Reader<'static>> {
+        loop {
+            let more = match prefix::open(&self.prefix, self.size, options, extent)? {
+                Opening::Ready(reader) => return Ok(reader),
+                Opening::Wants(more) => more,
+            };
+            let end = self.prefix.len() as u64;
+            within(
+                end.saturating_add(more as u64),
+                options.limits.memory,
+                "bytes to find the chunks in",
+            )?;
+            let bytes = self.fetch(end, more)?;
+            append(&mut self.prefix, &bytes)?;
+        }
+    }
+
+    fn fetch(&mut self, position: u64, length: usize) -> Result<Vec<u8>> {
+        let mut bytes = zeroed(length)?;
+        self.reader.seek(SeekFrom::Start(self.start + position))?;
+        self.reader.read_exact(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    /// Reads a picture, in pieces whose chunks take at most `most` bytes.
+    fn read(&mut self, picture: Picture, samples: &mut [f32], most: u64) -> Result<()> {
+        let mut ranges = picture.byte_ranges()?;
+        ranges.retain(|range| range.end > self.prefix.len() as u64);
+        let bytes = ranges.iter().map(|range| range.end - range.start).sum();
+        let rect = picture.rect();
+        let (width, half) = (rect.width(), rect.height() / 2);
+        if bytes > most && half > 0 {
+            let (upper, lower) = samples.split_at_mut(half * width * 4);
+            self.read(picture.clone().region(rect.part(0..width, 0..half)), upper, most)?;
+            return self.read(
+                picture.region(rect.part(0..width, half..rect.height())),
+                lower,
+                most,
+            );
+        }
+        within(bytes, most, "compressed bytes in a row of chunks")?;
+        let mut fetched = Fetched::new();
+        for range in ranges {
+            fetched
+                .insert(range.start, self.fetch(range.start, (range.end - range.start) as usize)?);
+        }
+        picture.with_fetched(&fetched).read_into(samples, Layout::Interleaved)
+    }
+}

@@ -1,0 +1,63 @@
+//! The caller's buffers, as a feed for each channel of a part.
+
+use std::fmt;
+
+use super::feed::Feed;
+use crate::error::{Result, ensure, error};
+use crate::{Header, Layout, Rect, SampleType, Scalar, Text};
+
+/// A buffer with the samples of some channels, for [`Writer::write_channels`](crate::Writer::write_channels).
+#[derive(Clone)]
+pub struct ChannelData<'a> {
+    names: Vec<Text>,
+    bytes: &'a [u8],
+    sample_type: SampleType,
+    layout: Layout,
+}
+
+impl<'a> ChannelData<'a> {
+    /// `names` says which channels `samples` holds, in their order there.
+    pub fn new<T: Scalar>(
+        names: impl IntoIterator<Item = impl AsRef<[u8]>>,
+        samples: &'a [T],
+        layout: Layout,
+    ) -> Self {
+        let names = names.into_iter().map(|name| name.as_ref().into()).collect();
+        Self { names, bytes: bytemuck::cast_slice(samples), sample_type: T::TYPE, layout }
+    }
+}
+
+impl fmt::Debug for ChannelData<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_tuple("ChannelData")
+            .field(&self.names)
+            .field(&self.sample_type)
+            .field(&self.layout)
+            .finish()
+    }
+}
+
+/// A feed for each of the header's channels, from buffers that cover `rect`.
+pub(super) fn feeds<'a>(
+    header: &Header,
+    rect: Rect,
+    buffers: impl IntoIterator<Item = ChannelData<'a>>,
+) -> Result<Vec<Feed<'a>>> {
+    let mut feeds = vec![None; header.channels().len()];
+    for ChannelData { names, bytes, sample_type, layout } in buffers {
+        let size = (rect.width(), rect.height(), names.len());
+        let strides = layout.resolve(size, bytes.len() / sample_type.size())?;
+        for (nth, name) in names.iter().enumerate() {
+            let Some(place) = header.find_channel(name.as_bytes()) else { continue };
+            ensure!(feeds[place].is_none(), Argument, "channel {name:?} is named twice");
+            let nth = if strides.last_channel_first { names.len() - 1 - nth } else { nth };
+            let start = nth.saturating_mul(strides.channel).saturating_mul(sample_type.size());
+            let bytes = bytes.get(start..).unwrap_or_default();
+            feeds[place] = Some(Feed { bytes, sample_type, strides, rect, sampling: (1, 1) });
+        }
+    }
+    let feeds = feeds.into_iter().zip(header.channels()).map(|(feed, channel)| {
+        feed.ok_or_else(|| error!(Argument, "no samples were given for channel {:?}", channel.name))
+    });
+    feeds.collect()
+}

@@ -1,0 +1,144 @@
+//! From rectangles of pixels to chunks in the file. Pixels that come a few at a time are copied and
+//! queued, until there are enough to keep the threads busy.
+
+use super::Writer;
+use super::encode::{Job, Pixels};
+use super::feed::{DeepFeed, Feed};
+use super::ledger::Partial;
+use super::task::Task;
+use crate::Rect;
+use crate::error::Result;
+use crate::parallel::{self, TASK_BYTES, Width};
+
+impl Writer<'_> {
+    /// Writes a rectangle from a feed for each of the part's channels.
+    pub(crate) fn write_feeds(&mut self, rect: Rect, feeds: &[Feed]) -> Result<()> {
+        let ((part, level), encoder) = (self.current, self.encoder.clone());
+        let format = &encoder.formats[part];
+        format.expect_deep(false)?;
+        let chunks = self.admit(level, rect)?;
+        let window = format.grid.levels[level].window;
+        let chunk_bytes = format.shape(0).raw_size();
+        let bytes_of = |rect: Rect| rect.area().saturating_mul(format.header.pixel_size());
+        let enough = match self.threads.run(|| parallel::workers(bytes_of(window) / TASK_BYTES)) {
+            1 => 0,
+            threads => chunk_bytes.max(TASK_BYTES).saturating_mul(4 * threads).min(self.budget / 4),
+        };
+        // Whatever is not compressed in this call has to be copied.
+        let now = bytes_of(rect) + self.queued_bytes >= enough || rect == window;
+        let is_whole = |&index: &usize| now && rect.contains(format.grid.rect(index));
+        self.guarded(|writer| {
+            let mut whole = 0;
+            for index in chunks.clone() {
+                if is_whole(&index) {
+                    whole += 1;
+                } else {
+                    writer.stage(index, rect, feeds)?;
+                }
+            }
+            if !now {
+                return Ok(());
+            }
+            let mut jobs = chunks.filter(is_whole).map(|index| Job {
+                part,
+                index,
+                pixels: Pixels::Flat(feeds),
+            });
+            writer.write_queue_and(whole, chunk_bytes, &mut jobs)
+        })
+    }
+
+    pub(crate) fn write_deep_feed(&mut self, feed: &DeepFeed) -> Result<()> {
+        let (part, level) = self.current;
+        self.format().expect_deep(true)?;
+        let chunks = self.admit(level, feed.rect)?;
+        let count = chunks.clone().count();
+        let bytes: usize = feed.planes.iter().map(|plane| plane.len()).sum();
+        let mut jobs = chunks.map(|index| Job { part, index, pixels: Pixels::Deep(feed) });
+        self.guarded(|writer| writer.write_queue_and(count, bytes / count, &mut jobs))
+    }
+
+    /// Copies the lines that `rect` has of a chunk, and queues the chunk if that completes it.
+    fn stage(&mut self, index: usize, rect: Rect, feeds: &[Feed]) -> Result<()> {
+        let part = self.current.0;
+        let (format, ledger) = (&self.encoder.formats[part], &mut self.ledgers[part]);
+        let shape = format.shape(index);
+        let new = rect.intersection(shape.rect).unwrap_or_default().ys();
+        let mut partial = match ledger.partial.remove(&index) {
+            Some(partial) => partial,
+            None => {
+                let mut staging = self.spare_staging.pop().unwrap_or_default();
+                staging.arrange(&shape, |_| true)?;
+                Partial { lines: new.clone(), staging }
+            }
+        };
+        format.stage(&mut partial.staging, &shape, feeds);
+        partial.lines = partial.lines.start.min(new.start)..partial.lines.end.max(new.end);
+        if partial.lines == shape.rect.ys() {
+            ledger.complete[index] = true;
+            self.queued_bytes += shape.raw_size() + size_of::<Job>();
+            self.queue.push(Job { part, index, pixels: Pixels::Staged(partial.staging) });
+        } else {
+            ledger.partial.insert(index, partial);
+        }
+        Ok(())
+    }
+
+    /// Compresses and writes the queued chunks.
+    pub(super) fn write_queue(&mut self) -> Result<()> {
+        self.write_queue_and(0, 0, &mut std::iter::empty())
+    }
+
+    /// The same, followed by `count` more of about `chunk_bytes` each.
+    fn write_queue_and<'j>(
+        &mut self,
+        count: usize,
+        chunk_bytes: usize,
+        more: &mut (dyn Iterator<Item = Job<'j>> + Send),
+    ) -> Result<()> {
+        let bytes = std::mem::take(&mut self.queued_bytes) + count.saturating_mul(chunk_bytes);
+        let count = count + self.queue.len();
+        if count == 0 {
+            return Ok(());
+        }
+        let _threads = self.enter_threads();
+        let encoder = self.encoder.clone();
+        let task_bytes = TASK_BYTES.max(bytes / count);
+        let mut queue = std::mem::take(&mut self.queue);
+        let mut jobs = (queue.drain(..) as std::vec::Drain<Job<'j>>).chain(more).peekable();
+        let written = parallel::pipeline(
+            encoder.scratch.workers(),
+            Width::within(self.budget, task_bytes, bytes / task_bytes),
+            |_| {
+                jobs.peek()?;
+                let (mut task, mut weight) = (encoder.empty_task(), 0);
+                while let Some(job) = jobs.next_if(|_| weight < TASK_BYTES * 3 / 4) {
+                    weight += encoder.formats[job.part].weight(&job) + size_of::<Job>();
+                    task.jobs.push(job);
+                }
+                Some(task)
+            },
+            |worker, task| encoder.encode(worker, task),
+            |task| self.append(task),
+        );
+        drop(jobs);
+        self.queue = queue;
+        written
+    }
+
+    /// Puts encoded chunks at the end of the file.
+    pub(super) fn append(&mut self, mut task: Task) -> Result<()> {
+        let (start, mut pixels) = (self.output.length(), 0);
+        self.output.append(&task.bytes)?;
+        for (job, &offset) in task.jobs.drain(..).zip([0].iter().chain(&task.ends)) {
+            let format = &self.encoder.formats[job.part];
+            self.ledgers[job.part].record(format, job.index, start + offset as u64);
+            pixels += format.grid.rect(job.index).area();
+            if let Pixels::Staged(staging) = job.pixels {
+                self.spare_staging.push(staging);
+            }
+        }
+        self.encoder.take_back(task);
+        self.meter.advance(pixels)
+    }
+}

@@ -1,0 +1,57 @@
+//! Some chunks for one thread to encode, and what all threads need for that.
+
+use super::encode::{Format, Job};
+use crate::Scratch;
+use crate::error::Result;
+use crate::memory::recycle;
+use crate::parallel::Pool;
+use crate::worker::Worker;
+
+/// Some chunks and, once they are encoded, their bytes and where each ends.
+#[derive(Default)]
+pub(super) struct Task<'a> {
+    pub jobs: Vec<Job<'a>>,
+    pub bytes: Vec<u8>,
+    pub ends: Vec<usize>,
+}
+
+impl Task<'_> {
+    fn recycle<'b>(mut self) -> Task<'b> {
+        self.bytes.clear();
+        self.ends.clear();
+        Task { jobs: recycle(self.jobs), bytes: self.bytes, ends: self.ends }
+    }
+}
+
+/// The side of a writer that any number of threads use at once.
+pub(super) struct Encoder {
+    pub formats: Vec<Format>,
+    pub scratch: Scratch,
+    spare_tasks: Pool<Task<'static>>,
+}
+
+impl Encoder {
+    pub fn new(formats: Vec<Format>, scratch: Scratch) -> Self {
+        Self { formats, scratch, spare_tasks: Pool::default() }
+    }
+
+    pub fn empty_task<'j>(&self) -> Task<'j> {
+        self.spare_tasks.take().recycle()
+    }
+
+    /// Keeps a task's memory for the next.
+    pub fn take_back(&self, task: Task) {
+        self.spare_tasks.put(task.recycle());
+    }
+
+    pub fn encode<'j>(&self, worker: &mut Worker, mut task: Task<'j>) -> Result<Task<'j>> {
+        for job in &task.jobs {
+            let format = &self.formats[job.part];
+            format.encode(worker, job, &mut task.bytes).map_err(|error| {
+                error.at(format_args!("{}, chunk {}", format.header.label(job.part), job.index))
+            })?;
+            task.ends.push(task.bytes.len());
+        }
+        Ok(task)
+    }
+}
