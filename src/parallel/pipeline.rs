@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Mutex;
 
-use super::team::{self, CallForHelp};
+use super::team::{self, CallForHelp, Ended};
 use super::{Pool, lock, workers};
 use crate::error::Result;
 
@@ -78,7 +78,7 @@ struct State<'a, W, T, R> {
 }
 
 impl<W: Default + Send, T, R: Send> Shared<'_, W, T, R> {
-    fn serve(&self, call_for_help: CallForHelp) {
+    fn serve(&self, call_for_help: CallForHelp) -> Ended {
         let mut worker = self.pool.take();
         let mut state = lock(&self.state);
         while !state.no_more && state.results.len() < self.width.window {
@@ -119,6 +119,7 @@ impl<W: Default + Send, T, R: Send> Shared<'_, W, T, R> {
         }
         state.running -= 1;
         self.pool.put(worker);
+        if state.no_more { Ended::ForGood } else { Ended::ForNow }
     }
 }
 

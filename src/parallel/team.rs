@@ -15,7 +15,16 @@ use super::threads::{Choice, Threads};
 /// Asks for another run of the job beside this one, and tells whether there will be one.
 pub(super) type CallForHelp<'a> = &'a dyn Fn() -> bool;
 
-type Job<'a> = &'a (dyn Fn(CallForHelp) + Sync);
+/// Why a run of the job has ended.
+#[derive(PartialEq)]
+pub(super) enum Ended {
+    /// Nothing can be done just now. Another run is under way, and will call for help.
+    ForNow,
+    /// No run will find more work.
+    ForGood,
+}
+
+type Job<'a> = &'a (dyn Fn(CallForHelp) -> Ended + Sync);
 
 /// Runs `job` on this thread, and on another each time that it calls for help. When this returns, all
 /// runs are over and no thread is left.
@@ -32,7 +41,7 @@ pub(super) fn run(job: Job) {
         threads,
         budget,
         limit: threads.count(),
-        members: Mutex::new(Members { working: 1, idle: 0, called: 0 }),
+        members: Mutex::default(),
         changed: Condvar::new(),
     };
     budget.count_caller(|| thread::scope(|scope| team.serve(scope)));
@@ -55,7 +64,7 @@ fn on_rayon(pool: Option<&rayon::ThreadPool>, threads: &Threads, job: Job) {
     }
 }
 
-/// The calling thread and its helpers. One whose run is over stays until all are, since waking a
+/// The calling thread and its helpers. One whose run ends for now waits to be called, since waking a
 /// thread costs far less than starting one.
 struct Team<'a> {
     job: Job<'a>,
@@ -67,13 +76,13 @@ struct Team<'a> {
     changed: Condvar,
 }
 
+#[derive(Default)]
 struct Members {
-    /// The runs that are under way or promised.
-    working: usize,
     /// The threads that wait and have not been called.
     idle: usize,
     /// The calls that no waiting thread has answered yet.
     called: usize,
+    dismissed: bool,
 }
 
 impl Team<'_> {
@@ -84,14 +93,12 @@ impl Team<'_> {
             self.wake_idle()
                 || self.start_helper(scope).map(|h| started.borrow_mut().push(h)).is_some()
         };
-        // A panic must not leave the others waiting, so it is held back until they are done.
-        let mut outcome = Ok(());
-        loop {
-            outcome = outcome.and(catch_unwind(AssertUnwindSafe(|| (self.job)(&call_for_help))));
-            if !self.wait_for_call() {
-                break;
-            }
-        }
+        // A panic must not leave the others waiting, so it is held back until they are dismissed.
+        let outcome = catch_unwind(AssertUnwindSafe(|| {
+            while (self.job)(&call_for_help) == Ended::ForNow && self.wait_for_call() {}
+        }));
+        lock(&self.members).dismissed = true;
+        self.changed.notify_all();
         // The scope would wait for the closures only, and leave threads that are still ending.
         let joined = started.into_inner().into_iter().map(ScopedJoinHandle::join);
         joined.fold(outcome, Result::and).unwrap_or_else(|panic| resume_unwind(panic));
@@ -104,31 +111,23 @@ impl Team<'_> {
         }
         members.idle -= 1;
         members.called += 1;
-        members.working += 1;
         self.changed.notify_one();
         true
     }
 
     fn start_helper<'s>(&'s self, scope: &'s Scope<'s, '_>) -> Option<ScopedJoinHandle<'s, ()>> {
         let place = self.budget.free_place(self.limit)?;
-        lock(&self.members).working += 1;
         let help = move || place.occupy(|| self.threads.run(|| self.serve(scope)));
-        let helper = thread::Builder::new().name("exrkit".into()).spawn_scoped(scope, help);
-        helper.inspect_err(|_| lock(&self.members).working -= 1).ok()
+        thread::Builder::new().name("exrkit".into()).spawn_scoped(scope, help).ok()
     }
 
-    /// Ends a run. `false` means that all runs are over.
+    /// `false` means that the team is dismissed.
     fn wait_for_call(&self) -> bool {
         let mut members = lock(&self.members);
-        members.working -= 1;
         members.idle += 1;
-        if members.working == 0 {
-            self.changed.notify_all();
-        }
-        let waiting = |members: &mut Members| members.working > 0 && members.called == 0;
+        let waiting = |members: &mut Members| !members.dismissed && members.called == 0;
         members = self.changed.wait_while(members, waiting).unwrap_or_else(PoisonError::into_inner);
-        let is_called = members.called > 0;
-        members.called -= usize::from(is_called);
-        is_called
+        members.called = members.called.saturating_sub(1);
+        !members.dismissed
     }
 }
