@@ -10,7 +10,7 @@ use crate::simd::Cpu;
 
 #[derive(Default)]
 pub(crate) struct Worker {
-    pub codec: CodecSlot,
+    pub codecs: Codecs,
     pub staging: Staging,
     /// Compressed bytes.
     pub stored: Vec<u8>,
@@ -21,16 +21,17 @@ pub(crate) struct Worker {
     pub targets: Vec<crate::target::Target<'static>>,
 }
 
-/// The codec that was used last.
+/// An instance of each codec that was used, since the parts of a frame often differ in theirs.
 #[derive(Default)]
-pub(crate) struct CodecSlot(Option<(Compression, Box<dyn Codec>)>);
+pub(crate) struct Codecs(Vec<(Compression, Box<dyn Codec>)>);
 
-impl CodecSlot {
+impl Codecs {
     pub fn get(&mut self, compression: Compression) -> Result<&mut dyn Codec> {
-        let kept = self.0.take().filter(|(kept, _)| *kept == compression);
-        let codec =
-            kept.map_or_else(|| codec::new(compression, Cpu::new()), |(_, codec)| Ok(codec))?;
-        Ok(&mut *self.0.insert((compression, codec)).1)
+        let at = self.0.iter().position(|(kept, _)| *kept == compression).unwrap_or(self.0.len());
+        if at == self.0.len() {
+            self.0.push((compression, codec::new(compression, Cpu::new())?));
+        }
+        Ok(&mut *self.0[at].1)
     }
 }
 

@@ -15,7 +15,7 @@ use crate::error::{Result, ensure};
 use crate::limits::within;
 use crate::memory::zeroed;
 use crate::progress::Meter;
-use crate::worker::{CodecSlot, Worker};
+use crate::worker::{Codecs, Worker};
 use crate::{ChannelInfo, Compression, Rect, SampleType};
 
 /// Where the samples of a block of whole chunks lie.
@@ -76,7 +76,7 @@ pub(crate) fn counts(
 }
 
 fn decode(
-    codec: &mut CodecSlot,
+    codecs: &mut Codecs,
     compression: Compression,
     chunk: &Packed,
     rows: &mut [Option<RowsMut>],
@@ -85,7 +85,7 @@ fn decode(
         raw::unpack(&chunk.shape, chunk.payload, rows);
         return Ok(());
     }
-    let codec = codec.get(compression)?;
+    let codec = codecs.get(compression)?;
     codec.prepare(&[*chunk]);
     codec.decode(0, chunk, rows)
 }
@@ -109,7 +109,7 @@ fn read_table<'c>(
     worker.staging.arrange(shape, |_| true)?;
     let chunk = Packed { shape: *shape, payload: &pieces.bytes()[range] };
     decode(
-        &mut worker.codec,
+        &mut worker.codecs,
         compression,
         &chunk,
         &mut [worker.staging.planes_mut().next().flatten()],
@@ -204,7 +204,7 @@ fn read_samples(
         Some(RowsMut { bytes: plane.as_mut()?, spacing })
     }));
     let chunk = Packed { shape, payload: &pieces.bytes()[range] };
-    let decoded = decode(&mut worker.codec, part.header.compression(), &chunk, &mut rows);
+    let decoded = decode(&mut worker.codecs, part.header.compression(), &chunk, &mut rows);
     for rows in rows.iter_mut().flatten().filter(|_| decoded.is_err()) {
         (0..lines.len()).for_each(|line| rows.row::<u8>(line).fill(0));
     }

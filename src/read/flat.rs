@@ -40,7 +40,7 @@ impl<'r> Plan<'r> {
         let (columns, rows) = grid.touching(region);
         let shape = part.shape(grid.first);
         let batch = part.reader.scratch.workers().lend(|worker| {
-            worker.codec.get(part.header.compression()).map(|codec| codec.batch_size(&shape))
+            worker.codecs.get(part.header.compression()).map(|codec| codec.batch_size(&shape))
         });
         let batch = batch.map_err(|error| part.blame(error))?.clamp(1, MAX_BATCH);
         part.table()?;
@@ -163,7 +163,7 @@ impl Task<'_, '_> {
 
     fn decode_run(&mut self, worker: &mut Worker, run: &[usize]) {
         let part = self.plan.part;
-        let codec = worker.codec.get(part.header.compression()).expect("the plan made this codec");
+        let codec = worker.codecs.get(part.header.compression()).expect("the plan made this codec");
         let mut pieces = Pieces::new(part, &mut worker.stored);
         let mut payloads = pieces.add_run(run, self.uses).into_iter();
         for indices in run.chunks(self.plan.batch) {

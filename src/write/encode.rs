@@ -110,7 +110,7 @@ impl Format {
                     }
                 };
                 Sizes::flat(self.compress(
-                    worker.codec.get(self.header.compression())?,
+                    worker.codecs.get(self.header.compression())?,
                     &mut worker.rows,
                     &shape,
                     rows,
@@ -118,7 +118,7 @@ impl Format {
                 )?)
             }
             Pixels::Staged(staging) => {
-                let codec = worker.codec.get(self.header.compression())?;
+                let codec = worker.codecs.get(self.header.compression())?;
                 Sizes::flat(self.compress(
                     codec,
                     &mut worker.rows,
@@ -142,8 +142,8 @@ impl Format {
         feed: &DeepFeed,
         out: &mut Vec<u8>,
     ) -> Result<Sizes> {
-        let Worker { codec, staging, deep_lines, rows, .. } = worker;
-        let codec = codec.get(self.header.compression())?;
+        let Worker { codecs, staging, deep_lines, rows, .. } = worker;
+        let codec = codecs.get(self.header.compression())?;
         deep_lines.clear();
         deep_lines.extend(feed.lines(shape.rect).map(|line| line[0]..line[line.len() - 1]));
         let samples = Shape { deep_lines: Some(deep_lines), ..*shape };

@@ -7,6 +7,7 @@ mod common;
 mod cropping;
 mod damage;
 mod deep;
+mod embedding;
 mod fixtures;
 mod interop;
 mod io;

@@ -11,14 +11,24 @@ use crate::common::*;
 const _: () = {
     const fn sent<T: Send>() {}
     const fn shared<T: Send + Sync>() {}
+    const fn owned<T: Send + Sync + 'static>() {}
     const fn plain<T: Send + Sync + Clone + Unpin + RefUnwindSafe + 'static>() {}
     sent::<(Writer, Sink, Source)>();
     shared::<(Error, Reader, Selection, Picture, Bands, Rewrite, ReadOptions, WriteOptions)>();
     shared::<(Scratch, View, ViewMut, Plane<f32>, PlaneMut<f32>, DeepBuilder, HeaderMut)>();
     plain::<(Image, Layer, DeepLayer, Channel, Buffer, Header, Attribute, Value, Text, Chunk)>();
     plain::<(Warning, Comparison, Statistics, Shuffle, IdManifest, Cryptomatte, Rgba<f32>)>();
-    plain::<(Meaning, Role, ColourSpace, ConvertOptions)>();
+    shared::<(SharedWriter, Destination, ChannelData)>();
+    owned::<(Reader<'static>, OwnedSelection, Opening, SharedWriter<'static>, Threads)>();
+    plain::<(Meaning, Role, ColourSpace, ConvertOptions, Fetched)>();
 };
+
+// A lock around a private field would take away that a long borrow passes for a short one.
+const _: for<'short> fn(
+    Writer<'static>,
+    Reader<'static>,
+    &'short (),
+) -> (Writer<'short>, Reader<'short>) = |writer, reader, _| (writer, reader);
 
 #[test]
 fn an_error_becomes_an_io_error_with_its_message_and_a_fitting_kind() {

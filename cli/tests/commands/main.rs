@@ -1,6 +1,7 @@
 //! Each command through the binary, with good and bad input.
 
 mod edits;
+mod hosts;
 mod meaning;
 mod parts;
 mod paths;
