@@ -44,12 +44,17 @@ impl Reader<'_> {
         let stored = (0..self.headers().len()).map(|index| self.stored_part(index));
         let stored = stored.collect::<Result<Vec<_>>>()?;
         let extents = |index: usize| stored[index].extents(0..stored[index].listing.grid.count);
-        let loaded = self.in_batches(0..stored.len(), extents, |batch, fetched| {
-            for &part in &stored[batch] {
-                image.parts.push(loader.all_levels(StoredPart { fetched, ..part })?);
-            }
-            Ok(())
-        });
+        let loaded = self.in_batches(
+            self.batch_for_decoding(),
+            0..stored.len(),
+            extents,
+            |batch, fetched| {
+                for &part in &stored[batch] {
+                    image.parts.push(loader.all_levels(StoredPart { fetched, ..part })?);
+                }
+                Ok(())
+            },
+        );
         loaded.inspect_err(|_| image.parts.clear())
     }
 
@@ -61,12 +66,15 @@ impl Reader<'_> {
         let windows = self.headers().iter().flat_map(Header::levels);
         let total = windows.map(|(_, window)| window.area()).fold(0, usize::saturating_add);
         let mut done = 0usize;
+        let mut last = None;
         for (index, header) in self.headers().iter().enumerate() {
             self.stored_part(index)?.check_listed()?;
             for (level, window) in header.levels() {
                 let mut selection = self.part(index)?.level(level);
                 selection.share = Some((done, total));
-                selection.bands()?.try_for_each(|band| band.read_band().map(drop))?;
+                for band in selection.bands()? {
+                    last = Some(band.read_band(last)?);
+                }
                 done = done.saturating_add(window.area());
             }
         }
@@ -119,13 +127,14 @@ impl Selection<'_> {
     /// # Errors
     /// As for [`read_layer`](Self::read_layer) and [`read_deep_layer`](Self::read_deep_layer).
     pub fn read_part(&self) -> Result<Part> {
-        let mut part = self.read_band()?;
+        let mut part = self.read_band(None)?;
         self.keep_true(&mut part.stack_mut().header).map(|()| part)
     }
 
-    /// The same for a caller who wants only the pixels: the attributes are those of the whole part.
-    pub(crate) fn read_band(&self) -> Result<Part> {
-        Loader::new(self.meter()).part(self)
+    /// The same for a caller who wants only the pixels: the attributes are those of the whole part. It takes
+    /// the memory of the `last` band, which an allocator would return to the system and ask for again.
+    pub(crate) fn read_band(&self, last: Option<Part>) -> Result<Part> {
+        Loader::new(self.meter()).reusing(last).part(self)
     }
 
     /// Reading some of a part is an edit like any other.
@@ -140,9 +149,15 @@ impl Selection<'_> {
     }
 
     /// Reads band after band, so that a stream could be read again.
-    pub(crate) fn for_each_band(&self, mut each: impl FnMut(Part) -> Result<()>) -> Result<()> {
+    pub(crate) fn for_each_band(&self, mut each: impl FnMut(&Part) -> Result<()>) -> Result<()> {
         let _threads = self.part.reader.enter_threads();
         self.part.check_listed()?;
-        self.bands()?.keeping().try_for_each(|band| each(band.read_band()?))
+        let mut last = None;
+        for band in self.bands()?.keeping() {
+            let pixels = band.read_band(last)?;
+            each(&pixels)?;
+            last = Some(pixels);
+        }
+        Ok(())
     }
 }

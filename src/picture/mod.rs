@@ -266,7 +266,7 @@ impl<'r> Picture<'r> {
     fn derive(&self, band: &Selection, window: Rect) -> Result<(Rect, [Channel; 4])> {
         let chroma = self.kind() == PictureKind::LuminanceChroma;
         let area = self.sources_of(band.rect(), window);
-        let layer: Layer = match band.clone().region(area).read_band()? {
+        let layer: Layer = match band.clone().region(area).read_band(None)? {
             Part::Flat(layer) => layer,
             Part::Deep(layer) => layer.flatten_anyhow()?,
         };

@@ -62,9 +62,12 @@ impl<'r> Plan<'r> {
         work: impl Fn(&Plan, &mut Worker, T, Range<usize>, &mut Failures) + Sync,
     ) -> Result<()> {
         let chunks_of = |row| self.indices(row..row + 1);
-        self.part.in_batches(self.rows.clone(), chunks_of, |part, rows| {
-            Plan { part, rows, ..self.clone() }.run_batch(meter, &mut split, &work)
-        })
+        self.part.in_batches(
+            self.part.reader.batch_for_decoding(),
+            self.rows.clone(),
+            chunks_of,
+            |part, rows| Plan { part, rows, ..self.clone() }.run_batch(meter, &mut split, &work),
+        )
     }
 
     fn run_batch<T>(

@@ -145,14 +145,20 @@ impl<'a> Reader<'a> {
     pub fn part_size(&self, part: usize) -> Result<PartSize> {
         let part = self.stored_part(part)?;
         let mut size = PartSize::default();
-        part.in_batches(0..part.listing.grid.count, std::iter::once, |part, indices| {
-            for index in indices {
-                let (_, sizes) = part.locate(index).map_err(|error| part.explain(index, error))?;
-                size.stored = size.stored.saturating_add(sizes.stored());
-                size.raw = size.raw.saturating_add(part.raw_size(index) + sizes.raw);
-            }
-            Ok(())
-        })?;
+        part.in_batches(
+            self.batch_for_decoding(),
+            0..part.listing.grid.count,
+            std::iter::once,
+            |part, indices| {
+                for index in indices {
+                    let (_, sizes) =
+                        part.locate(index).map_err(|error| part.explain(index, error))?;
+                    size.stored = size.stored.saturating_add(sizes.stored());
+                    size.raw = size.raw.saturating_add(part.raw_size(index) + sizes.raw);
+                }
+                Ok(())
+            },
+        )?;
         Ok(size)
     }
 

@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use super::{Reader, Selection, StoredPart};
 use crate::error::{Result, ensure};
-use crate::io::Fetched;
+use crate::io::{Fetched, WORTH_A_REQUEST};
 use crate::memory::zeroed;
 use crate::parallel::{self, Pool, Width};
 
@@ -80,21 +80,33 @@ impl Reader<'_> {
         ranges
     }
 
-    /// Calls `each` with runs of `items`, in order, and with the bytes that `extents` names for them.
+    /// The bytes to fetch ahead of decoding. Workers read their own runs of chunks from a cheap source.
+    pub(crate) fn batch_for_decoding(&self) -> Option<u64> {
+        self.input.is_costly().then_some(self.options.common.bytes_in_flight as u64)
+    }
+
+    /// The bytes to fetch ahead of taking chunks one by one, which would be two reads for each.
+    pub(crate) fn batch_for_copying(&self) -> Option<u64> {
+        let is_at_hand = self.input.as_slice().is_some() || self.input.is_stream();
+        self.batch_for_decoding().or((!is_at_hand).then_some(WORTH_A_REQUEST as u64))
+    }
+
+    /// Calls `each` with runs of `items`, in order, and with the bytes that `extents` names for them, at
+    /// most `budget` at a time.
     ///
-    /// A cheap source has one run and no bytes. So has an item that is too large on its own, which is
-    /// left for `each` to cut up.
+    /// Without a budget there is one run, and nothing is fetched. Nor is it for an item that is too large
+    /// on its own, which is left for `each` to cut up.
     pub(crate) fn in_batches<I: Iterator<Item = Range<u64>>>(
         &self,
+        budget: Option<u64>,
         mut items: Range<usize>,
         extents: impl Fn(usize) -> I,
         mut each: impl FnMut(Range<usize>, Option<&Fetched>) -> Result<()>,
     ) -> Result<()> {
-        if !self.input.is_costly() {
+        let Some(budget) = budget.map(|budget| budget.min(self.options.limits.memory)) else {
             return each(items, None);
-        }
+        };
         self.stored_part(0)?.table()?;
-        let budget = (self.options.common.bytes_in_flight as u64).min(self.options.limits.memory);
         while !items.is_empty() {
             let mut bytes = 0u64;
             let fitting = items.clone().take_while(|&item| {
@@ -114,9 +126,10 @@ impl Reader<'_> {
         let _threads = self.enter_threads();
         let mut requests = self.requests(extents).into_iter();
         let mut fetched = Fetched::new();
+        let workers = parallel::workers(if self.input.is_costly() { requests.len() } else { 1 });
         parallel::pipeline(
             &Pool::<()>::default(),
-            Width { workers: parallel::workers(requests.len()), window: usize::MAX },
+            Width { workers, window: usize::MAX },
             |()| requests.next(),
             |(), Range { start, end }| {
                 let mut bytes: Vec<u8> = zeroed((end - start) as usize)?;
@@ -157,6 +170,7 @@ impl<'r> StoredPart<'r> {
     /// that has them at hand.
     pub fn in_batches<I: Iterator<Item = usize>>(
         self,
+        budget: Option<u64>,
         items: Range<usize>,
         chunks: impl Fn(usize) -> I,
         mut each: impl FnMut(StoredPart, Range<usize>) -> Result<()>,
@@ -166,6 +180,7 @@ impl<'r> StoredPart<'r> {
             return each(self, items);
         }
         self.reader.in_batches(
+            budget,
             items,
             |item| self.extents(chunks(item)),
             |batch, fetched| each(StoredPart { fetched, ..self }, batch),
@@ -180,6 +195,7 @@ impl<'r> StoredPart<'r> {
     ) -> Result<T> {
         let mut result = None;
         self.in_batches(
+            self.reader.batch_for_decoding(),
             0..1,
             |_| chunks.clone(),
             |part, _| job(part).map(|done| result = Some(done)),

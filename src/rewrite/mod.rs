@@ -212,10 +212,10 @@ impl<'r> Rewrite<'r> {
             header.outdate_if_lossy();
         }
         let mut writer = Writer::start(sink, headers, &is_copied, options)?;
-        self.plans
-            .iter()
-            .enumerate()
-            .try_for_each(|(index, plan)| plan.write(index, &mut writer, release))?;
+        let mut last_band = None;
+        for (index, plan) in self.plans.iter().enumerate() {
+            plan.write(index, &mut writer, release, &mut last_band)?;
+        }
         warnings.list.extend(writer.finish()?);
         Ok(warnings.list)
     }

@@ -109,6 +109,7 @@ impl<'r> Plan<'r> {
         let selection =
             self.selection(&wanted).region(window.grown_to(self.source.header.sampling_cell()));
         let mut bounds = vec![Rect::default(); channels.len()];
+        let mut last = None;
         for band in selection.bands()?.keeping() {
             let rect = band.rect().intersection(window).unwrap_or_default();
             let found = if self.source.header.is_deep() && self.is_plain() {
@@ -116,8 +117,8 @@ impl<'r> Plan<'r> {
                 let occupied = crate::ops::occupied_bounds(rect, |pixel| counts[pixel] > 0);
                 vec![occupied.unwrap_or_default(); channels.len()]
             } else {
-                let pixels = self.read(&band, rect, &wanted, overflows)?;
-                conform(&pixels, &wanted, overflows)?.content_bounds(&all)
+                let pixels = self.read(&band, rect, &wanted, overflows, last.take())?;
+                conform(last.insert(pixels), &wanted, overflows)?.content_bounds(&all)
             };
             bounds.iter_mut().zip(found).for_each(|(all, band)| *all = all.union(band));
         }
@@ -159,7 +160,14 @@ impl<'r> Plan<'r> {
         Some(&self.header.channels()[at])
     }
 
-    pub fn write(&self, index: usize, writer: &mut Writer, release: bool) -> Result<()> {
+    /// `last` is the band that was written last, of any part, whose memory the next one takes.
+    pub fn write(
+        &self,
+        index: usize,
+        writer: &mut Writer,
+        release: bool,
+        last: &mut Option<Part>,
+    ) -> Result<()> {
         writer.switch_to(index, Level::FULL)?;
         if self.copies_chunks() {
             return self.copy_chunks(writer, release);
@@ -168,7 +176,13 @@ impl<'r> Plan<'r> {
         let selection = self.selection(&self.header);
         let overflows = &writer.format().overflows.clone();
         if self.header.levels().len() > 1 && !self.keeps_levels() {
-            let part = self.read(&selection, self.header.data_window(), &self.header, overflows)?;
+            let part = self.read(
+                &selection,
+                self.header.data_window(),
+                &self.header,
+                overflows,
+                last.take(),
+            )?;
             // The planned header tells the ids. But the levels are made before the types are narrowed,
             // so that a clamped sun still gives them all its light.
             let as_read =
@@ -197,7 +211,8 @@ impl<'r> Plan<'r> {
             }
             for band in if release { bands } else { bands.keeping() } {
                 let rect = band.rect().intersection(window).unwrap_or_default();
-                writer.write_part(&self.read(&band, rect, &self.header, overflows)?)?;
+                let pixels = self.read(&band, rect, &self.header, overflows, last.take())?;
+                writer.write_part(last.insert(pixels))?;
             }
         }
         Ok(())
@@ -210,10 +225,11 @@ impl<'r> Plan<'r> {
         rect: Rect,
         wanted: &Header,
         overflows: &Overflows,
+        last: Option<Part>,
     ) -> Result<Part> {
         let _threads = self.source.reader.enter_threads();
         let around = rect.grown_to(self.source.header.sampling_cell());
-        let mut part = selection.clone().region(around).read_band()?;
+        let mut part = selection.clone().region(around).read_band(last)?;
         for (shown, step) in &self.steps {
             // Replaced before the step runs: a step has to copy the planes that are still shared.
             part = shown.impose(&part, overflows)?;
@@ -231,6 +247,7 @@ impl<'r> Plan<'r> {
         let in_file = |nth: usize| grid.nth_in_file(nth, decreasing);
         let mut held = 0;
         source.in_batches(
+            source.reader.batch_for_copying(),
             0..grid.count,
             |nth| std::iter::once(in_file(nth)),
             |source, batch| {

@@ -79,6 +79,15 @@ fn every_way_to_read_a_costly_frame_of_single_lines_takes_a_few_requests() {
 }
 
 #[test]
+fn a_cheap_source_is_decoded_and_copied_many_lines_at_a_time() {
+    let source = Logged::new(encode(picture(640, 1080, Compression::Zips, None)), false);
+    let (reader, mut copy) = (source.open(&ReadOptions::new().threads(1)), Vec::new());
+    let _ = reader.read_image().unwrap();
+    Rewrite::new(&reader).write(&mut copy).unwrap();
+    assert!(copy == source.file && source.take().0.len() < 100);
+}
+
+#[test]
 fn a_request_has_at_most_a_quarter_of_the_bytes_in_flight() {
     let source = Logged::new(encode(picture(100, 1000, Compression::None, None)), true);
     let _ = source.open(&ReadOptions::new().bytes_in_flight(400_000)).read_image().unwrap();
