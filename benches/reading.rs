@@ -54,9 +54,29 @@ fn rgba(criterion: &mut Criterion, codec: Compression) {
     });
 }
 
+/// Frame after frame under the system's allocator, with and without reuse, and transposed.
+fn sequence(criterion: &mut Criterion) {
+    let file = LazyCell::new(|| on_disk(&frame(HD, 4, 0.05, false), Compression::Zip));
+    let options = ReadOptions::new().scratch(Scratch::new());
+    let open = || Reader::open_with(file.path(), &options).unwrap();
+    criterion.bench_function("sequence/new images", |bencher| {
+        bencher.iter(|| Image::read(file.path()).unwrap())
+    });
+    criterion.bench_function("sequence/one image", |bencher| {
+        let mut image = Image::default();
+        bencher.iter(|| open().read_image_into(&mut image).unwrap());
+    });
+    criterion.bench_function("sequence/column-major", |bencher| {
+        let mut array = vec![0f32; HD.0 * HD.1 * 4];
+        let layout = Layout::Strided { pixel: HD.1, row: 1, channel: HD.0 * HD.1 };
+        bencher.iter(|| open().picture().read_into(&mut array, layout).unwrap());
+    });
+}
+
 pub fn bench(criterion: &mut Criterion) {
     rgba(criterion, Compression::Zip);
     rgba(criterion, Compression::Piz);
+    sequence(criterion);
 
     let tiled = LazyCell::new(|| {
         let mut layer = frame(UHD, 4, 0.05, false);

@@ -153,22 +153,39 @@ impl Axis {
 fn scatter<W: Pod + Send + Sync>(source: &[W], target: &mut [W], mut axes: [Axis; 3]) {
     /// An innermost loop that is shorter than this, such as one over channels, is mostly overhead.
     const SHORT: usize = 8;
+    /// A column of the source is followed for this many rows at a time, so that the next column finds
+    /// them in the cache. With 16 or with all, transposing took up to twice as long.
+    const ROWS_AT_A_TIME: usize = 64;
     axes.sort_unstable_by_key(|axis| std::cmp::Reverse((axis.count > 1, axis.to)));
     let [outer, mut middle, mut inner] = axes;
     if inner.count < SHORT.min(middle.count) {
         (middle, inner) = (inner, middle);
     }
+    let run = if inner.from == 1 { inner.count } else { ROWS_AT_A_TIME };
     let slab_bytes = middle.count * inner.count * size_of::<W>();
     let slabs_per_task = (TASK_BYTES / slab_bytes).clamp(1, outer.count);
     let shares = target.chunks_mut(slabs_per_task * outer.to);
     let tasks = (0..outer.count).step_by(slabs_per_task).zip(shares);
     parallel::for_each(outer.count / slabs_per_task, tasks, |(first, share)| {
-        for (nth, slab) in (first..outer.count).zip(share.chunks_mut(outer.to)) {
-            for line in 0..middle.count {
-                let from = &source[outer.source_of(nth) + middle.source_of(line)..];
-                let to = &mut slab[line * middle.to..];
-                (0..inner.count).for_each(|at| to[at * inner.to] = from[inner.source_of(at)]);
+        for start in (0..inner.count).step_by(run) {
+            let along = Axis { count: run.min(inner.count - start), ..inner };
+            for (nth, slab) in (first..outer.count).zip(share.chunks_mut(outer.to)) {
+                for line in 0..middle.count {
+                    let from =
+                        outer.source_of(nth) + middle.source_of(line) + inner.source_of(start);
+                    copy_run(source, from, &mut slab[line * middle.to + start * inner.to..], along);
+                }
             }
         }
     });
+}
+
+/// Copies samples along one axis, from `source[from]` on.
+#[inline(never)]
+fn copy_run<W: Copy>(source: &[W], mut from: usize, target: &mut [W], axis: Axis) {
+    let step = if axis.reversed { axis.from.wrapping_neg() } else { axis.from };
+    for at in 0..axis.count {
+        target[at * axis.to] = source[from];
+        from = from.wrapping_add(step);
+    }
 }
