@@ -23,7 +23,10 @@
 //! | get or store a plain picture | [`read_rgba`], [`write_rgba`], [`write_rgba_from_fn`] |
 //! | hold a whole file and work on it | [`Image`], [`Layer`], [`DeepLayer`], [`Channel`] |
 //! | decode a region or some channels into your own buffer | [`Reader`], [`Selection`], [`Picture`] |
-//! | write rows or tiles as they are made | [`Writer`] |
+//! | play frame after frame in the same memory | [`Reader::read_image_into`], [`Scratch`] |
+//! | read from an object store, or in async code | [`ReadAt`], [`Reader::from_prefix`] |
+//! | write rows or tiles as they are made | [`Writer`], [`SharedWriter`] |
+//! | choose the threads | [`Threads`] |
 //! | change a file that does not fit in memory, or only its attributes | [`Rewrite`] |
 //! | tell colour from ids and data; find views and colour spaces | [`Header::meanings`], [`Role`], [`ColourSpace`] |
 //! | read files that are damaged or untrusted | [`ReadOptions`], [`Limits`], [`Warning`] |
@@ -34,7 +37,7 @@
 //!
 //! | Feature | Default | Gives |
 //! |---|---|---|
-//! | `rayon` | yes | work on the caller's rayon pool; without it, on one thread |
+//! | `rayon` | yes | by default as many threads as the caller's rayon pool has, rather than one; work on such a pool |
 //! | `zstd` | yes | the ZSTD codec, through the only C code |
 //! | `htj2k` | yes | HTJ2K256, HTJ2K32 and LJ2K |
 //! | `image` | no | `ExrDecoder`, `ExrEncoder` and `register_with_image` for the `image` crate |
@@ -118,6 +121,7 @@ pub use crate::write::{ChannelData, SharedWriter, Writer};
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/memory.md")]
+#[doc = include_str!("../docs/embedding.md")]
 #[doc = include_str!("../docs/deep.md")]
 #[doc = include_str!("../docs/meaning.md")]
 struct Manual;

@@ -25,7 +25,8 @@ pub struct Limits {
     pub dimension: u64,
     /// The deep samples in the chunks of one level that one call reads. The default is 2³².
     pub deep_samples: u64,
-    /// The bytes of pixels that one call allocates, and that one chunk holds. The default is 64 GiB.
+    /// The bytes of pixels that one call allocates, and that one chunk holds; and the bytes of a stream
+    /// that are kept in memory. The default is 64 GiB.
     pub memory: u64,
 }
 

@@ -140,3 +140,22 @@ fn a_pipe_opens() {
     std::thread::spawn(move || to.write_all(&file));
     assert!(decoded(image::open(path)) == expected);
 }
+
+#[test]
+fn a_picture_that_takes_all_of_the_limit_opens() {
+    let file = encode(numbered(Rect::from_size(512, 256), &halves(&["R", "G", "B"])));
+    let image = decode(Cursor::new(&file), |limits| limits.max_alloc = Some(512 * 256 * 16));
+    assert!(decoded(image) == shown(&file));
+}
+
+#[test]
+fn a_wrong_entry_for_another_part_does_not_keep_the_picture_from_opening() {
+    let mut layer = numbered(Rect::from_size(256, 100), &halves(&["R", "G", "B"]));
+    layer.header_mut().set_compression(Compression::None).unwrap();
+    let mut file = encode(exrkit::Image::from_iter([layer.clone(), layer]));
+    let (expected, reader) = (shown(&file), Reader::open(file.clone()).unwrap());
+    let picture = reader.part(0).unwrap().byte_ranges().unwrap().remove(0);
+    let last_entry = picture.start as usize - 8;
+    file[last_entry..][..8].copy_from_slice(&(picture.end - 100).to_le_bytes());
+    assert!(decoded(decode(Cursor::new(file), |_| ())) == expected);
+}

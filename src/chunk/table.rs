@@ -45,6 +45,12 @@ impl Table {
         self.ascending.get(self.ascending.partition_point(|&offset| offset <= position)).copied()
     }
 
+    /// Whether several chunks are said to be at `position`.
+    pub fn is_repeated(&self, position: u64) -> bool {
+        let first = self.ascending.partition_point(|&offset| offset < position);
+        self.ascending.get(first + 1) == Some(&position)
+    }
+
     /// Where a chunk at `position` ends at the latest.
     pub fn end_of(&self, position: u64) -> Option<u64> {
         self.after(position).into_iter().chain(self.file_size).min()

@@ -32,7 +32,7 @@ impl Reader<'_> {
     /// # Ok::<(), exrkit::Error>(())
     /// ```
     ///
-    /// A channel gets new memory if it has outgrown the old, or if a clone of the image shares that.
+    /// A channel gets new memory if it has outgrown the old, if its samples have another size, or if a clone of the image shares that.
     ///
     /// # Errors
     /// As for [`read_image`](Self::read_image). The image is then left without parts.

@@ -49,10 +49,12 @@ impl Loader {
         self
     }
 
-    /// The next spare plane, with this many samples of any value, unless it is shared or too small.
+    /// The next spare plane, with this many samples of any value, if it is unshared, large enough and has
+    /// words of their size.
     fn spare_plane(&mut self, info: &ChannelInfo, samples: usize) -> Option<Buffer> {
         let mut plane = self.spare_planes.pop_front()?;
-        plane.resize_in_place(info.sample_type, samples).then_some(plane)
+        let suits = plane.word_size() == info.sample_type.size();
+        (suits && plane.resize_in_place(info.sample_type, samples)).then_some(plane)
     }
 
     fn draw(&mut self, selection: &Selection, bytes: usize) -> Result<()> {

@@ -8,7 +8,10 @@ use bytes::Bytes;
 /// Pieces of a file that the caller has fetched, for a selection to decode; see
 /// [`Selection::byte_ranges`](crate::Selection::byte_ranges). Cloning shares the bytes.
 #[derive(Clone, Default)]
-pub struct Fetched(BTreeMap<u64, Bytes>);
+pub struct Fetched(
+    /// By their positions. None lies inside another, so their ends ascend too.
+    BTreeMap<u64, Bytes>,
+);
 
 impl Fetched {
     /// No pieces.
@@ -19,19 +22,33 @@ impl Fetched {
     /// Adds the bytes that start at `position` in the file. Pieces may be cut in any way, come in any
     /// order and overlap.
     pub fn insert(&mut self, position: u64, bytes: impl Into<Bytes>) {
-        let (bytes, known) = (bytes.into(), self.0.entry(position).or_default());
-        if bytes.len() >= known.len() {
-            *known = bytes;
+        let bytes = bytes.into();
+        if self.bytes_from(position).len() >= bytes.len() {
+            return;
         }
+        let end_of = |start: u64, piece: &Bytes| start.saturating_add(piece.len() as u64);
+        let end = end_of(position, &bytes);
+        self.0
+            .extract_if(position..end, |&start, piece| end_of(start, piece) <= end)
+            .for_each(drop);
+        self.0.insert(position, bytes);
+    }
+
+    /// The most bytes from `position` on that one piece has.
+    fn bytes_from(&self, position: u64) -> &[u8] {
+        let piece = self.0.range(..=position).next_back();
+        let rest =
+            piece.and_then(|(&start, piece)| piece.get(usize::try_from(position - start).ok()?..));
+        rest.unwrap_or_default()
     }
 
     /// Fills the buffer from `position` on, if the pieces have all of that.
     pub(crate) fn copy_to(&self, mut position: u64, mut buffer: &mut [u8]) -> bool {
         while !buffer.is_empty() {
-            let from_position = self.0.range(..=position).rev().find_map(|(&start, piece)| {
-                piece.get(usize::try_from(position - start).ok()?..).filter(|rest| !rest.is_empty())
-            });
-            let Some(bytes) = from_position else { return false };
+            let bytes = self.bytes_from(position);
+            if bytes.is_empty() {
+                return false;
+            }
             let count = bytes.len().min(buffer.len());
             buffer[..count].copy_from_slice(&bytes[..count]);
             buffer = &mut buffer[count..];

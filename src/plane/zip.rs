@@ -82,7 +82,8 @@ impl<'a, T> Plane<'a, T> {
         Ok(())
     }
 
-    /// [`zip`](Self::zip) on several threads, in no fixed order.
+    /// [`zip`](Self::zip) on several threads, in no fixed order. They are those of the current rayon pool,
+    /// unless [`Threads::run`](crate::Threads::run) has chosen others.
     ///
     /// Cells are not `Sync`, so a race on them does not compile:
     ///
@@ -173,7 +174,7 @@ impl<T> PlaneMut<'_, T> {
         Ok(())
     }
 
-    /// [`zip`](Self::zip) on several threads.
+    /// [`zip`](Self::zip) on the threads of [`Plane::par_zip`].
     ///
     /// # Errors
     /// If the operand does not broadcast to this plane's size.

@@ -194,17 +194,18 @@ fn read_samples(
     if shape.raw_size() == 0 {
         return Ok(());
     }
-    let (start, sizes) = part.locate(index)?;
-    let mut pieces = Pieces::new(part, &mut worker.stored);
-    let range = pieces.add(start + sizes.table, sizes.data as usize)?;
     let mut rows: Vec<Option<RowsMut>> =
         crate::memory::recycle(std::mem::take(&mut worker.rows_mut));
     rows.extend(planes.iter_mut().zip(shape.channels).map(|(plane, channel)| {
         let spacing = Spacing::Deep { lines, sample_size: channel.sample_type.size() };
         Some(RowsMut { bytes: plane.as_mut()?, spacing })
     }));
-    let chunk = Packed { shape, payload: &pieces.bytes()[range] };
-    let decoded = decode(&mut worker.codecs, part.header.compression(), &chunk, &mut rows);
+    let decoded = part.locate(index).and_then(|(start, sizes)| {
+        let mut pieces = Pieces::new(part, &mut worker.stored);
+        let range = pieces.add(start + sizes.table, sizes.data as usize)?;
+        let chunk = Packed { shape, payload: &pieces.bytes()[range] };
+        decode(&mut worker.codecs, part.header.compression(), &chunk, &mut rows)
+    });
     for rows in rows.iter_mut().flatten().filter(|_| decoded.is_err()) {
         (0..lines.len()).for_each(|line| rows.row::<u8>(line).fill(0));
     }

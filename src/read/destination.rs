@@ -75,7 +75,9 @@ impl Reader<'_> {
             part.expect_deep(false).map_err(place)?;
             let (level, rect) = selection.resolve()?;
             let key = (part.index, level, rect.y(), rect.x(), rect.height(), rect.width());
-            passes.entry(key).or_insert((selection, Vec::new())).1.push(buffer);
+            let (pass, buffers) = passes.entry(key).or_insert((selection, Vec::new()));
+            pass.part.fetched = pass.part.fetched.or(part.fetched);
+            buffers.push(buffer);
         }
         let pixels = passes.values().map(|(selection, _)| selection.stored_pixels());
         let (mut done, total) = (0usize, pixels.fold(0, usize::saturating_add));

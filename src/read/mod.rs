@@ -138,7 +138,8 @@ impl<'a> Reader<'a> {
         part.with_chunks([index].into_iter(), |part| part.read_chunk(index))
     }
 
-    /// The bytes that a part's chunks take in the file, and would take uncompressed.
+    /// The bytes that a part's chunks take in the file, and would take uncompressed. From a
+    /// [costly](crate::ReadAt::is_costly) source, it fetches all of them to find out.
     ///
     /// # Errors
     /// If there is no such part, or a chunk is missing or its frame is broken.

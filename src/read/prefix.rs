@@ -4,10 +4,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::Reader;
-use crate::ReadOptions;
 use crate::error::{Result, ensure, error};
 use crate::io::{Input, WORTH_A_REQUEST};
 use crate::memory::append;
+use crate::{Bytes, ReadOptions};
 
 /// How far [`Reader::from_prefix`] got.
 #[derive(Debug)]
@@ -55,7 +55,9 @@ impl Reader<'static> {
     /// # Errors
     /// As for [`open_with`](Self::open_with), and if the prefix is longer than the file.
     pub fn from_prefix(prefix: &[u8], file_size: u64, options: &ReadOptions) -> Result<Opening> {
-        open(prefix, file_size, options, Extent::Tables)
+        let mut copy = Vec::new();
+        append(&mut copy, prefix)?;
+        open(copy.into(), file_size, options, Extent::Tables)
     }
 }
 
@@ -68,7 +70,7 @@ pub(crate) enum Extent {
 }
 
 pub(crate) fn open(
-    prefix: &[u8],
+    prefix: Bytes,
     file_size: u64,
     options: &ReadOptions,
     extent: Extent,
@@ -80,8 +82,7 @@ pub(crate) fn open(
         "the prefix has {length} bytes, but the file only {file_size}"
     );
     let wanted_end = Arc::<AtomicU64>::default();
-    let mut input = Prefix { bytes: Vec::new(), file_size, wanted_end: wanted_end.clone() };
-    append(&mut input.bytes, prefix)?;
+    let input = Prefix { bytes: prefix, file_size, wanted_end: wanted_end.clone() };
 
     let mut end_of_tables = None;
     let opened = Reader::from_input(Box::new(input), String::new(), options).and_then(|reader| {
@@ -103,7 +104,7 @@ pub(crate) fn open(
 
 /// A file of which only the start can be read.
 struct Prefix {
-    bytes: Vec<u8>,
+    bytes: Bytes,
     file_size: u64,
     /// The end of the last read that went beyond the bytes, or 0.
     wanted_end: Arc<AtomicU64>,

@@ -8,7 +8,7 @@
 use std::ops::Range;
 
 use super::{Reader, Selection, StoredPart};
-use crate::error::{Result, ensure};
+use crate::error::{ErrorKind, Result, ensure, error};
 use crate::io::{Fetched, WORTH_A_REQUEST};
 use crate::memory::zeroed;
 use crate::parallel::{self, Pool, Width};
@@ -152,13 +152,15 @@ impl<'r> StoredPart<'r> {
     pub fn extent(self, index: usize) -> Option<Range<u64>> {
         let table = self.table().ok()?;
         let start = Some(table.offsets[self.listing.first + index]).filter(|&start| start != 0)?;
-        let mut end = table.end_of(start)?;
-        if !self.header.is_deep() {
-            // A file may have gaps.
-            let longest =
-                self.most_stored(index).saturating_add(self.listing.framing.length() as u64);
-            end = end.min(start.saturating_add(longest));
-        }
+        let longest = match self.header.is_deep() {
+            // Nothing else bounds a deep chunk, so each entry of many could ask for the whole file.
+            true if table.is_repeated(start) => 0,
+            true => u64::MAX,
+            false => self.most_stored(index),
+        };
+        // A file may have gaps.
+        let after_frame = start.saturating_add(self.listing.framing.length() as u64);
+        let end = table.end_of(start)?.min(after_frame.saturating_add(longest));
         (start < end).then_some(start..end)
     }
 
@@ -205,10 +207,23 @@ impl<'r> StoredPart<'r> {
 
     /// Fills the buffer from a range that the file is known to have.
     pub fn read_at(self, position: u64, buffer: &mut [u8]) -> Result<()> {
-        match self.fetched {
-            Some(fetched) if fetched.copy_to(position, buffer) => Ok(()),
-            _ => self.reader.input.read_at(position, buffer),
+        let Some(fetched) = self.fetched else {
+            return self.reader.input.read_at(position, buffer);
+        };
+        if fetched.copy_to(position, buffer) {
+            return Ok(());
         }
+        let count = buffer.len() as u64;
+        self.reader.input.read_at(position, buffer).map_err(|error| {
+            // A caller is not to blame for lacking bytes that no range has named.
+            match self.table().ok().and_then(|table| table.after(position)) {
+                Some(next) if error.kind() == ErrorKind::Argument && next < position + count => error!(
+                    Invalid,
+                    "{count} bytes are needed at byte {position}, but another chunk is said to start at {next}"
+                ),
+                _ => error,
+            }
+        })
     }
 }
 

@@ -113,7 +113,7 @@ impl<'r> Selection<'r> {
         self.fill_buffers(&mut [buffer], |band, targets| band.read_targets(targets))
     }
 
-    /// The number of samples in each pixel of a deep part, row after row. No samples are read.
+    /// The number of samples in each pixel of a deep part, row after row. No samples are decoded.
     ///
     /// # Errors
     /// If the part is flat or lacks the level, or a chunk cannot be read.
@@ -151,6 +151,7 @@ impl<'r> Selection<'r> {
     /// # Ok::<(), exrkit::Error>(())
     /// ```
     ///
+    /// For deep data from a [costly](crate::ReadAt::is_costly) source, their size is a guess from the stored bytes.
     /// A stream forgets a band, and any earlier level or part, when the next band is taken.
     ///
     /// # Errors

@@ -73,7 +73,7 @@ impl<'a> SharedWriter<'a> {
         self.write(part, level, rect, || Pixels::Flat(&feeds))
     }
 
-    /// Has every tile that was handed over reach the sink; see [`Writer::flush`].
+    /// Has every tile whose `write_tile` has returned reach the sink; see [`Writer::flush`].
     ///
     /// # Errors
     /// As for that.

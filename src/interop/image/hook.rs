@@ -5,16 +5,17 @@
 //! chunks once it knows how many it may hold.
 
 use std::io::{self, Read, Seek, SeekFrom};
+use std::ops::Range;
 
 use image::hooks::{GenericReader, register_decoding_hook, register_format_detection_hook};
 use image::{ColorType, ImageDecoder, ImageResult};
 
 use super::{ExrDecoder, decoding};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::limits::within;
-use crate::memory::{append, zeroed};
+use crate::memory::zeroed;
 use crate::read::prefix::{self, Extent};
-use crate::{Fetched, Layout, Opening, Picture, ReadOptions, Reader};
+use crate::{Bytes, Fetched, Layout, Opening, Picture, ReadOptions, Reader};
 
 /// Makes `image::open`, `load_from_memory` and `ImageReader` read EXR files through exrkit, whether or not
 /// `image` has its own feature `exr`. Returns `false` if another decoder was registered for the extension
@@ -78,12 +79,15 @@ impl ImageDecoder for HookDecoder<'_> {
     }
 
     fn read_image(mut self, bytes: &mut [u8]) -> ImageResult<()> {
-        let options = &self.headers.0.options;
-        let reader = self.file.open(options, Extent::Tables).map_err(failure)?;
-        // The other half is for decoding.
-        let most = options.limits.memory / 2;
-        let read = |picture: Picture, samples: &mut [f32]| self.file.read(picture, samples, most);
-        super::read_display_window(&reader, bytes, read).map_err(failure)
+        let (file, options) = (&mut self.file, &self.headers.0.options);
+        let decoded = file.decode(options, bytes).or_else(|error| {
+            // A wrong entry anywhere in the offset tables can cut the range of a sound chunk short.
+            let has_more =
+                error.kind() == ErrorKind::Invalid && (file.prefix.len() as u64) < file.size;
+            let has_all = has_more && file.extend_prefix(file.size, options).is_ok();
+            if has_all { file.decode(options, bytes) } else { Err(error) }
+        });
+        decoded.map_err(failure)
     }
 
     fn read_image_boxed(self: Box<Self>, bytes: &mut [u8]) -> ImageResult<()> {
@@ -96,7 +100,7 @@ struct File<'a> {
     /// Where the file starts in the reader.
     start: u64,
     size: u64,
-    prefix: Vec<u8>,
+    prefix: Bytes,
 }
 
 impl<'a> File<'a> {
@@ -107,29 +111,30 @@ impl<'a> File<'a> {
             // A named pipe cannot seek, so all of it is the prefix.
             Err(_) => (0, reader.read_to_end(&mut prefix)? as u64),
         };
-        Ok(Self { reader, start, size, prefix })
+        Ok(Self { reader, start, size, prefix: prefix.into() })
     }
 
     fn open(&mut self, options: &ReadOptions, extent: Extent) -> Result<Reader<'static>> {
         loop {
-            let more = match prefix::open(&self.prefix, self.size, options, extent)? {
+            let more = match prefix::open(self.prefix.clone(), self.size, options, extent)? {
                 Opening::Ready(reader) => return Ok(reader),
                 Opening::Wants(more) => more,
             };
-            let end = self.prefix.len() as u64;
-            within(
-                end.saturating_add(more as u64),
-                options.limits.memory,
-                "bytes to find the chunks in",
-            )?;
-            let bytes = self.fetch(end, more)?;
-            append(&mut self.prefix, &bytes)?;
+            self.extend_prefix((self.prefix.len() as u64).saturating_add(more as u64), options)?;
         }
     }
 
-    fn fetch(&mut self, position: u64, length: usize) -> Result<Vec<u8>> {
-        let mut bytes = zeroed(length)?;
-        self.reader.seek(SeekFrom::Start(self.start + position))?;
+    fn extend_prefix(&mut self, length: u64, options: &ReadOptions) -> Result<()> {
+        within(length, options.limits.memory, "bytes to find the chunks in")?;
+        // It is read again from the start, so that it is never there twice.
+        self.prefix = Bytes::new();
+        self.prefix = self.fetch(0..length)?.into();
+        Ok(())
+    }
+
+    fn fetch(&mut self, range: Range<u64>) -> Result<Vec<u8>> {
+        let mut bytes = zeroed(usize::try_from(range.end - range.start).unwrap_or(usize::MAX))?;
+        self.reader.seek(SeekFrom::Start(self.start + range.start))?;
         self.reader.read_exact(&mut bytes)?;
         Ok(bytes)
     }
@@ -151,11 +156,18 @@ impl<'a> File<'a> {
             );
         }
         within(bytes, most, "compressed bytes in a row of chunks")?;
-        let mut fetched = Fetched::new();
-        for range in ranges {
-            fetched
-                .insert(range.start, self.fetch(range.start, (range.end - range.start) as usize)?);
-        }
+        let fetched = ranges.into_iter().map(|range| Ok((range.start, self.fetch(range)?)));
+        let fetched: Fetched = fetched.collect::<Result<_>>()?;
         picture.with_fetched(&fetched).read_into(samples, Layout::Interleaved)
+    }
+
+    /// Opens it, and reads its picture into `image`'s bytes.
+    fn decode(&mut self, options: &ReadOptions, bytes: &mut [u8]) -> Result<()> {
+        let reader = self.open(options, Extent::Tables)?;
+        // The other half is for decoding.
+        let most = options.limits.memory / 2;
+        super::read_display_window(&reader, bytes, |picture, samples| {
+            self.read(picture, samples, most)
+        })
     }
 }

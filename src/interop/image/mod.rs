@@ -29,7 +29,7 @@ fn decoding(error: Error) -> ImageError {
 /// RGBA.
 ///
 /// Of `image`'s limits, `max_alloc` becomes [`Limits::memory`](crate::Limits::memory) and bounds the bytes
-/// in flight.
+/// in flight. A quarter of the picture's own size is always allowed.
 #[derive(Debug)]
 pub struct ExrDecoder<'a>(Reader<'a>);
 
@@ -75,7 +75,9 @@ impl ImageDecoder for ExrDecoder<'_> {
         limits.check_support(&image::LimitSupport::default())?;
         let (width, height) = self.dimensions();
         limits.check_dimensions(width, height)?;
-        let (options, most) = (&mut self.0.options, limits.max_alloc.unwrap_or(u64::MAX));
+        // `image` passes what is left beside the picture, and of its default an 8K sky leaves nothing.
+        let most = limits.max_alloc.unwrap_or(u64::MAX).max(self.total_bytes() / 4);
+        let options = &mut self.0.options;
         options.limits.memory = options.limits.memory.min(most);
         // A chunk in work is there several times: stored, inside the codec, and before its conversion.
         let in_flight = usize::try_from(most / 8).unwrap_or(usize::MAX);

@@ -257,3 +257,57 @@ fn an_owned_selection_keeps_its_choices_and_serves_many_threads() {
         &["another reader"],
     );
 }
+
+#[test]
+fn a_chunk_that_claims_to_outrun_its_range_is_damage_that_recovery_passes_over() {
+    let mut file = encode(picture(200, 64, Compression::Zip, None));
+    let region = Rect::new(0, 0, 200, 32);
+    let second =
+        Reader::open(&file).unwrap().part(0).unwrap().region(Rect::new(0, 16, 1, 1)).byte_ranges();
+    let Range { start, end } = second.unwrap().remove(0);
+    file[start as usize + 4..][..4].copy_from_slice(&((end - start) as u32).to_le_bytes());
+    for recover in [false, true] {
+        let opening = Reader::from_prefix(
+            &file[..start as usize],
+            file.len() as u64,
+            &ReadOptions::new().recover(recover),
+        );
+        let Opening::Ready(reader) = opening.unwrap() else { panic!() };
+        let selection = reader.part(0).unwrap().region(region);
+        let fetched = fetch(&file, &selection.byte_ranges().unwrap());
+        match selection.with_fetched(&fetched).read_layer() {
+            Ok(layer) if recover => {
+                assert_eq!([15, 16].map(|y| pixel(&layer, 0, y)[0]), [number(0, 0, 15), 0.0])
+            }
+            failed => assert_fails(failed, ErrorKind::Invalid, &["chunk 1", "another chunk"]),
+        }
+    }
+}
+
+#[test]
+fn deep_entries_that_all_name_one_chunk_do_not_fetch_the_file_for_each() {
+    let mut file = bytes_of("deep-none");
+    let reader = Reader::open(file.clone()).unwrap();
+    let first = reader.part(0).unwrap().byte_ranges().unwrap()[0].start as usize;
+    let entries = &mut file[first - 8 * reader.headers()[0].chunk_count()..first];
+    entries.as_chunks_mut().0.fill((first as u64).to_le_bytes());
+    let source = Logged::new(file, true);
+    let options = ReadOptions::new().recover(true).bytes_in_flight(source.file.len());
+    let _ = source.open(&options).read_image().unwrap();
+    assert!(total(&source.take().0) < 2 * source.file.len() as u64);
+}
+
+#[test]
+fn fetched_bytes_of_any_destination_serve_its_whole_pass() {
+    let file = bytes_of("scene-zip");
+    let reader = from_shortest_prefix(&file);
+    let red = reader.part(0).unwrap().channels(["R"]);
+    let fetched = fetch(&file, &red.byte_ranges().unwrap());
+    let [mut first, mut second] = [[0f32; 96 * 64]; 2];
+    let destinations = [
+        Destination::new(red.clone(), &mut first, Layout::Planar),
+        Destination::new(red.with_fetched(&fetched), &mut second, Layout::Planar),
+    ];
+    reader.read_into(destinations).unwrap();
+    assert!(first == second && first[..] == values(&layer("scene-zip"), "R"));
+}

@@ -102,3 +102,15 @@ fn a_failure_leaves_no_mixture_of_two_frames() {
     assert_fails(selection.read_layer_into(&mut layer), ErrorKind::Invalid, &["chunk"]);
     assert_eq!((layer.rect().area(), pixel(&layer, 0, 0)), (1, vec![0.0]));
 }
+
+#[test]
+fn halves_that_follow_floats_can_still_be_given_away_without_a_copy() {
+    let mut layer = layer("scene-zip").convert(SampleType::F32).unwrap();
+    Reader::open(fixture("scene-zip"))
+        .unwrap()
+        .part(0)
+        .unwrap()
+        .read_layer_into(&mut layer)
+        .unwrap();
+    assert_eq!(layer.into_channels().remove(0).try_into_vec::<f16>().unwrap().len(), 96 * 64);
+}
