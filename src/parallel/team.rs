@@ -5,7 +5,7 @@
 
 use std::cell::RefCell;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::{Condvar, Mutex, PoisonError};
+use std::sync::{Arc, Barrier, Condvar, Mutex, PoisonError};
 use std::thread::{self, Scope, ScopedJoinHandle};
 
 use super::budget::{self, Budget};
@@ -115,10 +115,19 @@ impl Team<'_> {
         true
     }
 
+    /// Returns once the helper runs. Linux often queues a new thread behind its parent, for some
+    /// milliseconds, even though another core is free. One that is woken gets the free core.
     fn start_helper<'s>(&'s self, scope: &'s Scope<'s, '_>) -> Option<ScopedJoinHandle<'s, ()>> {
         let place = self.budget.free_place(self.limit)?;
-        let help = move || place.occupy(|| self.threads.run(|| self.serve(scope)));
-        thread::Builder::new().name("exrkit".into()).spawn_scoped(scope, help).ok()
+        let meeting = Arc::new(Barrier::new(2));
+        let helpers_side = meeting.clone();
+        let help = move || {
+            helpers_side.wait();
+            place.occupy(|| self.threads.run(|| self.serve(scope)));
+        };
+        let helper = thread::Builder::new().name("exrkit".into()).spawn_scoped(scope, help).ok()?;
+        meeting.wait();
+        Some(helper)
     }
 
     /// `false` means that the team is dismissed.
