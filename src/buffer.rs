@@ -23,7 +23,11 @@ use crate::{Element, SampleType};
 /// # Ok::<(), exrkit::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct Buffer(Storage);
+pub struct Buffer {
+    storage: Storage,
+    /// The bytes at the start of a `Vec` that are not part of the buffer; see [`lead`].
+    lead: usize,
+}
 
 /// A `Vec` can only become one with the same alignment, hence two kinds of words.
 #[derive(Clone)]
@@ -37,9 +41,9 @@ impl Buffer {
     /// All of it.
     #[inline(always)]
     pub fn as_bytes(&self) -> &[u8] {
-        match &self.0 {
-            Storage::Narrow(words) => bytemuck::cast_slice(words),
-            Storage::Wide(words) => bytemuck::cast_slice(words),
+        match &self.storage {
+            Storage::Narrow(words) => &bytemuck::cast_slice(words)[self.lead..],
+            Storage::Wide(words) => &bytemuck::cast_slice(words)[self.lead..],
             Storage::ReadOnly(bytes) => bytes,
         }
     }
@@ -54,24 +58,32 @@ impl Buffer {
 
     /// Whether it is someone else's bytes, so that any write copies.
     pub fn is_read_only(&self) -> bool {
-        matches!(self.0, Storage::ReadOnly(_))
+        matches!(self.storage, Storage::ReadOnly(_))
     }
 
-    /// Gives the allocation away without a copy.
+    /// Gives the allocation away, and makes no other.
+    ///
+    /// Large planes after a layer's eighth start a little way into their allocation, for the sake of
+    /// the processor's cache. Their samples are moved to its start. All others stay where they are.
     ///
     /// # Errors
     /// Returns the buffer intact if it is shared or read-only, or `T` has another alignment or does
     /// not divide it.
     pub fn try_into_vec<T: Element>(self) -> Result<Vec<T>, Self> {
-        fn take<W: Pod, T: Pod>(words: Arc<Vec<W>>) -> Result<Vec<T>, Arc<Vec<W>>> {
-            try_cast_vec(Arc::try_unwrap(words)?).map_err(|(_, words)| Arc::new(words))
+        fn take<W: Pod, T: Pod>(words: Arc<Vec<W>>, lead: usize) -> Result<Vec<T>, Arc<Vec<W>>> {
+            let words = Arc::try_unwrap(words)?;
+            let mut elements = try_cast_vec(words).map_err(|(_, words)| Arc::new(words))?;
+            elements.drain(..lead.checked_div(size_of::<T>()).unwrap_or(0));
+            Ok(elements)
         }
-        match self.0 {
-            Storage::Narrow(words) => take(words).map_err(Storage::Narrow),
-            Storage::Wide(words) => take(words).map_err(Storage::Wide),
+        let Self { storage, lead } = self;
+        match storage {
+            other if !lead.is_multiple_of(size_of::<T>()) => Err(other),
+            Storage::Narrow(words) => take(words, lead).map_err(Storage::Narrow),
+            Storage::Wide(words) => take(words, lead).map_err(Storage::Wide),
             read_only => Err(read_only),
         }
-        .map_err(Self)
+        .map_err(|storage| Self { storage, lead })
     }
 
     /// Gives the allocation away, or a copy where it must.
@@ -86,23 +98,41 @@ impl Buffer {
         })
     }
 
-    pub(crate) fn zeroed(sample_type: SampleType, samples: usize) -> Result<Self> {
-        Ok(Self(match sample_type.size() {
-            2 => Storage::Narrow(zeroed(samples)?.into()),
-            _ => Storage::Wide(zeroed(samples)?.into()),
-        }))
+    /// Zeros for the channel with this index in its layer.
+    pub(crate) fn zeroed(index: usize, sample_type: SampleType, samples: usize) -> Result<Self> {
+        let lead = lead(index, sample_type, samples);
+        let words = samples.saturating_add(lead / sample_type.size());
+        let storage = match sample_type.size() {
+            2 => Storage::Narrow(zeroed(words)?.into()),
+            _ => Storage::Wide(zeroed(words)?.into()),
+        };
+        Ok(Self { storage, lead })
     }
 
-    /// An empty one that can [grow](Self::resize_in_place) to this many samples.
-    pub(crate) fn with_capacity(sample_type: SampleType, samples: usize) -> Result<Self> {
-        Ok(Self(match sample_type.size() {
-            2 => Storage::Narrow(with_capacity(samples)?.into()),
-            _ => Storage::Wide(with_capacity(samples)?.into()),
-        }))
+    /// The same, but empty, with room to [grow](Self::resize_in_place) to this many samples.
+    pub(crate) fn with_capacity(
+        index: usize,
+        sample_type: SampleType,
+        samples: usize,
+    ) -> Result<Self> {
+        let lead = lead(index, sample_type, samples);
+        let words = samples.saturating_add(lead / sample_type.size());
+        let storage = match sample_type.size() {
+            2 => Storage::Narrow(with_capacity(words)?.into()),
+            _ => Storage::Wide(with_capacity(words)?.into()),
+        };
+        let mut buffer = Self { storage, lead };
+        buffer.resize_in_place(sample_type, 0);
+        Ok(buffer)
+    }
+
+    /// Where a byte of the buffer lies among its words, in bytes.
+    pub(crate) fn offset_in_words(&self, offset: usize) -> usize {
+        self.lead + offset
     }
 
     pub(crate) fn word_size(&self) -> usize {
-        match self.0 {
+        match self.storage {
             Storage::Narrow(_) => 2,
             Storage::Wide(_) => 4,
             Storage::ReadOnly(_) => 1,
@@ -112,30 +142,23 @@ impl Buffer {
     /// The words, if it owns 16-bit ones; otherwise none.
     #[inline(always)]
     pub(crate) fn narrow_words(&self) -> &[u16] {
-        if let Storage::Narrow(words) = &self.0 { words } else { &[] }
+        if let Storage::Narrow(words) = &self.storage { words } else { &[] }
     }
 
     /// The same for 32 bits.
     #[inline(always)]
     pub(crate) fn wide_words(&self) -> &[u32] {
-        if let Storage::Wide(words) = &self.0 { words } else { &[] }
+        if let Storage::Wide(words) = &self.storage { words } else { &[] }
     }
 
     /// The bytes, if nobody else can see them.
     pub(crate) fn unique_bytes(&mut self) -> Option<&mut [u8]> {
-        match &mut self.0 {
-            Storage::Narrow(words) => Some(bytemuck::cast_slice_mut(Arc::get_mut(words)?)),
-            Storage::Wide(words) => Some(bytemuck::cast_slice_mut(Arc::get_mut(words)?)),
-            Storage::ReadOnly(_) => None,
-        }
-    }
-
-    /// Becomes unique and holds this many samples. If they fit its memory, it keeps those that it has.
-    pub(crate) fn reuse(&mut self, sample_type: SampleType, samples: usize) -> Result<()> {
-        if !self.resize_in_place(sample_type, samples) {
-            *self = Self::zeroed(sample_type, samples)?;
-        }
-        Ok(())
+        let bytes: &mut [u8] = match &mut self.storage {
+            Storage::Narrow(words) => bytemuck::cast_slice_mut(Arc::get_mut(words)?),
+            Storage::Wide(words) => bytemuck::cast_slice_mut(Arc::get_mut(words)?),
+            Storage::ReadOnly(_) => return None,
+        };
+        Some(&mut bytes[self.lead..])
     }
 
     /// Adds zeros or drops samples, if the memory is its own and has the room.
@@ -145,13 +168,30 @@ impl Buffer {
             let fitting = Arc::get_mut(words).filter(|words| length <= words.capacity());
             fitting.map(|words| words.resize(length, W::zeroed())).is_some()
         }
-        let bytes = samples.saturating_mul(sample_type.size());
-        match &mut self.0 {
+        let bytes = samples.saturating_mul(sample_type.size()).saturating_add(self.lead);
+        match &mut self.storage {
             Storage::Narrow(words) if sample_type.size() == 2 => resize(words, bytes),
             Storage::Wide(words) => resize(words, bytes),
             _ => false,
         }
     }
+}
+
+/// The bytes to leave unused before the samples of the channel with this index in its layer.
+///
+/// Allocators start every large block at the same place in a page, so the samples of one pixel would
+/// all fall into one set of the processor's cache, which has eight lines. With 20 channels that
+/// makes going pixel by pixel 60% slower. So later planes start some lines further on.
+fn lead(index: usize, sample_type: SampleType, samples: usize) -> usize {
+    const LINES_IN_A_SET: usize = 8;
+    const LARGE: usize = 128 << 10;
+    const PAGE: usize = 4096;
+    /// Three lines, so that those which the processor fetches ahead do not collide either.
+    const STEP: usize = 3 * 64;
+    if index < LINES_IN_A_SET || samples < LARGE / sample_type.size() {
+        return 0;
+    }
+    STEP * (1 + index % (PAGE / STEP))
 }
 
 fn count<T>(bytes: &[u8]) -> Result<usize> {
@@ -187,7 +227,7 @@ impl Default for Buffer {
 
 impl From<Bytes> for Buffer {
     fn from(bytes: Bytes) -> Self {
-        Self(Storage::ReadOnly(bytes))
+        Self { storage: Storage::ReadOnly(bytes), lead: 0 }
     }
 }
 
@@ -195,11 +235,12 @@ impl From<Bytes> for Buffer {
 impl<T: Element> From<Vec<T>> for Buffer {
     fn from(elements: Vec<T>) -> Self {
         use bytemuck::allocation::cast_vec;
-        Self(match align_of::<T>() {
+        let storage = match align_of::<T>() {
             1 => Storage::ReadOnly(cast_vec::<T, u8>(elements).into()),
             2 => Storage::Narrow(cast_vec(elements).into()),
             _ => Storage::Wide(cast_vec(elements).into()),
-        })
+        };
+        Self { storage, lead: 0 }
     }
 }
 

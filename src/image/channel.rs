@@ -190,7 +190,7 @@ impl Channel {
         PlaneMut::with_stride(bytemuck::cast_slice_mut(self.bytes_mut()?), width, height, stride)
     }
 
-    /// Gives the samples away, row after row, without a copy.
+    /// Gives the samples away, row after row, in their own allocation; see [`Buffer::try_into_vec`].
     ///
     /// # Errors
     /// Returns the channel intact if it has another type, its buffer is shared or read-only, or its
@@ -226,20 +226,40 @@ impl Channel {
     fn indexed(self) -> Self {
         let size = self.sample_type().size();
         let plain = self.info.sampling == (1, 1) && self.buffer.word_size() == size;
+        let offset = self.buffer.offset_in_words(self.offset);
         let in_words =
-            if plain { (self.offset / size, self.stride / size) } else { (isize::MAX as usize, 0) };
+            if plain { (offset / size, self.stride / size) } else { (isize::MAX as usize, 0) };
         Self { in_words, ..self }
     }
 
     pub(crate) fn zeroed(info: ChannelInfo, width: usize, height: usize) -> Result<Self> {
-        let buffer = Buffer::zeroed(info.sample_type, width.saturating_mul(height))?;
+        Self::zeroed_at(0, info, width, height)
+    }
+
+    /// The same for the channel with this index in its layer.
+    pub(crate) fn zeroed_at(
+        index: usize,
+        info: ChannelInfo,
+        width: usize,
+        height: usize,
+    ) -> Result<Self> {
+        let buffer = Buffer::zeroed(index, info.sample_type, width.saturating_mul(height))?;
         Ok(Self::dense(info, buffer, width, height))
     }
 
     /// Becomes a dense, writable channel with samples of any value, in its own memory if that fits.
-    pub(crate) fn reuse(&mut self, info: &ChannelInfo, width: usize, height: usize) -> Result<()> {
-        self.buffer.reuse(info.sample_type, width.saturating_mul(height))?;
-        *self = Self::dense(info.clone(), std::mem::take(&mut self.buffer), width, height);
+    pub(crate) fn reuse(
+        &mut self,
+        index: usize,
+        info: &ChannelInfo,
+        width: usize,
+        height: usize,
+    ) -> Result<()> {
+        *self = if self.buffer.resize_in_place(info.sample_type, width.saturating_mul(height)) {
+            Self::dense(info.clone(), std::mem::take(&mut self.buffer), width, height)
+        } else {
+            Self::zeroed_at(index, info.clone(), width, height)?
+        };
         Ok(())
     }
 

@@ -168,11 +168,11 @@ fn about_to_write(header: &mut Header, smaller: &mut Vec<Vec<Channel>>) {
 }
 
 pub(crate) fn zeroed_channels(header: &Header, window: Rect) -> Result<Vec<Channel>> {
-    let channel = |info: &crate::ChannelInfo| {
+    let channel = |(index, info): (usize, &crate::ChannelInfo)| {
         let grid = window.sampled(info.sampling);
-        Channel::zeroed(info.clone(), grid.width(), grid.height())
+        Channel::zeroed_at(index, info.clone(), grid.width(), grid.height())
     };
-    header.channels().iter().map(channel).collect()
+    header.channels().iter().enumerate().map(channel).collect()
 }
 
 impl fmt::Debug for Layer {

@@ -124,9 +124,10 @@ impl Loader {
             && bytes <= LARGEST_RECYCLED_FRAME
             && threads <= infos.len();
         let allocate = if clears_here { Buffer::with_capacity } else { Buffer::zeroed };
-        let planes = infos.iter().map(|info| {
+        let planes = infos.iter().enumerate().map(|(index, info)| {
             let samples = rect.sampled(info.sampling).area();
-            self.spare_plane(info, samples).map_or_else(|| allocate(info.sample_type, samples), Ok)
+            self.spare_plane(info, samples)
+                .map_or_else(|| allocate(index, info.sample_type, samples), Ok)
         });
         let mut planes = planes.collect::<Result<Vec<_>>>()?;
 

@@ -68,8 +68,10 @@ fn reuse_channels(channels: &mut Vec<Channel>, infos: &[ChannelInfo], window: Re
     for (index, info) in infos.iter().enumerate() {
         let grid = window.sampled(info.sampling);
         match channels.get_mut(index) {
-            Some(channel) => channel.reuse(info, grid.width(), grid.height())?,
-            None => channels.push(Channel::zeroed(info.clone(), grid.width(), grid.height())?),
+            Some(channel) => channel.reuse(index, info, grid.width(), grid.height())?,
+            None => {
+                channels.push(Channel::zeroed_at(index, info.clone(), grid.width(), grid.height())?)
+            }
         }
     }
     Ok(())

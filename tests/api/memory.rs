@@ -227,6 +227,43 @@ fn a_vec_goes_in_and_out_without_a_copy_unless_it_is_shared() {
 }
 
 #[test]
+fn late_planes_of_a_wide_layer_are_whole_by_every_route_though_they_start_further_on() {
+    let (width, height) = (320, 256);
+    let samples =
+        |index: usize| (0..width * height).map(move |at| ((at + 7 * index) % 2039) as f32);
+    let channels = (0..12).map(|index| {
+        let channel = Channel::new(format!("{index:02}"), width, height, samples(index).collect());
+        channel.unwrap().convert([SampleType::F16, SampleType::F32][index % 2]).unwrap()
+    });
+    let original = Layer::new(Rect::from_size(width, height), channels).unwrap();
+    let mut file = Vec::new();
+    Image::from(original.clone()).write(&mut file).unwrap();
+    let read = || Image::read(&file[..]).unwrap().layer(0).unwrap().clone();
+    let mut reused = read();
+    original.crop_into(original.rect(), &mut reused).unwrap();
+
+    for layer in [read(), with_threads(1, read), original.crop(original.rect()).unwrap(), reused] {
+        for (x, y) in [(0, 0), (17, 100), (width - 1, height - 1)] {
+            assert_eq!(pixel(&layer, x, y), pixel(&original, x, y));
+        }
+        for (index, channel) in layer.into_channels().into_iter().enumerate() {
+            let (start, size) = (address(&channel).addr(), channel.sample_type().size());
+            assert_eq!(channel.buffer().as_bytes().len(), width * height * size);
+            let (given, values): (usize, Vec<f32>) = match channel.try_into_vec::<f16>() {
+                Ok(halves) => (halves.as_ptr().addr(), halves.iter().map(|v| v.to_f32()).collect()),
+                Err(channel) => {
+                    let floats = channel.try_into_vec::<f32>().unwrap();
+                    (floats.as_ptr().addr(), floats)
+                }
+            };
+            assert!(values.into_iter().eq(samples(index)), "channel {index}");
+            let expected = if index < 8 { 0..1 } else { 64..4096 };
+            assert!(expected.contains(&(start - given)), "channel {index}");
+        }
+    }
+}
+
+#[test]
 fn the_type_belongs_to_the_channel_so_two_can_share_a_buffer() {
     let ids = Channel::new("id", 2, 1, vec![1f32, -2.0]).unwrap();
     let bits = ids.reinterpret(SampleType::U32).unwrap().with_name("bits");
