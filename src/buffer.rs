@@ -139,7 +139,7 @@ impl Buffer {
         }
     }
 
-    /// The words, if it owns 16-bit ones; otherwise none.
+    /// The words with their lead, if it owns 16-bit ones; otherwise none.
     #[inline(always)]
     pub(crate) fn narrow_words(&self) -> &[u16] {
         if let Storage::Narrow(words) = &self.storage { words } else { &[] }
