@@ -13,8 +13,8 @@ use crate::{Element, SampleType};
 
 /// Memory that channels share. It has no sample type: each [`Channel`](crate::Channel) has its own.
 ///
-/// It is either a `Vec`, which goes in and out without a copy, or read-only [`Bytes`] that belong to
-/// someone else, such as a file mapping. Cloning shares it.
+/// It is either a `Vec`, whose allocation moves in and [out](Self::try_into_vec), or read-only [`Bytes`]
+/// that belong to someone else, such as a file mapping. Cloning shares it.
 ///
 /// ```
 /// let motion = exrkit::Buffer::from(vec![0.5f32, -1.0, 2.0, 0.0]);

@@ -6,7 +6,9 @@ use super::Stack;
 use super::pixels::Pixels;
 use crate::error::{Result, ensure, error};
 use crate::header::meaning::Change;
-use crate::{Channel, Header, HeaderMut, Level, PlaneMut, Rect, Scalar, View, ViewMut};
+use crate::{
+    Channel, ChannelInfo, Header, HeaderMut, Level, PlaneMut, Rect, Scalar, View, ViewMut,
+};
 
 /// One flat part: a header and its channels, sorted by name. A tiled one may have smaller levels.
 ///
@@ -168,11 +170,28 @@ fn about_to_write(header: &mut Header, smaller: &mut Vec<Vec<Channel>>) {
 }
 
 pub(crate) fn zeroed_channels(header: &Header, window: Rect) -> Result<Vec<Channel>> {
-    let channel = |(index, info): (usize, &crate::ChannelInfo)| {
+    let mut channels = Vec::with_capacity(header.channels().len());
+    reuse_channels(&mut channels, header.channels(), window).map(|()| channels)
+}
+
+/// Makes `channels` dense planes for a window. Those that fit their own memory have any values, and
+/// new ones are zero.
+pub(crate) fn reuse_channels(
+    channels: &mut Vec<Channel>,
+    infos: &[ChannelInfo],
+    window: Rect,
+) -> Result<()> {
+    channels.truncate(infos.len());
+    for (index, info) in infos.iter().enumerate() {
         let grid = window.sampled(info.sampling);
-        Channel::zeroed_at(index, info.clone(), grid.width(), grid.height())
-    };
-    header.channels().iter().enumerate().map(channel).collect()
+        match channels.get_mut(index) {
+            Some(channel) => channel.reuse(index, info, grid.width(), grid.height())?,
+            None => {
+                channels.push(Channel::zeroed_at(index, info.clone(), grid.width(), grid.height())?)
+            }
+        }
+    }
+    Ok(())
 }
 
 impl fmt::Debug for Layer {

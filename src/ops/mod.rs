@@ -26,7 +26,8 @@ pub use shuffle::Shuffle;
 pub use statistics::Statistics;
 
 use crate::error::Result;
-use crate::{Channel, ChannelInfo, Header, Layer, Rect, parallel};
+use crate::image::layer::reuse_channels;
+use crate::{Channel, Header, Layer, parallel};
 
 /// Calls `fill(channel, y, row)` for every row of the channels, in parallel.
 fn fill_rows(
@@ -59,21 +60,6 @@ fn fill_rows_with<F: Fn(usize, &mut [u8])>(
         let fill = prepare(index);
         (top..).zip(rows).for_each(|(y, row)| fill(y, &mut row[..length]));
     });
-    Ok(())
-}
-
-/// Makes `channels` dense planes for a window, with any values, in their own memory where it fits.
-fn reuse_channels(channels: &mut Vec<Channel>, infos: &[ChannelInfo], window: Rect) -> Result<()> {
-    channels.truncate(infos.len());
-    for (index, info) in infos.iter().enumerate() {
-        let grid = window.sampled(info.sampling);
-        match channels.get_mut(index) {
-            Some(channel) => channel.reuse(index, info, grid.width(), grid.height())?,
-            None => {
-                channels.push(Channel::zeroed_at(index, info.clone(), grid.width(), grid.height())?)
-            }
-        }
-    }
     Ok(())
 }
 
