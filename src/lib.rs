@@ -52,45 +52,48 @@
 #[cfg(target_endian = "big")]
 compile_error!("exrkit views file bytes as samples, which needs a little-endian target");
 
-mod buffer;
-mod chunk;
-mod codec;
-mod error;
-mod geometry;
-mod header;
-mod image;
-mod interop;
+// Each folder uses only those above it here; see `docs/architecture.md`.
+mod base;
+
+mod pixels;
+
 mod io;
-mod layout;
-mod limits;
-mod memory;
-mod ops;
-mod options;
-mod parallel;
-mod picture;
-mod plane;
-mod progress;
+
+mod format;
+
+mod codec;
+
+mod transfer;
+
 mod read;
-mod rewrite;
-mod sample;
-mod simd;
-mod target;
-mod text;
-mod warning;
-mod worker;
+
 mod write;
+
+mod image;
+
+mod pipeline;
+
+mod ops;
+
+mod picture;
+
+mod interop;
 
 pub use bytes::Bytes;
 pub use half::f16;
 pub use smallvec::SmallVec;
 
-pub use crate::buffer::Buffer;
-pub use crate::chunk::Chunk;
-pub use crate::error::{Error, ErrorKind, Result};
-pub use crate::geometry::Rect;
-pub use crate::header::{
+pub use crate::base::error::{Error, ErrorKind, Result};
+pub use crate::base::geometry::Rect;
+pub use crate::base::level::Level;
+pub use crate::base::limits::Limits;
+pub use crate::base::parallel::Threads;
+pub use crate::base::text::Text;
+pub use crate::base::warning::{Warning, WarningKind};
+pub use crate::format::chunk::Chunk;
+pub use crate::format::header::{
     Attribute, ChannelInfo, Chromaticities, ColourSpace, Compression, DeepState, EnvironmentMap,
-    Header, IdGroup, IdLifetime, IdManifest, KeyCode, Level, LevelMode, LineOrder, Meaning, Role,
+    Header, IdGroup, IdLifetime, IdManifest, KeyCode, LevelMode, LineOrder, Meaning, Role,
     Rounding, Thumbnail, Tiles, TimeCode, Value,
 };
 pub use crate::image::{
@@ -100,21 +103,18 @@ pub use crate::image::{
 #[cfg(feature = "image")]
 pub use crate::interop::{ExrDecoder, ExrEncoder, register_with_image};
 pub use crate::io::{Fetched, ReadAt, Sink, Source};
-pub use crate::layout::Layout;
-pub use crate::limits::Limits;
 pub use crate::ops::{ChannelDifference, Comparison, CropWindow, Cryptomatte, Shuffle, Statistics};
-pub use crate::options::{ConvertOptions, ReadOptions, Scratch, WriteOptions};
-pub use crate::parallel::Threads;
 pub use crate::picture::{
     Picture, PictureKind, Rgba, read_rgba, write_rgb, write_rgb_from_fn, write_rgba,
     write_rgba_from_fn,
 };
-pub use crate::plane::{Plane, PlaneMut, PlaneRows, PlaneRowsMut};
+pub use crate::pipeline::Rewrite;
+pub use crate::pixels::buffer::Buffer;
+pub use crate::pixels::layout::Layout;
+pub use crate::pixels::plane::{Plane, PlaneMut, PlaneRows, PlaneRowsMut};
+pub use crate::pixels::sample::{Element, Sample, SampleType, SampleValue, Scalar};
 pub use crate::read::{Bands, Destination, Opening, OwnedSelection, PartSize, Reader, Selection};
-pub use crate::rewrite::Rewrite;
-pub use crate::sample::{Element, Sample, SampleType, SampleValue, Scalar};
-pub use crate::text::Text;
-pub use crate::warning::{Warning, WarningKind};
+pub use crate::transfer::options::{ConvertOptions, ReadOptions, Scratch, WriteOptions};
 pub use crate::write::{ChannelData, SharedWriter, Writer};
 
 /// Runs the code in the manual.

@@ -11,7 +11,7 @@ use fearless_simd::{Simd, prelude::*, u8x16, u8x32, u16x16};
 
 use super::planes::RunningSums;
 use super::{Rows, RowsMut, Shape};
-use crate::simd::{Cpu, dispatch};
+use crate::base::simd::{Cpu, dispatch};
 
 const BIAS: u8 = 128;
 
@@ -172,8 +172,8 @@ fn running_sums<S: Simd>(
 #[cfg(test)]
 pub(super) mod tests {
     use super::*;
-    use crate::codec::testing::Random;
-    use crate::simd::every_cpu;
+    use crate::base::random::Random;
+    use crate::base::simd::every_cpu;
 
     /// The filter as the format defines it.
     pub fn naive(raw: &[u8]) -> Vec<u8> {

@@ -27,9 +27,9 @@ mod planes;
 
 pub(crate) use shape::{Row, Rows, RowsMut, Shape, Spacing};
 
-use crate::error::Result;
-use crate::simd::Cpu;
-use crate::{Compression, error::error};
+use crate::base::error::{Result, error};
+use crate::base::simd::Cpu;
+use crate::format::header::Compression;
 
 /// A compressed chunk. Its raw size is below 2 GiB.
 #[derive(Clone, Copy)]

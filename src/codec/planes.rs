@@ -6,7 +6,7 @@
 
 use fearless_simd::{Simd, prelude::*, u8x32, u16x16, u32x8};
 
-use crate::simd::{Cpu, dispatch, riffle, unriffle};
+use crate::base::simd::{Cpu, dispatch, riffle, unriffle};
 
 /// The samples that a kernel takes at once: a vector of each plane.
 const STEP: usize = 32;
@@ -175,8 +175,8 @@ impl<S: Simd> RunningSums<S> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::codec::testing::Random;
-    use crate::simd::every_cpu;
+    use crate::base::random::Random;
+    use crate::base::simd::every_cpu;
 
     #[test]
     fn rows_of_every_length_give_the_planes_of_a_plain_loop_and_come_back() {

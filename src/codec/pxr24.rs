@@ -6,9 +6,10 @@
 
 use super::deflate::{Deflated, Deflater, Inflater};
 use super::{Codec, Packed, Row, Rows, RowsMut, Settings, Shape, planes};
-use crate::error::Result;
-use crate::simd::{Cpu, dispatch};
-use crate::{SampleType, memory};
+use crate::base::error::Result;
+use crate::base::memory;
+use crate::base::simd::{Cpu, dispatch};
+use crate::pixels::sample::SampleType;
 
 pub(super) fn new(cpu: Cpu) -> Box<dyn Codec> {
     let (inflater, deflater) = (Inflater::new(cpu), Deflater::new(cpu));
@@ -119,9 +120,10 @@ fn round_to_24_bits(bits: u32) -> u32 {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::base::geometry::Rect;
+    use crate::base::simd::every_cpu;
     use crate::codec::testing::TestChunk;
-    use crate::simd::every_cpu;
-    use crate::{ChannelInfo, Rect};
+    use crate::format::header::ChannelInfo;
 
     fn inflated(payload: &[u8]) -> Vec<u8> {
         zune_inflate::DeflateDecoder::new(payload).decode_zlib().unwrap()

@@ -1,7 +1,7 @@
 //! Raw chunks: rows one after another, line by line and within a line channel by channel.
 
 use super::{Codec, Packed, Rows, RowsMut, Settings, Shape};
-use crate::error::{Result, error};
+use crate::base::error::{Result, error};
 
 /// Copies the wanted rows out of exactly `shape.raw_size()` bytes.
 pub(crate) fn unpack(shape: &Shape, mut raw: &[u8], rows: &mut [Option<RowsMut>]) {

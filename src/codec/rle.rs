@@ -9,9 +9,9 @@
 use fearless_simd::{Simd, i8x32, prelude::*, u8x32};
 
 use super::{Codec, Packed, Rows, RowsMut, Settings, Shape, filter};
-use crate::error::{Result, ensure, error};
-use crate::memory;
-use crate::simd::{Cpu, dispatch};
+use crate::base::error::{Result, ensure, error};
+use crate::base::memory;
+use crate::base::simd::{Cpu, dispatch};
 
 /// The most bytes that one packet gives.
 const LONGEST: usize = 128;
@@ -219,9 +219,12 @@ impl Packer<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::codec::testing::{Random, TestChunk};
-    use crate::simd::every_cpu;
-    use crate::{ChannelInfo, Rect, SampleType};
+    use crate::base::geometry::Rect;
+    use crate::base::random::Random;
+    use crate::base::simd::every_cpu;
+    use crate::codec::testing::TestChunk;
+    use crate::format::header::ChannelInfo;
+    use crate::pixels::sample::SampleType;
 
     fn naive_pack(bytes: &[u8]) -> Vec<u8> {
         let groups: Vec<_> = bytes.chunk_by(|a, b| a == b).collect();

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use bytemuck::Pod;
 
-use crate::{ChannelInfo, Rect};
+use crate::base::geometry::Rect;
+use crate::format::header::ChannelInfo;
 
 /// The channels and the rectangle of one chunk.
 #[derive(Clone, Copy, Debug)]

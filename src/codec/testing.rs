@@ -1,28 +1,13 @@
 //! Chunks in memory for the codecs' tests.
 
 use super::{Codec, Packed, Rows, RowsMut, Settings, Shape, Spacing};
-use crate::error::Result;
-use crate::{ChannelInfo, Rect, SampleType, f16};
+use half::f16;
 
-/// A seeded generator (SplitMix64).
-pub(crate) struct Random(pub u64);
-
-impl Random {
-    pub fn next(&mut self) -> u64 {
-        self.0 = self.0.wrapping_add(0x9E37_79B9_7F4A_7C15);
-        let mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-        let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
-        mixed ^ (mixed >> 31)
-    }
-
-    pub fn below(&mut self, bound: usize) -> usize {
-        (self.next() % bound as u64) as usize
-    }
-
-    pub fn pick<T: Copy>(&mut self, items: &[T]) -> T {
-        items[self.below(items.len())]
-    }
-}
+use crate::base::error::Result;
+use crate::base::geometry::Rect;
+use crate::base::random::Random;
+use crate::format::header::ChannelInfo;
+use crate::pixels::sample::SampleType;
 
 /// A flat chunk with its samples.
 #[derive(Clone, Debug, PartialEq)]

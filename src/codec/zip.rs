@@ -2,9 +2,9 @@
 
 use super::deflate::{Deflated, Deflater, Inflater};
 use super::{Codec, Packed, Rows, RowsMut, Settings, Shape, filter};
-use crate::error::Result;
-use crate::memory;
-use crate::simd::Cpu;
+use crate::base::error::Result;
+use crate::base::memory;
+use crate::base::simd::Cpu;
 
 pub(super) fn new(cpu: Cpu) -> Box<dyn Codec> {
     let (inflater, deflater) = (Inflater::new(cpu), Deflater::new(cpu));
@@ -63,10 +63,12 @@ fn deflated<'a>(chunk: &Packed<'a>) -> Deflated<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::base::geometry::Rect;
+    use crate::base::simd::every_cpu;
     use crate::codec::testing::TestChunk;
     use crate::codec::{Spacing, raw};
-    use crate::simd::every_cpu;
-    use crate::{ChannelInfo, Rect, SampleType};
+    use crate::format::header::ChannelInfo;
+    use crate::pixels::sample::SampleType;
 
     fn inflated(payload: &[u8]) -> Vec<u8> {
         zune_inflate::DeflateDecoder::new(payload).decode_zlib().unwrap()

@@ -2,9 +2,12 @@
 
 use std::fmt;
 
-use crate::error::{Result, ensure};
-use crate::memory::reserve;
-use crate::{Buffer, Channel, DeepLayer, Header, Sample, SampleType, SampleValue};
+use super::{Channel, DeepLayer};
+use crate::base::error::{Result, ensure};
+use crate::base::memory::reserve;
+use crate::format::header::Header;
+use crate::pixels::buffer::Buffer;
+use crate::pixels::sample::{Sample, SampleType, SampleValue};
 
 /// Builds a [`DeepLayer`] pixel by pixel, in row order.
 ///

@@ -2,14 +2,16 @@
 
 use std::fmt;
 
-use crate::buffer::cast;
-use crate::error::{Result, ensure};
-use crate::layout::{Strides, span};
-use crate::sample::rows::Run;
+use crate::base::error::{Result, ensure};
+use crate::base::geometry::Rect;
+use crate::base::text::Text;
+use crate::format::header::ChannelInfo;
+use crate::pixels::buffer::{Buffer, cast};
+use crate::pixels::layout::{Strides, span};
+use crate::pixels::plane::{Plane, PlaneMut};
+use crate::pixels::sample::rows::{Run, fill};
+use crate::pixels::sample::{Sample, SampleType, SampleValue, Scalar};
 use crate::write::feed::Feed;
-use crate::{
-    Buffer, ChannelInfo, Plane, PlaneMut, Rect, Sample, SampleType, SampleValue, Scalar, Text,
-};
 
 /// One channel's samples: a name and a type, and an offset and a row stride into a [`Buffer`].
 ///
@@ -70,7 +72,7 @@ impl Channel {
     ) -> Result<Self> {
         let value = value.into();
         let mut row = Self::zeroed(ChannelInfo::new(name, value.sample_type()), width, 1)?;
-        crate::sample::rows::fill(value, value.sample_type(), row.bytes_mut()?);
+        fill(value, value.sample_type(), row.bytes_mut()?);
         Ok(Self { stride: 0, height, ..row }.indexed())
     }
 

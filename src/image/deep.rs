@@ -4,12 +4,15 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::Stack;
 use super::pixels::check_length;
-use crate::buffer::cast;
-use crate::error::{Result, ensure};
-use crate::plane::{check_index, mapped_iterator};
-use crate::{Channel, Header, HeaderMut, Level, Rect, SampleValue, Scalar};
+use super::{Channel, HeaderMut, Samples, Stack};
+use crate::base::error::{Result, ensure};
+use crate::base::geometry::Rect;
+use crate::base::level::Level;
+use crate::format::header::Header;
+use crate::pixels::buffer::cast;
+use crate::pixels::plane::{check_index, mapped_iterator};
+use crate::pixels::sample::{SampleValue, Scalar};
 
 /// One deep part, whose pixels hold any number of samples.
 ///
@@ -241,4 +244,4 @@ pub struct DeepSamples<'a> {
     channels: &'a [Channel],
     rest: Range<usize>,
 }
-mapped_iterator!(['a] DeepSamples<'a>, crate::Samples<'a>, rest, |this, at| crate::Samples::new(this.channels, at, 0));
+mapped_iterator!(['a] DeepSamples<'a>, Samples<'a>, rest, |this, at| Samples::new(this.channels, at, 0));

@@ -1,8 +1,11 @@
 //! Copying runs of deep samples into a new layer.
 
-use crate::error::Result;
-use crate::memory::reserve;
-use crate::{Channel, DeepLayer, Header, Rect, parallel};
+use super::{Channel, DeepLayer};
+use crate::base::error::Result;
+use crate::base::geometry::Rect;
+use crate::base::memory::reserve;
+use crate::base::parallel;
+use crate::format::header::Header;
 
 /// A rectangle of deep pixels.
 #[derive(Clone, Copy)]

@@ -2,13 +2,15 @@
 
 use std::fmt;
 
-use super::Stack;
 use super::pixels::Pixels;
-use crate::error::{Result, ensure, error};
-use crate::header::meaning::Change;
-use crate::{
-    Channel, ChannelInfo, Header, HeaderMut, Level, PlaneMut, Rect, Scalar, View, ViewMut,
-};
+use super::{Channel, HeaderMut, Stack, View, ViewMut};
+use crate::base::error::{Result, ensure, error};
+use crate::base::geometry::Rect;
+use crate::base::level::Level;
+use crate::format::header::meaning::Change;
+use crate::format::header::{ChannelInfo, Header};
+use crate::pixels::plane::PlaneMut;
+use crate::pixels::sample::Scalar;
 
 /// One flat part: a header and its channels, sorted by name. A tiled one may have smaller levels.
 ///

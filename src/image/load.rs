@@ -1,11 +1,13 @@
 //! Reading into images and layers.
 
 use super::loader::Loader;
-use crate::error::Result;
-use crate::header::meaning::Change;
-use crate::progress::Meter;
-use crate::read::StoredPart;
-use crate::{DeepLayer, Header, Image, Layer, Level, Part, Reader, Selection};
+use super::{DeepLayer, Image, Layer, Part};
+use crate::base::error::Result;
+use crate::base::level::Level;
+use crate::base::progress::Meter;
+use crate::format::header::Header;
+use crate::format::header::meaning::Change;
+use crate::read::{Reader, Selection, StoredPart};
 
 impl Reader<'_> {
     /// Reads every part, level and channel.

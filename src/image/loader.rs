@@ -3,18 +3,18 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::Stack;
 use super::gather::{Pixels, concatenate};
+use super::{Channel, DeepLayer, Layer, Part, Stack};
+use crate::base::error::Result;
+use crate::base::geometry::Rect;
+use crate::base::limits::within;
+use crate::base::parallel::{self, TASK_BYTES};
+use crate::base::progress::Meter;
 use crate::codec::Shape;
-use crate::error::Result;
-use crate::limits::within;
-use crate::parallel::{self, TASK_BYTES};
-use crate::progress::Meter;
-use crate::read::{StoredPart, deep, flat};
-use crate::target::{Lane, Target};
-use crate::{
-    Buffer, Channel, ChannelInfo, Compression, DeepLayer, Header, Layer, Part, Rect, Selection,
-};
+use crate::format::header::{ChannelInfo, Compression, Header};
+use crate::pixels::buffer::Buffer;
+use crate::read::{Selection, StoredPart, deep, flat};
+use crate::transfer::target::{Lane, Target};
 
 /// Allocators return larger frames to the system, so their planes are always fresh pages.
 const LARGEST_RECYCLED_FRAME: usize = 64 << 20;

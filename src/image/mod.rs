@@ -3,6 +3,7 @@
 mod builder;
 mod channel;
 mod deep;
+pub(crate) mod floats;
 pub(crate) mod gather;
 pub(crate) mod layer;
 mod load;
@@ -21,11 +22,13 @@ pub use stack::HeaderMut;
 pub(crate) use stack::Stack;
 pub use view::{View, ViewMut};
 
-use crate::error::{Result, error};
-use crate::header::part_at;
-use crate::{
-    Compression, Header, ReadOptions, Reader, Sink, Source, Warning, WriteOptions, Writer,
-};
+use crate::base::error::{Result, error};
+use crate::base::warning::Warning;
+use crate::format::header::{Compression, Header, part_at};
+use crate::io::{Sink, Source};
+use crate::read::Reader;
+use crate::transfer::options::{ReadOptions, WriteOptions};
+use crate::write::Writer;
 
 /// One part of a file.
 #[derive(Clone, Debug, PartialEq)]

@@ -4,14 +4,17 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use crate::error::Result;
-use crate::header::no_channel;
-use crate::plane::{check_index, mapped_iterator};
-use crate::sample::rows::{BLOCK, Interleaved, Run};
-use crate::simd::{Cpu, prefetch_after};
-use crate::{
-    Channel, Layer, Plane, Rect, Sample, SampleType, SampleValue, Scalar, Text, View, f16,
-};
+use half::f16;
+
+use super::{Channel, Layer, View};
+use crate::base::error::Result;
+use crate::base::geometry::Rect;
+use crate::base::simd::{Cpu, prefetch_after};
+use crate::base::text::Text;
+use crate::format::header::no_channel;
+use crate::pixels::plane::{Plane, check_index, mapped_iterator};
+use crate::pixels::sample::rows::{BLOCK, Interleaved, Run};
+use crate::pixels::sample::{Sample, SampleType, SampleValue, Scalar};
 
 /// A rectangle of some channels.
 #[derive(Clone, Copy, Debug)]

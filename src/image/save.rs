@@ -1,10 +1,14 @@
 //! Writing layers: the encode path, fed from their planes.
 
 use super::stack::missing_level;
-use crate::error::{Result, ensure};
+use super::{Channel, DeepLayer, Layer, Part};
+use crate::base::error::{Result, ensure};
+use crate::base::geometry::Rect;
+use crate::base::level::Level;
+use crate::base::parallel::Threads;
 use crate::write::encode::Format;
 use crate::write::feed::DeepFeed;
-use crate::{Channel, DeepLayer, Layer, Level, Part, Rect, SharedWriter, Threads, Writer};
+use crate::write::{SharedWriter, Writer};
 
 impl Writer<'_> {
     /// Writes a layer's full level as the rectangle that its data window names: a band, some tiles,

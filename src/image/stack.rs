@@ -3,9 +3,13 @@
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 
-use crate::error::{Result, error};
-use crate::header::meaning::Regrouped;
-use crate::{Channel, Header, Level, PlaneMut, Scalar};
+use super::Channel;
+use crate::base::error::{Error, Result, error};
+use crate::base::level::Level;
+use crate::format::header::Header;
+use crate::format::header::meaning::Regrouped;
+use crate::pixels::plane::PlaneMut;
+use crate::pixels::sample::Scalar;
 
 #[derive(Clone, PartialEq)]
 pub(crate) struct Stack {
@@ -83,7 +87,7 @@ impl Stack {
     }
 }
 
-pub(super) fn missing_level(level: Level) -> crate::Error {
+pub(super) fn missing_level(level: Level) -> Error {
     error!(
         Argument,
         "the header declares level {level}, but the layer lacks it; generate the levels, or set tiles without them"

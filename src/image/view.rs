@@ -3,12 +3,15 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use super::Channel;
 use super::pixels::{Pixels, check_length, covering, find};
-use crate::error::{Result, ensure};
-use crate::plane::check_index;
-use crate::sample::rows::{fill, gather};
-use crate::simd::Cpu;
-use crate::{Channel, ChannelInfo, PlaneMut, Rect, Sample, SampleValue, Scalar};
+use crate::base::error::{Result, ensure};
+use crate::base::geometry::Rect;
+use crate::base::simd::Cpu;
+use crate::format::header::ChannelInfo;
+use crate::pixels::plane::{PlaneMut, check_index};
+use crate::pixels::sample::rows::{fill, gather};
+use crate::pixels::sample::{Sample, SampleValue, Scalar};
 
 /// A rectangle and some channels of a layer, with the same accessors. No pixel is copied.
 ///

@@ -2,8 +2,12 @@
 
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, ShapeBuilder};
 
-use crate::error::Result;
-use crate::{Channel, ChannelInfo, Plane, PlaneMut, Scalar, Text};
+use crate::base::error::Result;
+use crate::base::text::Text;
+use crate::format::header::ChannelInfo;
+use crate::image::Channel;
+use crate::pixels::plane::{Plane, PlaneMut};
+use crate::pixels::sample::Scalar;
 
 impl<'a, T> From<Plane<'a, T>> for ArrayView2<'a, T> {
     fn from(plane: Plane<'a, T>) -> Self {

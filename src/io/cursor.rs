@@ -3,8 +3,8 @@
 use bytes::Bytes;
 
 use super::Input;
-use crate::error::Result;
-use crate::memory::zeroed;
+use crate::base::error::Result;
+use crate::base::memory::zeroed;
 
 pub(crate) struct Cursor<'a> {
     input: &'a dyn Input,

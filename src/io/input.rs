@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use bytes::Bytes;
 
 use super::ReadAt;
-use crate::error::{Result, error};
+use crate::base::error::{Result, error};
 
 /// Reading this many bytes costs about as much as making one more system call.
 pub(crate) const WORTH_A_SYSTEM_CALL: usize = 4096;

@@ -9,8 +9,8 @@ use tempfile::TempPath;
 
 use super::sink::{Sink, Target, WriteSeek};
 use super::stash::Stash;
-use crate::error::{Error, Result};
-use crate::memory;
+use crate::base::error::{Error, Result};
+use crate::base::memory;
 
 /// Dropped before `commit`, it leaves a path or a stream untouched.
 pub(crate) struct Output<'a> {

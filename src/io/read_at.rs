@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::sync::{Arc, Mutex};
 
-use crate::parallel::lock;
+use crate::base::parallel::lock;
 
 /// A file that is read by position, by several threads at once: in an object store, an archive or a
 /// virtual file system. [`Source::positioned`](crate::Source::positioned) opens it.

@@ -5,7 +5,8 @@ use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 
 use super::Output;
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::text::Text;
 
 /// Where a file goes. Paths and `&mut Vec<u8>` convert to it, so functions that take
 /// `impl Into<Sink>` take those. A `Vec` is appended to like a [`seekable`](Self::seekable) writer, so
@@ -55,7 +56,7 @@ impl<'a> Sink<'a> {
     /// The path for messages, or nothing.
     pub(crate) fn name(&self) -> String {
         let Target::Path(path) = &self.0 else { return String::new() };
-        crate::Text::from(path.as_os_str().as_encoded_bytes()).to_string()
+        Text::from(path.as_os_str().as_encoded_bytes()).to_string()
     }
 }
 

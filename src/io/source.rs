@@ -10,8 +10,9 @@ use bytes::Bytes;
 use super::input::{Input, Memory, Positioned};
 use super::read_at::{self, Locked, ReadAt};
 use super::spool::Spool;
-use crate::Limits;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::limits::Limits;
+use crate::base::text::Text;
 
 /// Where a file comes from. Paths, `&[u8]`, `Vec<u8>` and [`Bytes`] convert to it, so functions that
 /// take `impl Into<Source>` take those.
@@ -59,7 +60,7 @@ impl<'a> Source<'a> {
             Origin::Positioned(source) => Box::new(Positioned::new(source)?),
             Origin::Seekable(reader) => Box::new(Positioned::new(Locked::new(reader)?)?),
             Origin::Path(path) => {
-                let name = crate::Text::from(path.as_os_str().as_encoded_bytes()).to_string();
+                let name = Text::from(path.as_os_str().as_encoded_bytes()).to_string();
                 let input = open_file(&path, limits).map_err(|e| Error::from(e).in_file(&name))?;
                 return Ok((input, name));
             }

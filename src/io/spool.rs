@@ -5,8 +5,8 @@ use std::sync::Mutex;
 
 use super::Input;
 use super::stash::Stash;
-use crate::error::Result;
-use crate::parallel::lock;
+use crate::base::error::Result;
+use crate::base::parallel::lock;
 
 /// The most bytes that are read before the stash may move them to its file.
 const STEP: u64 = 1 << 20;

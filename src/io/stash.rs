@@ -3,8 +3,8 @@
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
 
-use crate::error::{Result, ensure};
-use crate::memory::reserve;
+use crate::base::error::{Result, ensure};
+use crate::base::memory::reserve;
 
 /// How many bytes stay in memory where there is a file to move them to.
 const IN_MEMORY: u64 = 24 << 20;

@@ -1,33 +1,24 @@
 //! Operations on layers. Each streams rows into an output that was allocated once.
 
-mod bounds;
-mod channels;
-mod compare;
-mod convert;
-pub(crate) mod crop;
-mod cryptomatte;
-mod deep;
-mod flip;
-mod floats;
-pub(crate) mod grade;
-mod levels;
-mod merge;
-pub(crate) mod patterns;
-pub(crate) mod rename;
-mod shuffle;
-mod statistics;
-mod tidy;
+pub(crate) mod channels;
+pub(crate) mod colour;
+pub(crate) mod composite;
+pub(crate) mod deep;
+pub(crate) mod geometry;
+pub(crate) mod measure;
 
-pub use compare::{ChannelDifference, Comparison};
-pub use crop::CropWindow;
-pub use cryptomatte::Cryptomatte;
-pub(crate) use deep::occupied_bounds;
-pub use shuffle::Shuffle;
-pub use statistics::Statistics;
+pub use channels::shuffle::Shuffle;
+pub use composite::cryptomatte::Cryptomatte;
+pub(crate) use deep::merge::occupied_bounds;
+pub use geometry::crop::CropWindow;
+pub use measure::compare::{ChannelDifference, Comparison};
+pub use measure::statistics::Statistics;
 
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::parallel;
+use crate::format::header::Header;
 use crate::image::layer::reuse_channels;
-use crate::{Channel, Header, Layer, parallel};
+use crate::image::{Channel, Layer, Stack};
 
 /// Calls `fill(channel, y, row)` for every row of the channels, in parallel.
 fn fill_rows(
@@ -66,7 +57,7 @@ fn fill_rows_with<F: Fn(usize, &mut [u8])>(
 impl Layer {
     /// A layer without channels, for an `_into` form to fill.
     fn hollow(&self) -> Self {
-        Self(crate::image::Stack::new(self.header().clone(), Vec::new()))
+        Self(Stack::new(self.header().clone(), Vec::new()))
     }
 
     /// Becomes a layer with this header, its first `levels` levels, and any values.

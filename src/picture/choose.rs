@@ -1,8 +1,9 @@
 //! Which channels make a picture, whatever a renderer called them.
 
 use super::PictureKind;
-use crate::header::meaning::{Beauty, Component};
-use crate::{Header, Role, Text};
+use crate::base::text::Text;
+use crate::format::header::meaning::{Beauty, Component};
+use crate::format::header::{Header, Role};
 
 /// Some channels of a part, seen as a picture.
 #[derive(Clone, Debug)]

@@ -6,11 +6,13 @@
 
 use bytemuck::{cast_slice, cast_slice_mut};
 
-use crate::error::Result;
-use crate::sample::halves;
-use crate::sample::rows::convert;
-use crate::simd::{Cpu, dispatch};
-use crate::{Channel, ChannelInfo, Chromaticities, SampleType, parallel};
+use crate::base::error::Result;
+use crate::base::parallel;
+use crate::base::simd::{Cpu, dispatch};
+use crate::format::header::{ChannelInfo, Chromaticities};
+use crate::image::Channel;
+use crate::pixels::sample::rows::convert;
+use crate::pixels::sample::{SampleType, halves};
 
 /// How far the result at a pixel reaches for its sources.
 pub(super) const REACH: usize = 16;

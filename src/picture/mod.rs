@@ -12,13 +12,19 @@ use std::ops::Range;
 use choose::{Choice, Distance};
 pub use rgba::{Rgba, read_rgba, write_rgb, write_rgb_from_fn, write_rgba, write_rgba_from_fn};
 
+use crate::base::error::{Result, error, listing};
+use crate::base::geometry::Rect;
+use crate::base::level::Level;
+use crate::base::memory::zeroed;
+use crate::base::text::Text;
 use crate::codec::{Rows, Spacing};
-use crate::error::{Result, error, listing};
-use crate::target::{CallerBuffer, Lane, Target};
-use crate::{
-    Channel, Chromaticities, Fetched, Layer, Layout, Level, Part, Reader, Rect, Sample, Scalar,
-    Selection, Text,
-};
+use crate::format::header::{Chromaticities, Header};
+use crate::image::{Channel, Layer, Part};
+use crate::io::Fetched;
+use crate::pixels::layout::Layout;
+use crate::pixels::sample::{Sample, Scalar};
+use crate::read::{Reader, Selection};
+use crate::transfer::target::{CallerBuffer, Lane, Target};
 
 /// What the channels of a [`Picture`] are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -126,7 +132,7 @@ impl Reader<'_> {
     }
 
     fn best(&self, allowed: impl Fn(&Picture) -> bool) -> Option<Picture<'_>> {
-        let default_view = self.headers().iter().find_map(crate::Header::default_view);
+        let default_view = self.headers().iter().find_map(Header::default_view);
         let distance = |picture: &Picture| {
             Distance::new(picture.header(), &picture.choice, default_view.as_ref())
         };
@@ -146,7 +152,7 @@ impl<'r> Picture<'r> {
     }
 
     /// The header of its part.
-    pub fn header(&self) -> &'r crate::Header {
+    pub fn header(&self) -> &'r Header {
         self.selection.header()
     }
 
@@ -221,7 +227,7 @@ impl<'r> Picture<'r> {
     pub fn read<T: Scalar>(&self) -> Result<Rgba<T>> {
         let length = self.rect().area().saturating_mul(4);
         self.selection.check_allocation((length as u64).saturating_mul(size_of::<T>() as u64))?;
-        let mut samples = crate::memory::zeroed(length)?;
+        let mut samples = zeroed(length)?;
         self.read_into(&mut samples, Layout::Interleaved)?;
         Ok(Rgba { rect: self.rect(), samples, channels: self.channels().map(|name| name.cloned()) })
     }

@@ -5,10 +5,14 @@
 
 use super::shade::{Stretch, furthest_around, id_colour, remove_blended_edges};
 use super::{Picture, PictureKind, srgb};
-use crate::error::{Result, ensure};
-use crate::header::meaning::Curve;
-use crate::memory::{scratch, zeroed};
-use crate::{Layout, Level, Rect, Role, Thumbnail, parallel};
+use crate::base::error::{Result, ensure};
+use crate::base::geometry::Rect;
+use crate::base::level::Level;
+use crate::base::memory::{scratch, zeroed};
+use crate::base::parallel;
+use crate::format::header::meaning::Curve;
+use crate::format::header::{Role, Thumbnail};
+use crate::pixels::layout::Layout;
 
 /// Light is held to this, so that infinities of both signs cannot add up to NaN.
 const BRIGHTEST: f32 = 1e30;

@@ -2,8 +2,15 @@
 
 use std::fmt;
 
-use crate::error::{Result, ensure};
-use crate::{ChannelInfo, Header, Layout, Reader, Rect, Scalar, Sink, Source, Text, Writer};
+use crate::base::error::{Result, ensure};
+use crate::base::geometry::Rect;
+use crate::base::text::Text;
+use crate::format::header::{ChannelInfo, Header};
+use crate::io::{Sink, Source};
+use crate::pixels::layout::Layout;
+use crate::pixels::sample::Scalar;
+use crate::read::Reader;
+use crate::write::Writer;
 
 /// A picture as interleaved red, green, blue and alpha, row after row.
 #[derive(Clone, PartialEq)]

@@ -1,7 +1,7 @@
 //! From the colours of any space to sRGB.
 
-use crate::header::meaning::Curve;
-use crate::{Chromaticities, ColourSpace};
+use crate::format::header::meaning::Curve;
+use crate::format::header::{Chromaticities, ColourSpace};
 
 type Matrix = [[f64; 3]; 3];
 

@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use super::Selection;
-use crate::chunk::LevelGrid;
+use crate::base::error::Result;
+use crate::base::geometry::{Rect, common_multiple};
 use crate::codec::MAX_BATCH;
-use crate::error::Result;
-use crate::geometry::common_multiple;
-use crate::{LineOrder, Rect};
+use crate::format::chunk::LevelGrid;
+use crate::format::header::LineOrder;
 
 /// Only a deep chunk's frame says how large it is once decoded. Where asking costs a request for each,
 /// it is taken to be this many times its stored size, which few real files exceed.

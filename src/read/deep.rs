@@ -9,14 +9,16 @@ use std::ops::Range;
 use super::StoredPart;
 use super::fetch::Pieces;
 use super::flat::{Plan, is_raw};
-use crate::chunk::Sizes;
+use crate::base::error::{Result, ensure};
+use crate::base::geometry::Rect;
+use crate::base::limits::within;
+use crate::base::memory::{recycle, zeroed};
+use crate::base::progress::Meter;
 use crate::codec::{Packed, RowsMut, Shape, Spacing, raw};
-use crate::error::{Result, ensure};
-use crate::limits::within;
-use crate::memory::zeroed;
-use crate::progress::Meter;
-use crate::worker::{Codecs, Worker};
-use crate::{ChannelInfo, Compression, Rect, SampleType};
+use crate::format::chunk::Sizes;
+use crate::format::header::{ChannelInfo, Compression};
+use crate::pixels::sample::SampleType;
+use crate::transfer::worker::{Codecs, Worker};
 
 /// Where the samples of a block of whole chunks lie.
 pub(crate) struct Counts {
@@ -194,8 +196,7 @@ fn read_samples(
     if shape.raw_size() == 0 {
         return Ok(());
     }
-    let mut rows: Vec<Option<RowsMut>> =
-        crate::memory::recycle(std::mem::take(&mut worker.rows_mut));
+    let mut rows: Vec<Option<RowsMut>> = recycle(std::mem::take(&mut worker.rows_mut));
     rows.extend(planes.iter_mut().zip(shape.channels).map(|(plane, channel)| {
         let spacing = Spacing::Deep { lines, sample_size: channel.sample_type.size() };
         Some(RowsMut { bytes: plane.as_mut()?, spacing })
@@ -209,6 +210,6 @@ fn read_samples(
     for rows in rows.iter_mut().flatten().filter(|_| decoded.is_err()) {
         (0..lines.len()).for_each(|line| rows.row::<u8>(line).fill(0));
     }
-    worker.rows_mut = crate::memory::recycle(rows);
+    worker.rows_mut = recycle(rows);
     decoded
 }

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use super::{Reader, Selection};
-use crate::error::{Result, ensure};
-use crate::memory::scratch;
-use crate::target::{CallerBuffer, Target};
-use crate::{Layout, SampleType, Scalar};
+use crate::base::error::{Error, Result, ensure};
+use crate::base::memory::scratch;
+use crate::pixels::layout::Layout;
+use crate::pixels::sample::{SampleType, Scalar};
+use crate::transfer::target::{CallerBuffer, Target};
 
 /// Selected channels and the buffer that they go to, for [`Reader::read_into`].
 pub struct Destination<'a> {
@@ -70,7 +71,7 @@ impl Reader<'_> {
                 Argument,
                 "destination {nth} is of another reader"
             );
-            let place = |error: crate::Error| error.at(format_args!("destination {nth}"));
+            let place = |error: Error| error.at(format_args!("destination {nth}"));
             let buffer = selection.caller_buffer(bytes, sample_type, layout).map_err(place)?;
             part.expect_deep(false).map_err(place)?;
             let (level, rect) = selection.resolve()?;

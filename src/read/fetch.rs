@@ -6,13 +6,14 @@ use smallvec::SmallVec;
 
 use super::StoredPart;
 use super::ranges::join_neighbours;
-use crate::chunk::{Chunk, Framing, Sizes};
+use crate::base::error::{Result, ensure, error};
+use crate::base::geometry::Rect;
+use crate::base::limits::within;
+use crate::base::memory::{reserve, zeroed};
 use crate::codec::Shape;
-use crate::error::{Result, ensure};
+use crate::format::chunk::{Chunk, Framing, Sizes};
+use crate::format::header::Compression;
 use crate::io::WORTH_A_SYSTEM_CALL;
-use crate::limits::within;
-use crate::memory::{reserve, zeroed};
-use crate::{Compression, Rect};
 
 /// The most chunks that are fetched at once.
 pub(super) const MAX_RUN: usize = 64;
@@ -195,7 +196,7 @@ impl<'r> StoredPart<'r> {
         let least = raw / compression.max_ratio();
         let length = reader.input.length_up_to(least).map_err(|error| self.blame(error))?;
         if length < least {
-            let error = crate::error::error!(
+            let error = error!(
                 Invalid,
                 "its pixels take at least {least} bytes as {compression} chunks, but the file ends after {length}"
             );

@@ -6,15 +6,15 @@ use smallvec::SmallVec;
 
 use super::StoredPart;
 use super::fetch::{MAX_RUN, Pieces};
-use crate::Rect;
-use crate::chunk::LevelGrid;
+use crate::base::error::{Error, Result};
+use crate::base::geometry::Rect;
+use crate::base::memory::recycle;
+use crate::base::parallel::{self, TASK_BYTES, Width};
+use crate::base::progress::Meter;
 use crate::codec::{Codec, MAX_BATCH, Packed, RowsMut, raw};
-use crate::error::{Error, Result};
-use crate::memory::recycle;
-use crate::parallel::{self, TASK_BYTES, Width};
-use crate::progress::Meter;
-use crate::target::Target;
-use crate::worker::{Staging, Worker};
+use crate::format::chunk::LevelGrid;
+use crate::transfer::target::Target;
+use crate::transfer::worker::{Staging, Worker};
 
 /// The chunks that could not be decoded, and why.
 pub(super) type Failures = Vec<(usize, Error)>;

@@ -19,13 +19,14 @@ pub use owned::OwnedSelection;
 pub use prefix::Opening;
 pub use selection::Selection;
 
-use crate::chunk::{Chunk, Directory, Listing, Table};
-use crate::error::{Error, ErrorKind, Result, ensure, error, listing};
-use crate::header::{meaning, parse, part_at};
-use crate::io::{Cursor, Fetched, Input};
-use crate::parallel::{Entered, lock};
-use crate::warning::Warnings;
-use crate::{Header, ReadOptions, Scratch, Source, Text, Warning, WarningKind};
+use crate::base::error::{Error, ErrorKind, Result, ensure, error, listing};
+use crate::base::parallel::{Entered, lock};
+use crate::base::text::Text;
+use crate::base::warning::{Warning, WarningKind, Warnings};
+use crate::format::chunk::{Chunk, Directory, Listing, Table};
+use crate::format::header::{Header, meaning, parse, part_at};
+use crate::io::{Cursor, Fetched, Input, Source};
+use crate::transfer::options::{ReadOptions, Scratch};
 
 /// An open file. Opening reads the headers only; pixels are read on demand, from any thread.
 ///

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::selection::Choices;
 use super::{Reader, Selection};
-use crate::error::{Result, ensure};
+use crate::base::error::{Result, ensure};
 
 /// A [`Selection`] that owns a share of its reader, so that it can be kept in a struct, sent to a
 /// thread and shared. A texture cache would keep one for each texture.

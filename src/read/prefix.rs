@@ -4,10 +4,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::Reader;
-use crate::error::{Result, ensure, error};
+use bytes::Bytes;
+
+use crate::base::error::{Result, ensure, error};
+use crate::base::memory::append;
 use crate::io::{Input, WORTH_A_REQUEST};
-use crate::memory::append;
-use crate::{Bytes, ReadOptions};
+use crate::transfer::options::ReadOptions;
 
 /// How far [`Reader::from_prefix`] got.
 #[derive(Debug)]

@@ -8,10 +8,10 @@
 use std::ops::Range;
 
 use super::{Reader, Selection, StoredPart};
-use crate::error::{ErrorKind, Result, ensure, error};
+use crate::base::error::{ErrorKind, Result, ensure, error};
+use crate::base::memory::zeroed;
+use crate::base::parallel::{self, Pool, Width};
 use crate::io::{Fetched, WORTH_A_REQUEST};
-use crate::memory::zeroed;
-use crate::parallel::{self, Pool, Width};
 
 /// A batch of `bytes_in_flight` is cut into about this many requests, which run at the same time.
 const REQUESTS_IN_A_BATCH: usize = 4;

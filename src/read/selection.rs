@@ -3,13 +3,19 @@
 use std::fmt;
 
 use super::{Bands, StoredPart, flat};
+use crate::base::error::{Result, ensure};
+use crate::base::geometry::Rect;
+use crate::base::level::Level;
+use crate::base::limits::within;
+use crate::base::memory::zeroed;
+use crate::base::progress::Meter;
+use crate::base::text::Text;
 use crate::codec::Shape;
-use crate::error::{Result, ensure};
-use crate::limits::within;
-use crate::progress::Meter;
-use crate::target::{Lane, Target};
-use crate::worker::Staging;
-use crate::{Header, Layout, Level, Rect, Sample, Scalar, Text};
+use crate::format::header::Header;
+use crate::pixels::layout::Layout;
+use crate::pixels::sample::{Sample, Scalar};
+use crate::transfer::target::{Lane, Target};
+use crate::transfer::worker::Staging;
 
 /// A level, a region and channels of one part of an open file. Only the chunks that touch the
 /// region are read.
@@ -122,7 +128,7 @@ impl<'r> Selection<'r> {
         let (level, rect) = self.resolve()?;
         self.check_memory((rect.area() as u64).saturating_mul(4))?;
         let found = super::deep::counts(self.part, level, rect, Vec::new(), &mut self.meter())?;
-        let mut counts = crate::memory::zeroed(rect.area())?;
+        let mut counts = zeroed(rect.area())?;
         let Some(common) = rect.intersection(found.rect) else { return Ok(counts) };
         let ((x, y), (from_x, from_y)) = (rect.offset_of(common), found.rect.offset_of(common));
         for line in 0..common.height() {

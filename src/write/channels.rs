@@ -3,8 +3,12 @@
 use std::fmt;
 
 use super::feed::Feed;
-use crate::error::{Result, ensure, error};
-use crate::{Header, Layout, Rect, SampleType, Scalar, Text};
+use crate::base::error::{Result, ensure, error};
+use crate::base::geometry::Rect;
+use crate::base::text::Text;
+use crate::format::header::Header;
+use crate::pixels::layout::Layout;
+use crate::pixels::sample::{SampleType, Scalar};
 
 /// A buffer with the samples of some channels, for [`Writer::write_channels`](crate::Writer::write_channels).
 #[derive(Clone)]

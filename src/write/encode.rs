@@ -3,14 +3,16 @@
 use std::sync::Arc;
 
 use super::feed::{DeepFeed, Feed};
-use crate::chunk::{Frame, Framing, Grid, Sizes};
+use crate::base::error::{Result, ensure};
+use crate::base::limits::within;
+use crate::base::memory::{recycle, reserve};
+use crate::base::text::Text;
 use crate::codec::{Codec, Rows, Settings, Shape, Spacing, raw};
-use crate::error::{Result, ensure};
-use crate::limits::within;
-use crate::memory::{recycle, reserve};
-use crate::sample::overflow::Overflows;
-use crate::worker::{Staging, Worker};
-use crate::{ChannelInfo, Header, Role, SampleType, Text};
+use crate::format::chunk::{Frame, Framing, Grid, Sizes};
+use crate::format::header::{ChannelInfo, Header, Role};
+use crate::pixels::sample::SampleType;
+use crate::pixels::sample::overflow::Overflows;
+use crate::transfer::worker::{Staging, Worker};
 
 /// What the workers need to know about a part.
 pub(crate) struct Format {

@@ -1,11 +1,13 @@
 //! Sources of pixels to encode: shared slices with strides.
 
+use crate::base::geometry::Rect;
+use crate::base::simd::Cpu;
 use crate::codec::{Rows, RowsMut, Spacing};
-use crate::layout::Strides;
-use crate::sample::overflow::Overflows;
-use crate::sample::rows::gather;
-use crate::simd::Cpu;
-use crate::{ChannelInfo, Rect, SampleType};
+use crate::format::header::ChannelInfo;
+use crate::pixels::layout::Strides;
+use crate::pixels::sample::SampleType;
+use crate::pixels::sample::overflow::Overflows;
+use crate::pixels::sample::rows::gather;
 
 /// One channel of a rectangle, somewhere in memory.
 #[derive(Clone, Copy)]

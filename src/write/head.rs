@@ -6,11 +6,11 @@
 //! chunks without the offset table.
 
 use super::Writer;
-use crate::error::{Result, ensure, error};
-use crate::header::encode::{PADDING_OVERHEAD, preamble, prepare};
-use crate::header::{meaning, part_at};
-use crate::warning::Warnings;
-use crate::{Compression, Header, WarningKind, WriteOptions};
+use crate::base::error::{Error, Result, ensure, error};
+use crate::base::warning::{WarningKind, Warnings};
+use crate::format::header::encode::{PADDING_OVERHEAD, preamble, prepare};
+use crate::format::header::{Compression, Header, meaning, part_at};
+use crate::transfer::options::WriteOptions;
 
 /// The space that the headers were given when the file was started.
 #[derive(Clone, Copy)]
@@ -114,7 +114,7 @@ impl Writer<'_> {
                 let message =
                     format_args!("{name:?} is no colour now, but is compressed as colour");
                 let added = warnings.add_at(header.label(index), WarningKind::Lossy, message);
-                added.map_err(crate::Error::blame_caller)?;
+                added.map_err(Error::blame_caller)?;
             }
         }
         self.header_space.encode(&headers)?;

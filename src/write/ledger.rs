@@ -4,9 +4,11 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::encode::Format;
-use crate::error::{Result, ensure, error};
-use crate::worker::Staging;
-use crate::{Level, LineOrder, Rect};
+use crate::base::error::{Result, ensure, error};
+use crate::base::geometry::Rect;
+use crate::base::level::Level;
+use crate::format::header::LineOrder;
+use crate::transfer::worker::Staging;
 
 /// A chunk of which some lines have come.
 pub(super) struct Partial {

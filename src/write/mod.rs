@@ -19,18 +19,21 @@ use ledger::Ledger;
 pub use shared::SharedWriter;
 use task::Encoder;
 
-use crate::error::{Result, ensure, error};
-use crate::header::encode::prepare;
-use crate::header::{meaning, part_at};
-use crate::io::Output;
-use crate::limits::within;
-use crate::parallel::{Entered, Threads};
-use crate::progress::Meter;
-use crate::warning::Warnings;
-use crate::worker::Staging;
-use crate::{
-    Chunk, Header, Layout, Level, LineOrder, Rect, Scalar, Sink, Warning, WarningKind, WriteOptions,
-};
+use crate::base::error::{Result, ensure, error};
+use crate::base::geometry::Rect;
+use crate::base::level::Level;
+use crate::base::limits::within;
+use crate::base::parallel::{Entered, Threads};
+use crate::base::progress::Meter;
+use crate::base::warning::{Warning, WarningKind, Warnings};
+use crate::format::chunk::Chunk;
+use crate::format::header::encode::prepare;
+use crate::format::header::{Header, LineOrder, meaning, part_at};
+use crate::io::{Output, Sink};
+use crate::pixels::layout::Layout;
+use crate::pixels::sample::Scalar;
+use crate::transfer::options::WriteOptions;
+use crate::transfer::worker::Staging;
 
 /// Half of what a reader with the default limits takes in one attribute.
 const MOST_HEADER_ROOM: u64 = 256 << 20;

@@ -6,9 +6,9 @@ use super::encode::{Job, Pixels};
 use super::feed::{DeepFeed, Feed};
 use super::ledger::Partial;
 use super::task::Task;
-use crate::Rect;
-use crate::error::Result;
-use crate::parallel::{self, TASK_BYTES, Width};
+use crate::base::error::Result;
+use crate::base::geometry::Rect;
+use crate::base::parallel::{self, TASK_BYTES, Width};
 
 impl Writer<'_> {
     /// Writes a rectangle from a feed for each of the part's channels.

@@ -9,10 +9,12 @@ use super::encode::{Format, Job, Pixels};
 use super::feed::DeepFeed;
 use super::task::Encoder;
 use super::{ChannelData, Writer};
-use crate::error::{Result, ensure};
-use crate::header::part_at;
-use crate::parallel::lock;
-use crate::{Level, Rect, Warning};
+use crate::base::error::{Result, ensure};
+use crate::base::geometry::Rect;
+use crate::base::level::Level;
+use crate::base::parallel::lock;
+use crate::base::warning::Warning;
+use crate::format::header::part_at;
 
 /// A [`Writer`] of tiles that threads and rayon tasks share, from [`Writer::into_shared`].
 ///

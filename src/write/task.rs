@@ -1,11 +1,11 @@
 //! Some chunks for one thread to encode, and what all threads need for that.
 
 use super::encode::{Format, Job};
-use crate::Scratch;
-use crate::error::Result;
-use crate::memory::recycle;
-use crate::parallel::Pool;
-use crate::worker::Worker;
+use crate::base::error::Result;
+use crate::base::memory::recycle;
+use crate::base::parallel::Pool;
+use crate::transfer::options::Scratch;
+use crate::transfer::worker::Worker;
 
 /// Some chunks and, once they are encoded, their bytes and where each ends.
 #[derive(Default)]

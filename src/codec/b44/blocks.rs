@@ -9,7 +9,7 @@
 use bytemuck::{cast, cast_ref};
 use fearless_simd::{Simd, i16x16, prelude::*, u16x16};
 
-use crate::simd::{riffle, unriffle};
+use crate::base::simd::{riffle, unriffle};
 
 /// The blocks that are worked on at once.
 pub(super) const GROUP: usize = 16;

@@ -18,10 +18,12 @@ use fearless_simd::Simd;
 
 use self::blocks::{GROUP, LONG, Slot, WIDTH};
 use super::{Codec, Packed, Rows, RowsMut, Settings, Shape};
-use crate::error::{Result, error};
-use crate::sample::halves::{narrow, widen};
-use crate::simd::{Cpu, dispatch};
-use crate::{Compression, SampleType, memory};
+use crate::base::error::{Result, error};
+use crate::base::memory;
+use crate::base::simd::{Cpu, dispatch};
+use crate::format::header::Compression;
+use crate::pixels::sample::SampleType;
+use crate::pixels::sample::halves::{narrow, widen};
 
 pub(super) fn new(compression: Compression, cpu: Cpu) -> Box<dyn Codec> {
     Box::new(B44 { cpu, shorten: compression == Compression::B44a, payload: Vec::new() })

@@ -1,8 +1,11 @@
 use super::blocks::STEPS;
 use super::*;
-use crate::codec::testing::{Random, TestChunk};
-use crate::simd::every_cpu;
-use crate::{ChannelInfo, ErrorKind, Rect};
+use crate::base::error::ErrorKind;
+use crate::base::geometry::Rect;
+use crate::base::random::Random;
+use crate::base::simd::every_cpu;
+use crate::codec::testing::TestChunk;
+use crate::format::header::ChannelInfo;
 
 fn codec(compression: Compression) -> Box<dyn Codec> {
     new(compression, Cpu::new())

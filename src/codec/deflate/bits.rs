@@ -2,7 +2,7 @@
 
 use super::alphabet::Span;
 use super::table::Table;
-use crate::error::{Result, error};
+use crate::base::error::{Result, error};
 
 /// The lowest `count` bits. Only the low 6 bits of `count` matter.
 #[inline(always)]

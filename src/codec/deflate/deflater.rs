@@ -9,9 +9,9 @@ use super::block::{Block, Writer};
 use super::counts::Counts;
 use super::history::History;
 use super::matcher::{Match, Matcher};
-use crate::error::{Result, ensure};
-use crate::memory;
-use crate::simd::{Cpu, dispatch};
+use crate::base::error::{Result, ensure};
+use crate::base::memory;
+use crate::base::simd::{Cpu, dispatch};
 
 /// Bounds on the bytes that are searched at a stretch. Seams that come sooner are passed over.
 const SHORTEST_STRETCH: usize = 32;

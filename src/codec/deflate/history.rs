@@ -5,8 +5,8 @@
 //! only the low 16 bits of positions, and all that they give is a guess to be checked.
 
 use super::alphabet::WINDOW;
-use crate::error::Result;
-use crate::memory;
+use crate::base::error::Result;
+use crate::base::memory;
 
 /// The tables' sizes for long content. Short content uses a part of each, which is quicker to clear.
 const SHORT: usize = 1 << 15;

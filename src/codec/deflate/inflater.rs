@@ -6,10 +6,10 @@ use smallvec::SmallVec;
 use super::lookup::Tables;
 use super::repeat::SLACK;
 use super::stream::Stream;
+use crate::base::error::{Result, ensure};
+use crate::base::memory;
+use crate::base::simd::{Cpu, dispatch};
 use crate::codec::MAX_BATCH;
-use crate::error::{Result, ensure};
-use crate::memory;
-use crate::simd::{Cpu, dispatch};
 
 /// Two bits can stand for a match of 258 bytes.
 const HIGHEST_RATIO: usize = 1032;

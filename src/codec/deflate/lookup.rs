@@ -5,7 +5,7 @@ use fearless_simd::Simd;
 use super::alphabet::*;
 use super::bits::{Bits, lowest};
 use super::table::Table;
-use crate::error::{Result, ensure};
+use crate::base::error::{Result, ensure};
 
 /// The codes of the current block.
 pub struct Tables {

@@ -13,7 +13,7 @@ use super::alphabet::*;
 use super::bits::{Bits, Held};
 use super::lookup::{LITERAL, Tables, read_lengths};
 use super::repeat::{SLACK, repeat};
-use crate::error::{Result, ensure, error};
+use crate::base::error::{Result, ensure, error};
 
 /// The literals in one step. Five look-ups fit the 57 bits of one load.
 const BURST: usize = 5;

@@ -6,7 +6,7 @@
 use fearless_simd::{Simd, prelude::*, u8x64};
 
 use super::alphabet::*;
-use crate::error::{Result, ensure};
+use crate::base::error::{Result, ensure};
 
 /// Decodes codes of up to `log2(SIZE)` bits with one look-up, and the others with a search. Those
 /// are under 2% of the symbols in pictures, too few to pay for second-level tables.

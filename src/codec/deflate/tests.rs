@@ -5,8 +5,8 @@ use flate2::read::{ZlibDecoder, ZlibEncoder};
 use super::alphabet::*;
 use super::codebook::Code;
 use super::{Deflated, Deflater, Inflater};
-use crate::codec::testing::Random;
-use crate::simd::{Cpu, every_cpu};
+use crate::base::random::Random;
+use crate::base::simd::{Cpu, every_cpu};
 
 /// Stretches of noise, small differences, pairs, runs and repeats, and the seams between them.
 fn content(seed: u64, size: usize) -> (Vec<u8>, Vec<usize>) {

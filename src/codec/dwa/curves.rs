@@ -6,7 +6,7 @@
 
 use std::sync::LazyLock;
 
-use crate::sample::halves::{narrow, widen};
+use crate::pixels::sample::halves::{narrow, widen};
 
 /// A function from halves to halves.
 pub(super) type Curve = [u16; 1 << 16];

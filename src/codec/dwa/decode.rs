@@ -10,11 +10,11 @@ use super::rules::Unit;
 use super::runs::{self, Ordered, ZIGZAG};
 use super::transform::{self, Block};
 use super::{Lines, SPAN};
-use crate::SampleType;
+use crate::base::error::{Result, error};
+use crate::base::simd::{Cpu, dispatch};
 use crate::codec::{RowsMut, Shape};
-use crate::error::{Result, error};
-use crate::sample::halves::{narrow8, widen, widen8};
-use crate::simd::{Cpu, dispatch};
+use crate::pixels::sample::SampleType;
+use crate::pixels::sample::halves::{narrow8, widen, widen8};
 
 /// Fills the wanted rows of the units. `dc` has exactly one word for each of their blocks.
 pub(super) fn units(

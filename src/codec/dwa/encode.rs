@@ -7,11 +7,12 @@ use super::quantise::{Quantiser, quantise};
 use super::rules::Unit;
 use super::transform::{self, Block, Coefficients};
 use super::{Lines, SPAN, runs};
+use crate::base::error::Result;
+use crate::base::memory;
+use crate::base::simd::{Cpu, dispatch};
 use crate::codec::{Rows, Shape};
-use crate::error::Result;
-use crate::sample::halves::{narrow, narrow8, widen, widen8};
-use crate::simd::{Cpu, dispatch};
-use crate::{SampleType, memory};
+use crate::pixels::sample::SampleType;
+use crate::pixels::sample::halves::{narrow, narrow8, widen, widen8};
 
 const LARGEST_HALF: f32 = 65504.0;
 

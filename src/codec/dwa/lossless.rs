@@ -2,10 +2,10 @@
 //! has byte [`planes`].
 
 use super::rules::plane_size;
+use crate::base::error::Result;
+use crate::base::memory;
+use crate::base::simd::Cpu;
 use crate::codec::{Rows, RowsMut, Shape, planes};
-use crate::error::Result;
-use crate::memory;
-use crate::simd::Cpu;
 
 #[derive(Clone, Copy)]
 pub(super) enum Order {

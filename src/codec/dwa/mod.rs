@@ -31,9 +31,9 @@ mod writer;
 use self::reader::Reader;
 use self::writer::Writer;
 use super::{Codec, MAX_BATCH, Packed, Rows, RowsMut, Settings, Shape};
-use crate::Compression;
-use crate::error::Result;
-use crate::simd::Cpu;
+use crate::base::error::Result;
+use crate::base::simd::Cpu;
+use crate::format::header::Compression;
 
 /// The blocks of a row that go through each stage together: as many as a vector has lanes.
 const SPAN: usize = 8;

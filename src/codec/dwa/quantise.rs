@@ -4,7 +4,7 @@
 use fearless_simd::{Simd, f32x8, mask16x8, mask32x8, prelude::*, u16x8};
 
 use super::transform::{Block, Coefficients};
-use crate::sample::halves::{narrow8, widen8};
+use crate::pixels::sample::halves::{narrow8, widen8};
 
 /// The example tables of JPEG, a vertical frequency on each line.
 #[rustfmt::skip]
@@ -115,9 +115,9 @@ fn narrowed<S: Simd>(mask: mask32x8<S>) -> mask16x8<S> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::codec::testing::Random;
-    use crate::sample::halves::widen;
-    use crate::simd::{dispatch, every_cpu};
+    use crate::base::random::Random;
+    use crate::base::simd::{dispatch, every_cpu};
+    use crate::pixels::sample::halves::widen;
 
     fn naive(half: u16, tolerance: f32) -> u16 {
         let bits = half & 0x7FFF;

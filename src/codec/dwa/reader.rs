@@ -4,11 +4,11 @@ use super::decode;
 use super::lossless::{self, Order};
 use super::rules::Plan;
 use super::sections::{Method, Sections};
+use crate::base::error::Result;
+use crate::base::memory;
+use crate::base::simd::Cpu;
 use crate::codec::deflate::{Deflated, Inflater};
 use crate::codec::{MAX_BATCH, Packed, RowsMut, filter, huffman, rle};
-use crate::error::Result;
-use crate::memory;
-use crate::simd::Cpu;
 
 pub(super) struct Reader {
     cpu: Cpu,

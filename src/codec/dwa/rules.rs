@@ -11,9 +11,10 @@ use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap};
 
 use super::sections::Counts;
+use crate::base::error::{Result, ensure, error};
 use crate::codec::Shape;
-use crate::error::{Result, ensure, error};
-use crate::{ChannelInfo, SampleType};
+use crate::format::header::ChannelInfo;
+use crate::pixels::sample::SampleType;
 
 const PLAIN: u8 = 0;
 const DCT: u8 = 1 << 2;

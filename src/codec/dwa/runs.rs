@@ -112,8 +112,8 @@ pub(super) fn write<S: Simd>(simd: S, block: &Coefficients, words: &mut [u16; 64
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::codec::testing::Random;
-    use crate::simd::{dispatch, every_cpu};
+    use crate::base::random::Random;
+    use crate::base::simd::{dispatch, every_cpu};
 
     #[test]
     fn the_zigzag_is_that_of_jpeg() {

@@ -1,6 +1,6 @@
 //! The frame of a chunk: eleven 64-bit counts, the rule table, and four sections.
 
-use crate::error::{Result, ensure, error};
+use crate::base::error::{Result, ensure, error};
 
 /// The version that stores its rules. Versions 0 and 1 have them built in.
 pub(super) const VERSION: u64 = 2;

@@ -1,13 +1,16 @@
 use super::rules::{Plan, Unit};
 use super::sections::{Counts, Method, Sections};
 use super::*;
-use crate::SampleType::{F16, F32, U32};
+use crate::base::error::ErrorKind;
+use crate::base::geometry::Rect;
+use crate::base::random::Random;
+use crate::base::simd::every_cpu;
 use crate::codec::deflate::Deflater;
 use crate::codec::huffman;
-use crate::codec::testing::{Random, TestChunk};
-use crate::sample::halves::{narrow, widen};
-use crate::simd::every_cpu;
-use crate::{ChannelInfo, Compression, ErrorKind, Rect, SampleType};
+use crate::codec::testing::TestChunk;
+use crate::format::header::{ChannelInfo, Compression};
+use crate::pixels::sample::SampleType::{self, F16, F32, U32};
+use crate::pixels::sample::halves::{narrow, widen};
 
 fn codec() -> Box<dyn Codec> {
     new(Cpu::new())

@@ -5,8 +5,8 @@
 
 use fearless_simd::{Simd, f32x8, prelude::*, u16x8};
 
-use crate::sample::halves::{narrow8, widen8};
-use crate::simd::riffle;
+use crate::base::simd::riffle;
+use crate::pixels::sample::halves::{narrow8, widen8};
 
 /// Samples, a row in each vector; or coefficients, a horizontal frequency in each vector.
 pub(super) type Block<S> = [f32x8<S>; 8];
@@ -159,8 +159,8 @@ mod tests {
     use std::array::from_fn;
 
     use super::*;
-    use crate::codec::testing::Random;
-    use crate::simd::{dispatch, every_cpu};
+    use crate::base::random::Random;
+    use crate::base::simd::{dispatch, every_cpu};
 
     type Square = [[f32; 8]; 8];
 

@@ -4,12 +4,12 @@ use super::encode;
 use super::lossless::{self, Order};
 use super::rules::Plan;
 use super::sections::HEADER_SIZE;
+use crate::base::error::Result;
+use crate::base::memory::{self, append};
+use crate::base::simd::Cpu;
 use crate::codec::deflate::Deflater;
 use crate::codec::{Rows, Settings, Shape, filter, huffman, rle};
-use crate::error::Result;
-use crate::memory::{self, append};
-use crate::simd::Cpu;
-use crate::{ChannelInfo, Compression};
+use crate::format::header::{ChannelInfo, Compression};
 
 const DEFAULT_LEVEL: f32 = 45.0;
 

@@ -7,7 +7,7 @@ use bytemuck::Pod;
 
 use super::layout::{Component, Transfer};
 use super::wavelet::Lifting;
-use crate::simd::{Cpu, dispatch};
+use crate::base::simd::{Cpu, dispatch};
 
 /// How the bits of a sample differ from its number.
 #[derive(Clone, Copy)]

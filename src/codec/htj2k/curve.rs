@@ -9,11 +9,11 @@ use fearless_simd::{Simd, f32x8, i32x4, i32x8, prelude::*};
 use super::codestream::big_endian;
 use super::colour::{Mapping, Word};
 use super::lanes::Wide;
+use crate::base::error::Result;
+use crate::base::memory;
+use crate::base::simd::{Cpu, dispatch};
 use crate::codec::Rows;
-use crate::error::Result;
-use crate::memory;
-use crate::sample::halves;
-use crate::simd::{Cpu, dispatch};
+use crate::pixels::sample::halves;
 
 pub(super) const MAX_ENTRIES: usize = 8192;
 

@@ -12,10 +12,10 @@ use super::layout::{Component, Layout, Span, Transfer};
 use super::packet::PacketReader;
 use super::wavelet::{self, Block, Direction, Lifting, Wavelet};
 use super::wrapper::Wrapper;
-use crate::SampleType;
+use crate::base::error::{Result, ensure, error};
+use crate::base::simd::Cpu;
 use crate::codec::{Packed, RowsMut};
-use crate::error::{Result, ensure, error};
-use crate::simd::Cpu;
+use crate::pixels::sample::SampleType;
 
 #[derive(Default)]
 pub(super) struct Decoder {

@@ -12,11 +12,11 @@ use super::packet::PacketWriter;
 use super::plan::{self, LEVELS, Loss};
 use super::wavelet::{Block, Direction, Lifting, Wavelet};
 use super::{codestream, wrapper};
-use crate::SampleType;
+use crate::base::error::Result;
+use crate::base::memory;
+use crate::base::simd::Cpu;
 use crate::codec::{Rows, Settings, Shape};
-use crate::error::Result;
-use crate::memory;
-use crate::simd::Cpu;
+use crate::pixels::sample::SampleType;
 
 #[derive(Default)]
 pub(super) struct Encoder {

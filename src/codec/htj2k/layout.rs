@@ -6,8 +6,8 @@
 
 use std::ops::Range;
 
-use crate::error::Result;
-use crate::memory;
+use crate::base::error::Result;
+use crate::base::memory;
 
 #[derive(Default)]
 pub(super) struct Layout {

@@ -36,9 +36,9 @@ mod wavelet;
 mod wrapper;
 
 use super::{Codec, Packed, Rows, RowsMut, Settings, Shape};
-use crate::Compression;
-use crate::error::Result;
-use crate::simd::Cpu;
+use crate::base::error::Result;
+use crate::base::simd::Cpu;
+use crate::format::header::Compression;
 
 pub(super) fn new(compression: Compression, cpu: Cpu) -> Box<dyn Codec> {
     let lj2k = compression == Compression::Lj2k;

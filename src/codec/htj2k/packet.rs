@@ -18,8 +18,8 @@ use std::ops::Range;
 
 use super::codestream::{Fields, TileParts};
 use super::layout::{Band, Component, Layout, Order, Span};
-use crate::error::{Result, ensure};
-use crate::memory;
+use crate::base::error::{Result, ensure};
+use crate::base::memory;
 
 /// The width and height of a precinct.
 pub(super) const PRECINCT: usize = 1 << 15;

@@ -6,9 +6,10 @@ use super::layout::{
     Component, Depth, Layout, Order, Step, Style, Transfer, is_modest, padded, place_of_band,
 };
 use super::packet::PRECINCT;
+use crate::base::error::Result;
 use crate::codec::Shape;
-use crate::error::Result;
-use crate::{ChannelInfo, SampleType};
+use crate::format::header::ChannelInfo;
+use crate::pixels::sample::SampleType;
 
 pub(super) const LEVELS: usize = 5;
 

@@ -9,8 +9,8 @@
 
 use super::codestream::Fields;
 use super::layout::Layout;
-use crate::error::{Result, ensure};
-use crate::memory;
+use crate::base::error::{Result, ensure};
+use crate::base::memory;
 
 pub(super) struct Wrapper<'a> {
     /// LJ2K as OpenEXR 3.5.0 and 3.5.1 wrote it, with `HT` and a fixed transfer function.

@@ -7,10 +7,10 @@
 use super::groups::{GROUP, Groups};
 use super::table::{Data, PEEK, Table, padded_window, window};
 use super::{LONGEST, LONGEST_RUN, WORDS};
+use crate::base::error::{Result, ensure, error};
+use crate::base::memory;
+use crate::base::simd::{Cpu, dispatch};
 use crate::codec::MAX_BATCH;
-use crate::error::{Result, ensure, error};
-use crate::memory;
-use crate::simd::{Cpu, dispatch};
 
 /// A Huffman block, and the number of words that it must hold.
 #[derive(Clone, Copy)]

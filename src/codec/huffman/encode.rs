@@ -9,9 +9,9 @@ use fearless_simd::{Simd, SimdBase, SimdMask, u16x16, u32x8};
 
 use super::lengths::Lengths;
 use super::{HEADER_SIZE, LONG_GAP, LONG_GAP_BIAS, LONGEST_RUN, SHORT_GAP, WORDS, lowest_codes};
-use crate::error::Result;
-use crate::memory;
-use crate::simd::{Cpu, dispatch};
+use crate::base::error::Result;
+use crate::base::memory;
+use crate::base::simd::{Cpu, dispatch};
 
 /// Encodes blocks, and keeps its scratch from one to the next.
 pub(crate) struct Encoder {

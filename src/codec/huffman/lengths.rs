@@ -1,8 +1,8 @@
 //! Chooses code lengths: Huffman's, but none above [`LONGEST_FAST`].
 
 use super::{LONGEST_FAST, PerLength};
-use crate::error::Result;
-use crate::memory;
+use crate::base::error::Result;
+use crate::base::memory;
 
 /// Weights below this are sorted by counting. Few symbols can be heavier.
 const LIGHT: usize = 256;

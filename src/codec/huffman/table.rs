@@ -9,8 +9,8 @@ use super::{
     HEADER_SIZE, LONG_GAP, LONG_GAP_BIAS, LONGEST, LONGEST_FAST, PerLength, SHORT_GAP, WORDS,
     lowest_codes,
 };
-use crate::error::{Result, ensure, error};
-use crate::memory;
+use crate::base::error::{Result, ensure, error};
+use crate::base::memory;
 
 /// How many bits index [`Table::lengths`].
 pub(super) const PEEK: usize = 12;

@@ -1,7 +1,7 @@
 use super::*;
-use crate::codec::testing::Random;
-use crate::error::Result;
-use crate::simd::{Cpu, every_cpu};
+use crate::base::error::Result;
+use crate::base::random::Random;
+use crate::base::simd::{Cpu, every_cpu};
 
 /// Twenty 5s, then 7, 7 and 9, as the reference writes them.
 const SAMPLE: [u8; 28] = [

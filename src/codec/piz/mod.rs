@@ -20,9 +20,9 @@ use self::ranks::{Bitmap, Ranks};
 use self::wavelet::Wavelet;
 use super::huffman::{Block, Decoder, Encoder};
 use super::{Codec, Packed, Rows, RowsMut, Settings, Shape};
-use crate::error::{Result, error};
-use crate::memory;
-use crate::simd::Cpu;
+use crate::base::error::{Result, error};
+use crate::base::memory;
+use crate::base::simd::Cpu;
 
 /// The most raw bytes to decode at once, unless one chunk has more.
 const BATCH_BYTES: usize = 16 << 20;

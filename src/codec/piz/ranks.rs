@@ -5,9 +5,9 @@
 
 use fearless_simd::{Simd, prelude::*, u8x32, u16x16};
 
-use crate::error::{Result, ensure, error};
-use crate::memory;
-use crate::simd::{Cpu, dispatch};
+use crate::base::error::{Result, ensure, error};
+use crate::base::memory;
+use crate::base::simd::{Cpu, dispatch};
 
 const VALUES: usize = 1 << 16;
 const BITMAP_SIZE: usize = VALUES / 8;

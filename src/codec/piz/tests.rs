@@ -1,7 +1,10 @@
 use super::*;
-use crate::codec::testing::{Random, TestChunk};
-use crate::simd::every_cpu;
-use crate::{ChannelInfo, Rect, SampleType};
+use crate::base::geometry::Rect;
+use crate::base::random::Random;
+use crate::base::simd::every_cpu;
+use crate::codec::testing::TestChunk;
+use crate::format::header::ChannelInfo;
+use crate::pixels::sample::SampleType;
 
 fn reference_chunk() -> TestChunk {
     let channels =

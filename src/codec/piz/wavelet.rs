@@ -10,7 +10,7 @@
 use fearless_simd::{Simd, i16x16, prelude::*, u16x16, u32x8};
 
 use super::Grid;
-use crate::simd::{Cpu, dispatch};
+use crate::base::simd::{Cpu, dispatch};
 
 /// The words of a row that a kernel takes at once.
 const SPAN: usize = 32;
@@ -213,8 +213,8 @@ fn in_spans<const N: usize>(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::codec::testing::Random;
-    use crate::simd::every_cpu;
+    use crate::base::random::Random;
+    use crate::base::simd::every_cpu;
 
     fn naive_pair(a: u16, b: u16, wide: bool) -> (u16, u16) {
         if wide {

@@ -9,7 +9,7 @@ use zstd::zstd_safe::zstd_sys::ZSTD_EndDirective::{ZSTD_e_end, ZSTD_e_flush};
 use zstd::zstd_safe::{CCtx, CParameter, InBuffer, OutBuffer, ResetDirective, SafeResult};
 
 use super::segments::Layout;
-use crate::simd::{Cpu, dispatch};
+use crate::base::simd::{Cpu, dispatch};
 
 /// The reference's default.
 pub(super) const THOROUGH_LEVEL: i32 = 5;

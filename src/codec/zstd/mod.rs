@@ -17,9 +17,9 @@ use zstd::zstd_safe::{self, CCtx, DCtx};
 
 use self::segments::Layout;
 use super::{Codec, Packed, Rows, RowsMut, Settings, Shape};
-use crate::error::{Error, Result, ensure, error};
-use crate::memory;
-use crate::simd::Cpu;
+use crate::base::error::{Error, Result, ensure, error};
+use crate::base::memory;
+use crate::base::simd::Cpu;
 
 const MAGIC: &[u8; 8] = b"zstd-exr";
 const HEADER_SIZE: usize = 24;

@@ -7,9 +7,9 @@
 
 use std::ops::Range;
 
+use crate::base::error::{Result, ensure};
+use crate::base::simd::Cpu;
 use crate::codec::{Rows, RowsMut, Shape, planes};
-use crate::error::{Result, ensure};
-use crate::simd::Cpu;
 
 const SIZE_FIELD: usize = 8;
 

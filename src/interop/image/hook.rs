@@ -11,11 +11,18 @@ use image::hooks::{GenericReader, register_decoding_hook, register_format_detect
 use image::{ColorType, ImageDecoder, ImageResult};
 
 use super::{ExrDecoder, decoding};
-use crate::error::{Error, ErrorKind, Result};
-use crate::limits::within;
-use crate::memory::zeroed;
+use bytes::Bytes;
+
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::limits::within;
+use crate::base::memory::zeroed;
+use crate::format::header::MAGIC;
+use crate::io::Fetched;
+use crate::picture::Picture;
+use crate::pixels::layout::Layout;
 use crate::read::prefix::{self, Extent};
-use crate::{Bytes, Fetched, Layout, Opening, Picture, ReadOptions, Reader};
+use crate::read::{Opening, Reader};
+use crate::transfer::options::ReadOptions;
 
 /// Makes `image::open`, `load_from_memory` and `ImageReader` read EXR files through exrkit, whether or not
 /// `image` has its own feature `exr`. Returns `false` if another decoder was registered for the extension
@@ -41,7 +48,7 @@ pub fn register_with_image() -> bool {
         // The usual extensions of stereo and multi-view files.
         register("sxr");
         register("mxr");
-        register_format_detection_hook("exr".into(), &crate::header::MAGIC, None);
+        register_format_detection_hook("exr".into(), &MAGIC, None);
     }
     registered
 }

@@ -11,10 +11,13 @@ use image::{
 };
 
 pub use self::hook::register_with_image;
-use crate::error::{Error, ErrorKind, Result};
-use crate::limits::within;
-use crate::memory::zeroed;
-use crate::{Layout, Picture, Reader, Sink, Source};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::limits::within;
+use crate::base::memory::zeroed;
+use crate::io::{Sink, Source};
+use crate::picture::{Picture, write_rgb, write_rgba};
+use crate::pixels::layout::Layout;
+use crate::read::Reader;
 
 fn decoding(error: Error) -> ImageError {
     match error.kind() {
@@ -133,8 +136,8 @@ impl ImageEncoder for ExrEncoder<'_> {
         colour: ExtendedColorType,
     ) -> ImageResult<()> {
         let write = match colour {
-            ExtendedColorType::Rgb32F => crate::write_rgb::<f32>,
-            ExtendedColorType::Rgba32F => crate::write_rgba::<f32>,
+            ExtendedColorType::Rgb32F => write_rgb::<f32>,
+            ExtendedColorType::Rgba32F => write_rgba::<f32>,
             other => {
                 let kind = UnsupportedErrorKind::Color(other);
                 return Err(ImageError::Unsupported(UnsupportedError::from_format_and_kind(

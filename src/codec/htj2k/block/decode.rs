@@ -7,11 +7,11 @@ use super::quads::{QuadReader, context_from_above};
 use super::streams::{Buffer, Stream};
 use super::tables::field;
 use super::{Edge, Extent, GROUP, NARROW, WINDOW, bit_lengths, flag, predict};
+use crate::base::error::{Result, ensure};
+use crate::base::memory;
+use crate::base::simd::{Cpu, dispatch};
 use crate::codec::htj2k::coefficient::{Coefficient, Quantiser};
 use crate::codec::htj2k::lanes::Wide;
-use crate::error::{Result, ensure};
-use crate::memory;
-use crate::simd::{Cpu, dispatch};
 
 /// The groups in a row of the widest legal block.
 const MAX_GROUPS: usize = 1024 / GROUP;

@@ -6,11 +6,11 @@ use super::mel::MelWriter;
 use super::streams::{BitWriter, Buffer, Stream};
 use super::tables::{OFFSET_CODES, OFFSET_PAIRS, QUAD_CODES, join};
 use super::{Edge, Extent, GROUP, NARROW, WINDOW, bit_lengths, flag, predict};
+use crate::base::error::Result;
+use crate::base::memory;
+use crate::base::simd::{Cpu, dispatch};
 use crate::codec::htj2k::coefficient::{Coefficient, Quantiser};
 use crate::codec::htj2k::lanes::Wide;
-use crate::error::Result;
-use crate::memory;
-use crate::simd::{Cpu, dispatch};
 
 /// The groups in a row of the widest block that is written. Its quads fit the bits of a `u64`.
 const MAX_GROUPS: usize = 8;

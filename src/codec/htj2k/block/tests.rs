@@ -1,8 +1,8 @@
 use super::codewords::{FIRST_ROW, LATER_ROWS};
 use super::*;
+use crate::base::random::Random;
+use crate::base::simd::every_cpu;
 use crate::codec::htj2k::coefficient::Quantiser;
-use crate::codec::testing::Random;
-use crate::simd::every_cpu;
 
 const QUANTISER: Quantiser = Quantiser { planes: 37, scale: 1.0 };
 

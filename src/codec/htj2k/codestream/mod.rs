@@ -14,7 +14,7 @@ mod write;
 
 use std::ops::Range;
 
-use crate::error::{Result, ensure};
+use crate::base::error::{Result, ensure};
 
 pub(super) use read::{HeaderReader, TileParts};
 pub(super) use write::{END, write_header};

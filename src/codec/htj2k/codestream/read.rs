@@ -1,14 +1,14 @@
 //! Parses a codestream's frame, and holds it to the chunk's shape.
 
 use super::*;
+use crate::base::error::{Error, error};
+use crate::base::memory;
 use crate::codec::Shape;
 use crate::codec::htj2k::curve::MAX_ENTRIES;
 use crate::codec::htj2k::layout::{
     Component, Depth, Layout, Order, Step, Style, Transfer, is_modest, padded,
 };
 use crate::codec::htj2k::wrapper::Wrapper;
-use crate::error::error;
-use crate::memory;
 
 /// Fails, naming a legal feature that this decoder lacks, unless the condition holds.
 macro_rules! supported {
@@ -160,7 +160,7 @@ fn pass_over(marker: usize) -> Result<()> {
 /// The part of SIZ before the components.
 fn read_size(siz: &mut Fields, channels: usize) -> Result<(usize, usize)> {
     supported!(siz.u16()? & HT_CAPABLE != 0, "the classic block coder");
-    let mut pair = || Ok::<_, crate::Error>((siz.u32()?, siz.u32()?));
+    let mut pair = || Ok::<_, Error>((siz.u32()?, siz.u32()?));
     let (size, origin, tile, tile_origin) = (pair()?, pair()?, pair()?, pair()?);
     supported!(origin == (0, 0) && tile_origin == (0, 0), "an origin other than 0");
     supported!(tile.0 >= size.0 && tile.1 >= size.1, "several tiles");

@@ -6,10 +6,15 @@ use super::layout::{Layout, Transfer};
 use super::packet::PacketReader;
 use super::wrapper::Wrapper;
 use super::*;
-use crate::SampleType::{self, F16, F32, U32};
-use crate::codec::testing::{Random, TestChunk};
-use crate::simd::every_cpu;
-use crate::{ChannelInfo, ErrorKind, Rect, f16};
+use half::f16;
+
+use crate::base::error::ErrorKind;
+use crate::base::geometry::Rect;
+use crate::base::random::Random;
+use crate::base::simd::every_cpu;
+use crate::codec::testing::TestChunk;
+use crate::format::header::ChannelInfo;
+use crate::pixels::sample::SampleType::{self, F16, F32, U32};
 
 const MIXED: &[u8] = include_bytes!("mixed-3.5.chunk");
 const SUBSAMPLED: &[u8] = include_bytes!("subsampled.chunk");

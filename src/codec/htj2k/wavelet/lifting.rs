@@ -5,8 +5,8 @@
 //! neighbours in the other. Beyond its ends the run is mirrored. A run of one sample is left alone.
 
 use super::{MARGIN, padded};
+use crate::base::simd::{Cpu, dispatch};
 use crate::codec::htj2k::coefficient::Coefficient;
-use crate::simd::{Cpu, dispatch};
 
 /// After its steps, the 9/7 wavelet multiplies the high-pass half by this and divides the other.
 pub(super) const K: f32 = 1.230_174_1;

@@ -14,9 +14,9 @@ use smallvec::SmallVec;
 use super::block::{Extent, GROUP};
 use super::coefficient::Quantiser;
 use super::layout::{Band, Component, Layout, Step, place_of_band};
-use crate::error::Result;
-use crate::memory;
-use crate::simd::Cpu;
+use crate::base::error::Result;
+use crate::base::memory;
+use crate::base::simd::Cpu;
 
 pub(super) use lifting::Lifting;
 

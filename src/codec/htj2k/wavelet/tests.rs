@@ -1,7 +1,7 @@
 use super::*;
+use crate::base::random::Random;
+use crate::base::simd::every_cpu;
 use crate::codec::htj2k::layout::{Depth, Style, Transfer};
-use crate::codec::testing::Random;
-use crate::simd::every_cpu;
 
 /// One level of a run, in place and still interleaved.
 fn naive_run(run: &mut [f64], lossy: bool) {

@@ -1,0 +1,123 @@
+//! What was repaired, dropped or doubtful in a job that still succeeded.
+
+use std::fmt;
+
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::geometry::Rect;
+use crate::base::level::Level;
+
+/// What a [`Warning`] is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum WarningKind {
+    /// The file broke a rule, and its meaning was clear all the same.
+    Repaired,
+    /// An attribute or a part was left out.
+    Dropped,
+    /// Recovery found no good chunk for some pixels, which are zero or have no samples.
+    #[non_exhaustive]
+    Missing {
+        /// The part's index.
+        part: usize,
+        /// The level.
+        level: Level,
+        /// The pixels.
+        rect: Rect,
+    },
+    /// A lossy codec changes samples that are ids, or that a rewrite was not asked to compress.
+    Lossy,
+    /// Finite samples were too large for `f16`, and became infinite or were clamped.
+    Overflow,
+    /// A part has joined a file of another colour space.
+    ColourSpace,
+}
+
+/// Something that the user of a program should be told, though the job succeeded.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Warning {
+    kind: WarningKind,
+    place: String,
+    message: String,
+}
+
+impl Warning {
+    /// What it is about.
+    pub fn kind(&self) -> WarningKind {
+        self.kind
+    }
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if !self.place.is_empty() {
+            write!(f, "{}: ", self.place)?;
+        }
+        if let WarningKind::Missing { level, rect, .. } = self.kind {
+            write!(f, "pixels are missing in {rect}")?;
+            if level != Level::FULL {
+                write!(f, " of level {level}")?;
+            }
+            f.write_str(": ")?;
+        }
+        f.write_str(&self.message)
+    }
+}
+
+/// Collects warnings or, in strict mode, turns the first into an error.
+#[derive(Debug, Default)]
+pub(crate) struct Warnings {
+    pub list: Vec<Warning>,
+    pub strict: bool,
+    /// The path of the file, if it has one.
+    pub place: String,
+}
+
+impl Warnings {
+    pub fn add(&mut self, kind: WarningKind, message: impl fmt::Display) -> Result<()> {
+        let mut warning = Warning { kind, place: String::new(), message: message.to_string() };
+        if self.strict {
+            return Err(Error::new(ErrorKind::Invalid, format_args!("{warning} (strict mode)")));
+        }
+        warning.place.clone_from(&self.place);
+        self.list.push(warning);
+        while self.join_last_two() {}
+        Ok(())
+    }
+
+    /// The same for a place that the caller puts in front of its errors, so that only a warning needs it.
+    pub fn add_at(
+        &mut self,
+        place: impl fmt::Display,
+        kind: WarningKind,
+        message: impl fmt::Display,
+    ) -> Result<()> {
+        if self.strict {
+            self.add(kind, message)
+        } else {
+            self.add(kind, format_args!("{place}: {message}"))
+        }
+    }
+
+    /// Adds a warning that is no error in strict mode, since an earlier release did the job in silence.
+    pub fn advise(&mut self, kind: WarningKind, message: impl fmt::Display) {
+        self.list.push(Warning { kind, place: self.place.clone(), message: message.to_string() });
+    }
+
+    /// Makes one warning of two missing rectangles that form a rectangle.
+    fn join_last_two(&mut self) -> bool {
+        let [.., earlier, later] = &mut self.list[..] else { return false };
+        match (&mut earlier.kind, later.kind) {
+            (
+                WarningKind::Missing { part, level, rect },
+                WarningKind::Missing { part: same_part, level: same_level, rect: next },
+            ) if (*part, *level) == (same_part, same_level)
+                && rect.intersection(next).is_none()
+                && rect.union(next).area() == rect.area().saturating_add(next.area()) =>
+            {
+                *rect = rect.union(next);
+                self.list.pop().is_some()
+            }
+            _ => false,
+        }
+    }
+}

@@ -1,0 +1,216 @@
+//! The attribute `idManifest`, whose groups go where the channels that they name go.
+//!
+//! A manifest can take megabytes, so it is decoded only when one of those channels moves. A broken
+//! one is passed on like any attribute that is not understood.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::base::error::{Result, ensure};
+use crate::base::text::Text;
+use crate::format::header::{Attribute, Header, IdGroup, IdManifest, Role};
+
+pub(super) const MANIFEST: &str = "idManifest";
+
+impl Header {
+    /// Decodes the attribute `idManifest`, if there is one. A part without it gets the groups that name
+    /// its channels from that of the file that it was read from.
+    ///
+    /// # Errors
+    /// If it is broken, or expands to more than 256 MiB.
+    pub fn id_manifest(&self) -> Result<Option<IdManifest>> {
+        let Some(attribute) = self.own_or_inherited(MANIFEST) else { return Ok(None) };
+        let mut manifest = IdManifest::from_value(&attribute.value())?;
+        if let (Some(inherited), None) = (&mut manifest, self.own_manifest()) {
+            for group in &mut inherited.groups {
+                group.channels.retain(|name| self.find_channel(name.as_bytes()).is_some());
+            }
+            inherited.groups.retain(|group| !group.channels.is_empty());
+            manifest.take_if(|inherited| inherited.groups.is_empty());
+        }
+        Ok(manifest)
+    }
+
+    /// Sets the attribute `idManifest`.
+    ///
+    /// # Errors
+    /// If an entry does not have one text per component.
+    pub fn set_id_manifest(&mut self, manifest: &IdManifest) -> Result<()> {
+        self.set(MANIFEST, manifest.to_value()?)
+    }
+
+    fn own_manifest(&self) -> Option<&Attribute> {
+        self.stored(MANIFEST.as_bytes())
+    }
+
+    /// Makes a manifest that was decoded the part's own or, if it has no group, leaves it with none.
+    fn replace_manifest(&mut self, manifest: &IdManifest) {
+        self.disinherit(MANIFEST);
+        if manifest.groups.is_empty() {
+            return self.forget(MANIFEST);
+        }
+        let value = manifest.to_value().expect("a decoded entry has a text per component");
+        self.store(Attribute::new(MANIFEST, &value));
+    }
+
+    /// The channels of each group of the manifest.
+    fn manifest_channels(&self) -> &[Vec<Text>] {
+        self.worked_out().manifest_channels.get_or_init(|| {
+            let groups = self.id_manifest().ok().flatten().unwrap_or_default().groups;
+            groups.into_iter().map(|group| group.channels).collect()
+        })
+    }
+
+    /// Replaces each channel in the manifest of `old` by any number of others. A group goes with its
+    /// last channel.
+    fn map_manifest(&mut self, old: &Header, new_names: impl Fn(&Text) -> Vec<Text>) {
+        let before = old.manifest_channels();
+        let after: Vec<Vec<Text>> =
+            before.iter().map(|names| names.iter().flat_map(&new_names).collect()).collect();
+        if after == before {
+            return;
+        }
+        let mut manifest = IdManifest::default();
+        if after.iter().any(|names| !names.is_empty()) {
+            let groups = old.id_manifest().ok().flatten().unwrap_or_default().groups;
+            for (group, channels) in groups.into_iter().zip(after) {
+                // Half of a 64-bit id names nothing.
+                let fewest = if group.encoding_scheme == "id2" { 2 } else { 1 };
+                if channels.len() >= fewest.min(group.channels.len()) {
+                    manifest.groups.push(IdGroup { channels, ..group });
+                }
+            }
+        }
+        self.replace_manifest(&manifest);
+    }
+
+    /// Makes the manifest fit the channels, each of which comes from that of `old` in `sources`.
+    pub(super) fn follow_manifest(&mut self, old: &Header, sources: &[Option<usize>]) {
+        let manifest = self.own_or_inherited(MANIFEST);
+        if manifest.is_none() || manifest != old.own_or_inherited(MANIFEST) {
+            return;
+        }
+        let mut copies = HashMap::<usize, Vec<Text>>::new();
+        for (channel, &source) in self.channels.iter().zip(sources) {
+            if let Some(at) = source {
+                copies.entry(at).or_default().push(channel.name.clone());
+            }
+        }
+        self.map_manifest(old, |name| match old.find_channel(name.as_bytes()) {
+            Some(at) => copies.get(&at).cloned().unwrap_or_default(),
+            // It may be a channel of another part.
+            None => vec![name.clone()],
+        });
+    }
+
+    /// Adds what another part's manifest says.
+    pub(super) fn merge_manifests(&mut self, other: &Header) -> Result<()> {
+        match (self.own_or_inherited(MANIFEST), other.own_or_inherited(MANIFEST)) {
+            (_, None) => return Ok(()),
+            (Some(ours), Some(theirs)) if ours == theirs && self.own_manifest().is_some() => {
+                return Ok(());
+            }
+            (None, Some(theirs)) if other.own_manifest().is_some() => {
+                self.store(theirs.clone());
+                return Ok(());
+            }
+            _ => {}
+        }
+        let mut manifest = self.id_manifest()?.unwrap_or_default();
+        let groups = manifest.groups.iter().enumerate();
+        let places: HashMap<_, _> =
+            groups.map(|(at, group)| (group.channels.clone(), at)).collect();
+        for group in other.id_manifest()?.unwrap_or_default().groups {
+            match places.get(&group.channels) {
+                Some(&at) => merge_groups(&mut manifest.groups[at], group)?,
+                None => manifest.groups.push(group),
+            }
+        }
+        self.replace_manifest(&manifest);
+        Ok(())
+    }
+
+    /// The names of the channels that a manifest could speak of.
+    fn id_channel_names(&self) -> impl Iterator<Item = &Text> {
+        let pairs = self.channels.iter().zip(self.meanings());
+        let ids = pairs.filter(|(_, meaning)| meaning.role == Role::Id && meaning.rank.is_none());
+        ids.map(|(channel, _)| &channel.name)
+    }
+}
+
+fn merge_groups(own: &mut IdGroup, other: IdGroup) -> Result<()> {
+    let (ours, theirs) = (&own.components, &other.components);
+    ensure!(
+        ours == theirs,
+        Argument,
+        "one idManifest names {ours:?} and the other {theirs:?}; remove one to merge"
+    );
+    for (id, texts) in other.entries {
+        let known = own.entries.entry(id).or_insert_with(|| texts.clone());
+        ensure!(
+            *known == texts,
+            Argument,
+            "id {id} is {known:?} in one idManifest and {texts:?} in the other; remove one to merge"
+        );
+    }
+    Ok(())
+}
+
+/// The part whose manifest is for the whole file: part 0, or else one with no ids to use it for.
+fn lender(headers: &[Header]) -> Option<usize> {
+    headers.iter().enumerate().position(|(index, header)| {
+        header.own_manifest().is_some()
+            && (index == 0 || header.id_channel_names().next().is_none())
+    })
+}
+
+/// Lets the parts that have ids but no manifest inherit that of their file.
+pub(super) fn lend_manifest(headers: &mut [Header]) {
+    let Some(at) = lender(headers) else { return };
+    let owner = headers[at].heritable();
+    let mut lent = Vec::new();
+    for header in headers.iter_mut().filter(|header| header.file() == owner.file()) {
+        if header.own_or_inherited(MANIFEST).is_none() && header.id_channel_names().next().is_some()
+        {
+            lent.extend(header.id_channel_names().cloned());
+            header.ties_mut().inherited.extend(owner.own_manifest().cloned());
+        }
+    }
+    if !lent.is_empty() {
+        headers[at].ties_mut().lent_ids.extend(lent);
+    }
+}
+
+/// Takes the channels that have left out of the file's manifest, and gives a manifest of its own to
+/// each part that can no longer inherit one.
+pub(super) fn settle_manifests(headers: &mut [Header]) {
+    let borrows_from = |header: &Header, owner: Option<&Header>| {
+        let inherited = header.inherited(MANIFEST).filter(|_| header.own_manifest().is_none());
+        inherited.map(|manifest| Some(manifest) == owner.and_then(Header::own_manifest))
+    };
+    let at = lender(headers);
+    let owner = at.map(|at| headers[at].heritable());
+    let served = headers.iter().filter(|part| borrows_from(part, owner.as_ref()) == Some(true));
+    let served: HashSet<Text> = served.flat_map(Header::id_channel_names).cloned().collect();
+    for (index, header) in headers.iter_mut().enumerate() {
+        let old = header.clone();
+        let has_left = |name: &Text| {
+            old.ties.lent_ids.contains(name)
+                && old.find_channel(name.as_bytes()).is_none()
+                && !(at == Some(index) && served.contains(name))
+        };
+        if old.ties.lent_ids.iter().any(has_left) {
+            header.map_manifest(
+                &old,
+                |name| if has_left(name) { vec![] } else { vec![name.clone()] },
+            );
+        }
+    }
+    let owner = lender(headers).map(|at| headers[at].heritable());
+    for header in headers.iter_mut() {
+        if borrows_from(header, owner.as_ref()) == Some(false)
+            && let Ok(manifest) = header.id_manifest()
+        {
+            header.replace_manifest(&manifest.unwrap_or_default());
+        }
+    }
+}

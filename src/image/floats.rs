@@ -1,0 +1,52 @@
+//! Rows of any type as blocks of `f32`, on the stack.
+
+use bytemuck::{cast_slice, cast_slice_mut};
+
+use super::Channel;
+use crate::base::simd::Cpu;
+use crate::format::header::ChannelInfo;
+use crate::pixels::sample::SampleType;
+use crate::pixels::sample::overflow::Overflows;
+use crate::pixels::sample::rows::{Interleaved, convert};
+
+pub(crate) const BLOCK: usize = 1024;
+
+impl Channel {
+    /// The values of the pixels from `x`, `y` on.
+    pub(crate) fn load(&self, x: usize, y: usize, values: &mut [f32]) {
+        if self.info.sampling == (1, 1) {
+            return self.load_samples(x, y, values);
+        }
+        let (width, bytes) = (values.len(), cast_slice_mut(values));
+        Interleaved { bytes, sample_type: SampleType::F32, width, channels: 1, stride: 1 }
+            .fill(Cpu::new(), &|_| self.run(x, y));
+    }
+
+    /// The values of the samples from column `x` of row `y` on.
+    pub(crate) fn load_samples(&self, x: usize, y: usize, values: &mut [f32]) {
+        let size = self.sample_type().size();
+        let bytes = &self.row(y)[x * size..][..values.len() * size];
+        convert(Cpu::new(), self.sample_type(), bytes, SampleType::F32, cast_slice_mut(values));
+    }
+}
+
+/// Changes a row in place: `change` gets each block and the column at which it starts.
+#[inline(always)]
+pub(crate) fn update(
+    cpu: Cpu,
+    channel: &ChannelInfo,
+    row: &mut [u8],
+    overflows: &Overflows,
+    mut change: impl FnMut(usize, &mut [f32]),
+) {
+    let sample_type = channel.sample_type;
+    let mut block = [0f32; BLOCK];
+    for (nth, bytes) in row.chunks_mut(BLOCK * sample_type.size()).enumerate() {
+        let values = &mut block[..bytes.len() / sample_type.size()];
+        convert(cpu, sample_type, bytes, SampleType::F32, cast_slice_mut(values));
+        change(nth * BLOCK, values);
+        convert(cpu, SampleType::F32, cast_slice(values), sample_type, bytes);
+        let floats = (SampleType::F32, cast_slice(values), 1);
+        overflows.check_row(cpu, &channel.name, floats, (sample_type, bytes));
+    }
+}

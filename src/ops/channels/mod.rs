@@ -1,0 +1,7 @@
+//! Operations that choose, name and retype channels.
+
+pub(crate) mod convert;
+pub(crate) mod patterns;
+pub(crate) mod rename;
+pub(crate) mod select;
+pub(crate) mod shuffle;

@@ -1,0 +1,189 @@
+//! Choosing channels: by name, by group, with a glob or by role.
+
+use std::ops::Range;
+
+use crate::base::error::{Error, Result, error, listing};
+use crate::base::text::Text;
+use crate::format::header::meaning::in_group;
+use crate::format::header::{ChannelInfo, Header, Role};
+
+/// What each wildcard of a glob stands for in a name that fits it. `*` stands for any bytes, as few as
+/// will do, and `?` for one character.
+pub(crate) fn glob(pattern: &[u8], name: &[u8]) -> Option<Vec<Range<usize>>> {
+    let (mut at, mut used) = (0, 0);
+    let mut spans: Vec<Range<usize>> = Vec::new();
+    // The place after the last star, and the index of its span, which grows when the rest fails.
+    let mut star = None;
+    while used < name.len() || at < pattern.len() {
+        match (pattern.get(at), name.get(used)) {
+            (Some(b'*'), _) => {
+                at += 1;
+                star = Some((at, spans.len()));
+                spans.push(used..used);
+            }
+            (Some(b'?'), Some(_)) => {
+                let is_continuation = |byte: &&u8| **byte & 0xC0 == 0x80;
+                let end = used + 1 + name[used + 1..].iter().take_while(is_continuation).count();
+                spans.push(used..end);
+                (at, used) = (at + 1, end);
+            }
+            (wanted, found) if wanted == found => (at, used) = (at + 1, used + 1),
+            _ => {
+                let (after, index) = star.filter(|&(_, index)| spans[index].end < name.len())?;
+                spans.truncate(index + 1);
+                spans[index].end += 1;
+                (at, used) = (after, spans[index].end);
+            }
+        }
+    }
+    Some(spans)
+}
+
+type RoleTest = fn(Role) -> bool;
+
+/// The first three divide all channels between them.
+const ROLE_PATTERNS: [(&str, RoleTest); 6] = [
+    ("@colour", Role::is_colour_or_alpha),
+    ("@ids", Role::is_id),
+    ("@data", |role| !role.is_colour_or_alpha() && !role.is_id()),
+    ("@alpha", |role| role == Role::Alpha),
+    ("@depth", |role| role == Role::Depth),
+    ("@color", Role::is_colour_or_alpha),
+];
+
+/// What some text stands for in one file.
+#[derive(Clone)]
+pub(crate) enum Pattern {
+    /// A channel's name, a group's name or a glob.
+    Name(Text),
+    /// The same for names without their view: `diffuse` for `diffuse.left.R` and `diffuse.right.R`.
+    InEveryView(Text),
+    Role(RoleTest),
+}
+
+impl Pattern {
+    /// The first reading of `text` that finds a channel in one of the parts.
+    pub fn resolve<'h>(
+        text: &Text,
+        headers: impl Iterator<Item = &'h Header> + Clone,
+    ) -> Result<Self> {
+        let is_called =
+            |(name, _): &(&str, _)| name.as_bytes().eq_ignore_ascii_case(text.as_bytes());
+        let role = ROLE_PATTERNS.into_iter().find(is_called).map(|(_, test)| Self::Role(test));
+        let by_name = [Self::Name(text.clone()), Self::InEveryView(text.clone())];
+        let finds_one = |pattern: &Self| {
+            let in_part = |header: &Header| {
+                (0..header.channels().len()).any(|at| pattern.matches(header, at))
+            };
+            headers.clone().any(in_part)
+        };
+        let is_role = role.is_some();
+        by_name
+            .into_iter()
+            .chain(role)
+            .find(finds_one)
+            .ok_or_else(|| no_match(text, is_role, headers))
+    }
+
+    pub fn matches(&self, header: &Header, at: usize) -> bool {
+        let fits = |pattern: &Text, group: &[u8], name: &Text| {
+            group == pattern.as_bytes() || glob(pattern.as_bytes(), name.as_bytes()).is_some()
+        };
+        match self {
+            Self::Name(pattern) => {
+                let channel = &header.channels()[at];
+                fits(pattern, channel.split_name().0, &channel.name)
+            }
+            Self::InEveryView(pattern) => {
+                let meaning = &header.meanings()[at];
+                let name = in_group(meaning.group(), meaning.base_name());
+                fits(pattern, meaning.group().as_bytes(), &name)
+            }
+            Self::Role(test) => test(header.meanings()[at].role()),
+        }
+    }
+}
+
+fn no_match<'h>(text: &Text, is_role: bool, headers: impl Iterator<Item = &'h Header>) -> Error {
+    let known = listing(headers.flat_map(Header::channels).map(ChannelInfo::name));
+    let error = error!(Argument, "{text:?} matches no channel; the channels are {known}");
+    if is_role || !text.as_bytes().starts_with(b"@") {
+        return error;
+    }
+    error.advise(&format!("the roles are {}", listing(ROLE_PATTERNS.map(|(name, _)| name))))
+}
+
+/// Patterns of which each finds a channel.
+pub(crate) struct Patterns(Vec<Pattern>);
+
+impl Patterns {
+    /// Fails if a pattern matches nothing in any of the parts.
+    pub fn new<'h>(
+        texts: impl IntoIterator<Item = impl AsRef<[u8]>>,
+        headers: impl IntoIterator<Item = &'h Header, IntoIter: Clone>,
+    ) -> Result<Self> {
+        let headers = headers.into_iter();
+        let resolve = |text: Text| Pattern::resolve(&text, headers.clone());
+        texts.into_iter().map(|text| resolve(text.as_ref().into())).collect::<Result<_>>().map(Self)
+    }
+
+    /// The indices of the channels that some pattern matches or, unless `matching`, that none does.
+    pub fn channels(&self, header: &Header, matching: bool) -> Vec<usize> {
+        let matches = |at| self.0.iter().any(|pattern| pattern.matches(header, at));
+        (0..header.channels().len()).filter(|&at| matches(at) == matching).collect()
+    }
+}
+
+impl Header {
+    /// Overrides the role that is guessed for the channels that match a pattern of
+    /// [`Layer::select`](crate::Layer::select). That is recorded in the attribute `exrkitRoles`. Channels of
+    /// `u32` are ids whatever it says.
+    ///
+    /// ```
+    /// use exrkit::{ChannelInfo, Header, Rect, Role, SampleType};
+    ///
+    /// let channels = ["bent.R", "bent.G", "bent.B"].map(|name| ChannelInfo::new(name, SampleType::F16));
+    /// let mut header = Header::new(Rect::from_size(4, 4), channels)?;
+    /// header.set_role(["bent"], Role::Vector)?;
+    /// assert_eq!(header.meaning("bent.G")?.role(), Role::Vector);
+    /// # Ok::<(), exrkit::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If a pattern matches nothing.
+    pub fn set_role(
+        &mut self,
+        patterns: impl IntoIterator<Item = impl AsRef<[u8]>>,
+        role: Role,
+    ) -> Result<()> {
+        let chosen = Patterns::new(patterns, [&*self])?.channels(self, true);
+        self.declare_roles(chosen.into_iter().map(|at| (at, role)));
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::glob;
+
+    #[test]
+    fn globs_backtrack_count_characters_and_say_what_they_matched() {
+        let cases: [(&str, &str, Option<&[&str]>); 9] = [
+            ("*.R", "a.b.R", Some(&["a.b"])),
+            ("*.R", "a.Red", None),
+            ("a*b*c", "abxbxc", Some(&["", "xbx"])),
+            ("*.?", "a.bc.d", Some(&["a.bc", "d"])),
+            ("gr?ße", "größe", Some(&["ö"])),
+            ("?", "", None),
+            ("**", "", Some(&["", ""])),
+            ("R", "RY", None),
+            ("RY", "R", None),
+        ];
+        for (pattern, name, expected) in cases {
+            let spans = glob(pattern.as_bytes(), name.as_bytes());
+            let found =
+                spans.map(|spans| spans.into_iter().map(|span| &name[span]).collect::<Vec<_>>());
+            assert_eq!(found.as_deref(), expected, "{pattern} on {name}");
+        }
+    }
+}

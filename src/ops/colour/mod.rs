@@ -1,0 +1,3 @@
+//! Operations that change colours.
+
+pub(crate) mod grade;

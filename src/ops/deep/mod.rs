@@ -1,0 +1,4 @@
+//! Operations on deep samples.
+
+pub(crate) mod merge;
+pub(crate) mod tidy;

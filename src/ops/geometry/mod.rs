@@ -1,0 +1,5 @@
+//! Operations that move pixels.
+
+pub(crate) mod crop;
+pub(crate) mod flip;
+pub(crate) mod levels;

@@ -1,0 +1,134 @@
+//! Half floats, as bits, to and from `f32`: one at a time, and eight at a time inside a kernel.
+//!
+//! Every route gives the same bits as the hardware: ties go to even and NaNs become quiet.
+
+use fearless_simd::{Simd, f32x8, prelude::*, u16x8};
+use half::f16;
+
+/// One load is faster than arithmetic, and than `half`'s check for F16C on every call.
+static WIDENED: [f32; 1 << 16] = {
+    let mut table = [0.0; 1 << 16];
+    let mut bits = 0;
+    while bits < table.len() {
+        table[bits] = f16::from_bits(bits as u16).to_f32_const();
+        bits += 1;
+    }
+    table
+};
+
+#[inline(always)]
+pub(crate) fn widen(bits: u16) -> f32 {
+    WIDENED[usize::from(bits)]
+}
+
+/// Has no branches once optimised, so loops over it vectorise on processors without F16C.
+#[inline(always)]
+pub(crate) fn narrow(value: f32) -> u16 {
+    let magnitude = value.to_bits() & 0x7FFF_FFFF;
+    let half = if magnitude > 0x7F80_0000 {
+        0x7E00 | (magnitude >> 13) & 0x3FF
+    } else if magnitude >= 0x4780_0000 {
+        0x7C00
+    } else if magnitude < 0x3880_0000 {
+        // Floats from 0.5 to 1 are spaced like subnormal halves, so this sum does the rounding.
+        (f32::from_bits(magnitude) + 0.5).to_bits() - 0.5f32.to_bits()
+    } else {
+        (magnitude - 0x3800_0000 + 0xFFF + ((magnitude >> 13) & 1)) >> 13
+    };
+    (half | (value.to_bits() >> 16) & 0x8000) as u16
+}
+
+#[inline(always)]
+pub(crate) fn widen8<S: Simd>(simd: S, bits: u16x8<S>) -> f32x8<S> {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx2) = simd.level().as_avx2() {
+        return hardware::widen8(avx2, bits.to_array()).simd_into(simd);
+    }
+    #[cfg(target_arch = "aarch64")]
+    if let Some(neon) = simd.level().as_neon() {
+        return hardware::widen8(neon, bits.to_array()).simd_into(simd);
+    }
+    f32x8::from_fn(simd, |lane| widen(bits[lane]))
+}
+
+#[inline(always)]
+pub(crate) fn narrow8<S: Simd>(simd: S, values: f32x8<S>) -> u16x8<S> {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx2) = simd.level().as_avx2() {
+        return hardware::narrow8(avx2, values.to_array()).simd_into(simd);
+    }
+    #[cfg(target_arch = "aarch64")]
+    if let Some(neon) = simd.level().as_neon() {
+        return hardware::narrow8(neon, values.to_array()).simd_into(simd);
+    }
+    u16x8::from_fn(simd, |lane| narrow(values[lane]))
+}
+
+#[cfg(target_arch = "x86_64")]
+mod hardware {
+    use std::arch::x86_64::{_MM_FROUND_TO_NEAREST_INT, _mm256_cvtph_ps, _mm256_cvtps_ph};
+
+    use bytemuck::cast;
+
+    fearless_simd::kernel!(
+        #[inline(always)]
+        pub(super) fn widen8(_avx2: Avx2, bits: [u16; 8]) -> [f32; 8] {
+            cast(_mm256_cvtph_ps(cast(bits)))
+        }
+    );
+    fearless_simd::kernel!(
+        #[inline(always)]
+        pub(super) fn narrow8(_avx2: Avx2, values: [f32; 8]) -> [u16; 8] {
+            cast(_mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(cast(values)))
+        }
+    );
+}
+
+#[cfg(target_arch = "aarch64")]
+mod hardware {
+    use std::arch::aarch64::*;
+
+    use bytemuck::cast;
+
+    fearless_simd::kernel!(
+        #[inline(always)]
+        pub(super) fn widen8(_neon: Neon, bits: [u16; 8]) -> [f32; 8] {
+            let [low, high]: [uint16x4_t; 2] = cast(bits);
+            cast([
+                vcvt_f32_f16(vreinterpret_f16_u16(low)),
+                vcvt_f32_f16(vreinterpret_f16_u16(high)),
+            ])
+        }
+    );
+    fearless_simd::kernel!(
+        #[inline(always)]
+        pub(super) fn narrow8(_neon: Neon, values: [f32; 8]) -> [u16; 8] {
+            let [low, high]: [float32x4_t; 2] = cast(values);
+            cast([
+                vreinterpret_u16_f16(vcvt_f16_f32(low)),
+                vreinterpret_u16_f16(vcvt_f16_f32(high)),
+            ])
+        }
+    );
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::simd::{dispatch, every_cpu};
+
+    #[test]
+    fn every_level_agrees_with_the_half_crate_on_every_half_and_around_every_tie() {
+        for cpu in every_cpu() {
+            for bits in 0..=u16::MAX {
+                let exact = f16::from_bits(bits).to_f32().to_bits();
+                let wide = dispatch!(cpu, simd => widen8(simd, u16x8::splat(simd, bits))[7]);
+                assert_eq!(wide.to_bits(), exact);
+                let near = [0, 1, 0xFFF, 0x1000, 0x1001, 0x2000, 0x40_0000, 0xFFFF_FFFF]
+                    .map(|step| f32::from_bits(exact.wrapping_add(step)));
+                let narrow = dispatch!(cpu, simd => narrow8(simd, near.simd_into(simd)).to_array());
+                assert_eq!(narrow, near.map(|value| f16::from_f32(value).to_bits()));
+            }
+        }
+    }
+}
