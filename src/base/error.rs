@@ -67,7 +67,7 @@ impl Error {
     }
 
     /// For a rule that files and callers share, when it is the caller who broke it.
-    pub(crate) fn blame_caller(mut self) -> Self {
+    pub(crate) fn into_argument_error(mut self) -> Self {
         if self.0.kind == ErrorKind::Invalid {
             self.0.kind = ErrorKind::Argument;
         }

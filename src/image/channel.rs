@@ -11,7 +11,7 @@ use crate::pixels::layout::{Strides, span};
 use crate::pixels::plane::{Plane, PlaneMut};
 use crate::pixels::sample::rows::{Run, fill};
 use crate::pixels::sample::{Sample, SampleType, SampleValue, Scalar};
-use crate::write::feed::Feed;
+use crate::write::source::SourcePlane;
 
 /// One channel's samples: a name and a type, and an offset and a row stride into a [`Buffer`].
 ///
@@ -352,10 +352,10 @@ impl Channel {
     }
 
     /// The channel as the pixels of `rect`, for a writer.
-    pub(crate) fn feed(&self, rect: Rect) -> Feed<'_> {
+    pub(crate) fn as_source(&self, rect: Rect) -> SourcePlane<'_> {
         let ChannelInfo { sample_type, sampling, .. } = self.info;
         let strides = Strides::of_plane(self.stride / sample_type.size());
-        Feed { bytes: self.bytes(), sample_type, strides, rect, sampling }
+        SourcePlane { bytes: self.bytes(), sample_type, strides, rect, sampling }
     }
 }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::pixels::check_length;
-use super::{Channel, HeaderMut, Samples, Stack};
+use super::{Channel, HeaderMut, PartData, Samples};
 use crate::base::error::{Result, ensure};
 use crate::base::geometry::Rect;
 use crate::base::level::Level;
@@ -29,7 +29,7 @@ use crate::pixels::sample::{SampleValue, Scalar};
 #[derive(Clone)]
 #[must_use]
 pub struct DeepLayer {
-    pub(crate) stack: Stack,
+    pub(crate) data: PartData,
     /// For each level: the number of samples before each pixel, and then the total.
     pub(crate) offsets: Vec<Arc<Vec<usize>>>,
 }
@@ -77,17 +77,17 @@ impl DeepLayer {
         offsets: Vec<usize>,
         channels: Vec<Channel>,
     ) -> Self {
-        Self { stack: Stack::new(header, channels), offsets: vec![offsets.into()] }
+        Self { data: PartData::new(header, channels), offsets: vec![offsets.into()] }
     }
 
     /// The header.
     pub fn header(&self) -> &Header {
-        &self.stack.header
+        &self.data.header
     }
 
     /// The header, to set attributes, the codec or tiles.
     pub fn header_mut(&mut self) -> HeaderMut<'_> {
-        self.stack.header_mut()
+        self.data.header_mut()
     }
 
     /// The data window.
@@ -107,7 +107,7 @@ impl DeepLayer {
 
     /// The channels, sorted by name. Each is one row of [`total_samples`](Self::total_samples).
     pub fn channels(&self) -> &[Channel] {
-        &self.stack.channels
+        &self.data.channels
     }
 
     /// The channel with this name.
@@ -115,12 +115,12 @@ impl DeepLayer {
     /// # Errors
     /// If there is none. The message lists those there are.
     pub fn channel(&self, name: impl AsRef<[u8]>) -> Result<&Channel> {
-        self.stack.channel(name.as_ref())
+        self.data.channel(name.as_ref())
     }
 
     /// Takes the layer apart, so that each channel's memory can be [given away](Channel::into_vec).
     pub fn into_channels(self) -> Vec<Channel> {
-        self.stack.channels
+        self.data.channels
     }
 
     /// One level as a layer of its own, sharing the memory.
@@ -128,8 +128,8 @@ impl DeepLayer {
     /// # Errors
     /// If there is no such level.
     pub fn level(&self, level: Level) -> Result<Self> {
-        let (index, stack) = self.stack.level(level)?;
-        Ok(Self { stack, offsets: vec![self.offsets[index].clone()] })
+        let (index, data) = self.data.level(level)?;
+        Ok(Self { data, offsets: vec![self.offsets[index].clone()] })
     }
 
     /// The number of samples before each pixel, row after row, and then the total.
@@ -181,7 +181,7 @@ impl DeepLayer {
     /// If there is no such channel, it has another type, or there is no memory for the copy.
     pub fn as_mut_slice<T: Scalar>(&mut self, name: impl AsRef<[u8]>) -> Result<&mut [T]> {
         self.channel(&name)?.info.expect_type(T::TYPE)?;
-        Ok(self.stack.plane_mut(name.as_ref())?.values)
+        Ok(self.data.plane_mut(name.as_ref())?.values)
     }
 
     /// One channel's samples in one pixel.
@@ -224,8 +224,8 @@ impl DeepLayer {
 
 impl PartialEq for DeepLayer {
     fn eq(&self, other: &Self) -> bool {
-        let levels = 1 + self.stack.smaller.len();
-        self.stack == other.stack && self.offsets[..levels] == other.offsets[..levels]
+        let levels = 1 + self.data.smaller.len();
+        self.data == other.data && self.offsets[..levels] == other.offsets[..levels]
     }
 }
 

@@ -9,13 +9,13 @@ use crate::format::header::Header;
 
 /// A rectangle of deep pixels.
 #[derive(Clone, Copy)]
-pub(crate) struct Pixels<'a> {
+pub(crate) struct DeepRegion<'a> {
     pub rect: Rect,
     pub offsets: &'a [usize],
     pub channels: &'a [Channel],
 }
 
-impl Pixels<'_> {
+impl DeepRegion<'_> {
     /// The samples of the pixels that it has in part of one row.
     fn samples(self, xs: std::ops::Range<i64>, y: i64) -> std::ops::Range<usize> {
         let Some(common) = self.rect.intersection(Rect::spanning(xs, y..y + 1)) else {
@@ -28,7 +28,7 @@ impl Pixels<'_> {
 }
 
 /// A layer whose pixels hold the samples of all the sources, which have the header's channels.
-pub(crate) fn concatenate(header: Header, sources: &[Pixels]) -> Result<DeepLayer> {
+pub(crate) fn concatenate(header: Header, sources: &[DeepRegion]) -> Result<DeepLayer> {
     let (window, mut offsets, mut total) = (header.data_window(), vec![0], 0);
     reserve(&mut offsets, window.area())?;
     for y in window.ys() {

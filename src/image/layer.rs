@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use super::pixels::Pixels;
-use super::{Channel, HeaderMut, Stack, View, ViewMut};
+use super::pixels::Region;
+use super::{Channel, HeaderMut, PartData, View, ViewMut};
 use crate::base::error::{Result, ensure, error};
 use crate::base::geometry::Rect;
 use crate::base::level::Level;
@@ -31,7 +31,7 @@ use crate::pixels::sample::Scalar;
 /// ```
 #[derive(Clone, PartialEq)]
 #[must_use]
-pub struct Layer(pub(crate) Stack);
+pub struct Layer(pub(crate) PartData);
 
 impl Layer {
     /// A layer of these channels, with the defaults of [`Header::new`].
@@ -42,7 +42,7 @@ impl Layer {
         let mut channels: Vec<_> = channels.into_iter().collect();
         channels.sort_by(|a, b| a.name().cmp(b.name()));
         let header = Header::new(window, channels.iter().map(|channel| channel.info.clone()))?;
-        Self(Stack::new(header, channels)).checked()
+        Self(PartData::new(header, channels)).checked()
     }
 
     /// A layer of zeros, with the full level only.
@@ -52,7 +52,7 @@ impl Layer {
     pub fn zeroed(header: Header) -> Result<Self> {
         ensure!(!header.is_deep(), Argument, "a flat layer cannot have the header of a deep part");
         let channels = zeroed_channels(&header, header.data_window())?;
-        Ok(Self(Stack::new(header, channels)))
+        Ok(Self(PartData::new(header, channels)))
     }
 
     /// What is left of a layer whose memory was being reused when something failed.
@@ -117,7 +117,7 @@ impl Layer {
     /// If the header has no such level, or the levels have not been
     /// [generated](Self::generate_levels).
     pub fn level(&self, level: Level) -> Result<Self> {
-        self.0.level(level).map(|(_, stack)| Self(stack))
+        self.0.level(level).map(|(_, data)| Self(data))
     }
 
     /// A view of all of the full level that can be written. Shared channels are copied first; to
@@ -126,7 +126,7 @@ impl Layer {
     /// # Errors
     /// If there is no memory for the copies.
     pub fn view_mut(&mut self) -> Result<ViewMut<'_>> {
-        let Stack { header, channels, smaller } = &mut self.0;
+        let PartData { header, channels, smaller } = &mut self.0;
         ViewMut::new(header.data_window(), channels).inspect(|_| about_to_write(header, smaller))
     }
 
@@ -138,7 +138,7 @@ impl Layer {
         &mut self,
         names: impl IntoIterator<Item = impl AsRef<[u8]>>,
     ) -> Result<ViewMut<'_>> {
-        let Stack { header, channels, smaller } = &mut self.0;
+        let PartData { header, channels, smaller } = &mut self.0;
         let mut free: Vec<_> = channels.iter_mut().map(Some).collect();
         let picked = names.into_iter().map(|name| {
             let index = header.channel_index(name.as_ref())?;
@@ -160,8 +160,8 @@ impl Layer {
     }
 
     #[inline(always)]
-    pub(crate) fn pixels(&self) -> Pixels<'_> {
-        Pixels { channels: &self.0.channels, rect: self.0.header.data_window(), x: 0, y: 0 }
+    pub(crate) fn as_region(&self) -> Region<'_> {
+        Region { channels: &self.0.channels, rect: self.0.header.data_window(), x: 0, y: 0 }
     }
 }
 

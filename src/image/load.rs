@@ -45,7 +45,7 @@ impl Reader<'_> {
         let mut loader = Loader::new(meter).reusing(image.parts.drain(..));
         let stored = (0..self.headers().len()).map(|index| self.stored_part(index));
         let stored = stored.collect::<Result<Vec<_>>>()?;
-        let extents = |index: usize| stored[index].extents(0..stored[index].listing.grid.count);
+        let extents = |index: usize| stored[index].extents(0..stored[index].chunks.grid.count);
         let loaded = self.in_batches(
             self.batch_for_decoding(),
             0..stored.len(),
@@ -121,7 +121,7 @@ impl Selection<'_> {
     /// cannot be read.
     pub fn read_deep_layer(&self) -> Result<DeepLayer> {
         let mut layer = Loader::new(self.meter()).deep(self)?;
-        self.keep_true(&mut layer.stack.header).map(|()| layer)
+        self.keep_true(&mut layer.data.header).map(|()| layer)
     }
 
     /// Reads a layer of whichever kind the part is.
@@ -130,7 +130,7 @@ impl Selection<'_> {
     /// As for [`read_layer`](Self::read_layer) and [`read_deep_layer`](Self::read_deep_layer).
     pub fn read_part(&self) -> Result<Part> {
         let mut part = self.read_band(None)?;
-        self.keep_true(&mut part.stack_mut().header).map(|()| part)
+        self.keep_true(&mut part.data_mut().header).map(|()| part)
     }
 
     /// The same for a caller who wants only the pixels: the attributes are those of the whole part. It takes
@@ -155,7 +155,7 @@ impl Selection<'_> {
         let _threads = self.part.reader.enter_threads();
         self.part.check_listed()?;
         let mut last = None;
-        for band in self.bands()?.keeping() {
+        for band in self.bands()?.without_releasing() {
             let pixels = band.read_band(last)?;
             each(&pixels)?;
             last = Some(pixels);

@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::gather::{Pixels, concatenate};
-use super::{Channel, DeepLayer, Layer, Part, Stack};
+use super::gather::{DeepRegion, concatenate};
+use super::{Channel, DeepLayer, Layer, Part, PartData};
 use crate::base::error::Result;
 use crate::base::geometry::Rect;
 use crate::base::limits::within;
@@ -14,7 +14,7 @@ use crate::codec::Shape;
 use crate::format::header::{ChannelInfo, Compression, Header};
 use crate::pixels::buffer::Buffer;
 use crate::read::{Selection, StoredPart, deep, flat};
-use crate::transfer::target::{Lane, Target};
+use crate::transfer::target::{Target, TargetChannel};
 
 /// Allocators return larger frames to the system, so their planes are always fresh pages.
 const LARGEST_RECYCLED_FRAME: usize = 64 << 20;
@@ -39,7 +39,7 @@ impl Loader {
     /// Takes the memory of these parts for what it reads.
     pub fn reusing(mut self, parts: impl IntoIterator<Item = Part>) -> Self {
         for mut part in parts {
-            let channels = part.stack_mut().levels_mut().flat_map(std::mem::take);
+            let channels = part.data_mut().levels_mut().flat_map(std::mem::take);
             let planes = channels.map(Channel::into_buffer).filter(|plane| !plane.is_read_only());
             self.spare_planes.extend(planes);
             if let Part::Deep(layer) = part {
@@ -76,31 +76,31 @@ impl Loader {
             match (&mut whole, self.part(&Selection::new(stored).level(level))?) {
                 (Part::Deep(whole), Part::Deep(level)) => {
                     whole.offsets.extend(level.offsets);
-                    whole.stack.smaller.push(level.stack.channels);
+                    whole.data.smaller.push(level.data.channels);
                 }
                 (whole, mut level) => {
-                    whole.stack_mut().smaller.push(std::mem::take(&mut level.stack_mut().channels))
+                    whole.data_mut().smaller.push(std::mem::take(&mut level.data_mut().channels))
                 }
             }
         }
-        whole.stack_mut().header = stored.header.clone();
+        whole.data_mut().header = stored.header.clone();
         Ok(whole)
     }
 
     pub fn flat(&mut self, selection: &Selection) -> Result<Layer> {
         let _threads = selection.part.reader.enter_threads();
         selection.part.expect_deep(false)?;
-        let ((level, rect), (header, lanes)) = (selection.resolve()?, selection.cut()?);
+        let ((level, rect), (header, target_channels)) = (selection.resolve()?, selection.cut()?);
         // A caller who hands in memory wants the pixels there.
         if self.spare_planes.is_empty()
-            && let Some(channels) = view_in_place(selection.part, rect, &lanes)
+            && let Some(channels) = view_in_place(selection.part, rect, &target_channels)
         {
             self.meter.advance(rect.area())?;
-            return Ok(Layer(Stack::new(header, channels)));
+            return Ok(Layer(PartData::new(header, channels)));
         }
         self.draw(selection, Shape::flat(header.channels(), rect).raw_size())?;
-        let channels = self.decode(selection, level, &header, &lanes)?;
-        Ok(Layer(Stack::new(header, channels)))
+        let channels = self.decode(selection, level, &header, &target_channels)?;
+        Ok(Layer(PartData::new(header, channels)))
     }
 
     /// Finds memory for the channels of `header`, and fills it.
@@ -115,7 +115,7 @@ impl Loader {
         selection: &Selection,
         level: usize,
         header: &Header,
-        lanes: &[Lane],
+        target_channels: &[TargetChannel],
     ) -> Result<Vec<Channel>> {
         let (infos, rect) = (header.channels(), header.data_window());
         let bytes = Shape::flat(infos, rect).raw_size();
@@ -133,7 +133,7 @@ impl Loader {
 
         // Each band of a costly source would be a request.
         let in_bands = clears_here && threads == 1 && !selection.part.reader.input.is_costly();
-        let bands = selection.bands()?.keeping().going(false);
+        let bands = selection.bands()?.without_releasing().top_down();
         for band in bands.in_batches(if in_bands { BAND_IN_CACHE } else { u64::MAX }) {
             let band = band.rect();
             let so_far = Rect::spanning(rect.xs(), rect.ys().start..band.ys().end);
@@ -143,12 +143,14 @@ impl Loader {
                     assert!(plane.resize_in_place(info.sample_type, samples), "it has the room");
                 });
             }
-            let targets = planes.iter_mut().zip(infos).zip(lanes).map(|((plane, info), lane)| {
-                let bytes = plane.unique_bytes().expect("nobody shares it");
-                let mut target = Target::plane(bytes, info, lane, so_far);
-                target.take_above(band.ys().start);
-                target
-            });
+            let targets = planes.iter_mut().zip(infos).zip(target_channels).map(
+                |((plane, info), target_channel)| {
+                    let bytes = plane.unique_bytes().expect("nobody shares it");
+                    let mut target = Target::plane(bytes, info, target_channel, so_far);
+                    target.take_above(band.ys().start);
+                    target
+                },
+            );
             let mut targets: Vec<_> = targets.collect();
             flat::decode(selection.part, level, band, &mut targets, &mut self.meter)?;
         }
@@ -163,14 +165,14 @@ impl Loader {
         let part = selection.part;
         let _threads = part.reader.enter_threads();
         part.expect_deep(true)?;
-        let ((level, rect), (header, lanes)) = (selection.resolve()?, selection.cut()?);
+        let ((level, rect), (header, target_channels)) = (selection.resolve()?, selection.cut()?);
         self.draw(selection, rect.area().saturating_mul(size_of::<usize>()))?;
         // Counts and samples are two passes over the same chunks.
-        let chunks = part.listing.grid.levels[level].touched_by(rect);
+        let chunks = part.chunks.grid.levels[level].touched_by(rect);
         part.with_chunks(chunks, |part| {
             let mut selection = selection.clone();
             selection.part = part;
-            self.decode_deep(&selection, level, header.clone(), &lanes)
+            self.decode_deep(&selection, level, header.clone(), &target_channels)
         })
     }
 
@@ -179,26 +181,29 @@ impl Loader {
         selection: &Selection,
         level: usize,
         header: Header,
-        lanes: &[Lane],
+        target_channels: &[TargetChannel],
     ) -> Result<DeepLayer> {
         let (part, rect) = (selection.part, header.data_window());
         let offsets = self.spare_offsets.pop_front().unwrap_or_default();
         let counts = deep::counts(part, level, rect, offsets, &mut Meter::default())?;
         let total = counts.total();
         within(total as u64, part.reader.options.limits.deep_samples, "deep samples")
-            .map_err(|error| part.blame(error))?;
+            .map_err(|error| part.error_here(error))?;
         self.draw(selection, total.saturating_mul(header.pixel_size()))?;
-        let channels = header.channels().iter().zip(lanes).map(|(info, lane)| match lane.channel {
-            Some(_) => match self.spare_plane(info, total) {
-                Some(plane) => Ok(Channel::dense(info.clone(), plane, total, 1)),
-                None => Channel::zeroed(info.clone(), total, 1),
-            },
-            None => Channel::constant(&info.name, total, 1, lane.missing),
-        });
+        let channels =
+            header.channels().iter().zip(target_channels).map(|(info, target_channel)| {
+                match target_channel.stored {
+                    Some(_) => match self.spare_plane(info, total) {
+                        Some(plane) => Ok(Channel::dense(info.clone(), plane, total, 1)),
+                        None => Channel::zeroed(info.clone(), total, 1),
+                    },
+                    None => Channel::constant(&info.name, total, 1, target_channel.missing),
+                }
+            });
         let mut channels = channels.collect::<Result<Vec<_>>>()?;
         let mut planes: Vec<_> = part.header.channels().iter().map(|_| None).collect();
-        for (channel, lane) in channels.iter_mut().zip(lanes) {
-            if let Some(index) = lane.channel {
+        for (channel, target_channel) in channels.iter_mut().zip(target_channels) {
+            if let Some(index) = target_channel.stored {
                 planes[index] = Some(channel.bytes_mut()?);
             }
         }
@@ -208,28 +213,33 @@ impl Loader {
         }
         concatenate(
             header,
-            &[Pixels { rect: counts.rect, offsets: &counts.offsets, channels: &channels }],
+            &[DeepRegion { rect: counts.rect, offsets: &counts.offsets, channels: &channels }],
         )
     }
 }
 
 impl Selection<'_> {
     /// The header of what is selected, and where each of its channels comes from.
-    pub(super) fn cut(&self) -> Result<(Header, Vec<Lane>)> {
-        let (mut lanes, header) = (self.lanes()?, self.header());
-        lanes.sort_by(|a, b| a.0.cmp(&b.0));
-        let channels = lanes.iter().map(|(name, lane)| match lane.channel {
-            Some(index) => header.channels()[index].clone(),
-            None => ChannelInfo::new(name, lane.missing.sample_type()),
-        });
+    pub(super) fn cut(&self) -> Result<(Header, Vec<TargetChannel>)> {
+        let (mut target_channels, header) = (self.target_channels()?, self.header());
+        target_channels.sort_by(|a, b| a.0.cmp(&b.0));
+        let channels =
+            target_channels.iter().map(|(name, target_channel)| match target_channel.stored {
+                Some(index) => header.channels()[index].clone(),
+                None => ChannelInfo::new(name, target_channel.missing.sample_type()),
+            });
         let cut = header.with_channels(channels)?.for_cut(self.resolve()?.1)?;
-        Ok((cut, lanes.into_iter().map(|(_, lane)| lane).collect()))
+        Ok((cut, target_channels.into_iter().map(|(_, target_channel)| target_channel).collect()))
     }
 }
 
 /// The channels as strided views of a shared file, if it is uncompressed scan lines that are sound,
 /// evenly placed and aligned.
-fn view_in_place(part: StoredPart, rect: Rect, lanes: &[Lane]) -> Option<Vec<Channel>> {
+fn view_in_place(
+    part: StoredPart,
+    rect: Rect,
+    target_channels: &[TargetChannel],
+) -> Option<Vec<Channel>> {
     let (file, header) = (part.reader.input.as_shared()?, part.header);
     let window = header.data_window();
     let plain = header.compression() == Compression::None
@@ -260,5 +270,5 @@ fn view_in_place(part: StoredPart, rect: Rect, lanes: &[Lane]) -> Option<Vec<Cha
         )
         .ok()
     };
-    lanes.iter().map(|lane| view(lane.channel?)).collect()
+    target_channels.iter().map(|target_channel| view(target_channel.stored?)).collect()
 }

@@ -8,18 +8,18 @@ pub(crate) mod gather;
 pub(crate) mod layer;
 mod load;
 mod loader;
+mod part_data;
 pub(crate) mod pixels;
 mod save;
-mod stack;
 pub(crate) mod view;
 
 pub use builder::DeepBuilder;
 pub use channel::Channel;
 pub use deep::{DeepLayer, DeepSamples};
 pub use layer::Layer;
+pub use part_data::HeaderMut;
+pub(crate) use part_data::PartData;
 pub use pixels::{Row, Rows, Samples};
-pub use stack::HeaderMut;
-pub(crate) use stack::Stack;
 pub use view::{View, ViewMut};
 
 use crate::base::error::{Result, error};
@@ -44,25 +44,25 @@ pub enum Part {
 impl Part {
     /// The header.
     pub fn header(&self) -> &Header {
-        &self.stack().header
+        &self.data().header
     }
 
     /// The header, to set attributes, the codec or tiles.
     pub fn header_mut(&mut self) -> HeaderMut<'_> {
-        self.stack_mut().header_mut()
+        self.data_mut().header_mut()
     }
 
-    pub(crate) fn stack(&self) -> &Stack {
+    pub(crate) fn data(&self) -> &PartData {
         match self {
             Self::Flat(layer) => &layer.0,
-            Self::Deep(layer) => &layer.stack,
+            Self::Deep(layer) => &layer.data,
         }
     }
 
-    pub(crate) fn stack_mut(&mut self) -> &mut Stack {
+    pub(crate) fn data_mut(&mut self) -> &mut PartData {
         match self {
             Self::Flat(layer) => &mut layer.0,
-            Self::Deep(layer) => &mut layer.stack,
+            Self::Deep(layer) => &mut layer.data,
         }
     }
 }

@@ -18,7 +18,7 @@ use crate::pixels::sample::{Sample, SampleType, SampleValue, Scalar};
 
 /// A rectangle of some channels.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Pixels<'a> {
+pub(crate) struct Region<'a> {
     pub channels: &'a [Channel],
     pub rect: Rect,
     /// Where the rectangle starts in the channels, in pixels.
@@ -51,7 +51,7 @@ pub(crate) fn covering(start: usize, length: usize, step: usize) -> Range<usize>
     start / step..if length == 0 { start / step } else { (start + length).div_ceil(step) }
 }
 
-impl<'a> Pixels<'a> {
+impl<'a> Region<'a> {
     #[track_caller]
     #[inline(always)]
     fn samples(self, x: usize, y: usize) -> Samples<'a> {
@@ -152,7 +152,7 @@ mapped_iterator!(['a] Samples<'a>, Sample, channels, |this, channel| channel.sam
 /// One row of a layer or a view; see [`Layer::rows`].
 #[derive(Clone, Copy, Debug)]
 pub struct Row<'a> {
-    pixels: Pixels<'a>,
+    region: Region<'a>,
     y: usize,
 }
 
@@ -169,7 +169,7 @@ impl<'a> Row<'a> {
     #[track_caller]
     #[inline(always)]
     pub fn samples_at(self, x: usize) -> Samples<'a> {
-        self.pixels.samples(x, self.y)
+        self.region.samples(x, self.y)
     }
 
     /// Fills `row` with the pixels, each with all its channels.
@@ -178,8 +178,8 @@ impl<'a> Row<'a> {
     /// Unless it has one element per channel and column.
     #[track_caller]
     pub fn write_into<T: SampleValue>(self, row: &mut [T]) {
-        check_length(row.len(), self.pixels.rect.width() * self.pixels.channels.len());
-        self.pixels.write_run(0, self.y, row);
+        check_length(row.len(), self.region.rect.width() * self.region.channels.len());
+        self.region.write_run(0, self.y, row);
     }
 
     /// One channel's samples that cover the row.
@@ -187,8 +187,8 @@ impl<'a> Row<'a> {
     /// # Errors
     /// If there is no such channel, or it has another type.
     pub fn as_slice<T: Scalar>(self, name: impl AsRef<[u8]>) -> Result<&'a [T]> {
-        let Pixels { rect, y, .. } = self.pixels;
-        let line = Pixels { rect: rect.part(0..rect.width(), 0..1), y: y + self.y, ..self.pixels };
+        let Region { rect, y, .. } = self.region;
+        let line = Region { rect: rect.part(0..rect.width(), 0..1), y: y + self.y, ..self.region };
         Ok(line.plane(name.as_ref())?.row(0))
     }
 }
@@ -196,10 +196,10 @@ impl<'a> Row<'a> {
 /// The iterator of [`Layer::rows`].
 #[derive(Clone, Debug)]
 pub struct Rows<'a> {
-    pixels: Pixels<'a>,
+    region: Region<'a>,
     rest: Range<usize>,
 }
-mapped_iterator!(['a] Rows<'a>, Row<'a>, rest, |this, y| Row { pixels: this.pixels, y });
+mapped_iterator!(['a] Rows<'a>, Row<'a>, rest, |this, y| Row { region: this.region, y });
 
 macro_rules! pixel_access {
     ($type:ty) => {
@@ -207,7 +207,7 @@ macro_rules! pixel_access {
             /// The pixels' place in the file's space. For a layer, that is its data window.
             #[inline]
             pub fn rect(&self) -> Rect {
-                self.pixels().rect
+                self.as_region().rect
             }
 
             /// The number of columns.
@@ -225,7 +225,7 @@ macro_rules! pixel_access {
             /// The channels, in the order in which the accessors give their samples.
             #[inline]
             pub fn channels(&self) -> &[Channel] {
-                self.pixels().channels
+                self.as_region().channels
             }
 
             /// The samples of one pixel. A subsampled channel gives the one that covers it.
@@ -235,7 +235,7 @@ macro_rules! pixel_access {
             #[track_caller]
             #[inline(always)]
             pub fn samples_at(&self, x: usize, y: usize) -> Samples<'_> {
-                self.pixels().samples(x, y)
+                self.as_region().samples(x, y)
             }
 
             /// The samples of one pixel, if it is inside.
@@ -267,7 +267,7 @@ macro_rules! pixel_access {
             #[track_caller]
             pub fn write_row_into<T: SampleValue>(&self, y: usize, row: &mut [T]) {
                 check_index(y, self.height(), "y");
-                Row { pixels: self.pixels(), y }.write_into(row);
+                Row { region: self.as_region(), y }.write_into(row);
             }
 
             /// The samples of one pixel as an owned list. **This is the slow path.**
@@ -287,7 +287,7 @@ macro_rules! pixel_access {
 
             /// The rows from the top down.
             pub fn rows(&self) -> Rows<'_> {
-                Rows { pixels: self.pixels(), rest: 0..self.height() }
+                Rows { region: self.as_region(), rest: 0..self.height() }
             }
 
             /// One channel as a typed plane. That of a subsampled channel is smaller.
@@ -295,7 +295,7 @@ macro_rules! pixel_access {
             /// # Errors
             /// If there is no such channel, or it has another type.
             pub fn plane<T: Scalar>(&self, name: impl AsRef<[u8]>) -> Result<Plane<'_, T>> {
-                self.pixels().plane(name.as_ref())
+                self.as_region().plane(name.as_ref())
             }
         }
     };

@@ -1,13 +1,13 @@
 //! Writing layers: the encode path, fed from their planes.
 
-use super::stack::missing_level;
+use super::part_data::missing_level;
 use super::{Channel, DeepLayer, Layer, Part};
 use crate::base::error::{Result, ensure};
 use crate::base::geometry::Rect;
 use crate::base::level::Level;
 use crate::base::parallel::Threads;
-use crate::write::encode::Format;
-use crate::write::feed::DeepFeed;
+use crate::write::encode::PartFormat;
+use crate::write::source::DeepSource;
 use crate::write::{SharedWriter, Writer};
 
 impl Writer<'_> {
@@ -27,7 +27,7 @@ impl Writer<'_> {
     pub fn write_deep_layer(&mut self, layer: &DeepLayer) -> Result<()> {
         let _threads = self.enter_threads();
         let channels = converted(layer, self.format())?;
-        self.write_deep_feed(&deep_feed(layer, &channels))
+        self.write_deep_source(&deep_source(layer, &channels))
     }
 
     /// Writes a layer of whichever kind the part is.
@@ -43,7 +43,7 @@ impl Writer<'_> {
 
     /// Writes every level of a part that has the header of part `index`.
     pub(crate) fn write_levels(&mut self, index: usize, part: &Part) -> Result<()> {
-        let mut levels = part.stack().levels();
+        let mut levels = part.data().levels();
         for (level, window) in part.header().levels() {
             self.switch_to(index, level)?;
             let channels =
@@ -58,7 +58,7 @@ impl Writer<'_> {
 
     /// `channels` are those of one of the layer's levels.
     fn write_flat(&mut self, layer: &Layer, channels: &[Channel], rect: Rect) -> Result<()> {
-        let feeds = self.header().channels().iter().map(|info| {
+        let sources = self.header().channels().iter().map(|info| {
             let channel = &channels[layer.header().channel_index(info.name.as_bytes())?];
             let (name, found, wanted) = (&info.name, channel.info.sampling, info.sampling);
             ensure!(
@@ -66,9 +66,9 @@ impl Writer<'_> {
                 Argument,
                 "channel {name:?} has sampling {found:?}, but the part's has {wanted:?}"
             );
-            Ok(channel.feed(rect))
+            Ok(channel.as_source(rect))
         });
-        self.write_feeds(rect, &feeds.collect::<Result<Vec<_>>>()?)
+        self.write_planes(rect, &sources.collect::<Result<Vec<_>>>()?)
     }
 }
 
@@ -79,19 +79,19 @@ impl SharedWriter<'_> {
     /// As for that.
     pub fn write_deep_tile(&self, part: usize, level: Level, layer: &DeepLayer) -> Result<()> {
         let channels = Threads::new(1).run(|| converted(layer, self.format(part)?))?;
-        self.write_deep_feed(part, level, &deep_feed(layer, &channels))
+        self.write_deep_source(part, level, &deep_source(layer, &channels))
     }
 }
 
 /// The layer's channels that a part has, in the part's order and types.
-fn converted(layer: &DeepLayer, format: &Format) -> Result<Vec<Channel>> {
+fn converted(layer: &DeepLayer, format: &PartFormat) -> Result<Vec<Channel>> {
     let channels = format.header.channels().iter().map(|info| {
         layer.channel(&info.name)?.convert_counting(info.sample_type, &format.overflows)
     });
     channels.collect()
 }
 
-fn deep_feed<'a>(layer: &'a DeepLayer, channels: &'a [Channel]) -> DeepFeed<'a> {
+fn deep_source<'a>(layer: &'a DeepLayer, channels: &'a [Channel]) -> DeepSource<'a> {
     let planes = channels.iter().map(Channel::bytes).collect();
-    DeepFeed { rect: layer.rect(), offsets: layer.offsets(), planes }
+    DeepSource { rect: layer.rect(), offsets: layer.offsets(), planes }
 }

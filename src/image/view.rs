@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 use super::Channel;
-use super::pixels::{Pixels, check_length, covering, find};
+use super::pixels::{Region, check_length, covering, find};
 use crate::base::error::{Result, ensure};
 use crate::base::geometry::Rect;
 use crate::base::simd::Cpu;
@@ -64,14 +64,15 @@ impl<'a> View<'a> {
     /// # Errors
     /// If one does not exist.
     pub fn with_channels(self, names: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Result<Self> {
-        let channels = names.into_iter().map(|name| self.pixels().channel(name.as_ref()).cloned());
+        let channels =
+            names.into_iter().map(|name| self.as_region().channel(name.as_ref()).cloned());
         Ok(Self { channels: Cow::Owned(channels.collect::<Result<_>>()?), ..self })
     }
 
     #[inline(always)]
-    pub(crate) fn pixels(&self) -> Pixels<'_> {
+    pub(crate) fn as_region(&self) -> Region<'_> {
         let (x, y) = self.window.offset_of(self.rect);
-        Pixels { channels: &self.channels, rect: self.rect, x, y }
+        Region { channels: &self.channels, rect: self.rect, x, y }
     }
 }
 

@@ -3,7 +3,7 @@
 mod cursor;
 mod fetched;
 mod input;
-mod output;
+mod open_sink;
 mod read_at;
 mod sink;
 mod source;
@@ -13,7 +13,7 @@ mod stash;
 pub(crate) use cursor::Cursor;
 pub use fetched::Fetched;
 pub(crate) use input::{Input, WORTH_A_REQUEST, WORTH_A_SYSTEM_CALL};
-pub(crate) use output::Output;
+pub(crate) use open_sink::OpenSink;
 pub use read_at::ReadAt;
 pub use sink::Sink;
 pub use source::Source;

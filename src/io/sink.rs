@@ -4,7 +4,7 @@ use std::fmt;
 use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 
-use super::Output;
+use super::OpenSink;
 use crate::base::error::Result;
 use crate::base::text::Text;
 
@@ -15,9 +15,9 @@ use crate::base::text::Text;
 /// A path is written as a temporary file beside it, which is renamed at the end: a failure leaves
 /// the old file whole, and the input may be the output. An existing file keeps its permissions, a
 /// symbolic link is followed, and a device or a pipe is written like a [`stream`](Self::stream).
-pub struct Sink<'a>(pub(super) Target<'a>);
+pub struct Sink<'a>(pub(super) SinkKind<'a>);
 
-pub(super) enum Target<'a> {
+pub(super) enum SinkKind<'a> {
     Path(PathBuf),
     Memory(&'a mut Vec<u8>),
     Seekable(Box<dyn WriteSeek + 'a>),
@@ -33,14 +33,14 @@ impl<'a> Sink<'a> {
     /// Chunks reach it as they are finished, and at the latest with [`Writer::flush`](crate::Writer::flush),
     /// so a file that is cut short can be recovered.
     pub fn seekable(writer: impl Write + Seek + Send + 'a) -> Self {
-        Self(Target::Seekable(Box::new(writer)))
+        Self(SinkKind::Seekable(Box::new(writer)))
     }
 
     /// A writer that cannot seek, such as standard output. It gets the whole file at the end. Until
     /// then the compressed chunks are held in memory or, beyond 24 MiB, in a temporary file if one
     /// can be made.
     pub fn stream(writer: impl Write + Send + 'a) -> Self {
-        Self(Target::Stream(Box::new(writer)))
+        Self(SinkKind::Stream(Box::new(writer)))
     }
 
     /// Stores bytes of any format with the same care as an image.
@@ -48,23 +48,23 @@ impl<'a> Sink<'a> {
     /// # Errors
     /// If the sink cannot be written.
     pub fn write_all(self, bytes: &[u8]) -> Result<()> {
-        let mut output = Output::open(self)?;
+        let mut output = OpenSink::open(self)?;
         output.append(bytes)?;
         output.commit(0, &[])
     }
 
     /// The path for messages, or nothing.
     pub(crate) fn name(&self) -> String {
-        let Target::Path(path) = &self.0 else { return String::new() };
+        let SinkKind::Path(path) = &self.0 else { return String::new() };
         Text::from(path.as_os_str().as_encoded_bytes()).to_string()
     }
 }
 
-super::from_paths!(Sink, Target::Path);
+super::from_paths!(Sink, SinkKind::Path);
 
 impl<'a> From<&'a mut Vec<u8>> for Sink<'a> {
     fn from(bytes: &'a mut Vec<u8>) -> Self {
-        Self(Target::Memory(bytes))
+        Self(SinkKind::Memory(bytes))
     }
 }
 

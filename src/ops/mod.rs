@@ -18,7 +18,7 @@ use crate::base::error::Result;
 use crate::base::parallel;
 use crate::format::header::Header;
 use crate::image::layer::reuse_channels;
-use crate::image::{Channel, Layer, Stack};
+use crate::image::{Channel, Layer, PartData};
 
 /// Calls `fill(channel, y, row)` for every row of the channels, in parallel.
 fn fill_rows(
@@ -57,7 +57,7 @@ fn fill_rows_with<F: Fn(usize, &mut [u8])>(
 impl Layer {
     /// A layer without channels, for an `_into` form to fill.
     fn hollow(&self) -> Self {
-        Self(Stack::new(self.header().clone(), Vec::new()))
+        Self(PartData::new(self.header().clone(), Vec::new()))
     }
 
     /// Becomes a layer with this header, its first `levels` levels, and any values.

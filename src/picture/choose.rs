@@ -7,7 +7,7 @@ use crate::format::header::{Header, Role};
 
 /// Some channels of a part, seen as a picture.
 #[derive(Clone, Debug)]
-pub(super) struct Choice {
+pub(super) struct PictureChannels {
     /// The name of a group, or of a channel that is shown alone.
     pub name: Text,
     pub kind: PictureKind,
@@ -17,14 +17,14 @@ pub(super) struct Choice {
     pub left_over: bool,
 }
 
-impl Choice {
+impl PictureChannels {
     /// The channels that are shown as red, green and blue.
     pub fn shown(&self) -> impl Iterator<Item = usize> {
         self.channels[..3].iter().flatten().copied()
     }
 }
 
-fn of_group(header: &Header, name: Text, members: &[usize]) -> Choice {
+fn of_group(header: &Header, name: Text, members: &[usize]) -> PictureChannels {
     use Component::*;
     let meaning = |at: usize| &header.meanings()[at];
     let find = |wanted| members.iter().copied().find(|&at| meaning(at).component == wanted);
@@ -49,7 +49,7 @@ fn of_group(header: &Header, name: Text, members: &[usize]) -> Choice {
         (_, &[first, ..]) => (PictureKind::Data, [find(Y).or(find(Z)).or(Some(first)); 3]),
     };
     let channels = [red, green, blue, alpha.filter(|_| !others.is_empty())];
-    let mut choice = Choice { name, kind, channels, left_over: false };
+    let mut choice = PictureChannels { name, kind, channels, left_over: false };
     // Normals and ids are often stored under the names of colours.
     let roles: Vec<Role> = choice.shown().map(|at| meaning(at).role()).collect();
     if roles.iter().any(|role| role.is_id()) {
@@ -61,7 +61,7 @@ fn of_group(header: &Header, name: Text, members: &[usize]) -> Choice {
 }
 
 /// A picture for each group, each followed by one for every channel that it does not show in colour.
-pub(super) fn choices(header: &Header) -> Vec<Choice> {
+pub(super) fn choices(header: &Header) -> Vec<PictureChannels> {
     let mut choices = Vec::new();
     for (group, members) in header.members() {
         let choice = of_group(header, group, &members);
@@ -78,11 +78,11 @@ pub(super) fn choices(header: &Header) -> Vec<Choice> {
     choices
 }
 
-pub(super) fn alone(header: &Header, at: usize) -> Choice {
+pub(super) fn alone(header: &Header, at: usize) -> PictureChannels {
     let name = header.channels()[at].name().clone();
     let kind =
         if header.meanings()[at].role().is_id() { PictureKind::Ids } else { PictureKind::Data };
-    Choice { name, kind, channels: [Some(at), Some(at), Some(at), None], left_over: true }
+    PictureChannels { name, kind, channels: [Some(at), Some(at), Some(at), None], left_over: true }
 }
 
 /// How far a choice is from being the file's main picture. Earlier fields weigh more.
@@ -98,7 +98,7 @@ pub(super) struct Distance {
 }
 
 impl Distance {
-    pub fn new(header: &Header, choice: &Choice, default_view: Option<&Text>) -> Self {
+    pub fn new(header: &Header, choice: &PictureChannels, default_view: Option<&Text>) -> Self {
         let meaning = &header.meanings()[choice.shown().next().expect("a picture shows something")];
         let beauty = match meaning.beauty() {
             // An ungrouped grey beside a named beauty is rather a mask than the picture.

@@ -101,14 +101,14 @@ impl<'a> Chroma<'a> {
 }
 
 /// A row of red, green and blue, and its saturation.
-type Row = [Vec<f32>; 4];
+type ColourRow = [Vec<f32>; 4];
 
 fn to_rgb(
     luminance: &Channel,
     chroma: &[Chroma; 2],
     y: isize,
     [wr, wg, wb]: [f32; 3],
-    [red, green, blue, saturation]: &mut Row,
+    [red, green, blue, saturation]: &mut ColourRow,
 ) {
     luminance.load(0, y.max(0) as usize, green);
     chroma[0].load(y, red);
@@ -136,7 +136,7 @@ fn desaturate(rgb: [f32; 3], factor: f32, weights: [f32; 3]) -> [f32; 3] {
 /// Tones down the pixels that are more saturated than their diagonal neighbours.
 fn remove_fringes(
     above: &[f32],
-    [red, green, blue, saturations]: &mut Row,
+    [red, green, blue, saturations]: &mut ColourRow,
     below: &[f32],
     weights: [f32; 3],
 ) {
@@ -172,7 +172,7 @@ pub(super) fn reconstruct(
             let (top, mut planes) = (band * rows, [red, green, blue]);
             let bottom = height.min(top + rows);
             let chroma = [ry, by].map(|channel| Chroma::new(channel, top, bottom));
-            let mut window: [Row; 3] =
+            let mut window: [ColourRow; 3] =
                 std::array::from_fn(|_| std::array::from_fn(|_| vec![0.0; width]));
             for y in top as isize - 1..=bottom as isize {
                 window.rotate_left(1);

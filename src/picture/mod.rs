@@ -9,7 +9,7 @@ mod srgb;
 
 use std::ops::Range;
 
-use choose::{Choice, Distance};
+use choose::{Distance, PictureChannels};
 pub use rgba::{Rgba, read_rgba, write_rgb, write_rgb_from_fn, write_rgba, write_rgba_from_fn};
 
 use crate::base::error::{Result, error, listing};
@@ -24,7 +24,7 @@ use crate::io::Fetched;
 use crate::pixels::layout::Layout;
 use crate::pixels::sample::{Sample, Scalar};
 use crate::read::{Reader, Selection};
-use crate::transfer::target::{CallerBuffer, Lane, Target};
+use crate::transfer::target::{CallerBuffer, Target, TargetChannel};
 
 /// What the channels of a [`Picture`] are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -70,7 +70,7 @@ impl PictureKind {
 #[must_use = "a picture reads nothing until it is asked to"]
 pub struct Picture<'r> {
     selection: Selection<'r>,
-    choice: Choice,
+    choice: PictureChannels,
 }
 
 impl Reader<'_> {
@@ -187,7 +187,7 @@ impl<'r> Picture<'r> {
     /// As for that.
     pub fn byte_ranges(&self) -> Result<Vec<Range<u64>>> {
         let (level, rect) = self.selection.resolve()?;
-        let window = self.selection.part.listing.grid.levels[level].window;
+        let window = self.selection.part.chunks.grid.levels[level].window;
         let sources = window.intersection(rect).map(|inside| self.sources_of(inside, window));
         self.selection.clone().region(sources.unwrap_or_default()).byte_ranges()
     }
@@ -202,18 +202,18 @@ impl<'r> Picture<'r> {
     /// # Errors
     /// As for [`Selection::read_into`].
     pub fn read_into<T: Scalar>(&self, buffer: &mut [T], layout: Layout) -> Result<()> {
-        let lane = |(nth, channel)| Lane {
-            channel,
+        let target_channel = |(nth, channel)| TargetChannel {
+            stored: channel,
             missing: Sample::F32(f32::from(nth == 3)),
             outside: Sample::default(),
         };
         let is_stored = !self.header().is_deep() && self.kind() != PictureKind::LuminanceChroma;
-        let lanes = match is_stored {
-            true => (0..4).zip(self.choice.channels).map(lane).collect(),
-            false => (0..4).map(Lane::of).collect(),
+        let target_channels = match is_stored {
+            true => (0..4).zip(self.choice.channels).map(target_channel).collect(),
+            false => (0..4).map(TargetChannel::of).collect(),
         };
         let (bytes, (_, rect)) = (bytemuck::cast_slice_mut(buffer), self.selection.resolve()?);
-        let buffer = CallerBuffer::new(bytes, T::TYPE, layout, lanes, rect)?;
+        let buffer = CallerBuffer::new(bytes, T::TYPE, layout, target_channels, rect)?;
         self.selection.fill_buffers(&mut [buffer], |selection, targets| match is_stored {
             true => selection.read_targets(targets),
             false => self.derive_into(selection, targets),
@@ -236,10 +236,10 @@ impl<'r> Picture<'r> {
     fn derive_into(&self, selection: &Selection, targets: &mut [Target]) -> Result<()> {
         let _threads = selection.part.reader.enter_threads();
         let (level, rect) = selection.resolve()?;
-        let window = selection.part.listing.grid.levels[level].window;
+        let window = selection.part.chunks.grid.levels[level].window;
         targets.iter_mut().for_each(|target| target.fill_outside(window));
         let Some(inside) = window.intersection(rect) else { return Ok(()) };
-        for band in selection.clone().region(inside).bands()?.keeping() {
+        for band in selection.clone().region(inside).bands()?.without_releasing() {
             let (area, channels) = self.derive(&band, window)?;
             let infos = channels.each_ref().map(|channel| channel.info().clone());
             let plane = |at: usize| {

@@ -201,7 +201,7 @@ impl Picture<'_> {
     /// Reads some stored pixels as RGBA, from the top down.
     fn for_each_band(&self, rect: Rect, mut each: impl FnMut(Rect, &[[f32; 4]])) -> Result<()> {
         let mut buffer = Vec::<f32>::new();
-        for band in self.selection.clone().region(rect).bands()?.keeping().going(false) {
+        for band in self.selection.clone().region(rect).bands()?.without_releasing().top_down() {
             let rect = band.rect();
             band.check_allocation(rect.area() as u64 * 16)?;
             let samples = scratch(&mut buffer, rect.area() * 4)?;

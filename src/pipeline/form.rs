@@ -40,13 +40,12 @@ pub(super) fn blank_corner(header: &Header) -> Result<Part> {
 
 /// The band with the channels, the types and the attributes of `header`.
 pub(super) fn conform(band: &Part, header: &Header, overflows: &Overflows) -> Result<Part> {
-    band.restacked(|stack| {
+    band.with_data(|data| {
         let channel = |info: &ChannelInfo| {
-            stack.channel(info.name.as_bytes())?.convert_counting(info.sample_type, overflows)
+            data.channel(info.name.as_bytes())?.convert_counting(info.sample_type, overflows)
         };
-        let mut new = stack.map_levels(|_, _| header.channels().iter().map(channel).collect())?;
-        new.header =
-            header.with_deep(stack.header.is_deep())?.for_cut(stack.header.data_window())?;
+        let mut new = data.map_levels(|_, _| header.channels().iter().map(channel).collect())?;
+        new.header = header.with_deep(data.header.is_deep())?.for_cut(data.header.data_window())?;
         Ok(new)
     })
 }

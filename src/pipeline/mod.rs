@@ -233,7 +233,7 @@ impl<'r> Rewrite<'r> {
                  name a codec (--compression) to avoid or accept that",
                 channel.name
             );
-            warnings.add(WarningKind::Lossy, message).map_err(Error::blame_caller)?;
+            warnings.add(WarningKind::Lossy, message).map_err(Error::into_argument_error)?;
         }
         Ok(())
     }

@@ -92,8 +92,8 @@ impl<'r> Plan<'r> {
             let renamed = header.clone();
             let step = move |band: Part, _: &Overflows| {
                 let header = renamed.for_cut(band.header().data_window())?;
-                band.restacked(|stack| {
-                    Ok(stack.regrouped(Regrouped { header, sources: sources.clone() }))
+                band.with_data(|data| {
+                    Ok(data.regrouped(Regrouped { header, sources: sources.clone() }))
                 })
             };
             self.steps.push((Form { header: shown, kept: self.kept.take() }, Arc::new(step)));
@@ -115,7 +115,7 @@ impl<'r> Plan<'r> {
             self.selection(&wanted).region(window.grown_to(self.source.header.sampling_cell()));
         let mut bounds = vec![Rect::default(); channels.len()];
         let mut last = None;
-        for band in selection.bands()?.keeping() {
+        for band in selection.bands()?.without_releasing() {
             let rect = band.rect().intersection(window).unwrap_or_default();
             let found = if self.source.header.is_deep() && self.is_plain() {
                 let counts = band.read_sample_counts()?;
@@ -191,12 +191,12 @@ impl<'r> Plan<'r> {
             // The planned header tells the ids. But the levels are made before the types are narrowed,
             // so that a clamped sun still gives them all its light.
             let as_read =
-                |info: &ChannelInfo| Ok(part.stack().channel(info.name.as_bytes())?.info().clone());
+                |info: &ChannelInfo| Ok(part.data().channel(info.name.as_bytes())?.info().clone());
             let as_read = self.header.channels().iter().map(as_read).collect::<Result<Vec<_>>>()?;
             let mut part = conform(&part, &self.header.with_channels(as_read)?, overflows)?;
             let (Part::Flat(layer), Some(tiles)) = (&mut part, self.header.tiles()) else {
                 return Err(
-                    source.blame(error!(Argument, "levels cannot be generated for deep data"))
+                    source.error_here(error!(Argument, "levels cannot be generated for deep data"))
                 );
             };
             source.reader.options.common.threads.run(|| layer.generate_levels(tiles))?;
@@ -213,7 +213,7 @@ impl<'r> Plan<'r> {
             if self.header.is_deep() && self.header.tiles().is_some() {
                 bands = bands.meeting_every(self.header.chunk_size().1);
             }
-            for band in if release { bands } else { bands.keeping() } {
+            for band in if release { bands } else { bands.without_releasing() } {
                 let rect = band.rect().intersection(window).unwrap_or_default();
                 let pixels = self.read(&band, rect, &self.header, overflows, last.take())?;
                 writer.write_part(last.insert(pixels))?;
@@ -246,7 +246,7 @@ impl<'r> Plan<'r> {
     }
 
     fn copy_chunks(&self, writer: &mut Writer, release: bool) -> Result<()> {
-        let (source, grid) = (self.source, &self.source.listing.grid);
+        let (source, grid) = (self.source, &self.source.chunks.grid);
         let decreasing = self.header.line_order() == LineOrder::Decreasing;
         let in_file = |nth: usize| grid.nth_in_file(nth, decreasing);
         let mut held = 0;

@@ -9,7 +9,7 @@ use crate::codec::MAX_BATCH;
 use crate::format::chunk::LevelGrid;
 use crate::format::header::LineOrder;
 
-/// Only a deep chunk's frame says how large it is once decoded. Where asking costs a request for each,
+/// Only a deep chunk's leader says how large it is once decoded. Where asking costs a request for each,
 /// it is taken to be this many times its stored size, which few real files exceed.
 const DEEP_RATIO: u64 = 8;
 
@@ -35,7 +35,7 @@ impl<'r> Bands<'r> {
     pub(super) fn new(whole: &Selection<'r>) -> Result<Self> {
         let ((level, rect), part) = (whole.resolve()?, whole.part);
         part.table()?;
-        let grid = &part.listing.grid.levels[level];
+        let grid = &part.chunks.grid.levels[level];
         Ok(Self {
             whole: whole.clone(),
             grid,
@@ -50,12 +50,17 @@ impl<'r> Bands<'r> {
     }
 
     /// The same bands, without letting a stream forget them.
-    pub(crate) fn keeping(self) -> Self {
+    pub(crate) fn without_releasing(self) -> Self {
         Self { release: false, ..self }
     }
 
     pub(crate) fn going(self, upwards: bool) -> Self {
         Self { upwards, ..self }
+    }
+
+    /// The same bands from the top down, whatever the order of the file.
+    pub(crate) fn top_down(self) -> Self {
+        Self { upwards: false, ..self }
     }
 
     /// Bands that meet at multiples of `step` rows from the top of the selection.
@@ -100,7 +105,7 @@ impl<'r> Iterator for Bands<'r> {
         let whole = self.rect(before.clone());
         if self.release {
             let (rows, later) =
-                (self.grid.touching(whole).1, self.grid.indices().end..part.listing.grid.count);
+                (self.grid.touching(whole).1, self.grid.indices().end..part.chunks.grid.count);
             part.release_all_but(
                 (self.grid.index(0, rows.start)..self.grid.index(0, rows.end)).chain(later),
             );

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use super::StoredPart;
 use super::fetch::Pieces;
-use super::flat::{Plan, is_raw};
+use super::flat::{DecodePlan, is_raw};
 use crate::base::error::{Result, ensure};
 use crate::base::geometry::Rect;
 use crate::base::limits::within;
@@ -21,13 +21,13 @@ use crate::pixels::sample::SampleType;
 use crate::transfer::worker::{Codecs, Worker};
 
 /// Where the samples of a block of whole chunks lie.
-pub(crate) struct Counts {
+pub(crate) struct SampleCounts {
     pub rect: Rect,
     /// The number of samples before each pixel, in row order, and then the total.
     pub offsets: Vec<usize>,
 }
 
-impl Counts {
+impl SampleCounts {
     pub fn total(&self) -> usize {
         self.offsets[self.offsets.len() - 1]
     }
@@ -40,13 +40,13 @@ pub(crate) fn counts(
     region: Rect,
     mut offsets: Vec<usize>,
     meter: &mut Meter,
-) -> Result<Counts> {
-    let plan = Plan::new(part, level, region)?;
+) -> Result<SampleCounts> {
+    let plan = DecodePlan::new(part, level, region)?;
     let (rect, limits) =
         (plan.grid.rect(plan.columns.clone(), plan.rows.clone()), &part.reader.options.limits);
     part.check_backing(rect)?;
     within((rect.area() as u64).saturating_mul(8), limits.memory, "bytes of sample counts")
-        .map_err(|error| part.blame(error))?;
+        .map_err(|error| part.error_here(error))?;
     let length = rect.area().saturating_add(1);
     if length <= offsets.capacity() {
         offsets.clear();
@@ -60,7 +60,7 @@ pub(crate) fn counts(
         |_, band| (band, rest.split_off_mut(..band.area()).expect("the bands add up to the whole")),
         |plan, worker, (band, counts), rows, failures| {
             for index in plan.indices(rows) {
-                let shape = Shape::flat(&totals, part.listing.grid.rect(index));
+                let shape = Shape::flat(&totals, part.chunks.grid.rect(index));
                 let (x, y) = band.offset_of(shape.rect);
                 let lines = counts[y * band.width() + x..].chunks_mut(band.width());
                 if let Err(error) = read_table(plan.part, index, &shape, worker, lines) {
@@ -74,7 +74,7 @@ pub(crate) fn counts(
         total = total.saturating_add(*offset);
         *offset = total;
     }
-    Ok(Counts { rect, offsets })
+    Ok(SampleCounts { rect, offsets })
 }
 
 fn decode(
@@ -148,11 +148,11 @@ fn read_table<'c>(
 pub(crate) fn samples(
     part: StoredPart,
     level: usize,
-    counts: &Counts,
+    counts: &SampleCounts,
     mut planes: Vec<Option<&mut [u8]>>,
     meter: &mut Meter,
 ) -> Result<()> {
-    let (mut plan, channels) = (Plan::new(part, level, counts.rect)?, part.header.channels());
+    let (mut plan, channels) = (DecodePlan::new(part, level, counts.rect)?, part.header.channels());
     plan.bytes = counts.total().saturating_mul(part.header.pixel_size());
     let line = |rect: Rect, nth: usize| {
         let (x, y) = counts.rect.offset_of(rect);
@@ -170,7 +170,7 @@ pub(crate) fn samples(
         },
         |plan, worker, (first, mut planes), rows, failures| {
             for index in plan.indices(rows) {
-                let rect = part.listing.grid.rect(index);
+                let rect = part.chunks.grid.rect(index);
                 worker.deep_lines.clear();
                 let lines = (0..rect.height()).map(|nth| line(rect, nth));
                 worker

@@ -99,8 +99,9 @@ impl Selection<'_> {
         sample_type: SampleType,
         layout: Layout,
     ) -> Result<CallerBuffer<'b>> {
-        let lanes = self.lanes()?.into_iter().map(|(_, lane)| lane).collect();
-        CallerBuffer::new(bytes, sample_type, layout, lanes, self.resolve()?.1)
+        let target_channels =
+            self.target_channels()?.into_iter().map(|(_, target_channel)| target_channel).collect();
+        CallerBuffer::new(bytes, sample_type, layout, target_channels, self.resolve()?.1)
     }
 
     /// Has `read` fill buffers that cover this selection. It is given a selection, and targets that
@@ -124,7 +125,7 @@ impl Selection<'_> {
         let _threads = reader.enter_threads();
         reader.scratch.stand_ins().lend(|memory| {
             memory.resize_with(memory.len().max(others.len()), Vec::new);
-            for band in self.bands()?.keeping().going(false) {
+            for band in self.bands()?.without_releasing().top_down() {
                 let rect = band.rect();
                 let stand_ins = others.iter().zip(&mut *memory).map(|(buffer, words)| {
                     Ok(buffer.stand_in(rect, scratch(words, buffer.words_for_stand_in(rect))?))

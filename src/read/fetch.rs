@@ -11,7 +11,7 @@ use crate::base::geometry::Rect;
 use crate::base::limits::within;
 use crate::base::memory::{reserve, zeroed};
 use crate::codec::Shape;
-use crate::format::chunk::{Chunk, Framing, Sizes};
+use crate::format::chunk::{Chunk, LeaderFormat, Sizes};
 use crate::format::header::Compression;
 use crate::io::WORTH_A_SYSTEM_CALL;
 
@@ -77,7 +77,8 @@ impl<'a> Pieces<'a> {
         let in_memory = part.reader.input.as_slice().is_some();
         let together = self.add_neighbours(if sparse || in_memory { &[] } else { indices });
         let payloads = indices.iter().map(|&index| {
-            let (position, frame_length) = (part.position(index)?, part.listing.framing.length());
+            let (position, leader_length) =
+                (part.position(index)?, part.chunks.leader_format.length());
             let at_hand = |length: usize| {
                 let before = together.partition_point(|&(start, _)| start <= position);
                 let (start, piece) = together[..before].last()?;
@@ -85,13 +86,13 @@ impl<'a> Pieces<'a> {
                 (offset.checked_add(length)? <= piece.len())
                     .then(|| piece.start + offset..piece.start + offset + length)
             };
-            let frame =
-                at_hand(frame_length).map_or_else(|| self.add(position, frame_length), Ok)?;
-            let length = part.sizes(index, &self.bytes()[frame])?.data as usize;
-            if let Some(chunk) = at_hand(frame_length + length) {
-                return Ok(chunk.start + frame_length..chunk.end);
+            let leader =
+                at_hand(leader_length).map_or_else(|| self.add(position, leader_length), Ok)?;
+            let length = part.sizes(index, &self.bytes()[leader])?.data as usize;
+            if let Some(chunk) = at_hand(leader_length + length) {
+                return Ok(chunk.start + leader_length..chunk.end);
             }
-            let start = position + frame_length as u64;
+            let start = position + leader_length as u64;
             match sparse {
                 true => {
                     self.add_spans(start, length, &mut wanted_spans(&part.shape(index), wanted))
@@ -152,17 +153,17 @@ fn check_expansion(compression: Compression, stored: u64, raw: u64, what: &str) 
 
 impl<'r> StoredPart<'r> {
     pub fn shape(self, index: usize) -> Shape<'r> {
-        Shape::flat(self.header.channels(), self.listing.grid.rect(index))
+        Shape::flat(self.header.channels(), self.chunks.grid.rect(index))
     }
 
     /// The uncompressed bytes of a flat chunk, or of the count table of a deep one.
     pub fn raw_size(self, index: usize) -> u64 {
-        self.raw_size_of(self.listing.grid.rect(index))
+        self.raw_size_of(self.chunks.grid.rect(index))
     }
 
     /// The most bytes that a flat chunk may store. A short last one may be as large as a whole one.
     pub fn most_stored(self, index: usize) -> u64 {
-        let (grid, rect) = (&self.listing.grid, self.listing.grid.rect(index));
+        let (grid, rect) = (&self.chunks.grid, self.chunks.grid.rect(index));
         let height = if grid.tiled { rect.height() } else { self.header.chunk_size().1 };
         self.raw_size_of(Rect::new(rect.x(), rect.y(), rect.width(), height))
     }
@@ -178,11 +179,11 @@ impl<'r> StoredPart<'r> {
     /// Recovery could make zeros of all of them, so it also holds the part to the limit on memory.
     pub fn check_listed(self) -> Result<()> {
         self.table()?;
-        let levels = self.listing.grid.levels.iter().filter(|_| self.reader.options.recover);
+        let levels = self.chunks.grid.levels.iter().filter(|_| self.reader.options.recover);
         let raw =
             levels.fold(0, |sum: u64, level| sum.saturating_add(self.raw_size_of(level.window)));
         within(raw, self.reader.options.limits.memory, "bytes to recover")
-            .map_err(|error| self.blame(error))
+            .map_err(|error| self.error_here(error))
     }
 
     /// Fails unless the file is long enough to hold a rectangle, however well that compresses.
@@ -194,26 +195,26 @@ impl<'r> StoredPart<'r> {
             return Ok(());
         }
         let least = raw / compression.max_ratio();
-        let length = reader.input.length_up_to(least).map_err(|error| self.blame(error))?;
+        let length = reader.input.length_up_to(least).map_err(|error| self.error_here(error))?;
         if length < least {
             let error = error!(
                 Invalid,
                 "its pixels take at least {least} bytes as {compression} chunks, but the file ends after {length}"
             );
-            return Err(self.blame(reader.advise_recovery(error)));
+            return Err(self.error_here(reader.advise_recovery(error)));
         }
         Ok(())
     }
 
     pub fn position(self, index: usize) -> Result<u64> {
-        let position = self.table()?.offsets[self.listing.first + index];
+        let position = self.table()?.offsets[self.chunks.first + index];
         ensure!(position != 0, Invalid, "it is missing: the file ends early or was never finished");
         Ok(position)
     }
 
-    /// The sizes in the frame at the start of `bytes`, once they are known to be possible.
+    /// The sizes in the leader at the start of `bytes`, once they are known to be possible.
     pub fn sizes(self, index: usize, bytes: &[u8]) -> Result<Sizes> {
-        let sizes = self.listing.frame(index, bytes)?.sizes;
+        let sizes = self.chunks.leader(index, bytes)?.sizes;
         let (compression, raw) = (self.header.compression(), self.raw_size(index));
         within(
             raw.saturating_add(sizes.raw),
@@ -231,7 +232,7 @@ impl<'r> StoredPart<'r> {
         } else if sizes != Sizes::default() {
             // The reference pads the uncompressed tables of tiles at the edge.
             let padded =
-                compression == Compression::None && self.listing.grid.tiled && sizes.table > raw;
+                compression == Compression::None && self.chunks.grid.tiled && sizes.table > raw;
             check_expansion(
                 compression,
                 sizes.table,
@@ -246,18 +247,18 @@ impl<'r> StoredPart<'r> {
     /// Where a chunk's payload starts, and its sizes. The file holds all of it.
     pub fn locate(self, index: usize) -> Result<(u64, Sizes)> {
         let (position, input) = (self.position(index)?, &*self.reader.input);
-        let frame = &mut [0; Framing::LONGEST][..self.listing.framing.length()];
-        input.require(position, frame.len() as u64)?;
-        self.read_at(position, frame)?;
-        let (start, sizes) = (position + frame.len() as u64, self.sizes(index, frame)?);
+        let leader = &mut [0; LeaderFormat::LONGEST][..self.chunks.leader_format.length()];
+        input.require(position, leader.len() as u64)?;
+        self.read_at(position, leader)?;
+        let (start, sizes) = (position + leader.len() as u64, self.sizes(index, leader)?);
         input.require(start, sizes.stored()).map(|()| (start, sizes))
     }
 
     /// If the file is in memory and these chunks each hold `size` bytes at equal distances: where
     /// the first payload starts, and that distance.
     pub fn even_spacing(self, indices: Range<usize>, size: usize) -> Option<(usize, usize)> {
-        let (file, frame) = (self.reader.input.as_slice()?, self.listing.framing.length());
-        let offsets = &self.table().ok()?.offsets[self.listing.first..][indices.clone()];
+        let (file, leader) = (self.reader.input.as_slice()?, self.chunks.leader_format.length());
+        let offsets = &self.table().ok()?.offsets[self.chunks.first..][indices.clone()];
         let first = usize::try_from(offsets[0]).ok()?;
         let stride = offsets
             .get(1)
@@ -267,13 +268,13 @@ impl<'r> StoredPart<'r> {
                 .checked_mul(nth)?
                 .checked_add(first)
                 .filter(|&start| start as u64 == offset)?;
-            let chunk = file.get(start..)?.get(..frame.checked_add(size)?)?;
-            self.listing
-                .frame(index, chunk)
+            let chunk = file.get(start..)?.get(..leader.checked_add(size)?)?;
+            self.chunks
+                .leader(index, chunk)
                 .ok()
-                .filter(|frame| frame.sizes.data == size as u64)?;
+                .filter(|leader| leader.sizes.data == size as u64)?;
         }
-        Some((first + frame, stride))
+        Some((first + leader, stride))
     }
 
     pub fn read_chunk(self, index: usize) -> Result<Chunk> {
@@ -282,7 +283,7 @@ impl<'r> StoredPart<'r> {
             self.read_at(start, &mut bytes)?;
             Ok(Chunk { index, sizes, bytes, origin: Some(self.header.clone()) })
         });
-        read.map_err(|error| self.explain(index, error))
+        read.map_err(|error| self.error_in_chunk(index, error))
     }
 
     /// Lets a stream forget all but these chunks of this part, and the later parts.
@@ -290,8 +291,7 @@ impl<'r> StoredPart<'r> {
         if let (true, Ok(table)) =
             (self.reader.input.is_stream() && !self.reader.options.keep_stream, self.table())
         {
-            let (own, later) =
-                table.offsets[self.listing.first..].split_at(self.listing.grid.count);
+            let (own, later) = table.offsets[self.chunks.first..].split_at(self.chunks.grid.count);
             let needed = chunks.map(|index| own[index]).chain(later.iter().copied());
             self.reader
                 .input

@@ -9,7 +9,7 @@ use super::fetch::{MAX_RUN, Pieces};
 use crate::base::error::{Error, Result};
 use crate::base::geometry::Rect;
 use crate::base::memory::recycle;
-use crate::base::parallel::{self, TASK_BYTES, Width};
+use crate::base::parallel::{self, Concurrency, TASK_BYTES};
 use crate::base::progress::Meter;
 use crate::codec::{Codec, MAX_BATCH, Packed, RowsMut, raw};
 use crate::format::chunk::LevelGrid;
@@ -21,7 +21,7 @@ pub(super) type Failures = Vec<(usize, Error)>;
 
 /// The chunks of one level that a region touches, cut into tasks of whole rows of chunks.
 #[derive(Clone)]
-pub(super) struct Plan<'r> {
+pub(super) struct DecodePlan<'r> {
     pub part: StoredPart<'r>,
     pub grid: &'r LevelGrid,
     pub columns: Range<usize>,
@@ -34,15 +34,15 @@ pub(super) struct Plan<'r> {
     pub bytes: usize,
 }
 
-impl<'r> Plan<'r> {
+impl<'r> DecodePlan<'r> {
     pub fn new(part: StoredPart<'r>, level: usize, region: Rect) -> Result<Self> {
-        let grid = &part.listing.grid.levels[level];
+        let grid = &part.chunks.grid.levels[level];
         let (columns, rows) = grid.touching(region);
         let shape = part.shape(grid.first);
         let batch = part.reader.scratch.workers().lend(|worker| {
             worker.codecs.get(part.header.compression()).map(|codec| codec.batch_size(&shape))
         });
-        let batch = batch.map_err(|error| part.blame(error))?.clamp(1, MAX_BATCH);
+        let batch = batch.map_err(|error| part.error_here(error))?.clamp(1, MAX_BATCH);
         part.table()?;
         let chunk_bytes = shape.raw_size().max(1);
         let bytes = chunk_bytes.saturating_mul(columns.len() * rows.len());
@@ -54,19 +54,21 @@ impl<'r> Plan<'r> {
     }
 
     /// Runs `work` on each task's rows of chunks, with the memory that `split` sets aside for the
-    /// pixels of those rows. Failures are then forgiven or reported in the order of the chunks.
+    /// pixels of those rows. Failures are then recovered from or reported in the order of the chunks.
     pub fn run<T>(
         &self,
         meter: &mut Meter,
         mut split: impl FnMut(&mut Worker, Rect) -> T + Send,
-        work: impl Fn(&Plan, &mut Worker, T, Range<usize>, &mut Failures) + Sync,
+        work: impl Fn(&DecodePlan, &mut Worker, T, Range<usize>, &mut Failures) + Sync,
     ) -> Result<()> {
         let chunks_of = |row| self.indices(row..row + 1);
         self.part.in_batches(
             self.part.reader.batch_for_decoding(),
             self.rows.clone(),
             chunks_of,
-            |part, rows| Plan { part, rows, ..self.clone() }.run_batch(meter, &mut split, &work),
+            |part, rows| {
+                DecodePlan { part, rows, ..self.clone() }.run_batch(meter, &mut split, &work)
+            },
         )
     }
 
@@ -74,7 +76,7 @@ impl<'r> Plan<'r> {
         &self,
         meter: &mut Meter,
         mut split: impl FnMut(&mut Worker, Rect) -> T + Send,
-        work: impl Fn(&Plan, &mut Worker, T, Range<usize>, &mut Failures) + Sync,
+        work: impl Fn(&DecodePlan, &mut Worker, T, Range<usize>, &mut Failures) + Sync,
     ) -> Result<()> {
         let reader = self.part.reader;
         let _threads = reader.enter_threads();
@@ -84,10 +86,10 @@ impl<'r> Plan<'r> {
         let chunks = chunks.min(budget / threads / self.chunk_bytes).max(1);
         let step = chunks.div_ceil(self.columns.len().max(1));
         let (task_bytes, mut left) = (chunks.saturating_mul(self.chunk_bytes), self.rows.clone());
-        let workers = Width::within(budget, task_bytes, threads).workers;
+        let workers = Concurrency::within(budget, task_bytes, threads).workers;
         parallel::pipeline(
             reader.scratch.workers(),
-            Width { workers, window: usize::MAX },
+            Concurrency { workers, window: usize::MAX },
             |worker| {
                 // The last tasks shrink, so that the workers finish together.
                 let count =
@@ -105,7 +107,7 @@ impl<'r> Plan<'r> {
             |(failures, pixels)| {
                 failures
                     .into_iter()
-                    .try_for_each(|(index, error)| self.part.forgive(index, error))?;
+                    .try_for_each(|(index, error)| self.part.recover_or_fail(index, error))?;
                 meter.advance(pixels)
             },
         )
@@ -120,11 +122,13 @@ pub(crate) fn decode(
     targets: &mut [Target],
     meter: &mut Meter,
 ) -> Result<()> {
-    let plan = Plan::new(part, level, region)?;
+    let plan = DecodePlan::new(part, level, region)?;
     let mut uses: SmallVec<[u8; 64]> = smallvec::smallvec![0; part.header.channels().len()];
     for target in targets.iter_mut() {
         target.fill_outside(plan.grid.window);
-        for index in target.lanes.iter().filter_map(|lane| lane.channel) {
+        for index in
+            target.target_channels.iter().filter_map(|target_channel| target_channel.stored)
+        {
             uses[index] = uses[index].saturating_add(1);
         }
     }
@@ -136,21 +140,22 @@ pub(crate) fn decode(
             band
         },
         |plan, worker, mut band, rows, failures| {
-            Task { plan, uses: &uses, targets: &mut band, failures }.decode_rows(worker, rows);
+            DecodeTask { plan, uses: &uses, targets: &mut band, failures }
+                .decode_rows(worker, rows);
             worker.targets = recycle(band);
         },
     )
 }
 
-struct Task<'a, 't> {
-    plan: &'a Plan<'a>,
-    /// How many lanes take each channel.
+struct DecodeTask<'a, 't> {
+    plan: &'a DecodePlan<'a>,
+    /// How many target channels take each channel.
     uses: &'a [u8],
     targets: &'a mut [Target<'t>],
     failures: &'a mut Failures,
 }
 
-impl Task<'_, '_> {
+impl DecodeTask<'_, '_> {
     fn decode_rows(&mut self, worker: &mut Worker, rows: Range<usize>) {
         let plan = self.plan;
         let length =
@@ -193,7 +198,7 @@ impl Task<'_, '_> {
                     )
                 });
                 if let Err(error) = decoded {
-                    let rect = part.listing.grid.rect(index);
+                    let rect = part.chunks.grid.rect(index);
                     if part.reader.options.recover {
                         self.targets.iter_mut().for_each(|target| target.clear(rect));
                     }

@@ -23,7 +23,7 @@ use crate::base::error::{Error, ErrorKind, Result, ensure, error, listing};
 use crate::base::parallel::{Entered, lock};
 use crate::base::text::Text;
 use crate::base::warning::{Warning, WarningKind, Warnings};
-use crate::format::chunk::{Chunk, Directory, Listing, Table};
+use crate::format::chunk::{Chunk, Directory, PartChunks, Table};
 use crate::format::header::{Header, meaning, parse, part_at};
 use crate::io::{Cursor, Fetched, Input, Source};
 use crate::transfer::options::{ReadOptions, Scratch};
@@ -131,10 +131,10 @@ impl<'a> Reader<'a> {
     /// Reads a chunk without decoding it. Indices run up to [`Header::chunk_count`].
     ///
     /// # Errors
-    /// If there is no such chunk, or it is missing or its frame is broken.
+    /// If there is no such chunk, or it is missing or declares a wrong place or size.
     pub fn read_chunk(&self, part: usize, index: usize) -> Result<Chunk> {
         let part = self.stored_part(part)?;
-        let count = part.listing.grid.count;
+        let count = part.chunks.grid.count;
         ensure!(index < count, Argument, "there is no chunk {index}: the part has {count}");
         part.with_chunks([index].into_iter(), |part| part.read_chunk(index))
     }
@@ -143,18 +143,18 @@ impl<'a> Reader<'a> {
     /// [costly](crate::ReadAt::is_costly) source, it fetches all of them to find out.
     ///
     /// # Errors
-    /// If there is no such part, or a chunk is missing or its frame is broken.
+    /// If there is no such part, or a chunk is missing or declares a wrong place or size.
     pub fn part_size(&self, part: usize) -> Result<PartSize> {
         let part = self.stored_part(part)?;
         let mut size = PartSize::default();
         part.in_batches(
             self.batch_for_decoding(),
-            0..part.listing.grid.count,
+            0..part.chunks.grid.count,
             std::iter::once,
             |part, indices| {
                 for index in indices {
                     let (_, sizes) =
-                        part.locate(index).map_err(|error| part.explain(index, error))?;
+                        part.locate(index).map_err(|error| part.error_in_chunk(index, error))?;
                     size.stored = size.stored.saturating_add(sizes.stored());
                     size.raw = size.raw.saturating_add(part.raw_size(index) + sizes.raw);
                 }
@@ -175,8 +175,8 @@ impl<'a> Reader<'a> {
     }
 
     pub(crate) fn stored_part(&self, index: usize) -> Result<StoredPart<'_>> {
-        let (header, listing) = part_at(self.headers.iter().zip(&self.directory.parts), index)?;
-        Ok(StoredPart { reader: self, index, header, listing, fetched: None })
+        let (header, chunks) = part_at(self.headers.iter().zip(&self.directory.parts), index)?;
+        Ok(StoredPart { reader: self, index, header, chunks, fetched: None })
     }
 
     fn table(&self) -> Result<&Table> {
@@ -211,7 +211,7 @@ pub(crate) struct StoredPart<'r> {
     pub reader: &'r Reader<'r>,
     pub index: usize,
     pub header: &'r Header,
-    pub listing: &'r Listing,
+    pub chunks: &'r PartChunks,
     /// Bytes that need not be asked of the source.
     pub fetched: Option<&'r Fetched>,
 }
@@ -222,7 +222,7 @@ impl<'r> StoredPart<'r> {
     }
 
     /// Puts the file and the part in front of a message.
-    pub fn blame(self, error: Error) -> Error {
+    pub fn error_here(self, error: Error) -> Error {
         error.at(self.header.label(self.index)).in_file(&self.reader.path)
     }
 
@@ -230,26 +230,26 @@ impl<'r> StoredPart<'r> {
     pub fn expect_deep(self, deep: bool) -> Result<()> {
         match (self.header.is_deep(), deep) {
             (true, false) => {
-                Err(self.blame(error!(Argument, "it holds deep data, not flat pixels")))
+                Err(self.error_here(error!(Argument, "it holds deep data, not flat pixels")))
             }
             (false, true) => {
-                Err(self.blame(error!(Argument, "it holds flat pixels, not deep data")))
+                Err(self.error_here(error!(Argument, "it holds flat pixels, not deep data")))
             }
             _ => Ok(()),
         }
     }
 
-    fn explain(self, chunk: usize, error: Error) -> Error {
+    fn error_in_chunk(self, chunk: usize, error: Error) -> Error {
         let error = error.at(format_args!("{}, chunk {chunk}", self.header.label(self.index)));
         self.reader.advise_recovery(error).in_file(&self.reader.path)
     }
 
     /// Turns the failure of a chunk into a warning if recovery is on and the file is at fault.
-    fn forgive(self, chunk: usize, error: Error) -> Result<()> {
+    fn recover_or_fail(self, chunk: usize, error: Error) -> Result<()> {
         if !(self.reader.options.recover && error.kind() == ErrorKind::Invalid) {
-            return Err(self.explain(chunk, error));
+            return Err(self.error_in_chunk(chunk, error));
         }
-        let grid = &self.listing.grid;
+        let grid = &self.chunks.grid;
         let kind = WarningKind::Missing {
             part: self.index,
             level: grid.level_of(chunk).level,

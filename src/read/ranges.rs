@@ -10,7 +10,7 @@ use std::ops::Range;
 use super::{Reader, Selection, StoredPart};
 use crate::base::error::{ErrorKind, Result, ensure, error};
 use crate::base::memory::zeroed;
-use crate::base::parallel::{self, Pool, Width};
+use crate::base::parallel::{self, Concurrency, Pool};
 use crate::io::{Fetched, WORTH_A_REQUEST};
 
 /// A batch of `bytes_in_flight` is cut into about this many requests, which run at the same time.
@@ -60,7 +60,7 @@ impl<'r> Selection<'r> {
         part.table()?;
         // The sample that covers a pixel may lie in an earlier chunk.
         let rect = rect.grown_to(part.header.sampling_cell());
-        Ok(part.reader.requests(part.extents(part.listing.grid.levels[level].touched_by(rect))))
+        Ok(part.reader.requests(part.extents(part.chunks.grid.levels[level].touched_by(rect))))
     }
 
     /// The same selection, decoded from these bytes. Those that they lack are asked of the source, or
@@ -129,7 +129,7 @@ impl Reader<'_> {
         let workers = parallel::workers(if self.input.is_costly() { requests.len() } else { 1 });
         parallel::pipeline(
             &Pool::<()>::default(),
-            Width { workers, window: usize::MAX },
+            Concurrency { workers, window: usize::MAX },
             |()| requests.next(),
             |(), Range { start, end }| {
                 let mut bytes: Vec<u8> = zeroed((end - start) as usize)?;
@@ -147,11 +147,11 @@ impl Reader<'_> {
 }
 
 impl<'r> StoredPart<'r> {
-    /// Where a chunk lies with its frame, as far as the table tells. Of a missing chunk it tells
+    /// Where a chunk lies with its leader, as far as the table tells. Of a missing chunk it tells
     /// nothing, nor of the last one in a stream.
     pub fn extent(self, index: usize) -> Option<Range<u64>> {
         let table = self.table().ok()?;
-        let start = Some(table.offsets[self.listing.first + index]).filter(|&start| start != 0)?;
+        let start = Some(table.offsets[self.chunks.first + index]).filter(|&start| start != 0)?;
         let longest = match self.header.is_deep() {
             // Nothing else bounds a deep chunk, so each entry of many could ask for the whole file.
             true if table.is_repeated(start) => 0,
@@ -159,8 +159,8 @@ impl<'r> StoredPart<'r> {
             false => self.most_stored(index),
         };
         // A file may have gaps.
-        let after_frame = start.saturating_add(self.listing.framing.length() as u64);
-        let end = table.end_of(start)?.min(after_frame.saturating_add(longest));
+        let after_leader = start.saturating_add(self.chunks.leader_format.length() as u64);
+        let end = table.end_of(start)?.min(after_leader.saturating_add(longest));
         (start < end).then_some(start..end)
     }
 

@@ -14,7 +14,7 @@ use crate::codec::Shape;
 use crate::format::header::Header;
 use crate::pixels::layout::Layout;
 use crate::pixels::sample::{Sample, Scalar};
-use crate::transfer::target::{Lane, Target};
+use crate::transfer::target::{Target, TargetChannel};
 use crate::transfer::worker::Staging;
 
 /// A level, a region and channels of one part of an open file. Only the chunks that touch the
@@ -172,7 +172,7 @@ impl<'r> Selection<'r> {
             .part
             .header
             .find_level(self.choices.level)
-            .map_err(|error| self.part.blame(error))?;
+            .map_err(|error| self.part.error_here(error))?;
         let rect = self.choices.region.unwrap_or(window);
         let fits = rect.xs().end.max(rect.ys().end) <= i32::MAX.into();
         ensure!(fits, Argument, "the region {rect} reaches beyond {}", i32::MAX);
@@ -180,21 +180,21 @@ impl<'r> Selection<'r> {
     }
 
     /// The selected channels, in the caller's order.
-    pub(crate) fn lanes(&self) -> Result<Vec<(Text, Lane)>> {
+    pub(crate) fn target_channels(&self) -> Result<Vec<(Text, TargetChannel)>> {
         let header = self.part.header;
-        let lane = |name: &Text| {
+        let target_channel = |name: &Text| {
             let own = self.choices.channel_fills.iter().rev().find(|(known, _)| known == name);
             let fill = own.map(|&(_, value)| value).or(self.choices.fill);
             let channel = match header.channel_index(name.as_bytes()) {
-                Err(error) if fill.is_none() => return Err(self.part.blame(error)),
+                Err(error) if fill.is_none() => return Err(self.part.error_here(error)),
                 found => found.ok(),
             };
             let fill = fill.unwrap_or_default();
-            Ok((name.clone(), Lane { channel, missing: fill, outside: fill }))
+            Ok((name.clone(), TargetChannel { stored: channel, missing: fill, outside: fill }))
         };
         match &self.choices.names {
-            Some(names) => names.iter().map(lane).collect(),
-            None => header.channels().iter().map(|channel| lane(&channel.name)).collect(),
+            Some(names) => names.iter().map(target_channel).collect(),
+            None => header.channels().iter().map(|channel| target_channel(&channel.name)).collect(),
         }
     }
 
@@ -211,7 +211,7 @@ impl<'r> Selection<'r> {
 
     pub(crate) fn check_memory(&self, bytes: u64) -> Result<()> {
         within(bytes, self.part.reader.options.limits.memory, "bytes of pixels")
-            .map_err(|error| self.part.blame(error))
+            .map_err(|error| self.part.error_here(error))
     }
 
     /// Fails unless the file could hold the selected pixels, and `bytes` may be allocated for them.
@@ -219,7 +219,7 @@ impl<'r> Selection<'r> {
         let (level, rect) = self.resolve()?;
         self.check_memory(bytes)?;
         self.part.check_backing(
-            self.part.listing.grid.levels[level].window.intersection(rect).unwrap_or_default(),
+            self.part.chunks.grid.levels[level].window.intersection(rect).unwrap_or_default(),
         )
     }
 
@@ -229,8 +229,10 @@ impl<'r> Selection<'r> {
         let (level, rect) = self.resolve()?;
         let channels = self.part.header.channels();
         let mut wanted = vec![false; channels.len()];
-        let lanes = targets.iter().flat_map(|target| target.lanes);
-        lanes.filter_map(|lane| lane.channel).for_each(|index| wanted[index] = true);
+        let target_channels = targets.iter().flat_map(|target| target.target_channels);
+        target_channels
+            .filter_map(|target_channel| target_channel.stored)
+            .for_each(|index| wanted[index] = true);
         if channels
             .iter()
             .zip(&wanted)
@@ -243,22 +245,23 @@ impl<'r> Selection<'r> {
         let window = self.part.header.data_window();
         targets.iter_mut().for_each(|target| target.fill_outside(window));
         let Some(inside) = window.intersection(rect) else { return Ok(()) };
-        let lanes: Vec<Lane> = (0..channels.len()).map(Lane::of).collect();
+        let target_channels: Vec<TargetChannel> =
+            (0..channels.len()).map(TargetChannel::of).collect();
         let mut staging = Staging::default();
         for band in self
             .clone()
             .region(inside.grown_to(self.part.header.sampling_cell()))
             .bands()?
-            .keeping()
+            .without_releasing()
         {
             let area = band.rect();
             let shape = Shape::flat(channels, area);
             band.check_allocation(shape.raw_size() as u64)?;
             staging.arrange(&shape, |index| wanted[index])?;
-            let planes = staging.planes_mut().zip(channels.iter().zip(&lanes));
+            let planes = staging.planes_mut().zip(channels.iter().zip(&target_channels));
             let mut planes: Vec<_> = planes
-                .filter_map(|(plane, (info, lane))| {
-                    Some(Target::plane(plane?.bytes, info, lane, area))
+                .filter_map(|(plane, (info, target_channel))| {
+                    Some(Target::plane(plane?.bytes, info, target_channel, area))
                 })
                 .collect();
             flat::decode(self.part, level, area, &mut planes, &mut band.meter())?;

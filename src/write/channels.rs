@@ -1,8 +1,8 @@
-//! The caller's buffers, as a feed for each channel of a part.
+//! The caller's buffers, as a source for each channel of a part.
 
 use std::fmt;
 
-use super::feed::Feed;
+use super::source::SourcePlane;
 use crate::base::error::{Result, ensure, error};
 use crate::base::geometry::Rect;
 use crate::base::text::Text;
@@ -41,27 +41,29 @@ impl fmt::Debug for ChannelData<'_> {
     }
 }
 
-/// A feed for each of the header's channels, from buffers that cover `rect`.
-pub(super) fn feeds<'a>(
+/// A source for each of the header's channels, from buffers that cover `rect`.
+pub(super) fn source_planes<'a>(
     header: &Header,
     rect: Rect,
     buffers: impl IntoIterator<Item = ChannelData<'a>>,
-) -> Result<Vec<Feed<'a>>> {
-    let mut feeds = vec![None; header.channels().len()];
+) -> Result<Vec<SourcePlane<'a>>> {
+    let mut sources = vec![None; header.channels().len()];
     for ChannelData { names, bytes, sample_type, layout } in buffers {
         let size = (rect.width(), rect.height(), names.len());
         let strides = layout.resolve(size, bytes.len() / sample_type.size())?;
         for (nth, name) in names.iter().enumerate() {
             let Some(place) = header.find_channel(name.as_bytes()) else { continue };
-            ensure!(feeds[place].is_none(), Argument, "channel {name:?} is named twice");
+            ensure!(sources[place].is_none(), Argument, "channel {name:?} is named twice");
             let nth = if strides.last_channel_first { names.len() - 1 - nth } else { nth };
             let start = nth.saturating_mul(strides.channel).saturating_mul(sample_type.size());
             let bytes = bytes.get(start..).unwrap_or_default();
-            feeds[place] = Some(Feed { bytes, sample_type, strides, rect, sampling: (1, 1) });
+            sources[place] =
+                Some(SourcePlane { bytes, sample_type, strides, rect, sampling: (1, 1) });
         }
     }
-    let feeds = feeds.into_iter().zip(header.channels()).map(|(feed, channel)| {
-        feed.ok_or_else(|| error!(Argument, "no samples were given for channel {:?}", channel.name))
+    let sources = sources.into_iter().zip(header.channels()).map(|(source, channel)| {
+        source
+            .ok_or_else(|| error!(Argument, "no samples were given for channel {:?}", channel.name))
     });
-    feeds.collect()
+    sources.collect()
 }

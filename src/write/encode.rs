@@ -1,25 +1,25 @@
-//! The one encode path: rows, through a codec, to framed chunks.
+//! The one encode path: rows, through a codec, to chunks with their leaders.
 
 use std::sync::Arc;
 
-use super::feed::{DeepFeed, Feed};
+use super::source::{DeepSource, SourcePlane};
 use crate::base::error::{Result, ensure};
 use crate::base::limits::within;
 use crate::base::memory::{recycle, reserve};
 use crate::base::text::Text;
 use crate::codec::{Codec, Rows, Settings, Shape, Spacing, raw};
-use crate::format::chunk::{Frame, Framing, Grid, Sizes};
+use crate::format::chunk::{Grid, Leader, LeaderFormat, Sizes};
 use crate::format::header::{ChannelInfo, Header, Role};
 use crate::pixels::sample::SampleType;
 use crate::pixels::sample::overflow::Overflows;
 use crate::transfer::worker::{Staging, Worker};
 
 /// What the workers need to know about a part.
-pub(crate) struct Format {
+pub(crate) struct PartFormat {
     pub header: Header,
     pub grid: Grid,
     number: u32,
-    framing: Framing,
+    leader_format: LeaderFormat,
     level: Option<f32>,
     exact: Vec<usize>,
     pub overflows: Arc<Overflows>,
@@ -28,26 +28,26 @@ pub(crate) struct Format {
 }
 
 /// Where the pixels of a chunk are.
-pub(super) enum Pixels<'a> {
-    /// In the caller's memory: a feed per channel.
-    Flat(&'a [Feed<'a>]),
-    Deep(&'a DeepFeed<'a>),
+pub(super) enum ChunkPixels<'a> {
+    /// In the caller's memory: a source per channel.
+    Flat(&'a [SourcePlane<'a>]),
+    Deep(&'a DeepSource<'a>),
     /// In a copy, because they came in pieces or too few at a time to keep the threads busy.
     Staged(Staging),
 }
 
-pub(super) struct Job<'a> {
+pub(super) struct ChunkJob<'a> {
     pub part: usize,
     pub index: usize,
-    pub pixels: Pixels<'a>,
+    pub pixels: ChunkPixels<'a>,
 }
 
-impl Format {
+impl PartFormat {
     pub fn new(header: Header, number: usize, multi_part: bool, clamp: bool) -> Self {
         Self {
             grid: Grid::new(&header),
             number: number as u32,
-            framing: Framing::new(&header, multi_part),
+            leader_format: LeaderFormat::new(&header, multi_part),
             level: header.compression_level(),
             exact: spared_channels(&header),
             overflows: Arc::new(Overflows::new(clamp || header.implies_clamping())),
@@ -79,34 +79,40 @@ impl Format {
     }
 
     /// About how many bytes a job reads.
-    pub(super) fn weight(&self, job: &Job) -> usize {
+    pub(super) fn weight(&self, job: &ChunkJob) -> usize {
         let shape = self.shape(job.index);
-        let Pixels::Deep(feed) = job.pixels else { return shape.raw_size() };
+        let ChunkPixels::Deep(source) = job.pixels else { return shape.raw_size() };
         let samples: usize =
-            feed.lines(shape.rect).map(|line| line[line.len() - 1] - line[0]).sum();
+            source.lines(shape.rect).map(|line| line[line.len() - 1] - line[0]).sum();
         samples * self.header.pixel_size() + 4 * shape.rect.area()
     }
 
-    pub fn write_frame(&self, index: usize, sizes: Sizes, out: &mut Vec<u8>) {
-        self.framing.write(&Frame { part: self.number, place: self.grid.place(index), sizes }, out);
+    pub fn write_leader(&self, index: usize, sizes: Sizes, out: &mut Vec<u8>) {
+        self.leader_format
+            .write(&Leader { part: self.number, place: self.grid.place(index), sizes }, out);
     }
 
-    /// Appends a chunk with its frame.
-    pub(super) fn encode(&self, worker: &mut Worker, job: &Job, out: &mut Vec<u8>) -> Result<()> {
-        // The sizes are known last, so the frame is written twice.
+    /// Appends a chunk with its leader.
+    pub(super) fn encode(
+        &self,
+        worker: &mut Worker,
+        job: &ChunkJob,
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
+        // The sizes are known last, so the leader is written twice.
         let start = out.len();
-        self.write_frame(job.index, Sizes::default(), out);
+        self.write_leader(job.index, Sizes::default(), out);
         let shape = self.shape(job.index);
         let sizes = match &job.pixels {
-            Pixels::Deep(feed) => self.encode_deep(worker, &shape, feed, out)?,
-            Pixels::Flat(feeds) => {
+            ChunkPixels::Deep(source) => self.encode_deep(worker, &shape, source, out)?,
+            ChunkPixels::Flat(sources) => {
                 let (channels, staging) = (shape.channels, &mut worker.staging);
-                let direct = |at: usize| feeds[at].is_direct(&channels[at]);
+                let direct = |at: usize| sources[at].is_direct(&channels[at]);
                 staging.arrange(&shape, |at| !direct(at))?;
-                self.stage(staging, &shape, feeds);
+                self.stage(staging, &shape, sources);
                 let rows = |at| {
                     if direct(at) {
-                        feeds[at].rows(&channels[at], shape.rect)
+                        sources[at].rows(&channels[at], shape.rect)
                     } else {
                         staging.plane(at)
                     }
@@ -119,7 +125,7 @@ impl Format {
                     out,
                 )?)
             }
-            Pixels::Staged(staging) => {
+            ChunkPixels::Staged(staging) => {
                 let codec = worker.codecs.get(self.header.compression())?;
                 Sizes::flat(self.compress(
                     codec,
@@ -131,7 +137,7 @@ impl Format {
             }
         };
         let end = out.len();
-        self.write_frame(job.index, sizes, out);
+        self.write_leader(job.index, sizes, out);
         out.copy_within(end.., start);
         out.truncate(end);
         Ok(())
@@ -141,20 +147,20 @@ impl Format {
         &self,
         worker: &mut Worker,
         shape: &Shape,
-        feed: &DeepFeed,
+        source: &DeepSource,
         out: &mut Vec<u8>,
     ) -> Result<Sizes> {
         let Worker { codecs, staging, deep_lines, rows, .. } = worker;
         let codec = codecs.get(self.header.compression())?;
         deep_lines.clear();
-        deep_lines.extend(feed.lines(shape.rect).map(|line| line[0]..line[line.len() - 1]));
+        deep_lines.extend(source.lines(shape.rect).map(|line| line[0]..line[line.len() - 1]));
         let samples = Shape { deep_lines: Some(deep_lines), ..*shape };
         within(samples.raw_size() as u64, i32::MAX as u64, "bytes of samples in a chunk")?;
 
         let totals = Shape::flat(&self.totals, shape.rect);
         staging.arrange(&totals, |_| true)?;
         for mut table in staging.planes_mut().flatten() {
-            for (nth, line) in feed.lines(shape.rect).enumerate() {
+            for (nth, line) in source.lines(shape.rect).enumerate() {
                 let running = table.row::<u32>(nth).iter_mut().zip(&line[1..]);
                 running.for_each(|(total, offset)| *total = (offset - line[0]) as u32);
             }
@@ -163,7 +169,7 @@ impl Format {
         let plane = |at: usize| {
             let sample_size = shape.channels[at].sample_type.size();
             Rows {
-                bytes: feed.planes[at],
+                bytes: source.planes[at],
                 spacing: Spacing::Deep { lines: deep_lines, sample_size },
             }
         };
@@ -185,7 +191,7 @@ impl Format {
         let mut rows: Vec<Rows> = recycle(std::mem::take(spare));
         rows.extend((0..shape.channels.len()).map(plane));
         // Room that is not used costs no pages, but growing would leave copies behind.
-        reserve(out, raw_size + Framing::LONGEST)?;
+        reserve(out, raw_size + LeaderFormat::LONGEST)?;
         let start = out.len();
         let coded = raw_size > 0 && codec.encode(shape, &rows, &settings, out)?;
         if !coded || out.len() - start >= raw_size {
@@ -196,11 +202,11 @@ impl Format {
         Ok(out.len() - start)
     }
 
-    /// Copies what the feeds have of a chunk into those planes for which there is room.
-    pub fn stage(&self, staging: &mut Staging, shape: &Shape, feeds: &[Feed]) {
-        for ((plane, feed), channel) in staging.planes_mut().zip(feeds).zip(shape.channels) {
+    /// Copies what the sources have of a chunk into those planes for which there is room.
+    pub fn stage(&self, staging: &mut Staging, shape: &Shape, sources: &[SourcePlane]) {
+        for ((plane, source), channel) in staging.planes_mut().zip(sources).zip(shape.channels) {
             if let Some(mut plane) = plane {
-                feed.copy_to(channel, shape.rect, &mut plane, &self.overflows);
+                source.copy_to(channel, shape.rect, &mut plane, &self.overflows);
             }
         }
     }

@@ -59,7 +59,7 @@ impl HeaderSpace {
 }
 
 /// Headers that could grow by `room` bytes. Aligned ones are a multiple of four bytes long. Offset tables
-/// and chunk frames are too, so the pixels can then be viewed where they lie.
+/// and chunk leaders are too, so the pixels can then be viewed where they lie.
 fn encode_with_room(headers: &[Header], room: usize, aligns: bool) -> Vec<u8> {
     let (bare, multiple) = (preamble(headers, None), if aligns { 4 } else { 1 });
     if room == 0 && bare.len().is_multiple_of(multiple) {
@@ -114,7 +114,7 @@ impl Writer<'_> {
                 let message =
                     format_args!("{name:?} is no colour now, but is compressed as colour");
                 let added = warnings.add_at(header.label(index), WarningKind::Lossy, message);
-                added.map_err(Error::blame_caller)?;
+                added.map_err(Error::into_argument_error)?;
             }
         }
         self.header_space.encode(&headers)?;

@@ -2,22 +2,22 @@
 
 mod channels;
 pub(crate) mod encode;
-pub(crate) mod feed;
 mod head;
-mod ledger;
 mod queue;
 mod shared;
+pub(crate) mod source;
 mod task;
+mod tracker;
 
 use std::fmt;
 use std::sync::Arc;
 
 pub use channels::ChannelData;
-use encode::{Format, Job};
+use encode::{ChunkJob, PartFormat};
 use head::HeaderSpace;
-use ledger::Ledger;
 pub use shared::SharedWriter;
 use task::Encoder;
+use tracker::ChunkTracker;
 
 use crate::base::error::{Result, ensure, error};
 use crate::base::geometry::Rect;
@@ -29,7 +29,7 @@ use crate::base::warning::{Warning, WarningKind, Warnings};
 use crate::format::chunk::Chunk;
 use crate::format::header::encode::prepare;
 use crate::format::header::{Header, LineOrder, meaning, part_at};
-use crate::io::{Output, Sink};
+use crate::io::{OpenSink, Sink};
 use crate::pixels::layout::Layout;
 use crate::pixels::sample::Scalar;
 use crate::transfer::options::WriteOptions;
@@ -63,16 +63,16 @@ const MOST_HEADER_ROOM: u64 = 256 << 20;
 /// ```
 #[must_use = "the file is not complete before `finish`"]
 pub struct Writer<'a> {
-    output: Output<'a>,
+    output: OpenSink<'a>,
     encoder: Arc<Encoder>,
     /// With any late edits, which the encoder's lack.
     headers: Vec<Header>,
     header_space: HeaderSpace,
-    ledgers: Vec<Ledger>,
+    trackers: Vec<ChunkTracker>,
     /// The indices of the part and the level that pixels go to.
     current: (usize, usize),
     /// Whole chunks that wait for enough company to be compressed in parallel, and their bytes.
-    queue: Vec<Job<'static>>,
+    queue: Vec<ChunkJob<'static>>,
     queued_bytes: usize,
     spare_staging: Vec<Staging>,
     budget: usize,
@@ -122,26 +122,26 @@ impl<'a> Writer<'a> {
             Warnings { list: Vec::new(), strict: common.strict, place: name.clone() };
         prepare(&mut headers, is_copied, &mut warnings).map_err(|error| error.in_file(&name))?;
         within(options.header_room as u64, MOST_HEADER_ROOM, "bytes of room for the headers")?;
-        let mut output = Output::open(sink)?;
+        let mut output = OpenSink::open(sink)?;
         let (header_space, bytes) = HeaderSpace::new(&headers, options, output.can_move_chunks());
         output.append(&bytes)?;
         let pixels = headers.iter().flat_map(Header::levels).map(|(_, window)| window.area());
         let multi_part = headers.len() > 1;
         let formats: Vec<_> = (0..)
             .zip(&headers)
-            .map(|(at, header)| Format::new(header.clone(), at, multi_part, options.clamp))
+            .map(|(at, header)| PartFormat::new(header.clone(), at, multi_part, options.clamp))
             .collect();
-        let ledgers: Vec<_> = formats.iter().map(Ledger::new).collect();
-        ledgers
+        let trackers: Vec<_> = formats.iter().map(ChunkTracker::new).collect();
+        trackers
             .iter()
-            .try_for_each(|ledger| output.append(bytemuck::cast_slice(&ledger.offsets)))?;
+            .try_for_each(|tracker| output.append(bytemuck::cast_slice(&tracker.offsets)))?;
         Ok(Self {
             output,
             encoder: Arc::new(Encoder::new(formats, common.scratch.clone().unwrap_or_default())),
             meter: Meter::new(&common.progress, pixels),
             headers,
             header_space,
-            ledgers,
+            trackers,
             current: (0, 0),
             queue: Vec::new(),
             queued_bytes: 0,
@@ -208,7 +208,7 @@ impl<'a> Writer<'a> {
         rect: Rect,
         buffers: impl IntoIterator<Item = ChannelData<'d>>,
     ) -> Result<()> {
-        self.write_feeds(rect, &channels::feeds(self.header(), rect, buffers)?)
+        self.write_planes(rect, &channels::source_planes(self.header(), rect, buffers)?)
     }
 
     /// Writes a chunk of the current part as it is. It must come from a part with the same
@@ -219,7 +219,7 @@ impl<'a> Writer<'a> {
     /// from; if the chunk comes out of turn or came before; or if the sink fails.
     pub fn write_chunk(&mut self, chunk: &Chunk) -> Result<()> {
         let (part, index) = (self.current.0, chunk.index);
-        let Format { header, grid, .. } = self.format();
+        let PartFormat { header, grid, .. } = self.format();
         ensure!(
             index < grid.count,
             Argument,
@@ -248,10 +248,10 @@ impl<'a> Writer<'a> {
         self.admit(level, rect).map(drop)?;
         self.guarded(|writer| {
             writer.write_queue()?;
-            let (format, mut frame) = (&writer.encoder.formats[part], Vec::new());
-            format.write_frame(index, chunk.sizes, &mut frame);
-            writer.ledgers[part].record(format, index, writer.output.length());
-            writer.output.append(&frame)?;
+            let (format, mut leader) = (&writer.encoder.formats[part], Vec::new());
+            format.write_leader(index, chunk.sizes, &mut leader);
+            writer.trackers[part].record(format, index, writer.output.length());
+            writer.output.append(&leader)?;
             writer.output.append(&chunk.bytes)?;
             writer.meter.advance(rect.area())
         })
@@ -276,21 +276,21 @@ impl<'a> Writer<'a> {
     /// fails. A file that was at the path is then left as it was.
     pub fn finish(mut self) -> Result<Vec<Warning>> {
         self.guarded(Self::write_queue)?;
-        let parts = self.headers.iter_mut().zip(&self.encoder.formats).zip(&self.ledgers);
-        for (index, ((header, format), ledger)) in parts.enumerate() {
+        let parts = self.headers.iter_mut().zip(&self.encoder.formats).zip(&self.trackers);
+        for (index, ((header, format), tracker)) in parts.enumerate() {
             let label = header.label(index);
-            ledger.check_finished(format).map_err(|error| error.at(&label))?;
+            tracker.check_finished(format).map_err(|error| error.at(&label))?;
             for message in format.overflows.messages() {
                 self.warnings.advise(WarningKind::Overflow, format_args!("{label}: {message}"));
             }
-            if !ledger.in_order {
+            if !tracker.in_order {
                 header.set_line_order(LineOrder::Random);
             }
         }
         let mut head = self.header_space.encode(&self.headers)?;
         let (old_length, new_length) = (self.header_space.length as u64, head.len() as u64);
         // The chunks move by as much as the headers have grown.
-        for offset in self.ledgers.iter().flat_map(|ledger| &ledger.offsets) {
+        for offset in self.trackers.iter().flat_map(|tracker| &tracker.offsets) {
             head.extend((offset - old_length + new_length).to_le_bytes());
         }
         self.output.commit(head.len() as u64 - new_length + old_length, &head)?;
@@ -298,7 +298,7 @@ impl<'a> Writer<'a> {
     }
 
     /// That of the current part.
-    pub(crate) fn format(&self) -> &Format {
+    pub(crate) fn format(&self) -> &PartFormat {
         &self.encoder.formats[self.current.0]
     }
 
@@ -313,7 +313,7 @@ impl<'a> Writer<'a> {
         rect: Rect,
     ) -> Result<impl Iterator<Item = usize> + Clone + use<>> {
         let (part, format) = (self.current.0, &self.encoder.formats[self.current.0]);
-        self.ledgers[part]
+        self.trackers[part]
             .admit(format, level, rect)
             .map_err(|error| error.at(format.header.label(part)))
     }

@@ -2,17 +2,17 @@
 //! queued, until there are enough to keep the threads busy.
 
 use super::Writer;
-use super::encode::{Job, Pixels};
-use super::feed::{DeepFeed, Feed};
-use super::ledger::Partial;
-use super::task::Task;
+use super::encode::{ChunkJob, ChunkPixels};
+use super::source::{DeepSource, SourcePlane};
+use super::task::EncodeTask;
+use super::tracker::Partial;
 use crate::base::error::Result;
 use crate::base::geometry::Rect;
-use crate::base::parallel::{self, TASK_BYTES, Width};
+use crate::base::parallel::{self, Concurrency, TASK_BYTES};
 
 impl Writer<'_> {
-    /// Writes a rectangle from a feed for each of the part's channels.
-    pub(crate) fn write_feeds(&mut self, rect: Rect, feeds: &[Feed]) -> Result<()> {
+    /// Writes a rectangle from a source for each of the part's channels.
+    pub(crate) fn write_planes(&mut self, rect: Rect, sources: &[SourcePlane]) -> Result<()> {
         let ((part, level), encoder) = (self.current, self.encoder.clone());
         let format = &encoder.formats[part];
         format.expect_deep(false)?;
@@ -33,38 +33,39 @@ impl Writer<'_> {
                 if is_whole(&index) {
                     whole += 1;
                 } else {
-                    writer.stage(index, rect, feeds)?;
+                    writer.stage(index, rect, sources)?;
                 }
             }
             if !now {
                 return Ok(());
             }
-            let mut jobs = chunks.filter(is_whole).map(|index| Job {
+            let mut jobs = chunks.filter(is_whole).map(|index| ChunkJob {
                 part,
                 index,
-                pixels: Pixels::Flat(feeds),
+                pixels: ChunkPixels::Flat(sources),
             });
             writer.write_queue_and(whole, chunk_bytes, &mut jobs)
         })
     }
 
-    pub(crate) fn write_deep_feed(&mut self, feed: &DeepFeed) -> Result<()> {
+    pub(crate) fn write_deep_source(&mut self, source: &DeepSource) -> Result<()> {
         let (part, level) = self.current;
         self.format().expect_deep(true)?;
-        let chunks = self.admit(level, feed.rect)?;
+        let chunks = self.admit(level, source.rect)?;
         let count = chunks.clone().count();
-        let bytes: usize = feed.planes.iter().map(|plane| plane.len()).sum();
-        let mut jobs = chunks.map(|index| Job { part, index, pixels: Pixels::Deep(feed) });
+        let bytes: usize = source.planes.iter().map(|plane| plane.len()).sum();
+        let mut jobs =
+            chunks.map(|index| ChunkJob { part, index, pixels: ChunkPixels::Deep(source) });
         self.guarded(|writer| writer.write_queue_and(count, bytes / count, &mut jobs))
     }
 
     /// Copies the lines that `rect` has of a chunk, and queues the chunk if that completes it.
-    fn stage(&mut self, index: usize, rect: Rect, feeds: &[Feed]) -> Result<()> {
+    fn stage(&mut self, index: usize, rect: Rect, sources: &[SourcePlane]) -> Result<()> {
         let part = self.current.0;
-        let (format, ledger) = (&self.encoder.formats[part], &mut self.ledgers[part]);
+        let (format, tracker) = (&self.encoder.formats[part], &mut self.trackers[part]);
         let shape = format.shape(index);
         let new = rect.intersection(shape.rect).unwrap_or_default().ys();
-        let mut partial = match ledger.partial.remove(&index) {
+        let mut partial = match tracker.partial.remove(&index) {
             Some(partial) => partial,
             None => {
                 let mut staging = self.spare_staging.pop().unwrap_or_default();
@@ -72,14 +73,14 @@ impl Writer<'_> {
                 Partial { lines: new.clone(), staging }
             }
         };
-        format.stage(&mut partial.staging, &shape, feeds);
+        format.stage(&mut partial.staging, &shape, sources);
         partial.lines = partial.lines.start.min(new.start)..partial.lines.end.max(new.end);
         if partial.lines == shape.rect.ys() {
-            ledger.complete[index] = true;
-            self.queued_bytes += shape.raw_size() + size_of::<Job>();
-            self.queue.push(Job { part, index, pixels: Pixels::Staged(partial.staging) });
+            tracker.complete[index] = true;
+            self.queued_bytes += shape.raw_size() + size_of::<ChunkJob>();
+            self.queue.push(ChunkJob { part, index, pixels: ChunkPixels::Staged(partial.staging) });
         } else {
-            ledger.partial.insert(index, partial);
+            tracker.partial.insert(index, partial);
         }
         Ok(())
     }
@@ -94,7 +95,7 @@ impl Writer<'_> {
         &mut self,
         count: usize,
         chunk_bytes: usize,
-        more: &mut (dyn Iterator<Item = Job<'j>> + Send),
+        more: &mut (dyn Iterator<Item = ChunkJob<'j>> + Send),
     ) -> Result<()> {
         let bytes = std::mem::take(&mut self.queued_bytes) + count.saturating_mul(chunk_bytes);
         let count = count + self.queue.len();
@@ -105,15 +106,15 @@ impl Writer<'_> {
         let encoder = self.encoder.clone();
         let task_bytes = TASK_BYTES.max(bytes / count);
         let mut queue = std::mem::take(&mut self.queue);
-        let mut jobs = (queue.drain(..) as std::vec::Drain<Job<'j>>).chain(more).peekable();
+        let mut jobs = (queue.drain(..) as std::vec::Drain<ChunkJob<'j>>).chain(more).peekable();
         let written = parallel::pipeline(
             encoder.scratch.workers(),
-            Width::within(self.budget, task_bytes, bytes / task_bytes),
+            Concurrency::within(self.budget, task_bytes, bytes / task_bytes),
             |_| {
                 jobs.peek()?;
                 let (mut task, mut weight) = (encoder.empty_task(), 0);
                 while let Some(job) = jobs.next_if(|_| weight < TASK_BYTES * 3 / 4) {
-                    weight += encoder.formats[job.part].weight(&job) + size_of::<Job>();
+                    weight += encoder.formats[job.part].weight(&job) + size_of::<ChunkJob>();
                     task.jobs.push(job);
                 }
                 Some(task)
@@ -127,14 +128,14 @@ impl Writer<'_> {
     }
 
     /// Puts encoded chunks at the end of the file.
-    pub(super) fn append(&mut self, mut task: Task) -> Result<()> {
+    pub(super) fn append(&mut self, mut task: EncodeTask) -> Result<()> {
         let (start, mut pixels) = (self.output.length(), 0);
         self.output.append(&task.bytes)?;
         for (job, &offset) in task.jobs.drain(..).zip([0].iter().chain(&task.ends)) {
             let format = &self.encoder.formats[job.part];
-            self.ledgers[job.part].record(format, job.index, start + offset as u64);
+            self.trackers[job.part].record(format, job.index, start + offset as u64);
             pixels += format.grid.rect(job.index).area();
-            if let Pixels::Staged(staging) = job.pixels {
+            if let ChunkPixels::Staged(staging) = job.pixels {
                 self.spare_staging.push(staging);
             }
         }

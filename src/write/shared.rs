@@ -4,9 +4,9 @@
 use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::channels::feeds;
-use super::encode::{Format, Job, Pixels};
-use super::feed::DeepFeed;
+use super::channels::source_planes;
+use super::encode::{ChunkJob, ChunkPixels, PartFormat};
+use super::source::DeepSource;
 use super::task::Encoder;
 use super::{ChannelData, Writer};
 use crate::base::error::{Result, ensure};
@@ -71,8 +71,8 @@ impl<'a> SharedWriter<'a> {
     ) -> Result<()> {
         let format = self.format(part)?;
         format.expect_deep(false)?;
-        let feeds = feeds(&format.header, rect, buffers)?;
-        self.write(part, level, rect, || Pixels::Flat(&feeds))
+        let sources = source_planes(&format.header, rect, buffers)?;
+        self.write(part, level, rect, || ChunkPixels::Flat(&sources))
     }
 
     /// Has every tile whose `write_tile` has returned reach the sink; see [`Writer::flush`].
@@ -96,13 +96,18 @@ impl<'a> SharedWriter<'a> {
         self.into_inner().finish()
     }
 
-    pub(crate) fn format(&self, part: usize) -> Result<&Format> {
+    pub(crate) fn format(&self, part: usize) -> Result<&PartFormat> {
         part_at(self.encoder.formats.iter(), part)
     }
 
-    pub(crate) fn write_deep_feed(&self, part: usize, level: Level, feed: &DeepFeed) -> Result<()> {
+    pub(crate) fn write_deep_source(
+        &self,
+        part: usize,
+        level: Level,
+        source: &DeepSource,
+    ) -> Result<()> {
         self.format(part)?.expect_deep(true)?;
-        self.write(part, level, feed.rect, || Pixels::Deep(feed))
+        self.write(part, level, source.rect, || ChunkPixels::Deep(source))
     }
 
     fn write<'j>(
@@ -110,7 +115,7 @@ impl<'a> SharedWriter<'a> {
         part: usize,
         level: Level,
         rect: Rect,
-        pixels: impl Fn() -> Pixels<'j>,
+        pixels: impl Fn() -> ChunkPixels<'j>,
     ) -> Result<()> {
         let format = self.format(part)?;
         let label = || format.header.label(part);
@@ -121,11 +126,11 @@ impl<'a> SharedWriter<'a> {
             label()
         );
         let (level, _) = format.header.find_level(level)?;
-        let claimed = lock(&self.writer).ledgers[part].claim_tiles(format, level, rect);
+        let claimed = lock(&self.writer).trackers[part].claim_tiles(format, level, rect);
         let indices = claimed.map_err(|error| error.at(label()))?;
 
         let mut task = self.encoder.empty_task();
-        task.jobs.extend(indices.map(|index| Job { part, index, pixels: pixels() }));
+        task.jobs.extend(indices.map(|index| ChunkJob { part, index, pixels: pixels() }));
         let encoded =
             self.encoder.scratch.workers().lend(|worker| self.encoder.encode(worker, task));
         lock(&self.writer).guarded(|writer| writer.append(encoded?))

@@ -1,6 +1,6 @@
 //! Some chunks for one thread to encode, and what all threads need for that.
 
-use super::encode::{Format, Job};
+use super::encode::{ChunkJob, PartFormat};
 use crate::base::error::Result;
 use crate::base::memory::recycle;
 use crate::base::parallel::Pool;
@@ -9,42 +9,46 @@ use crate::transfer::worker::Worker;
 
 /// Some chunks and, once they are encoded, their bytes and where each ends.
 #[derive(Default)]
-pub(super) struct Task<'a> {
-    pub jobs: Vec<Job<'a>>,
+pub(super) struct EncodeTask<'a> {
+    pub jobs: Vec<ChunkJob<'a>>,
     pub bytes: Vec<u8>,
     pub ends: Vec<usize>,
 }
 
-impl Task<'_> {
-    fn recycle<'b>(mut self) -> Task<'b> {
+impl EncodeTask<'_> {
+    fn recycle<'b>(mut self) -> EncodeTask<'b> {
         self.bytes.clear();
         self.ends.clear();
-        Task { jobs: recycle(self.jobs), bytes: self.bytes, ends: self.ends }
+        EncodeTask { jobs: recycle(self.jobs), bytes: self.bytes, ends: self.ends }
     }
 }
 
 /// The side of a writer that any number of threads use at once.
 pub(super) struct Encoder {
-    pub formats: Vec<Format>,
+    pub formats: Vec<PartFormat>,
     pub scratch: Scratch,
-    spare_tasks: Pool<Task<'static>>,
+    spare_tasks: Pool<EncodeTask<'static>>,
 }
 
 impl Encoder {
-    pub fn new(formats: Vec<Format>, scratch: Scratch) -> Self {
+    pub fn new(formats: Vec<PartFormat>, scratch: Scratch) -> Self {
         Self { formats, scratch, spare_tasks: Pool::default() }
     }
 
-    pub fn empty_task<'j>(&self) -> Task<'j> {
+    pub fn empty_task<'j>(&self) -> EncodeTask<'j> {
         self.spare_tasks.take().recycle()
     }
 
     /// Keeps a task's memory for the next.
-    pub fn take_back(&self, task: Task) {
+    pub fn take_back(&self, task: EncodeTask) {
         self.spare_tasks.put(task.recycle());
     }
 
-    pub fn encode<'j>(&self, worker: &mut Worker, mut task: Task<'j>) -> Result<Task<'j>> {
+    pub fn encode<'j>(
+        &self,
+        worker: &mut Worker,
+        mut task: EncodeTask<'j>,
+    ) -> Result<EncodeTask<'j>> {
         for job in &task.jobs {
             let format = &self.formats[job.part];
             format.encode(worker, job, &mut task.bytes).map_err(|error| {

@@ -7,7 +7,7 @@ mod threads;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub(crate) use pipeline::{Width, pipeline};
+pub(crate) use pipeline::{Concurrency, pipeline};
 pub(crate) use threads::Entered;
 pub use threads::Threads;
 
@@ -92,11 +92,17 @@ pub(crate) fn map_in_order<T, R: Send>(
     map: impl Fn(T) -> R + Sync,
     mut consume: impl FnMut(R) + Send,
 ) {
-    let width = Width { workers: workers(wanted), window: usize::MAX };
+    let concurrency = Concurrency { workers: workers(wanted), window: usize::MAX };
     let deliver = |result| {
         consume(result);
         Ok(())
     };
-    pipeline(&Pool::<()>::default(), width, |()| items.next(), |(), item| Ok(map(item)), deliver)
-        .expect("no step can fail");
+    pipeline(
+        &Pool::<()>::default(),
+        concurrency,
+        |()| items.next(),
+        |(), item| Ok(map(item)),
+        deliver,
+    )
+    .expect("no step can fail");
 }

@@ -9,13 +9,13 @@ use crate::base::error::Result;
 
 /// How much runs at once.
 #[derive(Clone, Copy)]
-pub(crate) struct Width {
+pub(crate) struct Concurrency {
     pub workers: usize,
     /// The most tasks that are started and not yet delivered.
     pub window: usize,
 }
 
-impl Width {
+impl Concurrency {
     /// For tasks of `task_bytes` each. Two may always run, however large they are.
     pub fn within(budget: usize, task_bytes: usize, tasks: usize) -> Self {
         let fit = budget / task_bytes.max(1);
@@ -31,12 +31,12 @@ impl Width {
 /// delivers calls it back.
 pub(crate) fn pipeline<W: Default + Send, T, R: Send>(
     pool: &Pool<W>,
-    width: Width,
+    concurrency: Concurrency,
     mut claim: impl FnMut(&mut W) -> Option<T> + Send,
     work: impl Fn(&mut W, T) -> Result<R> + Sync,
     mut deliver: impl FnMut(R) -> Result<()> + Send,
 ) -> Result<()> {
-    if width.workers <= 1 {
+    if concurrency.workers <= 1 {
         return pool.lend(|worker| {
             while let Some(task) = claim(worker) {
                 deliver(work(worker, task)?)?;
@@ -53,14 +53,14 @@ pub(crate) fn pipeline<W: Default + Send, T, R: Send>(
         no_more: false,
         outcome: Ok(()),
     });
-    let shared = Shared { pool, width, work: &work, state };
+    let shared = Shared { pool, concurrency, work: &work, state };
     team::run(&|call_for_help| shared.serve(call_for_help));
     std::mem::replace(&mut lock(&shared.state).outcome, Ok(()))
 }
 
 struct Shared<'a, W, T, R> {
     pool: &'a Pool<W>,
-    width: Width,
+    concurrency: Concurrency,
     work: &'a (dyn Fn(&mut W, T) -> Result<R> + Sync),
     state: Mutex<State<'a, W, T, R>>,
 }
@@ -81,15 +81,15 @@ impl<W: Default + Send, T, R: Send> Shared<'_, W, T, R> {
     fn serve(&self, call_for_help: CallForHelp) -> Ended {
         let mut worker = self.pool.take();
         let mut state = lock(&self.state);
-        while !state.no_more && state.results.len() < self.width.window {
+        while !state.no_more && state.results.len() < self.concurrency.window {
             let Some(task) = (state.claim)(&mut worker) else {
                 state.no_more = true;
                 break;
             };
             let number = state.delivered + state.results.len();
             state.results.push_back(None);
-            let has_room =
-                state.running < self.width.workers && state.results.len() < self.width.window;
+            let has_room = state.running < self.concurrency.workers
+                && state.results.len() < self.concurrency.window;
             state.running += usize::from(has_room);
             drop(state);
 
@@ -145,7 +145,7 @@ mod tests {
             let (in_flight, mut seen, mut tasks) = (AtomicUsize::new(0), Vec::new(), 0..3000);
             let outcome = pipeline(
                 &Pool::<()>::default(),
-                Width { workers: 4, window: 5 },
+                Concurrency { workers: 4, window: 5 },
                 |()| tasks.next().inspect(|_| assert!(in_flight.fetch_add(1, SeqCst) < 5)),
                 |(), task| {
                     ensure!(task < 2000, Invalid, "task {task}");
@@ -170,7 +170,7 @@ mod tests {
                 let _threads = threads.enter();
                 pipeline(
                     &Pool::<()>::default(),
-                    Width { workers: 4, window: 5 },
+                    Concurrency { workers: 4, window: 5 },
                     |()| tasks.next(),
                     |(), task| if task == bad { panic!("bad task") } else { Ok(()) },
                     Ok,

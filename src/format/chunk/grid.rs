@@ -99,7 +99,7 @@ impl Grid {
         level.rect(column..column + 1, row..row + 1)
     }
 
-    /// How a chunk's frame names it: by its top row, or by tile and level.
+    /// How a chunk's leader names it: by its top row, or by tile and level.
     pub fn place(&self, index: usize) -> [i32; 4] {
         let grid = self.level_of(index);
         let (column, row) = grid.column_and_row(index);

@@ -1,17 +1,17 @@
 //! Chunks: the independent pieces in which a part's pixels are stored.
 //!
-//! A chunk is a few scan lines or one tile. It starts with a small frame that says where it belongs
+//! A chunk is a few scan lines or one tile. It starts with a small leader that says where it belongs
 //! and how long it is. Each part has a table of its chunks' positions in the file.
 
-mod frame;
 mod grid;
+mod leader;
 mod table;
 
 use std::fmt;
 
-pub(crate) use frame::{Frame, Framing, Sizes};
 pub(crate) use grid::{Grid, LevelGrid};
-pub(crate) use table::{Directory, Listing, Table};
+pub(crate) use leader::{Leader, LeaderFormat, Sizes};
+pub(crate) use table::{Directory, PartChunks, Table};
 
 use crate::format::header::Header;
 

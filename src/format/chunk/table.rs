@@ -3,26 +3,26 @@
 //! A writer fills the tables in last, so those of an unfinished file are zero. The chunks can still
 //! be found, since each says which it is and how long.
 
-use super::{Frame, Framing, Grid};
+use super::{Grid, Leader, LeaderFormat};
 use crate::base::error::{Result, ensure};
 use crate::base::memory::{reserve, zeroed};
 use crate::format::header::Header;
 use crate::format::header::parse::{Declared, Headers};
 use crate::io::{Cursor, Input};
 
-/// A readable part, as the tables and the frames know it.
-pub(crate) struct Listing {
+/// A readable part, as the tables and the leaders know it.
+pub(crate) struct PartChunks {
     /// Counts all parts of the file, those of unknown types too.
     pub number: u32,
     pub grid: Grid,
-    pub framing: Framing,
+    pub leader_format: LeaderFormat,
     /// Where its entries start among those of all parts.
     pub first: usize,
 }
 
 /// What the headers say about the chunks.
 pub(crate) struct Directory {
-    pub parts: Vec<Listing>,
+    pub parts: Vec<PartChunks>,
     multi_part: bool,
     /// The position of the first table.
     start: u64,
@@ -75,10 +75,13 @@ impl Directory {
             match part {
                 Declared::Unknown { chunks } => entries += chunks as u64,
                 Declared::Known(header) => {
-                    let (grid, framing, first) =
-                        (Grid::new(&header), Framing::new(&header, multi_part), entries as usize);
+                    let (grid, leader_format, first) = (
+                        Grid::new(&header),
+                        LeaderFormat::new(&header, multi_part),
+                        entries as usize,
+                    );
                     entries += grid.count as u64;
-                    parts.push(Listing { number, grid, framing, first });
+                    parts.push(PartChunks { number, grid, leader_format, first });
                     headers.push(header);
                 }
             }
@@ -113,13 +116,13 @@ impl Directory {
         Table::new(found, file_size, rebuilt)
     }
 
-    /// Steps from chunk to chunk and files each under its own frame. Old entries bridge any gaps.
+    /// Steps from chunk to chunk and files each under its own leader. Old entries bridge any gaps.
     fn walk(&self, input: &dyn Input, start: u64, old: &Table) -> Result<Vec<u64>> {
         let mut found: Vec<u64> = zeroed(old.offsets.len())?;
         let (mut cursor, mut next) = (Cursor::new(input), Some(start));
         while let Some(position) = next {
             cursor.seek(position);
-            let end = match self.identify(cursor.peek(Framing::LONGEST)?) {
+            let end = match self.identify(cursor.peek(LeaderFormat::LONGEST)?) {
                 Some((entry, length)) if found[entry] == 0 => {
                     found[entry] = position;
                     position.checked_add(length)
@@ -136,24 +139,24 @@ impl Directory {
         let number = if self.multi_part { u32::from_le_bytes(*bytes.first_chunk()?) } else { 0 };
         let part =
             &self.parts[self.parts.binary_search_by_key(&number, |part| part.number).ok()?];
-        let frame = part.framing.parse(bytes).ok()?;
-        let length = frame.sizes.stored().checked_add(part.framing.length() as u64)?;
-        Some((part.first + part.grid.index_at(frame.place)?, length))
+        let leader = part.leader_format.parse(bytes).ok()?;
+        let length = leader.sizes.stored().checked_add(part.leader_format.length() as u64)?;
+        Some((part.first + part.grid.index_at(leader.place)?, length))
     }
 }
 
-impl Listing {
-    /// The frame at the start of `bytes`, which must be that of chunk `index`.
-    pub fn frame(&self, index: usize, bytes: &[u8]) -> Result<Frame> {
-        let found = self.framing.parse(bytes)?;
+impl PartChunks {
+    /// The leader at the start of `bytes`, which must be that of chunk `index`.
+    pub fn leader(&self, index: usize, bytes: &[u8]) -> Result<Leader> {
+        let found = self.leader_format.parse(bytes)?;
         let expected =
-            Frame { part: self.number, place: self.grid.place(index), sizes: found.sizes };
+            Leader { part: self.number, place: self.grid.place(index), sizes: found.sizes };
         ensure!(
             (found.part, found.place) == (expected.part, expected.place),
             Invalid,
             "it claims to be {}, but should be {}",
-            self.framing.describe(&found),
-            self.framing.describe(&expected)
+            self.leader_format.describe(&found),
+            self.leader_format.describe(&expected)
         );
         Ok(found)
     }

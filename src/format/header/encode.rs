@@ -42,7 +42,7 @@ pub(crate) fn prepare(
         let mut warn = |kind, message: String| warnings.add_at(&label, kind, message);
         prepare_part(header, &mut warn)
             .and_then(|()| share(header, first.as_ref(), &mut warn))
-            .map_err(|error| error.at(&label).blame_caller())?;
+            .map_err(|error| error.at(&label).into_argument_error())?;
         if multi_part || header.deep {
             header.store(Attribute::new("type", &"".into()));
             header.store(Attribute::new("chunkCount", &0.into()));
@@ -93,7 +93,7 @@ fn warn_of_damaged_ids(header: &Header, index: usize, warnings: &mut Warnings) -
     // Strict mode has always refused this case. It may not start to refuse the others.
     if header.declares_own_rank(damaged) {
         let added = warnings.add_at(&label, WarningKind::Lossy, message);
-        return added.map_err(|error| error.at(&label).blame_caller());
+        return added.map_err(|error| error.at(&label).into_argument_error());
     }
     warnings.advise(WarningKind::Lossy, format_args!("{label}: {message}"));
     Ok(())

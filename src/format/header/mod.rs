@@ -316,7 +316,7 @@ impl Header {
             value = Value::Float(number as f32);
         }
         let attribute = Attribute::new(&name, &value);
-        rules::check_attribute(&attribute).map_err(Error::blame_caller)?;
+        rules::check_attribute(&attribute).map_err(Error::into_argument_error)?;
         let found = &attribute.type_name;
         if let Some(standard) = standard {
             ensure!(*found == standard, Argument, "{name} has the type {standard}, not {found}");
@@ -358,7 +358,7 @@ impl Header {
     }
 
     fn checked(self) -> Result<Self> {
-        rules::check_layout(&self).map_err(Error::blame_caller).map(|()| self)
+        rules::check_layout(&self).map_err(Error::into_argument_error).map(|()| self)
     }
 
     fn is_dwa(&self) -> bool {

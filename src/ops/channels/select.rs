@@ -5,11 +5,11 @@ use super::rename::Renaming;
 use crate::base::error::Result;
 use crate::base::level::Level;
 use crate::base::text::Text;
-use crate::image::{Channel, DeepLayer, Layer, Part, Stack};
+use crate::image::{Channel, DeepLayer, Layer, Part, PartData};
 use crate::ops::Shuffle;
 use crate::pixels::sample::Sample;
 
-impl Stack {
+impl PartData {
     /// Keeps the channels that a pattern matches, or those that none does.
     fn filter(
         &self,
@@ -39,7 +39,7 @@ impl Stack {
         value: Sample,
     ) -> Result<Channel> {
         let (_, window) =
-            self.header.levels().nth(level).expect("the header has the stack's levels");
+            self.header.levels().nth(level).expect("the header has the data's levels");
         let (width, height) = if self.header.is_deep() {
             (channels[0].width(), 1)
         } else {
@@ -50,16 +50,16 @@ impl Stack {
 }
 
 macro_rules! channel_operations {
-    ($type:ty, |$this:ident| $stack:expr) => {
+    ($type:ty, |$this:ident| $data:expr) => {
         impl $type {
-            pub(crate) fn restacked(
+            pub(crate) fn with_data(
                 &self,
-                make: impl FnOnce(&Stack) -> Result<Stack>,
+                make: impl FnOnce(&PartData) -> Result<PartData>,
             ) -> Result<Self> {
                 let mut result = self.clone();
                 let $this = &mut result;
-                let stack: &mut Stack = $stack;
-                *stack = make(stack)?;
+                let data: &mut PartData = $data;
+                *data = make(data)?;
                 Ok(result)
             }
 
@@ -73,7 +73,7 @@ macro_rules! channel_operations {
                 &self,
                 patterns: impl IntoIterator<Item = impl AsRef<[u8]>>,
             ) -> Result<Self> {
-                self.restacked(|stack| stack.filter(patterns, true))
+                self.with_data(|data| data.filter(patterns, true))
             }
 
             /// The channels that [`select`](Self::select) would leave out.
@@ -84,7 +84,7 @@ macro_rules! channel_operations {
                 &self,
                 patterns: impl IntoIterator<Item = impl AsRef<[u8]>>,
             ) -> Result<Self> {
-                self.restacked(|stack| stack.filter(patterns, false))
+                self.with_data(|data| data.filter(patterns, false))
             }
 
             /// Renames channels or whole groups, all at once, so that two can swap. The group of
@@ -100,7 +100,7 @@ macro_rules! channel_operations {
                 pairs: impl IntoIterator<Item = (impl AsRef<[u8]>, impl AsRef<[u8]>)>,
             ) -> Result<Self> {
                 let renamed = Renaming::new(pairs, [self.header()])?.apply_to(self.header())?;
-                self.restacked(|stack| Ok(stack.regrouped(renamed)))
+                self.with_data(|data| Ok(data.regrouped(renamed)))
             }
 
             /// Exactly the channels that the shuffle lists. What the attributes say of ids and views follows
@@ -109,7 +109,7 @@ macro_rules! channel_operations {
             /// # Errors
             /// If a source does not exist, or a new name is empty or repeated.
             pub fn shuffle(&self, shuffle: &Shuffle) -> Result<Self> {
-                self.restacked(|stack| stack.shuffle(shuffle))
+                self.with_data(|data| data.shuffle(shuffle))
             }
 
             /// Adds a channel with one value, and that value's type.
@@ -122,16 +122,16 @@ macro_rules! channel_operations {
                 value: impl Into<Sample>,
             ) -> Result<Self> {
                 let (name, value) = (name.into(), value.into());
-                self.restacked(|stack| {
-                    stack.extended(|level, old| stack.constant(level, old, &name, value))
+                self.with_data(|data| {
+                    data.extended(|level, old| data.constant(level, old, &name, value))
                 })
             }
         }
     };
 }
 channel_operations!(Layer, |this| &mut this.0);
-channel_operations!(DeepLayer, |this| &mut this.stack);
-channel_operations!(Part, |this| this.stack_mut());
+channel_operations!(DeepLayer, |this| &mut this.data);
+channel_operations!(Part, |this| this.data_mut());
 
 impl Layer {
     /// Adds a channel. Any smaller levels are dropped, since it has none.

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use crate::base::error::{Error, Result, ensure};
 use crate::base::text::Text;
 use crate::format::header::Header;
-use crate::image::{Channel, Stack};
+use crate::image::{Channel, PartData};
 use crate::pixels::sample::{Sample, SampleType};
 
 /// A new list of channels, each copied from an old one or constant.
@@ -77,7 +77,7 @@ impl FromStr for Shuffle {
     }
 }
 
-impl Stack {
+impl PartData {
     pub(crate) fn shuffle(&self, shuffle: &Shuffle) -> Result<Self> {
         let any_half = self.channels.iter().any(|channel| channel.sample_type() == SampleType::F16);
         let usual = if any_half { SampleType::F16 } else { SampleType::F32 };

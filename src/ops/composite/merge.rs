@@ -4,7 +4,7 @@ use crate::base::error::{Result, ensure};
 use crate::base::level::Level;
 use crate::format::header::Header;
 use crate::format::header::meaning::{Clashes, check_one_space, link, link_each, merged_names};
-use crate::image::{Image, Layer, Part, Stack};
+use crate::image::{Image, Layer, Part, PartData};
 use crate::ops::geometry::crop::common_window;
 
 /// Fails unless all parts show the same frame.
@@ -51,7 +51,7 @@ fn merge(layers: &[&Layer], clashes: Clashes) -> Result<Layer> {
     let layers = aligned(renamed.map(|(layer, names)| Layer(layer.0.regrouped(names))).collect())?;
 
     let level = |index| layers.iter().flat_map(move |layer| layer.0.levels().nth(index));
-    let mut merged: Stack =
+    let mut merged: PartData =
         layers[0].0.map_levels(|index, _| Ok(level(index).flatten().cloned().collect()))?;
     merged.header.merge_attributes(&layers.iter().map(Layer::header).collect::<Vec<_>>())?;
     Ok(Layer(merged))
@@ -100,6 +100,6 @@ impl Image {
 
     /// Lets each part know what the others say about it.
     pub(crate) fn link_parts(&mut self) {
-        link_each(self.parts_mut().iter_mut().map(|part| &mut part.stack_mut().header));
+        link_each(self.parts_mut().iter_mut().map(|part| &mut part.data_mut().header));
     }
 }

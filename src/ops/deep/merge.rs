@@ -5,7 +5,7 @@ use crate::base::geometry::Rect;
 use crate::base::level::Level;
 use crate::format::header::meaning::{Change, check_one_space};
 use crate::image::DeepLayer;
-use crate::image::gather::{Pixels, concatenate};
+use crate::image::gather::{DeepRegion, concatenate};
 use crate::ops::geometry::crop::{check_crop, common_window};
 use crate::ops::measure::bounds::{End, search};
 use crate::pixels::sample::SampleType;
@@ -20,8 +20,8 @@ pub(crate) fn occupied_bounds(rect: Rect, occupied: impl Fn(usize) -> bool) -> O
 }
 
 impl DeepLayer {
-    fn pixels(&self) -> Pixels<'_> {
-        Pixels { rect: self.rect(), offsets: self.offsets(), channels: self.channels() }
+    fn as_region(&self) -> DeepRegion<'_> {
+        DeepRegion { rect: self.rect(), offsets: self.offsets(), channels: self.channels() }
     }
 
     /// The smallest rectangle around the pixels that have samples, or `None` if none has.
@@ -44,7 +44,7 @@ impl DeepLayer {
     pub fn reframe(&self, window: Rect) -> Result<Self> {
         let mut header = self.header().for_cut(window)?;
         header.outdate_since(self.header(), None);
-        concatenate(header, &[self.pixels()])
+        concatenate(header, &[self.as_region()])
     }
 
     /// The deep merge: each pixel in the union of the windows gets this layer's samples and then the
@@ -94,10 +94,10 @@ impl DeepLayer {
         if other.header().get("view").is_some_and(|view| Some(view) != header.get("view")) {
             header.remove("view")?;
         }
-        let (own, other) = (own.pixels(), other.pixels());
+        let (own, other) = (own.as_region(), other.as_region());
         concatenate(
             header,
-            &[Pixels { channels: &ours, ..own }, Pixels { channels: &theirs, ..other }],
+            &[DeepRegion { channels: &ours, ..own }, DeepRegion { channels: &theirs, ..other }],
         )
     }
 
@@ -105,9 +105,9 @@ impl DeepLayer {
     fn with_back_like(&self, other: &DeepLayer) -> Result<Self> {
         let mut layer = self.level(Level::FULL)?;
         if let (Ok(front), Err(_), Ok(_)) =
-            (self.stack.channel(b"Z"), self.stack.channel(b"ZBack"), other.stack.channel(b"ZBack"))
+            (self.data.channel(b"Z"), self.data.channel(b"ZBack"), other.data.channel(b"ZBack"))
         {
-            layer.stack = layer.stack.extended(|_, _| Ok(front.clone().with_name("ZBack")))?;
+            layer.data = layer.data.extended(|_, _| Ok(front.clone().with_name("ZBack")))?;
         }
         Ok(layer)
     }

@@ -11,7 +11,7 @@ use crate::base::error::{Result, ensure, error};
 use crate::base::level::Level;
 use crate::base::limits::within;
 use crate::base::memory::reserve;
-use crate::base::parallel::{self, Pool, Width};
+use crate::base::parallel::{self, Concurrency, Pool};
 use crate::format::header::meaning::Change;
 use crate::format::header::{DeepState, Header, Role, Value};
 use crate::image::{DeepBuilder, DeepLayer, Layer};
@@ -288,7 +288,7 @@ impl DeepLayer {
         let workers = parallel::workers(self.total_samples() / SAMPLES_WORTH_A_THREAD);
         parallel::pipeline(
             &Pool::<Tidier>::default(),
-            Width { workers, window: 8 * workers },
+            Concurrency { workers, window: 8 * workers },
             |_| rows.next(),
             |tidier, y| {
                 let mut row = R::default();

@@ -211,7 +211,7 @@ impl Part {
         match self {
             Part::Flat(layer) => {
                 let chosen: Vec<_> = channels.iter().map(|&at| &layer.channels()[at]).collect();
-                layer.pixels().bounds_of_each(&chosen)
+                layer.as_region().bounds_of_each(&chosen)
             }
             Part::Deep(layer) => vec![layer.sample_bounds().unwrap_or_default(); channels.len()],
         }

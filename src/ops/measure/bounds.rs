@@ -10,7 +10,7 @@ use crate::base::geometry::Rect;
 use crate::base::parallel::{self, TASK_BYTES, lock};
 use crate::base::simd::{Cpu, dispatch};
 use crate::format::header::ChannelInfo;
-use crate::image::pixels::Pixels;
+use crate::image::pixels::Region;
 use crate::image::{Channel, Layer, View};
 use crate::pixels::sample::{Sample, SampleType};
 
@@ -78,7 +78,7 @@ fn find_nonzero(cpu: Cpu, sample_type: SampleType, bytes: &[u8], end: End) -> Op
     }
 }
 
-impl Pixels<'_> {
+impl Region<'_> {
     /// Grows a rectangle to the sampling of all channels, as far as there are pixels.
     fn fitted(self, rect: Rect) -> Rect {
         let cell = ChannelInfo::sampling_cell(self.channels.iter().map(Channel::info));
@@ -171,7 +171,7 @@ macro_rules! bounds {
             /// `keep` gets a pixel's samples from a reused buffer. It is not asked about pixels
             /// that lie inside the bounds found so far.
             pub fn bounds_where(&self, keep: impl FnMut(&[Sample]) -> bool) -> Option<Rect> {
-                self.pixels().bounds_where(keep)
+                self.as_region().bounds_where(keep)
             }
 
             /// The same for the pixels in which any of the named channels is not zero; with no
@@ -183,7 +183,7 @@ macro_rules! bounds {
             /// # Errors
             /// If a channel does not exist.
             pub fn nonzero_bounds(&self, names: &[&str]) -> Result<Option<Rect>> {
-                self.pixels().nonzero_bounds(names)
+                self.as_region().nonzero_bounds(names)
             }
         }
     };

@@ -9,7 +9,7 @@ use crate::base::simd::{Cpu, dispatch};
 use crate::base::text::Text;
 use crate::format::header::{Attribute, ChannelInfo, Header, Meaning, Role};
 use crate::image::floats::BLOCK;
-use crate::image::{Channel, Image, Layer, Part, Stack};
+use crate::image::{Channel, Image, Layer, Part, PartData};
 use crate::ops::fill_rows;
 use crate::ops::geometry::crop::common_window;
 use crate::pixels::sample::{Sample, SampleType};
@@ -151,7 +151,7 @@ fn aligned(a: &Layer, b: &Layer) -> Result<(Layer, Layer)> {
 fn have_same_levels(a: &Part, b: &Part) -> bool {
     let (ours, theirs) = (a.header().levels(), b.header().levels());
     let declared_alike = (ours.len(), theirs.len()) == (1, 1) || ours.eq(theirs);
-    declared_alike && a.stack().smaller.len() == b.stack().smaller.len()
+    declared_alike && a.data().smaller.len() == b.data().smaller.len()
 }
 
 impl Comparison {
@@ -176,7 +176,13 @@ impl Comparison {
         }
     }
 
-    fn add_pixels(&mut self, (part, place): (usize, &str), a: &Stack, b: &Stack, tolerance: f64) {
+    fn add_pixels(
+        &mut self,
+        (part, place): (usize, &str),
+        a: &PartData,
+        b: &PartData,
+        tolerance: f64,
+    ) {
         for info in b
             .header
             .channels()
@@ -235,7 +241,7 @@ impl Comparison {
             self.mismatches
                 .push(format!("{place}the levels differ; only the full one is compared"));
             for part in [&mut a, &mut b] {
-                *part.stack_mut() = part.stack().level(Level::FULL)?.1;
+                *part.data_mut() = part.data().level(Level::FULL)?.1;
             }
         }
         let (a, b) = match (a, b) {
@@ -245,13 +251,13 @@ impl Comparison {
                     let window = common_window([a.header(), b.header()])?;
                     (a, b) = (a.reframe(window)?, b.reframe(window)?);
                 }
-                let levels = a.stack.levels().count();
+                let levels = a.data.levels().count();
                 if a.offsets.iter().zip(&b.offsets).take(levels).any(|(a, b)| a != b) {
                     self.mismatches
                         .push(format!("{place}the numbers of samples in the pixels differ"));
                     return Ok(());
                 }
-                (a.stack, b.stack)
+                (a.data, b.data)
             }
             _ => {
                 self.mismatches.push(format!("{place}one is deep and the other flat"));

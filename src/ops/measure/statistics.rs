@@ -147,11 +147,11 @@ impl Selection<'_> {
     /// # Errors
     /// As for [`read_part`](Self::read_part).
     pub fn read_statistics(&self) -> Result<Vec<Statistics>> {
-        let lanes = self.lanes()?;
+        let lanes = self.target_channels()?;
         let mut totals = vec![Statistics::default(); lanes.len()];
         self.for_each_band(|part| {
             for (total, (name, _)) in totals.iter_mut().zip(&lanes) {
-                total.add(part.stack().channel(name.as_bytes())?.statistics());
+                total.add(part.data().channel(name.as_bytes())?.statistics());
             }
             Ok(())
         })?;

@@ -2,19 +2,19 @@
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
-use super::{Lane, Target};
+use super::{Target, TargetChannel};
 use crate::base::error::{Result, ensure};
 use crate::base::geometry::Rect;
 use crate::base::parallel::{self, TASK_BYTES};
 use crate::pixels::layout::{Layout, Strides, span};
 use crate::pixels::sample::SampleType;
 
-/// Memory that has a place of its own for each sample of some lanes of a rectangle.
+/// Memory that has a place of its own for each sample of some target channels of a rectangle.
 pub(crate) struct CallerBuffer<'a> {
     bytes: &'a mut [u8],
     sample_type: SampleType,
     strides: Strides,
-    lanes: Vec<Lane>,
+    target_channels: Vec<TargetChannel>,
     rect: Rect,
 }
 
@@ -23,13 +23,13 @@ impl<'a> CallerBuffer<'a> {
         bytes: &'a mut [u8],
         sample_type: SampleType,
         layout: Layout,
-        lanes: Vec<Lane>,
+        target_channels: Vec<TargetChannel>,
         rect: Rect,
     ) -> Result<Self> {
-        let (width, height, channels) = (rect.width(), rect.height(), lanes.len());
+        let (width, height, channels) = (rect.width(), rect.height(), target_channels.len());
         let strides =
             layout.resolve((width, height, channels), bytes.len() / sample_type.size())?;
-        let buffer = Self { bytes, sample_type, strides, lanes, rect };
+        let buffer = Self { bytes, sample_type, strides, target_channels, rect };
         // From the smallest stride up, each must step over all that the smaller ones cover.
         let mut axes = [(strides.pixel, width), (strides.row, height), (strides.channel, channels)];
         axes.sort_unstable();
@@ -45,7 +45,7 @@ impl<'a> CallerBuffer<'a> {
     }
 
     fn is_empty(&self) -> bool {
-        self.rect.is_empty() || self.lanes.is_empty()
+        self.rect.is_empty() || self.target_channels.is_empty()
     }
 
     /// The samples from the first of a channel's row to the last.
@@ -62,23 +62,30 @@ impl<'a> CallerBuffer<'a> {
     /// Whether it can be cut between any two rows, and these run from left to right.
     pub fn lies_in_rows(&self) -> bool {
         let Strides { row, channel, right_to_left, last_channel_first, .. } = self.strides;
-        let in_rows = self.lies_in_planes() || row >= span(self.lanes.len(), channel, self.line());
+        let in_rows =
+            self.lies_in_planes() || row >= span(self.target_channels.len(), channel, self.line());
         self.is_empty() || (in_rows && !right_to_left && !last_channel_first)
     }
 
     /// If it `lies_in_rows`: a target per channel if the channels lie apart, otherwise one for all.
     pub fn targets(&mut self) -> Vec<Target<'_>> {
         let (is_empty, in_planes) = (self.is_empty(), self.lies_in_planes());
-        let &mut Self { ref mut bytes, sample_type, strides, ref lanes, rect } = self;
-        let target =
-            |(bytes, lanes)| Target { bytes, sample_type, strides, lanes, rect, sampling: (1, 1) };
+        let &mut Self { ref mut bytes, sample_type, strides, ref target_channels, rect } = self;
+        let target = |(bytes, target_channels)| Target {
+            bytes,
+            sample_type,
+            strides,
+            target_channels,
+            rect,
+            sampling: (1, 1),
+        };
         if is_empty {
             Vec::new()
         } else if in_planes {
             let planes = bytes.chunks_mut(strides.channel * sample_type.size());
-            planes.zip(lanes.chunks(1)).map(target).collect()
+            planes.zip(target_channels.chunks(1)).map(target).collect()
         } else {
-            vec![target((bytes, lanes))]
+            vec![target((bytes, target_channels))]
         }
     }
 
@@ -90,7 +97,7 @@ impl<'a> CallerBuffer<'a> {
     }
 
     pub fn words_for_stand_in(&self, band: Rect) -> usize {
-        let samples = Self::stand_in_strides(band).channel * self.lanes.len();
+        let samples = Self::stand_in_strides(band).channel * self.target_channels.len();
         (samples * self.sample_type.size()).div_ceil(4)
     }
 
@@ -100,7 +107,7 @@ impl<'a> CallerBuffer<'a> {
             bytes: cast_slice_mut(words),
             sample_type: self.sample_type,
             strides: Self::stand_in_strides(band),
-            lanes: self.lanes.clone(),
+            target_channels: self.target_channels.clone(),
             rect: band,
         }
     }
@@ -118,7 +125,7 @@ impl<'a> CallerBuffer<'a> {
             },
             Axis { count: band.height(), to: to.row, from: from.row, reversed: to.bottom_up },
             Axis {
-                count: self.lanes.len(),
+                count: self.target_channels.len(),
                 to: to.channel,
                 from: from.channel,
                 reversed: to.last_channel_first,

@@ -14,17 +14,17 @@ use crate::pixels::sample::{Sample, SampleType};
 
 /// One channel of a destination.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Lane {
+pub(crate) struct TargetChannel {
     /// The index of the part's channel that it gets, or else it gets `missing`.
-    pub channel: Option<usize>,
+    pub stored: Option<usize>,
     pub missing: Sample,
     /// What it gets outside the data window.
     pub outside: Sample,
 }
 
-impl Lane {
+impl TargetChannel {
     pub fn of(channel: usize) -> Self {
-        Self { channel: Some(channel), missing: Sample::default(), outside: Sample::default() }
+        Self { stored: Some(channel), missing: Sample::default(), outside: Sample::default() }
     }
 }
 
@@ -33,7 +33,7 @@ pub(crate) struct Target<'a> {
     pub bytes: &'a mut [u8],
     pub sample_type: SampleType,
     pub strides: Strides,
-    pub lanes: &'a [Lane],
+    pub target_channels: &'a [TargetChannel],
     pub rect: Rect,
     /// That of its channel, or `(1, 1)` to have subsampled channels repeated.
     pub sampling: (usize, usize),
@@ -41,10 +41,22 @@ pub(crate) struct Target<'a> {
 
 impl<'a> Target<'a> {
     /// A dense plane with one channel.
-    pub fn plane(bytes: &'a mut [u8], info: &ChannelInfo, lane: &'a Lane, rect: Rect) -> Self {
+    pub fn plane(
+        bytes: &'a mut [u8],
+        info: &ChannelInfo,
+        target_channel: &'a TargetChannel,
+        rect: Rect,
+    ) -> Self {
         let strides = Strides::of_plane(rect.sampled(info.sampling).width());
-        let lanes = std::slice::from_ref(lane);
-        Self { bytes, sample_type: info.sample_type, strides, lanes, rect, sampling: info.sampling }
+        let target_channels = std::slice::from_ref(target_channel);
+        Self {
+            bytes,
+            sample_type: info.sample_type,
+            strides,
+            target_channels,
+            rect,
+            sampling: info.sampling,
+        }
     }
 
     /// Splits off the rows above `end`, for another thread to fill.
@@ -64,7 +76,9 @@ impl<'a> Target<'a> {
 
     /// The channel that a codec could decode straight into this target, for a chunk at `rect`.
     pub fn direct_channel(&self, channels: &[ChannelInfo], rect: Rect) -> Option<usize> {
-        let [Lane { channel: Some(index), .. }] = *self.lanes else { return None };
+        let [TargetChannel { stored: Some(index), .. }] = *self.target_channels else {
+            return None;
+        };
         let alike = (channels[index].sample_type, channels[index].sampling)
             == (self.sample_type, self.sampling);
         let plain = self.strides.pixel == 1 && !self.strides.bottom_up;
@@ -101,8 +115,10 @@ impl<'a> Target<'a> {
     ) {
         let own = self.sampling;
         let (left, top) = area.sampled(own).offset_of(clip.sampled(own));
-        self.write(clip, &|lane, x, y| {
-            let Some(index) = lane.channel else { return Run::Constant(lane.missing) };
+        self.write(clip, &|target_channel, x, y| {
+            let Some(index) = target_channel.stored else {
+                return Run::Constant(target_channel.missing);
+            };
             let ChannelInfo { sample_type, sampling, .. } = channels[index];
             let (x, y) = (left + x, top + y);
             let (repeat, y) = if sampling == own { (1, y) } else { (sampling.0, y / sampling.1) };
@@ -110,10 +126,12 @@ impl<'a> Target<'a> {
         });
     }
 
-    /// Makes `area` zero in the lanes that come from the file.
+    /// Makes `area` zero in the target channels that come from the file.
     pub fn clear(&mut self, area: Rect) {
-        self.write(area, &|lane, _, _| {
-            Run::Constant(lane.channel.map_or(lane.missing, |_| Sample::default()))
+        self.write(area, &|target_channel, _, _| {
+            Run::Constant(
+                target_channel.stored.map_or(target_channel.missing, |_| Sample::default()),
+            )
         });
     }
 
@@ -130,27 +148,33 @@ impl<'a> Target<'a> {
             ],
         };
         for border in borders {
-            self.write(border, &|lane, _, _| Run::Constant(lane.outside));
+            self.write(border, &|target_channel, _, _| Run::Constant(target_channel.outside));
         }
     }
 
-    /// `run(lane, x, y)` gives the samples from a column and a row of `area` on.
-    fn write<'r>(&mut self, area: Rect, run: &dyn Fn(&Lane, usize, usize) -> Run<'r>) {
+    /// `run(target channel, x, y)` gives the samples from a column and a row of `area` on.
+    fn write<'r>(&mut self, area: Rect, run: &dyn Fn(&TargetChannel, usize, usize) -> Run<'r>) {
         let Some(common) = self.rect.intersection(area) else { return };
         let (whole, grid) = (self.rect.sampled(self.sampling), common.sampled(self.sampling));
         let ((x, y), (from_x, from_y)) =
             (whole.offset_of(grid), area.sampled(self.sampling).offset_of(grid));
         let Strides { pixel, row, channel, bottom_up, .. } = self.strides;
         let (sample_type, width, cpu) = (self.sample_type, grid.width(), Cpu::new());
-        // Lanes that lie side by side are written in one pass.
-        let together = if channel == 1 { self.lanes.len() } else { 1 };
+        // Channels that lie side by side are written in one pass.
+        let together = if channel == 1 { self.target_channels.len() } else { 1 };
         for line in (0..grid.height()).filter(|_| width > 0) {
             let place = if bottom_up { whole.height() - 1 - (y + line) } else { y + line };
-            for (nth, lanes) in self.lanes.chunks(together).enumerate() {
+            for (nth, target_channels) in self.target_channels.chunks(together).enumerate() {
                 let bytes = &mut self.bytes
                     [(place * row + x * pixel + nth * channel) * sample_type.size()..];
-                Interleaved { bytes, sample_type, width, channels: lanes.len(), stride: pixel }
-                    .fill(cpu, &|at| run(&lanes[at], from_x, from_y + line));
+                Interleaved {
+                    bytes,
+                    sample_type,
+                    width,
+                    channels: target_channels.len(),
+                    stride: pixel,
+                }
+                .fill(cpu, &|at| run(&target_channels[at], from_x, from_y + line));
             }
         }
     }

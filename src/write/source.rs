@@ -11,7 +11,7 @@ use crate::pixels::sample::rows::gather;
 
 /// One channel of a rectangle, somewhere in memory.
 #[derive(Clone, Copy)]
-pub(crate) struct Feed<'a> {
+pub(crate) struct SourcePlane<'a> {
     /// Starts with the channel's first sample.
     pub bytes: &'a [u8],
     pub sample_type: SampleType,
@@ -21,7 +21,7 @@ pub(crate) struct Feed<'a> {
     pub sampling: (usize, usize),
 }
 
-impl<'a> Feed<'a> {
+impl<'a> SourcePlane<'a> {
     /// The bytes from the channel's sample in row `line` of `grid` that comes first in memory.
     fn from(&self, channel: &ChannelInfo, grid: Rect, line: usize) -> &'a [u8] {
         let (whole, (across, down)) = (self.rect.sampled(self.sampling), self.steps(channel));
@@ -33,7 +33,7 @@ impl<'a> Feed<'a> {
         &self.bytes[(y * self.strides.row + x * self.strides.pixel) * self.sample_type.size()..]
     }
 
-    /// How many of this feed's samples lie between two of the channel's.
+    /// How many of this source's samples lie between two of the channel's.
     fn steps(&self, channel: &ChannelInfo) -> (usize, usize) {
         if self.sampling == channel.sampling { (1, 1) } else { channel.sampling }
     }
@@ -83,7 +83,7 @@ impl<'a> Feed<'a> {
 }
 
 /// A rectangle of deep pixels.
-pub(crate) struct DeepFeed<'a> {
+pub(crate) struct DeepSource<'a> {
     pub rect: Rect,
     /// The number of samples before each pixel, in row order, and then the total.
     pub offsets: &'a [usize],
@@ -91,7 +91,7 @@ pub(crate) struct DeepFeed<'a> {
     pub planes: Vec<&'a [u8]>,
 }
 
-impl DeepFeed<'_> {
+impl DeepSource<'_> {
     /// For each line of a chunk, the offsets of its pixels and the one after.
     pub fn lines(&self, rect: Rect) -> impl Iterator<Item = &[usize]> {
         let (x, y) = self.rect.offset_of(rect);

@@ -12,7 +12,7 @@ use crate::pixels::plane::PlaneMut;
 use crate::pixels::sample::Scalar;
 
 #[derive(Clone, PartialEq)]
-pub(crate) struct Stack {
+pub(crate) struct PartData {
     /// Lists the same channels. It may declare levels that are not there yet.
     pub header: Header,
     /// The full level.
@@ -21,7 +21,7 @@ pub(crate) struct Stack {
     pub smaller: Vec<Vec<Channel>>,
 }
 
-impl Stack {
+impl PartData {
     pub fn new(header: Header, channels: Vec<Channel>) -> Self {
         Self { header, channels, smaller: Vec::new() }
     }
@@ -34,7 +34,7 @@ impl Stack {
         [&mut self.channels].into_iter().chain(&mut self.smaller)
     }
 
-    /// The index of a level, and a stack with only that one.
+    /// The index of a level, and the same with only that one.
     pub fn level(&self, level: Level) -> Result<(usize, Self)> {
         let (index, _) = self.header.find_level(level)?;
         let channels = self.levels().nth(index).ok_or_else(|| missing_level(level))?;
@@ -55,7 +55,7 @@ impl Stack {
         Ok(plane)
     }
 
-    /// The same stack with the channels that `make` derives from those of each level.
+    /// The same with the channels that `make` derives from those of each level.
     pub fn map_levels(
         &self,
         mut make: impl FnMut(usize, &[Channel]) -> Result<Vec<Channel>>,
@@ -72,7 +72,7 @@ impl Stack {
         Ok(Self { header, channels, smaller: levels.collect::<Result<_>>()? })
     }
 
-    /// The stack with the channels, the names and the attributes that were worked out for it.
+    /// The same with the channels, the names and the attributes that were worked out for it.
     pub fn regrouped(&self, Regrouped { header, sources }: Regrouped) -> Self {
         let pick = |channels: &[Channel]| -> Vec<Channel> {
             let pairs = sources.iter().zip(header.channels());
@@ -83,7 +83,7 @@ impl Stack {
     }
 
     pub fn header_mut(&mut self) -> HeaderMut<'_> {
-        HeaderMut { original: self.header.clone(), stack: self }
+        HeaderMut { original: self.header.clone(), data: self }
     }
 }
 
@@ -101,7 +101,7 @@ pub(super) fn missing_level(level: Level) -> Error {
 /// change them. A change of the level mode or the rounding drops the smaller levels. Attributes that
 /// a change makes untrue are dropped too, such as `textureformat` with the tiles.
 pub struct HeaderMut<'a> {
-    stack: &'a mut Stack,
+    data: &'a mut PartData,
     original: Header,
 }
 
@@ -109,28 +109,28 @@ impl Deref for HeaderMut<'_> {
     type Target = Header;
 
     fn deref(&self) -> &Header {
-        &self.stack.header
+        &self.data.header
     }
 }
 
 impl DerefMut for HeaderMut<'_> {
     fn deref_mut(&mut self) -> &mut Header {
-        &mut self.stack.header
+        &mut self.data.header
     }
 }
 
 impl Drop for HeaderMut<'_> {
     fn drop(&mut self) {
-        self.stack.header.restore_pixels_of(&self.original);
-        self.stack.header.follow_edit(&self.original);
-        if !self.stack.header.levels().eq(self.original.levels()) {
-            self.stack.smaller.clear();
+        self.data.header.restore_pixels_of(&self.original);
+        self.data.header.follow_edit(&self.original);
+        if !self.data.header.levels().eq(self.original.levels()) {
+            self.data.smaller.clear();
         }
     }
 }
 
 impl fmt::Debug for HeaderMut<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.stack.header.fmt(f)
+        self.data.header.fmt(f)
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::encode::Format;
+use super::encode::PartFormat;
 use crate::base::error::{Result, ensure, error};
 use crate::base::geometry::Rect;
 use crate::base::level::Level;
@@ -16,7 +16,7 @@ pub(super) struct Partial {
     pub staging: Staging,
 }
 
-pub(super) struct Ledger {
+pub(super) struct ChunkTracker {
     /// 0 for a chunk that has not reached the file.
     pub offsets: Vec<u64>,
     /// Whether all of a chunk has come.
@@ -30,8 +30,8 @@ pub(super) struct Ledger {
     pub in_order: bool,
 }
 
-impl Ledger {
-    pub fn new(format: &Format) -> Self {
+impl ChunkTracker {
+    pub fn new(format: &PartFormat) -> Self {
         Self {
             offsets: vec![0; format.grid.count],
             complete: vec![false; format.grid.count],
@@ -46,7 +46,7 @@ impl Ledger {
     /// Takes note of a rectangle if it may come now, and returns its chunks in the file's order.
     pub fn admit(
         &mut self,
-        format: &Format,
+        format: &PartFormat,
         level: usize,
         rect: Rect,
     ) -> Result<impl Iterator<Item = usize> + Clone + use<>> {
@@ -90,7 +90,7 @@ impl Ledger {
     /// The same for whole tiles that a thread is about to encode, which no other may then claim.
     pub fn claim_tiles(
         &mut self,
-        format: &Format,
+        format: &PartFormat,
         level: usize,
         rect: Rect,
     ) -> Result<impl Iterator<Item = usize> + use<>> {
@@ -124,14 +124,14 @@ impl Ledger {
         Ok(())
     }
 
-    pub fn record(&mut self, format: &Format, index: usize, position: u64) {
+    pub fn record(&mut self, format: &PartFormat, index: usize, position: u64) {
         self.in_order &= index == format.grid.nth_in_file(self.written, self.decreasing);
         self.complete[index] = true;
         self.offsets[index] = position;
         self.written += 1;
     }
 
-    pub fn check_finished(&self, format: &Format) -> Result<()> {
+    pub fn check_finished(&self, format: &PartFormat) -> Result<()> {
         let mut missing = (0..self.offsets.len()).filter(|&index| self.offsets[index] == 0);
         let Some(first) = missing.next() else { return Ok(()) };
         let Range { start, end } = self.rows_left;

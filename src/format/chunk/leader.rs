@@ -4,7 +4,7 @@ use crate::base::error::Result;
 use crate::format::header::Header;
 use crate::format::header::fields::{Fields, put};
 
-/// The sizes that a frame declares. Only deep chunks have `table` and `raw`.
+/// The sizes that a leader declares. Only deep chunks have `table` and `raw`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Sizes {
     /// The stored table of sample counts.
@@ -20,13 +20,13 @@ impl Sizes {
         Self { data: data as u64, ..Self::default() }
     }
 
-    /// The bytes that follow the frame.
+    /// The bytes that follow the leader.
     pub fn stored(self) -> u64 {
         self.table.saturating_add(self.data)
     }
 }
 
-pub(crate) struct Frame {
+pub(crate) struct Leader {
     /// Counts all parts of the file, those of unknown types too.
     pub part: u32,
     /// See [`Grid::place`](super::Grid::place).
@@ -34,15 +34,15 @@ pub(crate) struct Frame {
     pub sizes: Sizes,
 }
 
-/// Which fields the frames of a part have.
+/// Which fields the leaders of a part have.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Framing {
+pub(crate) struct LeaderFormat {
     multi_part: bool,
     coordinates: usize,
     deep: bool,
 }
 
-impl Framing {
+impl LeaderFormat {
     pub const LONGEST: usize = 44;
 
     pub fn new(header: &Header, multi_part: bool) -> Self {
@@ -57,7 +57,7 @@ impl Framing {
         4 * (usize::from(self.multi_part) + self.coordinates) + if self.deep { 24 } else { 4 }
     }
 
-    pub fn parse(self, bytes: &[u8]) -> Result<Frame> {
+    pub fn parse(self, bytes: &[u8]) -> Result<Leader> {
         let mut fields = Fields(bytes);
         let part = if self.multi_part { fields.get()? } else { 0 };
         let mut place = [0; 4];
@@ -66,25 +66,25 @@ impl Framing {
         }
         let [table, data, raw] =
             if self.deep { fields.get()? } else { [0, fields.get::<u32>()?.into(), 0] };
-        Ok(Frame { part, place, sizes: Sizes { table, data, raw } })
+        Ok(Leader { part, place, sizes: Sizes { table, data, raw } })
     }
 
-    pub fn write(self, frame: &Frame, out: &mut Vec<u8>) {
+    pub fn write(self, leader: &Leader, out: &mut Vec<u8>) {
         if self.multi_part {
-            put(out, frame.part);
+            put(out, leader.part);
         }
-        frame.place[..self.coordinates].iter().for_each(|&coordinate| put(out, coordinate));
-        let Sizes { table, data, raw } = frame.sizes;
+        leader.place[..self.coordinates].iter().for_each(|&coordinate| put(out, coordinate));
+        let Sizes { table, data, raw } = leader.sizes;
         if self.deep { put(out, [table, data, raw]) } else { put(out, data as u32) }
     }
 
     /// How messages name a place.
-    pub fn describe(self, frame: &Frame) -> String {
-        let [x, y, level_x, level_y] = frame.place;
+    pub fn describe(self, leader: &Leader) -> String {
+        let [x, y, level_x, level_y] = leader.place;
         let place = match self.coordinates {
             1 => format!("row {x}"),
             _ => format!("tile ({x}, {y}) of level ({level_x}, {level_y})"),
         };
-        if self.multi_part { format!("{place} of part {}", frame.part) } else { place }
+        if self.multi_part { format!("{place} of part {}", leader.part) } else { place }
     }
 }

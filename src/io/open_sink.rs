@@ -7,13 +7,13 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 
-use super::sink::{Sink, Target, WriteSeek};
+use super::sink::{Sink, SinkKind, WriteSeek};
 use super::stash::Stash;
 use crate::base::error::{Error, Result};
 use crate::base::memory;
 
 /// Dropped before `commit`, it leaves a path or a stream untouched.
-pub(crate) struct Output<'a> {
+pub(crate) struct OpenSink<'a> {
     store: Store<'a>,
     length: u64,
     name: String,
@@ -28,17 +28,17 @@ enum Store<'a> {
 }
 
 impl<'a> Store<'a> {
-    fn open(target: Target<'a>) -> io::Result<Self> {
+    fn open(target: SinkKind<'a>) -> io::Result<Self> {
         // A writer has no limits, so only a failed allocation bounds what a stream holds.
         let held = |stream| Self::Held(Stash::new(u64::MAX), stream);
         Ok(match target {
-            Target::Stream(stream) => held(stream),
-            Target::Memory(bytes) => Self::Memory { start: bytes.len(), bytes },
-            Target::Seekable(mut writer) => {
+            SinkKind::Stream(stream) => held(stream),
+            SinkKind::Memory(bytes) => Self::Memory { start: bytes.len(), bytes },
+            SinkKind::Seekable(mut writer) => {
                 Self::Seekable { start: writer.stream_position()?, writer: BufWriter::new(writer) }
             }
             // Opening it also refuses a folder, and a file that may not be written.
-            Target::Path(path) => match File::options().write(true).open(&path) {
+            SinkKind::Path(path) => match File::options().write(true).open(&path) {
                 Ok(file) if !file.metadata()?.is_file() => held(Box::new(file)),
                 Ok(file) => {
                     Self::Temporary(Temporary::beside(path, Some(file.metadata()?.permissions()))?)
@@ -128,7 +128,7 @@ impl Temporary {
     }
 }
 
-impl<'a> Output<'a> {
+impl<'a> OpenSink<'a> {
     pub fn open(sink: Sink<'a>) -> Result<Self> {
         let name = sink.name();
         let store = Store::open(sink.0).map_err(|error| Error::from(error).in_file(&name))?;
