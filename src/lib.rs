@@ -108,7 +108,7 @@ pub use crate::picture::{
     Picture, PictureKind, Rgba, read_rgba, write_rgb, write_rgb_from_fn, write_rgba,
     write_rgba_from_fn,
 };
-pub use crate::pipeline::Rewrite;
+pub use crate::pipeline::{Inputs, Operation, Output, Rewrite};
 pub use crate::pixels::buffer::Buffer;
 pub use crate::pixels::layout::Layout;
 pub use crate::pixels::plane::{Plane, PlaneMut, PlaneRows, PlaneRowsMut};

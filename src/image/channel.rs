@@ -265,6 +265,12 @@ impl Channel {
         Ok(())
     }
 
+    /// A rectangle of its samples, in the same memory.
+    pub(crate) fn cut(&self, x: usize, y: usize, width: usize, height: usize) -> Self {
+        let offset = self.offset + y * self.stride + x * self.sample_type().size();
+        Self { offset, width, height, ..self.clone() }.indexed()
+    }
+
     pub(crate) fn into_buffer(self) -> Buffer {
         self.buffer
     }

@@ -60,6 +60,30 @@ impl Layer {
         Self::new(Rect::from_size(1, 1), [Channel::constant("Y", 1, 1, 0.0)?])
     }
 
+    /// A layer without channels, for an `_into` form to fill.
+    pub(crate) fn hollow(&self) -> Self {
+        Self(PartData::new(self.header().clone(), Vec::new()))
+    }
+
+    /// Becomes a layer with this header, its first `levels` levels, and any values.
+    pub(crate) fn reuse(&mut self, header: Header, levels: usize) -> Result<()> {
+        self.0.smaller.resize_with(levels - 1, Vec::new);
+        let mut windows = header.levels().map(|(_, window)| window);
+        let made = self.0.levels_mut().try_for_each(|channels| {
+            reuse_channels(
+                channels,
+                header.channels(),
+                windows.next().expect("the header has these levels"),
+            )
+        });
+        match made {
+            Ok(()) => self.0.header = header,
+            // Half-made channels would contradict any header.
+            Err(_) => *self = Self::one_pixel()?,
+        }
+        made
+    }
+
     pub(crate) fn checked(self) -> Result<Self> {
         for channel in self.channels() {
             let (name, grid) = (channel.name(), self.rect().sampled(channel.info.sampling));
@@ -178,11 +202,7 @@ pub(crate) fn zeroed_channels(header: &Header, window: Rect) -> Result<Vec<Chann
 
 /// Makes `channels` dense planes for a window. Those that fit their own memory have any values, and
 /// new ones are zero.
-pub(crate) fn reuse_channels(
-    channels: &mut Vec<Channel>,
-    infos: &[ChannelInfo],
-    window: Rect,
-) -> Result<()> {
+fn reuse_channels(channels: &mut Vec<Channel>, infos: &[ChannelInfo], window: Rect) -> Result<()> {
     channels.truncate(infos.len());
     for (index, info) in infos.iter().enumerate() {
         let grid = window.sampled(info.sampling);

@@ -1,7 +1,7 @@
 //! Reading into images and layers.
 
 use super::loader::Loader;
-use super::{DeepLayer, Image, Layer, Part};
+use super::{DeepLayer, Image, Layer, Part, Spares};
 use crate::base::error::Result;
 use crate::base::level::Level;
 use crate::base::progress::Meter;
@@ -59,29 +59,6 @@ impl Reader<'_> {
         );
         loaded.inspect_err(|_| image.parts.clear())
     }
-
-    /// Decodes every part, level and channel, band by band, and keeps none of it.
-    ///
-    /// # Errors
-    /// If a chunk cannot be read.
-    pub fn check(&self) -> Result<()> {
-        let windows = self.headers().iter().flat_map(Header::levels);
-        let total = windows.map(|(_, window)| window.area()).fold(0, usize::saturating_add);
-        let mut done = 0usize;
-        let mut last = None;
-        for (index, header) in self.headers().iter().enumerate() {
-            self.stored_part(index)?.check_listed()?;
-            for (level, window) in header.levels() {
-                let mut selection = self.part(index)?.level(level);
-                selection.share = Some((done, total));
-                for band in selection.bands()? {
-                    last = Some(band.read_band(last)?);
-                }
-                done = done.saturating_add(window.area());
-            }
-        }
-        Ok(())
-    }
 }
 
 impl Selection<'_> {
@@ -129,14 +106,13 @@ impl Selection<'_> {
     /// # Errors
     /// As for [`read_layer`](Self::read_layer) and [`read_deep_layer`](Self::read_deep_layer).
     pub fn read_part(&self) -> Result<Part> {
-        let mut part = self.read_band(None)?;
+        let mut part = Loader::new(self.meter()).part(self)?;
         self.keep_true(&mut part.data_mut().header).map(|()| part)
     }
 
-    /// The same for a caller who wants only the pixels: the attributes are those of the whole part. It takes
-    /// the memory of the `last` band, which an allocator would return to the system and ask for again.
-    pub(crate) fn read_band(&self, last: Option<Part>) -> Result<Part> {
-        Loader::new(self.meter()).reusing(last).part(self)
+    /// The same for a band of a pass. The attributes are those of the whole part.
+    pub(crate) fn read_band(&self, spares: &Spares) -> Result<Part> {
+        Loader::for_band(spares).part(self)
     }
 
     /// Reading some of a part is an edit like any other.
@@ -146,19 +122,6 @@ impl Selection<'_> {
         } else {
             header.outdate(Change::Scale);
             header.follow_edit(&self.header().for_level(self.choices.level)?);
-        }
-        Ok(())
-    }
-
-    /// Reads band after band, so that a stream could be read again.
-    pub(crate) fn for_each_band(&self, mut each: impl FnMut(&Part) -> Result<()>) -> Result<()> {
-        let _threads = self.part.reader.enter_threads();
-        self.part.check_listed()?;
-        let mut last = None;
-        for band in self.bands()?.without_releasing() {
-            let pixels = band.read_band(last)?;
-            each(&pixels)?;
-            last = Some(pixels);
         }
         Ok(())
     }

@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::gather::{DeepRegion, concatenate};
-use super::{Channel, DeepLayer, Layer, Part, PartData};
+use super::assemble::{BandRef, concatenate};
+use super::{Channel, DeepLayer, Layer, Part, PartData, Spares};
 use crate::base::error::Result;
 use crate::base::geometry::Rect;
 use crate::base::limits::within;
@@ -23,17 +23,30 @@ const LARGEST_RECYCLED_FRAME: usize = 64 << 20;
 const BAND_IN_CACHE: u64 = 1 << 20;
 
 /// Keeps count of one call's progress and memory.
-pub(super) struct Loader {
+pub(super) struct Loader<'s> {
     meter: Meter,
     allocated: u64,
     /// The memory of an earlier frame, in the order in which a frame like it asks for memory.
     spare_planes: VecDeque<Buffer>,
     spare_offsets: VecDeque<Vec<usize>>,
+    /// For a band of a pass, where all its planes come from instead.
+    spares_of_pass: Option<&'s Spares>,
 }
 
-impl Loader {
+impl<'s> Loader<'s> {
     pub fn new(meter: Meter) -> Self {
-        Self { meter, allocated: 0, spare_planes: VecDeque::new(), spare_offsets: VecDeque::new() }
+        Self {
+            meter,
+            allocated: 0,
+            spare_planes: VecDeque::new(),
+            spare_offsets: VecDeque::new(),
+            spares_of_pass: None,
+        }
+    }
+
+    /// For a band of a pass, which reports the progress itself.
+    pub fn for_band(spares: &'s Spares) -> Self {
+        Self { spares_of_pass: Some(spares), ..Self::new(Meter::default()) }
     }
 
     /// Takes the memory of these parts for what it reads.
@@ -52,12 +65,16 @@ impl Loader {
     /// The next spare plane, with this many samples of any value, if it is unshared, large enough and has
     /// words of their size.
     fn spare_plane(&mut self, info: &ChannelInfo, samples: usize) -> Option<Buffer> {
+        if let Some(spares) = self.spares_of_pass {
+            return spares.buffer(info.sample_type, samples).ok();
+        }
         let mut plane = self.spare_planes.pop_front()?;
         let suits = plane.word_size() == info.sample_type.size();
         (suits && plane.resize_in_place(info.sample_type, samples)).then_some(plane)
     }
 
-    fn draw(&mut self, selection: &Selection, bytes: usize) -> Result<()> {
+    /// Counts bytes that are about to be allocated, and fails if they are too many.
+    fn account_for(&mut self, selection: &Selection, bytes: usize) -> Result<()> {
         self.allocated = self.allocated.saturating_add(bytes as u64);
         selection.check_allocation(self.allocated)
     }
@@ -73,22 +90,14 @@ impl Loader {
     pub fn all_levels(&mut self, stored: StoredPart) -> Result<Part> {
         let mut whole = self.part(&Selection::new(stored))?;
         for (level, _) in stored.header.levels().skip(1) {
-            match (&mut whole, self.part(&Selection::new(stored).level(level))?) {
-                (Part::Deep(whole), Part::Deep(level)) => {
-                    whole.offsets.extend(level.offsets);
-                    whole.data.smaller.push(level.data.channels);
-                }
-                (whole, mut level) => {
-                    whole.data_mut().smaller.push(std::mem::take(&mut level.data_mut().channels))
-                }
-            }
+            whole.push_level(self.part(&Selection::new(stored).level(level))?);
         }
         whole.data_mut().header = stored.header.clone();
         Ok(whole)
     }
 
     pub fn flat(&mut self, selection: &Selection) -> Result<Layer> {
-        let _threads = selection.part.reader.enter_threads();
+        let _threads = selection.part.enter_threads();
         selection.part.expect_deep(false)?;
         let ((level, rect), (header, target_channels)) = (selection.resolve()?, selection.cut()?);
         // A caller who hands in memory wants the pixels there.
@@ -98,7 +107,7 @@ impl Loader {
             self.meter.advance(rect.area())?;
             return Ok(Layer(PartData::new(header, channels)));
         }
-        self.draw(selection, Shape::flat(header.channels(), rect).raw_size())?;
+        self.account_for(selection, Shape::flat(header.channels(), rect).raw_size())?;
         let channels = self.decode(selection, level, &header, &target_channels)?;
         Ok(Layer(PartData::new(header, channels)))
     }
@@ -121,6 +130,7 @@ impl Loader {
         let bytes = Shape::flat(infos, rect).raw_size();
         let threads = parallel::workers(bytes / TASK_BYTES);
         let clears_here = self.spare_planes.is_empty()
+            && self.spares_of_pass.is_none()
             && bytes <= LARGEST_RECYCLED_FRAME
             && threads <= infos.len();
         let allocate = if clears_here { Buffer::with_capacity } else { Buffer::zeroed };
@@ -163,10 +173,10 @@ impl Loader {
 
     pub fn deep(&mut self, selection: &Selection) -> Result<DeepLayer> {
         let part = selection.part;
-        let _threads = part.reader.enter_threads();
+        let _threads = part.enter_threads();
         part.expect_deep(true)?;
         let ((level, rect), (header, target_channels)) = (selection.resolve()?, selection.cut()?);
-        self.draw(selection, rect.area().saturating_mul(size_of::<usize>()))?;
+        self.account_for(selection, rect.area().saturating_mul(size_of::<usize>()))?;
         // Counts and samples are two passes over the same chunks.
         let chunks = part.chunks.grid.levels[level].touched_by(rect);
         part.with_chunks(chunks, |part| {
@@ -189,7 +199,7 @@ impl Loader {
         let total = counts.total();
         within(total as u64, part.reader.options.limits.deep_samples, "deep samples")
             .map_err(|error| part.error_here(error))?;
-        self.draw(selection, total.saturating_mul(header.pixel_size()))?;
+        self.account_for(selection, total.saturating_mul(header.pixel_size()))?;
         let channels =
             header.channels().iter().zip(target_channels).map(|(info, target_channel)| {
                 match target_channel.stored {
@@ -207,20 +217,26 @@ impl Loader {
                 planes[index] = Some(channel.bytes_mut()?);
             }
         }
-        deep::samples(part, level, &counts, planes, &mut self.meter)?;
+        if planes.iter().any(Option::is_some) {
+            deep::samples(part, level, &counts, planes, &mut self.meter)?;
+        } else {
+            self.meter.advance(counts.rect.intersection(rect).map_or(0, Rect::area))?;
+        }
         if counts.rect == rect {
             return Ok(DeepLayer::from_offsets(header, counts.offsets, channels));
         }
-        concatenate(
-            header,
-            &[DeepRegion { rect: counts.rect, offsets: &counts.offsets, channels: &channels }],
-        )
+        let chunks = BandRef { rect: counts.rect, offsets: &counts.offsets, channels: &channels };
+        let unpooled = Spares::default();
+        let spares = self.spares_of_pass.unwrap_or(&unpooled);
+        let layer = concatenate(header.clone(), rect, &[chunks], spares)?;
+        spares.take_back(DeepLayer::from_offsets(header, counts.offsets, channels).into());
+        Ok(layer)
     }
 }
 
 impl Selection<'_> {
     /// The header of what is selected, and where each of its channels comes from.
-    pub(super) fn cut(&self) -> Result<(Header, Vec<TargetChannel>)> {
+    pub(crate) fn cut(&self) -> Result<(Header, Vec<TargetChannel>)> {
         let (mut target_channels, header) = (self.target_channels()?, self.header());
         target_channels.sort_by(|a, b| a.0.cmp(&b.0));
         let channels =

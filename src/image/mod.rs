@@ -1,16 +1,19 @@
 //! Whole files in memory.
 
+pub(crate) mod assemble;
 mod builder;
 mod channel;
+pub(crate) mod convert;
 mod deep;
 pub(crate) mod floats;
-pub(crate) mod gather;
 pub(crate) mod layer;
 mod load;
 mod loader;
 mod part_data;
 pub(crate) mod pixels;
-mod save;
+pub(crate) mod rows;
+pub(crate) mod save;
+mod spares;
 pub(crate) mod view;
 
 pub use builder::DeepBuilder;
@@ -20,10 +23,12 @@ pub use layer::Layer;
 pub use part_data::HeaderMut;
 pub(crate) use part_data::PartData;
 pub use pixels::{Row, Rows, Samples};
+pub(crate) use spares::Spares;
 pub use view::{View, ViewMut};
 
 use crate::base::error::{Result, error};
 use crate::base::warning::Warning;
+use crate::format::header::meaning::link_each;
 use crate::format::header::{Compression, Header, part_at};
 use crate::io::{Sink, Source};
 use crate::read::Reader;
@@ -50,6 +55,14 @@ impl Part {
     /// The header, to set attributes, the codec or tiles.
     pub fn header_mut(&mut self) -> HeaderMut<'_> {
         self.data_mut().header_mut()
+    }
+
+    /// Adds the next smaller level, from a part of the same kind that has only that.
+    pub(crate) fn push_level(&mut self, mut level: Part) {
+        self.data_mut().smaller.push(std::mem::take(&mut level.data_mut().channels));
+        if let (Self::Deep(whole), Self::Deep(level)) = (self, level) {
+            whole.offsets.extend(level.offsets);
+        }
     }
 
     pub(crate) fn data(&self) -> &PartData {
@@ -198,6 +211,11 @@ impl Image {
         /// A deep part, to change.
         deep_layer_mut, Deep, DeepLayer, iter_mut, "flat", mut
     );
+
+    /// Lets each part know what the others say about it.
+    pub(crate) fn link_parts(&mut self) {
+        link_each(self.parts_mut().iter_mut().map(|part| &mut part.data_mut().header));
+    }
 
     /// Sets the codec of every part, except deep ones that cannot take it.
     pub fn set_compression(&mut self, compression: Compression) {

@@ -7,7 +7,6 @@ use super::Channel;
 use crate::base::error::{Error, Result, error};
 use crate::base::level::Level;
 use crate::format::header::Header;
-use crate::format::header::meaning::Regrouped;
 use crate::pixels::plane::PlaneMut;
 use crate::pixels::sample::Scalar;
 
@@ -58,10 +57,10 @@ impl PartData {
     /// The same with the channels that `make` derives from those of each level.
     pub fn map_levels(
         &self,
-        mut make: impl FnMut(usize, &[Channel]) -> Result<Vec<Channel>>,
+        mut make: impl FnMut(&[Channel]) -> Result<Vec<Channel>>,
     ) -> Result<Self> {
-        let mut levels = self.levels().enumerate().map(|(index, channels)| {
-            let mut channels = make(index, channels)?;
+        let mut levels = self.levels().map(|channels| {
+            let mut channels = make(channels)?;
             channels.sort_by(|a, b| a.name().cmp(b.name()));
             Ok(channels)
         });
@@ -70,16 +69,6 @@ impl PartData {
         let header =
             self.header.with_channels(channels.iter().map(|channel| channel.info.clone()))?;
         Ok(Self { header, channels, smaller: levels.collect::<Result<_>>()? })
-    }
-
-    /// The same with the channels, the names and the attributes that were worked out for it.
-    pub fn regrouped(&self, Regrouped { header, sources }: Regrouped) -> Self {
-        let pick = |channels: &[Channel]| -> Vec<Channel> {
-            let pairs = sources.iter().zip(header.channels());
-            pairs.map(|(&at, info)| channels[at].clone().with_name(info.name())).collect()
-        };
-        let smaller = self.smaller.iter().map(|channels| pick(channels)).collect();
-        Self { channels: pick(&self.channels), smaller, header }
     }
 
     pub fn header_mut(&mut self) -> HeaderMut<'_> {

@@ -1,7 +1,7 @@
 //! Writing layers: the encode path, fed from their planes.
 
 use super::part_data::missing_level;
-use super::{Channel, DeepLayer, Layer, Part};
+use super::{Channel, DeepLayer, Layer, Part, Spares};
 use crate::base::error::{Result, ensure};
 use crate::base::geometry::Rect;
 use crate::base::level::Level;
@@ -42,7 +42,7 @@ impl Writer<'_> {
     }
 
     /// Writes every level of a part that has the header of part `index`.
-    pub(crate) fn write_levels(&mut self, index: usize, part: &Part) -> Result<()> {
+    pub(super) fn write_levels(&mut self, index: usize, part: &Part) -> Result<()> {
         let mut levels = part.data().levels();
         for (level, window) in part.header().levels() {
             self.switch_to(index, level)?;
@@ -84,14 +84,18 @@ impl SharedWriter<'_> {
 }
 
 /// The layer's channels that a part has, in the part's order and types.
-fn converted(layer: &DeepLayer, format: &PartFormat) -> Result<Vec<Channel>> {
+pub(crate) fn converted(layer: &DeepLayer, format: &PartFormat) -> Result<Vec<Channel>> {
     let channels = format.header.channels().iter().map(|info| {
-        layer.channel(&info.name)?.convert_counting(info.sample_type, &format.overflows)
+        layer.channel(&info.name)?.convert_counting(
+            info.sample_type,
+            &format.overflows,
+            &Spares::default(),
+        )
     });
     channels.collect()
 }
 
-fn deep_source<'a>(layer: &'a DeepLayer, channels: &'a [Channel]) -> DeepSource<'a> {
+pub(crate) fn deep_source<'a>(layer: &'a DeepLayer, channels: &'a [Channel]) -> DeepSource<'a> {
     let planes = channels.iter().map(Channel::bytes).collect();
     DeepSource { rect: layer.rect(), offsets: layer.offsets(), planes }
 }

@@ -125,7 +125,7 @@ impl ChannelMut<'_> {
 }
 
 impl<'a> ViewMut<'a> {
-    pub(super) fn new(
+    pub(crate) fn new(
         window: Rect,
         channels: impl IntoIterator<Item = &'a mut Channel>,
     ) -> Result<Self> {

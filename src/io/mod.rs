@@ -17,6 +17,7 @@ pub(crate) use open_sink::OpenSink;
 pub use read_at::ReadAt;
 pub use sink::Sink;
 pub use source::Source;
+pub(crate) use stash::Stash;
 
 /// Implements `From` for the ways to spell a path.
 macro_rules! from_paths {

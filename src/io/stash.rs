@@ -9,7 +9,7 @@ use crate::base::memory::reserve;
 /// How many bytes stay in memory where there is a file to move them to.
 const IN_MEMORY: u64 = 24 << 20;
 
-pub(super) struct Stash {
+pub(crate) struct Stash {
     /// The older bytes, and their number.
     file: Option<File>,
     in_file: u64,

@@ -4,18 +4,23 @@
 //! fills the gaps, across and then down. Its overshoot makes colour fringes, so a pixel that is more
 //! saturated than its diagonal neighbours is then toned down. Every stage rounds to `f16`.
 
+use std::ops::Range;
+
 use bytemuck::{cast_slice, cast_slice_mut};
 
 use crate::base::error::Result;
+use crate::base::geometry::Rect;
 use crate::base::parallel;
 use crate::base::simd::{Cpu, dispatch};
-use crate::format::header::{ChannelInfo, Chromaticities};
-use crate::image::Channel;
+use crate::base::text::Text;
+use crate::format::header::{ChannelInfo, Chromaticities, Header};
+use crate::image::{Channel, Spares};
+use crate::pipeline::{Inputs, Operation, Output};
 use crate::pixels::sample::rows::convert;
 use crate::pixels::sample::{SampleType, halves};
 
 /// How far the result at a pixel reaches for its sources.
-pub(super) const REACH: usize = 16;
+const REACH: i64 = 16;
 
 const TAPS: [f32; 14] = [
     0.002128, -0.007540, 0.019597, -0.043159, 0.087929, -0.186077, 0.627123, //
@@ -151,31 +156,35 @@ fn remove_fringes(
     }
 }
 
-/// `f16` red, green and blue for `Y`, `RY` and `BY` that cover `width` by `height` pixels.
-pub(super) fn reconstruct(
+/// `f16` red, green and blue for some rows of `Y`, `RY` and `BY` that cover `width` by `height` pixels.
+fn reconstruct(
     [luminance, ry, by]: [&Channel; 3],
-    width: usize,
-    height: usize,
-    space: Chromaticities,
+    (width, height): (usize, usize),
+    wanted: Range<usize>,
+    weights: [f32; 3],
+    spares: &Spares,
 ) -> Result<[Channel; 3]> {
-    let weights = weights(space);
-    let plane = |name| Channel::zeroed(ChannelInfo::new(name, SampleType::F16), width, height);
+    /// Each task filters the chroma of 16 rows more than its own, which must be few beside them.
+    const FEWEST_ROWS: usize = 64;
+    let plane = |name| spares.channel(ChannelInfo::new(name, SampleType::F16), width, wanted.len());
     let mut planes = [plane("R")?, plane("G")?, plane("B")?];
-    let rows = parallel::band_height(width).max(64);
+    let rows = parallel::band_height(width).max(FEWEST_ROWS);
     let [red, green, blue] = planes.each_mut().map(|plane| {
         cast_slice_mut::<_, u16>(plane.bytes_mut().expect("it is new")).chunks_mut(rows * width)
     });
     parallel::for_each(
-        height.div_ceil(rows),
+        wanted.len().div_ceil(rows),
         red.zip(green).zip(blue).enumerate(),
         |(band, ((red, green), blue))| {
-            let (top, mut planes) = (band * rows, [red, green, blue]);
-            let bottom = height.min(top + rows);
+            let mut planes = [red, green, blue];
+            let top = wanted.start + band * rows;
+            let bottom = wanted.end.min(top + rows);
             let chroma = [ry, by].map(|channel| Chroma::new(channel, top, bottom));
             let mut window: [ColourRow; 3] =
                 std::array::from_fn(|_| std::array::from_fn(|_| vec![0.0; width]));
             for y in top as isize - 1..=bottom as isize {
                 window.rotate_left(1);
+                // Below the last row the reference takes the one before it, not the last once more.
                 to_rgb(
                     luminance,
                     &chroma,
@@ -199,6 +208,66 @@ pub(super) fn reconstruct(
         },
     );
     Ok(planes)
+}
+
+/// Makes the channels `R`, `G` and `B` of luminance and chroma.
+pub(super) struct Reconstruct {
+    /// The names of `Y`, `RY` and `BY`, as far as the part has them.
+    names: [Option<Text>; 3],
+    weights: [f32; 3],
+    window: Rect,
+}
+
+impl Reconstruct {
+    pub fn new(names: [Option<Text>; 3], space: Chromaticities) -> Self {
+        Self { names, weights: weights(space), window: Rect::default() }
+    }
+}
+
+/// The pixels of a window that it takes to make those of a rectangle inside it.
+pub(super) fn within_reach(rect: Rect, window: Rect) -> Rect {
+    let widen = |range: Range<i64>| range.start - REACH..range.end + REACH;
+    Rect::spanning(widen(rect.xs()), widen(rect.ys())).intersection(window).unwrap_or(window)
+}
+
+impl Operation for Reconstruct {
+    fn prepare(&mut self, inputs: &[&Header]) -> Result<Header> {
+        self.window = inputs[0].data_window();
+        inputs[0].with_channels(["R", "G", "B"].map(|name| ChannelInfo::new(name, SampleType::F16)))
+    }
+
+    fn needed_rect(&self, _: usize, band: Rect) -> Rect {
+        within_reach(band, self.window)
+    }
+
+    fn needed_channels(&self, _: usize, _: &[Text]) -> Option<Vec<Text>> {
+        Some(self.names.iter().flatten().cloned().collect())
+    }
+
+    fn fill(&self, inputs: &mut Inputs, output: &mut Output) -> Result<()> {
+        /// What the reference takes for `Y`, `RY` and `BY` where they are missing.
+        const MISSING: [f32; 3] = [0.5, 0.0, 0.0];
+        let around = inputs.part(0)?.as_band();
+        let size = (around.rect.width(), around.rect.height());
+        let source = |nth: usize| match &self.names[nth] {
+            Some(name) => around.channel(name.as_bytes()).cloned(),
+            None => Channel::constant("missing", size.0, size.1, MISSING[nth]),
+        };
+        let sources = [source(0)?, source(1)?, source(2)?];
+        let band = output.rect();
+        let (x, y) = around.rect.offset_of(band);
+        for made in reconstruct(
+            sources.each_ref(),
+            size,
+            y..y + band.height(),
+            self.weights,
+            output.spares(),
+        )? {
+            let Some(at) = output.header().find_channel(made.name().as_bytes()) else { continue };
+            output.set_channel(at, &made.cut(x, 0, band.width(), band.height()))?;
+        }
+        Ok(())
+    }
 }
 
 #[cfg(test)]

@@ -1,8 +1,11 @@
 //! The picture in a file, as RGBA, whatever its channels are called.
 
+mod boxes;
 mod choose;
 mod chroma;
+mod derive;
 mod preview;
+mod range;
 mod rgba;
 mod shade;
 mod srgb;
@@ -17,14 +20,12 @@ use crate::base::geometry::Rect;
 use crate::base::level::Level;
 use crate::base::memory::zeroed;
 use crate::base::text::Text;
-use crate::codec::{Rows, Spacing};
-use crate::format::header::{Chromaticities, Header};
-use crate::image::{Channel, Layer, Part};
+use crate::format::header::Header;
 use crate::io::Fetched;
 use crate::pixels::layout::Layout;
 use crate::pixels::sample::{Sample, Scalar};
 use crate::read::{Reader, Selection};
-use crate::transfer::target::{CallerBuffer, Target, TargetChannel};
+use crate::transfer::target::{CallerBuffer, TargetChannel};
 
 /// What the channels of a [`Picture`] are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -204,7 +205,7 @@ impl<'r> Picture<'r> {
     pub fn read_into<T: Scalar>(&self, buffer: &mut [T], layout: Layout) -> Result<()> {
         let target_channel = |(nth, channel)| TargetChannel {
             stored: channel,
-            missing: Sample::F32(f32::from(nth == 3)),
+            missing: Sample::F32(derive::MISSING[nth]),
             outside: Sample::default(),
         };
         let is_stored = !self.header().is_deep() && self.kind() != PictureKind::LuminanceChroma;
@@ -230,64 +231,5 @@ impl<'r> Picture<'r> {
         let mut samples = zeroed(length)?;
         self.read_into(&mut samples, Layout::Interleaved)?;
         Ok(Rgba { rect: self.rect(), samples, channels: self.channels().map(|name| name.cloned()) })
-    }
-
-    /// Fills targets that cover a selection with four channels that the file does not store as such.
-    fn derive_into(&self, selection: &Selection, targets: &mut [Target]) -> Result<()> {
-        let _threads = selection.part.reader.enter_threads();
-        let (level, rect) = selection.resolve()?;
-        let window = selection.part.chunks.grid.levels[level].window;
-        targets.iter_mut().for_each(|target| target.fill_outside(window));
-        let Some(inside) = window.intersection(rect) else { return Ok(()) };
-        for band in selection.clone().region(inside).bands()?.without_releasing() {
-            let (area, channels) = self.derive(&band, window)?;
-            let infos = channels.each_ref().map(|channel| channel.info().clone());
-            let plane = |at: usize| {
-                let channel: &Channel = &channels[at];
-                Rows {
-                    bytes: channel.bytes(),
-                    spacing: Spacing::Even {
-                        length: channel.row_bytes(),
-                        stride: channel.stride(),
-                    },
-                }
-            };
-            for target in &mut *targets {
-                target.store_within(band.rect(), area, &infos, &plane);
-            }
-        }
-        Ok(())
-    }
-
-    /// The stored pixels that it takes to make those of a rectangle inside the window.
-    fn sources_of(&self, rect: Rect, window: Rect) -> Rect {
-        let reach =
-            if self.kind() == PictureKind::LuminanceChroma { chroma::REACH as i64 } else { 0 };
-        let widen = |range: Range<i64>| range.start - reach..range.end + reach;
-        let around = Rect::spanning(widen(rect.xs()), widen(rect.ys()));
-        around.intersection(window).unwrap_or(window).grown_to(self.header().sampling_cell())
-    }
-
-    /// Red, green, blue and alpha for an area around a band, by flattening or from chroma.
-    fn derive(&self, band: &Selection, window: Rect) -> Result<(Rect, [Channel; 4])> {
-        let chroma = self.kind() == PictureKind::LuminanceChroma;
-        let area = self.sources_of(band.rect(), window);
-        let layer: Layer = match band.clone().region(area).read_band(None)? {
-            Part::Flat(layer) => layer,
-            Part::Deep(layer) => layer.flatten_anyhow()?,
-        };
-        let (width, height) = (area.width(), area.height());
-        let channel = |nth: usize, missing: f32| match self.choice.channels[nth] {
-            Some(at) => Ok(layer.channels()[at].clone()),
-            None => Channel::constant("constant", width, height, missing),
-        };
-        let mut colour =
-            [channel(0, if chroma { 0.5 } else { 0.0 })?, channel(1, 0.0)?, channel(2, 0.0)?];
-        if chroma {
-            let space = self.header().known_chromaticities().unwrap_or(Chromaticities::REC_709);
-            colour = chroma::reconstruct(colour.each_ref(), width, height, space)?;
-        }
-        let [red, green, blue] = colour;
-        Ok((area, [red, green, blue, channel(3, 1.0)?]))
     }
 }

@@ -9,40 +9,12 @@ const LARGEST_HALF: f32 = 65504.0;
 /// One value in this many, at each end, is left out of the range, so that a few strays cannot flatten it.
 const RARE: usize = 1000;
 
-/// How far a renderer's pixel filter may blend the background into an object, in pixels.
-const FILTER_REACH: usize = 2;
-
-/// With fewer pixels of objects or of background than this, there is no telling edges from objects.
-const FEWEST_PIXELS: usize = 100;
-
 /// A colour that tells an id from its neighbours. Zero stays black.
 pub(super) fn id_colour(bits: u32) -> [f32; 3] {
+    // The multiplier is 2³² over the golden ratio, which sends neighbours far apart. Other ids get 0.2 to 1 of
+    // each primary, so that none looks like the background.
     let [_, red, green, blue] = (bits ^ bits >> 15).wrapping_mul(0x9E37_79B1).to_le_bytes();
     [red, green, blue].map(|byte| if bits == 0 { 0.0 } else { 0.2 + f32::from(byte) / 320.0 })
-}
-
-/// The greatest depth at and around pixel `at` of a band.
-pub(super) fn furthest_around(pixels: &[[f32; 4]], width: usize, at: usize) -> f32 {
-    let steps = (0..=FILTER_REACH).flat_map(|distance| [distance, distance * width]);
-    let around = steps.flat_map(|step| [at.saturating_sub(step), at + step]);
-    around.filter_map(|at| pixels.get(at)).fold(f32::NEG_INFINITY, |most, pixel| most.max(pixel[0]))
-}
-
-/// Removes the depths that a filter has made of an object and the background. They lie beside the
-/// background, and far behind whatever does not. `surroundings` has [`furthest_around`] for each.
-pub(super) fn remove_blended_edges(depths: &mut Vec<f32>, surroundings: &[f32]) {
-    let background = surroundings.iter().copied().fold(f32::NEG_INFINITY, f32::max);
-    let pairs = depths.iter().zip(surroundings);
-    let inner = pairs.filter(|&(&depth, &around)| depth > 0.0 && around < background);
-    let mut inner: Vec<f32> = inner.map(|(&depth, _)| depth).collect();
-    let covered = depths.iter().filter(|&&depth| depth == background).count();
-    if inner.len().min(covered) < FEWEST_PIXELS {
-        return;
-    }
-    inner.sort_unstable_by(f32::total_cmp);
-    // In a narrow gap no pixel is all background, so the last hundredth of these may be edges too.
-    let (nearest, furthest) = (inner[0], inner[inner.len() - inner.len() / 100]);
-    depths.retain(|&depth| depth == background || depth - furthest <= furthest - nearest);
 }
 
 /// The values that become black and white.

@@ -161,6 +161,26 @@ impl Buffer {
         Some(&mut bytes[self.lead..])
     }
 
+    /// The bytes that it has room for, if it is a `Vec`.
+    pub(crate) fn capacity(&self) -> usize {
+        match &self.storage {
+            Storage::Narrow(words) => words.capacity() * size_of::<u16>() - self.lead,
+            Storage::Wide(words) => words.capacity() * size_of::<u32>() - self.lead,
+            Storage::ReadOnly(_) => 0,
+        }
+    }
+
+    /// The buffer, if this was the last share of a `Vec`. Of threads that give up their shares at the same
+    /// time, exactly one gets it.
+    pub(crate) fn into_last_share(self) -> Option<Self> {
+        let storage = match self.storage {
+            Storage::Narrow(words) => Storage::Narrow(Arc::into_inner(words)?.into()),
+            Storage::Wide(words) => Storage::Wide(Arc::into_inner(words)?.into()),
+            Storage::ReadOnly(_) => return None,
+        };
+        Some(Self { storage, ..self })
+    }
+
     /// Adds zeros or drops samples, if the memory is its own and has the room.
     pub(crate) fn resize_in_place(&mut self, sample_type: SampleType, samples: usize) -> bool {
         fn resize<W: Pod>(words: &mut Arc<Vec<W>>, bytes: usize) -> bool {

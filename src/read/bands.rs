@@ -5,13 +5,11 @@ use std::ops::Range;
 use super::Selection;
 use crate::base::error::Result;
 use crate::base::geometry::{Rect, common_multiple};
+use crate::base::parallel;
 use crate::codec::MAX_BATCH;
 use crate::format::chunk::LevelGrid;
 use crate::format::header::LineOrder;
-
-/// Only a deep chunk's leader says how large it is once decoded. Where asking costs a request for each,
-/// it is taken to be this many times its stored size, which few real files exceed.
-const DEEP_RATIO: u64 = 8;
+use crate::transfer::options::BytesInFlight;
 
 /// The iterator of [`Selection::bands`]. Each item is the selection, narrowed to some rows.
 #[derive(Clone, Debug)]
@@ -36,13 +34,16 @@ impl<'r> Bands<'r> {
         let ((level, rect), part) = (whole.resolve()?, whole.part);
         part.table()?;
         let grid = &part.chunks.grid.levels[level];
+        let _threads = part.enter_threads();
+        let bytes = rect.area().saturating_mul(part.header.pixel_size());
+        let threads = parallel::workers(bytes / BytesInFlight::PER_THREAD);
         Ok(Self {
             whole: whole.clone(),
             grid,
             rest: if rect.is_empty() { 0..0 } else { rect.ys() },
             origin: grid.window.y().into(),
             step: common_multiple(grid.chunk_height, part.header.sampling_cell().1) as i64,
-            budget: part.reader.options.common.bytes_in_flight as u64 / 4,
+            budget: part.reader.options.common.bytes_in_flight.for_threads(threads) as u64 / 4,
             upwards: part.header.line_order() == LineOrder::Decreasing,
             release: true,
             share: whole.share.unwrap_or((0, whole.stored_pixels())),
@@ -54,18 +55,9 @@ impl<'r> Bands<'r> {
         Self { release: false, ..self }
     }
 
-    pub(crate) fn going(self, upwards: bool) -> Self {
-        Self { upwards, ..self }
-    }
-
     /// The same bands from the top down, whatever the order of the file.
     pub(crate) fn top_down(self) -> Self {
         Self { upwards: false, ..self }
-    }
-
-    /// Bands that meet at multiples of `step` rows from the top of the selection.
-    pub(crate) fn meeting_every(self, step: usize) -> Self {
-        Self { origin: self.rest.start, step: step as i64, ..self }
     }
 
     /// Bands of at least this many bytes, which cut no batch of chunks short.
@@ -75,22 +67,6 @@ impl<'r> Bands<'r> {
 
     fn rect(&self, rows: Range<i64>) -> Rect {
         Rect::spanning(self.whole.rect().xs(), rows)
-    }
-
-    /// About what these rows take once they are read.
-    fn bytes(&self, rect: Rect) -> u64 {
-        let part = self.whole.part;
-        if !part.header.is_deep() {
-            return (rect.area() as u64).saturating_mul(part.header.pixel_size() as u64);
-        }
-        let samples = self.grid.touched_by(rect).map(|index| match part.reader.input.is_costly() {
-            true => part
-                .extent(index)
-                .map_or(0, |stored| (stored.end - stored.start).saturating_mul(DEEP_RATIO)),
-            // A chunk that is broken is reported when its band is read.
-            false => part.locate(index).map_or(0, |(_, sizes)| sizes.raw),
-        });
-        samples.fold((rect.area() as u64).saturating_mul(8), u64::saturating_add)
     }
 }
 
@@ -122,7 +98,8 @@ impl<'r> Iterator for Bands<'r> {
                     (start + self.step - (start - self.origin).rem_euclid(self.step)).min(end);
                 start..self.rest.start
             };
-            bytes = bytes.saturating_add(self.bytes(Rect::spanning(whole.xs(), rows)));
+            bytes = bytes
+                .saturating_add(part.decoded_bytes(self.grid, Rect::spanning(whole.xs(), rows)));
         }
         let rect = self.rect(if self.upwards {
             self.rest.end..before.end

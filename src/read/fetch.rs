@@ -9,14 +9,19 @@ use super::ranges::join_neighbours;
 use crate::base::error::{Result, ensure, error};
 use crate::base::geometry::Rect;
 use crate::base::limits::within;
-use crate::base::memory::{reserve, zeroed};
+use crate::base::memory::reserve;
 use crate::codec::Shape;
-use crate::format::chunk::{Chunk, LeaderFormat, Sizes};
+use crate::format::chunk::{Chunk, LeaderFormat, LevelGrid, Sizes};
 use crate::format::header::Compression;
 use crate::io::WORTH_A_SYSTEM_CALL;
 
 /// The most chunks that are fetched at once.
 pub(super) const MAX_RUN: usize = 64;
+
+/// Only a deep chunk's leader says how large it is once decoded. Where asking costs a request for each,
+/// or reading a stream far ahead, it is taken to be this many times its stored size, which few real files
+/// exceed.
+const DEEP_RATIO: u64 = 8;
 
 /// Bytes of the file: all of them if it is in memory, otherwise pieces copied into a kept buffer.
 pub(super) struct Pieces<'a> {
@@ -175,6 +180,25 @@ impl<'r> StoredPart<'r> {
         }
     }
 
+    /// About what it takes to decode all channels of a rectangle. Deep chunks are always decoded whole.
+    pub fn decoded_bytes(self, grid: &LevelGrid, rect: Rect) -> u64 {
+        if !self.header.is_deep() {
+            return (rect.area() as u64).saturating_mul(self.header.pixel_size() as u64);
+        }
+        let input = &self.reader.input;
+        let samples =
+            grid.touched_by(rect).map(|index| match input.is_costly() || input.is_stream() {
+                true => self
+                    .extent(index)
+                    .map_or(0, |stored| (stored.end - stored.start).saturating_mul(DEEP_RATIO)),
+                // A chunk that is broken is reported when it is decoded.
+                false => self.locate(index).map_or(0, |(_, sizes)| sizes.raw),
+            });
+        let (columns, rows) = grid.touching(rect);
+        let pixels = grid.rect(columns, rows).area().max(rect.area()) as u64;
+        samples.fold(pixels.saturating_mul(size_of::<usize>() as u64), u64::saturating_add)
+    }
+
     /// Loads the offset table, which shows that the file is long enough to list this part's chunks.
     /// Recovery could make zeros of all of them, so it also holds the part to the limit on memory.
     pub fn check_listed(self) -> Result<()> {
@@ -278,24 +302,50 @@ impl<'r> StoredPart<'r> {
     }
 
     pub fn read_chunk(self, index: usize) -> Result<Chunk> {
-        let read = self.locate(index).and_then(|(start, sizes)| {
-            let mut bytes = zeroed(sizes.stored() as usize)?;
-            self.read_at(start, &mut bytes)?;
-            Ok(Chunk { index, sizes, bytes, origin: Some(self.header.clone()) })
+        let mut bytes = Vec::new();
+        let sizes = self.append_chunk(index, &mut bytes, |_, _| {})?;
+        Ok(Chunk { index, sizes, bytes, origin: Some(self.header.clone()) })
+    }
+
+    /// Appends a chunk's payload as it is stored, after whatever `write_leader` appends for it.
+    pub fn append_chunk(
+        self,
+        index: usize,
+        out: &mut Vec<u8>,
+        write_leader: impl FnOnce(Sizes, &mut Vec<u8>),
+    ) -> Result<Sizes> {
+        let read = self.locate(index).and_then(|(position, sizes)| {
+            write_leader(sizes, out);
+            let start = out.len();
+            reserve(out, sizes.stored() as usize)?;
+            out.resize(start + sizes.stored() as usize, 0);
+            self.read_at(position, &mut out[start..]).map(|()| sizes)
         });
         read.map_err(|error| self.error_in_chunk(index, error))
     }
 
+    /// Whether its source forgets the bytes that are released.
+    pub fn can_release(self) -> bool {
+        self.reader.input.is_stream() && !self.reader.options.keep_stream
+    }
+
+    /// Where the first of these chunks starts in the file, or `u64::MAX` if none is there.
+    pub fn first_position(self, chunks: impl Iterator<Item = usize>) -> u64 {
+        chunks.flat_map(|index| self.position(index)).min().unwrap_or(u64::MAX)
+    }
+
+    /// The same for the chunks of all later parts.
+    pub fn first_position_of_later_parts(self) -> u64 {
+        let end = self.chunks.first + self.chunks.grid.count;
+        let later = self.table().map_or(&[][..], |table| &table.offsets[end..]);
+        later.iter().copied().filter(|&offset| offset != 0).min().unwrap_or(u64::MAX)
+    }
+
     /// Lets a stream forget all but these chunks of this part, and the later parts.
     pub fn release_all_but(self, chunks: impl Iterator<Item = usize>) {
-        if let (true, Ok(table)) =
-            (self.reader.input.is_stream() && !self.reader.options.keep_stream, self.table())
-        {
-            let (own, later) = table.offsets[self.chunks.first..].split_at(self.chunks.grid.count);
-            let needed = chunks.map(|index| own[index]).chain(later.iter().copied());
-            self.reader
-                .input
-                .release(needed.filter(|&offset| offset != 0).min().unwrap_or(u64::MAX));
+        if self.can_release() {
+            let needed = self.first_position(chunks).min(self.first_position_of_later_parts());
+            self.reader.input.release(needed);
         }
     }
 }

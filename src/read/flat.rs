@@ -17,7 +17,18 @@ use crate::transfer::target::Target;
 use crate::transfer::worker::{Staging, Worker};
 
 /// The chunks that could not be decoded, and why.
-pub(super) type Failures = Vec<(usize, Error)>;
+pub(crate) type Failures = Vec<(usize, Error)>;
+
+impl StoredPart<'_> {
+    /// How many chunks of a level the codec likes to decode at once.
+    pub fn chunks_in_a_batch(self, level: usize) -> Result<usize> {
+        let shape = self.shape(self.chunks.grid.levels[level].first);
+        let batch = self.reader.scratch.workers().lend(|worker| {
+            worker.codecs.get(self.header.compression()).map(|codec| codec.batch_size(&shape))
+        });
+        Ok(batch.map_err(|error| self.error_here(error))?.clamp(1, MAX_BATCH))
+    }
+}
 
 /// The chunks of one level that a region touches, cut into tasks of whole rows of chunks.
 #[derive(Clone)]
@@ -38,13 +49,9 @@ impl<'r> DecodePlan<'r> {
     pub fn new(part: StoredPart<'r>, level: usize, region: Rect) -> Result<Self> {
         let grid = &part.chunks.grid.levels[level];
         let (columns, rows) = grid.touching(region);
-        let shape = part.shape(grid.first);
-        let batch = part.reader.scratch.workers().lend(|worker| {
-            worker.codecs.get(part.header.compression()).map(|codec| codec.batch_size(&shape))
-        });
-        let batch = batch.map_err(|error| part.error_here(error))?.clamp(1, MAX_BATCH);
+        let batch = part.chunks_in_a_batch(level)?;
         part.table()?;
-        let chunk_bytes = shape.raw_size().max(1);
+        let chunk_bytes = part.shape(grid.first).raw_size().max(1);
         let bytes = chunk_bytes.saturating_mul(columns.len() * rows.len());
         Ok(Self { part, grid, columns, rows, region, batch, chunk_bytes, bytes })
     }
@@ -79,15 +86,16 @@ impl<'r> DecodePlan<'r> {
         work: impl Fn(&DecodePlan, &mut Worker, T, Range<usize>, &mut Failures) + Sync,
     ) -> Result<()> {
         let reader = self.part.reader;
-        let _threads = reader.enter_threads();
-        let budget = reader.options.common.bytes_in_flight;
+        let _threads = self.part.enter_threads();
         let threads = parallel::workers(self.rows.len().min(self.bytes / TASK_BYTES));
+        let budget = reader.options.common.bytes_in_flight.for_threads(threads);
         let chunks = (TASK_BYTES / self.chunk_bytes).max(1).next_multiple_of(self.batch);
         let chunks = chunks.min(budget / threads / self.chunk_bytes).max(1);
         let step = chunks.div_ceil(self.columns.len().max(1));
-        let (task_bytes, mut left) = (chunks.saturating_mul(self.chunk_bytes), self.rows.clone());
+        let task_bytes = chunks.saturating_mul(self.chunk_bytes);
+        let mut left = self.rows.clone();
         let workers = Concurrency::within(budget, task_bytes, threads).workers;
-        parallel::pipeline(
+        parallel::run_in_order(
             reader.scratch.workers(),
             Concurrency { workers, window: usize::MAX },
             |worker| {

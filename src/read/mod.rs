@@ -15,6 +15,7 @@ use std::sync::{Mutex, OnceLock};
 
 pub use bands::Bands;
 pub use destination::Destination;
+pub(crate) use flat::Failures;
 pub use owned::OwnedSelection;
 pub use prefix::Opening;
 pub use selection::Selection;
@@ -176,7 +177,14 @@ impl<'a> Reader<'a> {
 
     pub(crate) fn stored_part(&self, index: usize) -> Result<StoredPart<'_>> {
         let (header, chunks) = part_at(self.headers.iter().zip(&self.directory.parts), index)?;
-        Ok(StoredPart { reader: self, index, header, chunks, fetched: None })
+        Ok(StoredPart {
+            reader: self,
+            index,
+            header,
+            chunks,
+            fetched: None,
+            failures_of_pass: None,
+        })
     }
 
     fn table(&self) -> Result<&Table> {
@@ -214,11 +222,19 @@ pub(crate) struct StoredPart<'r> {
     pub chunks: &'r PartChunks,
     /// Bytes that need not be asked of the source.
     pub fetched: Option<&'r Fetched>,
+    /// Set while a pass of the pipeline reads it. A pass decodes bands in any order, so it collects the
+    /// chunks that recovery replaces, and warns of them in order at its end.
+    pub failures_of_pass: Option<&'r Mutex<Failures>>,
 }
 
 impl<'r> StoredPart<'r> {
     pub fn table(self) -> Result<&'r Table> {
         self.reader.table().map_err(|error| error.in_file(&self.reader.path))
+    }
+
+    /// Puts this thread's work on the reader's threads, unless a pass has chosen them already.
+    pub fn enter_threads(self) -> Option<Entered> {
+        self.failures_of_pass.is_none().then(|| self.reader.enter_threads()).flatten()
     }
 
     /// Puts the file and the part in front of a message.
@@ -245,9 +261,13 @@ impl<'r> StoredPart<'r> {
     }
 
     /// Turns the failure of a chunk into a warning if recovery is on and the file is at fault.
-    fn recover_or_fail(self, chunk: usize, error: Error) -> Result<()> {
+    pub fn recover_or_fail(self, chunk: usize, error: Error) -> Result<()> {
         if !(self.reader.options.recover && error.kind() == ErrorKind::Invalid) {
             return Err(self.error_in_chunk(chunk, error));
+        }
+        if let Some(failures) = self.failures_of_pass {
+            lock(failures).push((chunk, error));
+            return Ok(());
         }
         let grid = &self.chunks.grid;
         let kind = WarningKind::Missing {

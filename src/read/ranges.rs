@@ -74,7 +74,7 @@ impl<'r> Selection<'r> {
 impl Reader<'_> {
     fn requests(&self, extents: impl Iterator<Item = Range<u64>>) -> Vec<Range<u64>> {
         let mut ranges: Vec<_> = extents.collect();
-        let largest = self.options.common.bytes_in_flight / REQUESTS_IN_A_BATCH;
+        let largest = self.options.common.bytes_in_flight.fixed() / REQUESTS_IN_A_BATCH;
         let count = join_neighbours(&mut ranges, largest as u64);
         ranges.truncate(count);
         ranges
@@ -82,7 +82,7 @@ impl Reader<'_> {
 
     /// The bytes to fetch ahead of decoding. Workers read their own runs of chunks from a cheap source.
     pub(crate) fn batch_for_decoding(&self) -> Option<u64> {
-        self.input.is_costly().then_some(self.options.common.bytes_in_flight as u64)
+        self.input.is_costly().then_some(self.options.common.bytes_in_flight.fixed() as u64)
     }
 
     /// The bytes to fetch ahead of taking chunks one by one, which would be two reads for each.
@@ -127,7 +127,7 @@ impl Reader<'_> {
         let mut requests = self.requests(extents).into_iter();
         let mut fetched = Fetched::new();
         let workers = parallel::workers(if self.input.is_costly() { requests.len() } else { 1 });
-        parallel::pipeline(
+        parallel::run_in_order(
             &Pool::<()>::default(),
             Concurrency { workers, window: usize::MAX },
             |()| requests.next(),

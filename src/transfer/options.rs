@@ -54,26 +54,33 @@ impl fmt::Debug for Scratch {
     }
 }
 
+/// The bound on the uncompressed bytes that all threads work on at once, if the caller chose one.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct BytesInFlight(pub Option<usize>);
+
+impl BytesInFlight {
+    /// Enough for a thread to hold a few large chunks on their way from one file to another.
+    pub const PER_THREAD: usize = 8 << 20;
+    const LEAST_DEFAULT: usize = 32 << 20;
+
+    pub fn for_threads(self, threads: usize) -> usize {
+        self.0.unwrap_or(Self::LEAST_DEFAULT.max(threads.saturating_mul(Self::PER_THREAD)))
+    }
+
+    /// The bound for whatever must not depend on the threads, such as the size of a request.
+    pub fn fixed(self) -> usize {
+        self.for_threads(1)
+    }
+}
+
 /// What reading and writing have in common.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Common {
     pub strict: bool,
     pub progress: Callback,
     pub scratch: Option<Scratch>,
-    pub bytes_in_flight: usize,
+    pub bytes_in_flight: BytesInFlight,
     pub threads: Threads,
-}
-
-impl Default for Common {
-    fn default() -> Self {
-        Self {
-            strict: false,
-            progress: Callback::default(),
-            scratch: None,
-            bytes_in_flight: 32 << 20,
-            threads: Threads::default(),
-        }
-    }
 }
 
 /// How a file is read.
@@ -154,8 +161,8 @@ macro_rules! common_options {
 
             /// Chooses the [`Threads`]: a number, such as `threads(1)`, or a rayon pool.
             ///
-            /// A [`Rewrite`](crate::Rewrite) decodes and changes pixels on its readers' threads, and
-            /// compresses them on its writer's.
+            /// A [`Rewrite`](crate::Rewrite) does all its work on the threads that its `WriteOptions` chose,
+            /// or else on those of the first reader that chose any.
             #[must_use]
             pub fn threads(mut self, threads: impl Into<Threads>) -> Self {
                 self.common.threads = threads.into();
@@ -163,10 +170,11 @@ macro_rules! common_options {
             }
 
             /// Bounds the uncompressed bytes that all threads work on at once, though two chunks
-            /// may always be. The default is 32 MiB; with many cores and large chunks, more is faster.
+            /// may always be. The default is 8 MiB for each thread, and at least 32 MiB. A
+            /// [`Rewrite`](crate::Rewrite) keeps to the smallest bound that its writer or a reader was given.
             #[must_use]
             pub fn bytes_in_flight(mut self, bytes: usize) -> Self {
-                self.common.bytes_in_flight = bytes;
+                self.common.bytes_in_flight = BytesInFlight(Some(bytes));
                 self
             }
         }

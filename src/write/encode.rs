@@ -9,7 +9,7 @@ use crate::base::memory::{recycle, reserve};
 use crate::base::text::Text;
 use crate::codec::{Codec, Rows, Settings, Shape, Spacing, raw};
 use crate::format::chunk::{Grid, Leader, LeaderFormat, Sizes};
-use crate::format::header::{ChannelInfo, Header, Role};
+use crate::format::header::{ChannelInfo, Header, LineOrder, Role};
 use crate::pixels::sample::SampleType;
 use crate::pixels::sample::overflow::Overflows;
 use crate::transfer::worker::{Staging, Worker};
@@ -28,7 +28,7 @@ pub(crate) struct PartFormat {
 }
 
 /// Where the pixels of a chunk are.
-pub(super) enum ChunkPixels<'a> {
+pub(crate) enum ChunkPixels<'a> {
     /// In the caller's memory: a source per channel.
     Flat(&'a [SourcePlane<'a>]),
     Deep(&'a DeepSource<'a>),
@@ -58,6 +58,11 @@ impl PartFormat {
 
     pub fn shape(&self, index: usize) -> Shape<'_> {
         Shape::flat(self.header.channels(), self.grid.rect(index))
+    }
+
+    /// The index of the chunk that comes `nth` in the file.
+    pub fn nth_in_file(&self, nth: usize) -> usize {
+        self.grid.nth_in_file(nth, self.header.line_order() == LineOrder::Decreasing)
     }
 
     /// Fails unless the part is of the same kind as the pixels.
@@ -99,6 +104,12 @@ impl PartFormat {
         job: &ChunkJob,
         out: &mut Vec<u8>,
     ) -> Result<()> {
+        self.try_encode(worker, job, out).map_err(|error| {
+            error.at(format_args!("{}, chunk {}", self.header.label(job.part), job.index))
+        })
+    }
+
+    fn try_encode(&self, worker: &mut Worker, job: &ChunkJob, out: &mut Vec<u8>) -> Result<()> {
         // The sizes are known last, so the leader is written twice.
         let start = out.len();
         self.write_leader(job.index, Sizes::default(), out);

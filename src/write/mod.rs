@@ -4,9 +4,10 @@ mod channels;
 pub(crate) mod encode;
 mod head;
 mod queue;
+pub(crate) mod runs;
 mod shared;
 pub(crate) mod source;
-mod task;
+pub(crate) mod task;
 mod tracker;
 
 use std::fmt;
@@ -32,7 +33,7 @@ use crate::format::header::{Header, LineOrder, meaning, part_at};
 use crate::io::{OpenSink, Sink};
 use crate::pixels::layout::Layout;
 use crate::pixels::sample::Scalar;
-use crate::transfer::options::WriteOptions;
+use crate::transfer::options::{BytesInFlight, WriteOptions};
 use crate::transfer::worker::Staging;
 
 /// Half of what a reader with the default limits takes in one attribute.
@@ -75,7 +76,7 @@ pub struct Writer<'a> {
     queue: Vec<ChunkJob<'static>>,
     queued_bytes: usize,
     spare_staging: Vec<Staging>,
-    budget: usize,
+    bytes_in_flight: BytesInFlight,
     threads: Threads,
     meter: Meter,
     warnings: Warnings,
@@ -146,7 +147,7 @@ impl<'a> Writer<'a> {
             queue: Vec::new(),
             queued_bytes: 0,
             spare_staging: Vec::new(),
-            budget: common.bytes_in_flight,
+            bytes_in_flight: common.bytes_in_flight,
             threads: common.threads.clone(),
             warnings,
             failed: false,

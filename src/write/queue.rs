@@ -22,7 +22,10 @@ impl Writer<'_> {
         let bytes_of = |rect: Rect| rect.area().saturating_mul(format.header.pixel_size());
         let enough = match self.threads.run(|| parallel::workers(bytes_of(window) / TASK_BYTES)) {
             1 => 0,
-            threads => chunk_bytes.max(TASK_BYTES).saturating_mul(4 * threads).min(self.budget / 4),
+            threads => {
+                let four_tasks_each = chunk_bytes.max(TASK_BYTES).saturating_mul(4 * threads);
+                four_tasks_each.min(self.bytes_in_flight.for_threads(threads) / 4)
+            }
         };
         // Whatever is not compressed in this call has to be copied.
         let now = bytes_of(rect) + self.queued_bytes >= enough || rect == window;
@@ -105,11 +108,13 @@ impl Writer<'_> {
         let _threads = self.enter_threads();
         let encoder = self.encoder.clone();
         let task_bytes = TASK_BYTES.max(bytes / count);
+        let tasks = bytes / task_bytes;
+        let budget = self.bytes_in_flight.for_threads(parallel::workers(tasks));
         let mut queue = std::mem::take(&mut self.queue);
         let mut jobs = (queue.drain(..) as std::vec::Drain<ChunkJob<'j>>).chain(more).peekable();
-        let written = parallel::pipeline(
+        let written = parallel::run_in_order(
             encoder.scratch.workers(),
-            Concurrency::within(self.budget, task_bytes, bytes / task_bytes),
+            Concurrency::within(budget, task_bytes, tasks),
             |_| {
                 jobs.peek()?;
                 let (mut task, mut weight) = (encoder.empty_task(), 0);

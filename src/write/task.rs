@@ -1,6 +1,7 @@
 //! Some chunks for one thread to encode, and what all threads need for that.
 
 use super::encode::{ChunkJob, PartFormat};
+use super::runs::ChunkRun;
 use crate::base::error::Result;
 use crate::base::memory::recycle;
 use crate::base::parallel::Pool;
@@ -24,36 +25,34 @@ impl EncodeTask<'_> {
 }
 
 /// The side of a writer that any number of threads use at once.
-pub(super) struct Encoder {
+pub(crate) struct Encoder {
     pub formats: Vec<PartFormat>,
     pub scratch: Scratch,
     spare_tasks: Pool<EncodeTask<'static>>,
+    pub(super) spare_runs: Pool<ChunkRun>,
 }
 
 impl Encoder {
     pub fn new(formats: Vec<PartFormat>, scratch: Scratch) -> Self {
-        Self { formats, scratch, spare_tasks: Pool::default() }
+        Self { formats, scratch, spare_tasks: Pool::default(), spare_runs: Pool::default() }
     }
 
-    pub fn empty_task<'j>(&self) -> EncodeTask<'j> {
+    pub(super) fn empty_task<'j>(&self) -> EncodeTask<'j> {
         self.spare_tasks.take().recycle()
     }
 
     /// Keeps a task's memory for the next.
-    pub fn take_back(&self, task: EncodeTask) {
+    pub(super) fn take_back(&self, task: EncodeTask) {
         self.spare_tasks.put(task.recycle());
     }
 
-    pub fn encode<'j>(
+    pub(super) fn encode<'j>(
         &self,
         worker: &mut Worker,
         mut task: EncodeTask<'j>,
     ) -> Result<EncodeTask<'j>> {
         for job in &task.jobs {
-            let format = &self.formats[job.part];
-            format.encode(worker, job, &mut task.bytes).map_err(|error| {
-                error.at(format_args!("{}, chunk {}", format.header.label(job.part), job.index))
-            })?;
+            self.formats[job.part].encode(worker, job, &mut task.bytes)?;
             task.ends.push(task.bytes.len());
         }
         Ok(task)

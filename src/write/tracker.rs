@@ -125,7 +125,7 @@ impl ChunkTracker {
     }
 
     pub fn record(&mut self, format: &PartFormat, index: usize, position: u64) {
-        self.in_order &= index == format.grid.nth_in_file(self.written, self.decreasing);
+        self.in_order &= index == format.nth_in_file(self.written);
         self.complete[index] = true;
         self.offsets[index] = position;
         self.written += 1;

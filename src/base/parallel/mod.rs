@@ -1,13 +1,14 @@
-//! Work on several threads: which ones, an ordered pipeline over them, and pools of scratch.
+//! Work on several threads: which ones, two ways to share work between them, and pools of scratch.
 
 mod budget;
-mod pipeline;
+mod ordered;
+pub(crate) mod schedule;
 mod team;
 mod threads;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub(crate) use pipeline::{Concurrency, pipeline};
+pub(crate) use ordered::{Concurrency, run_in_order};
 pub(crate) use threads::Entered;
 pub use threads::Threads;
 
@@ -48,7 +49,7 @@ impl<T: Default> Pool<T> {
 
 /// How many rows of this width are worth handing to a thread.
 pub(crate) fn band_height(width: usize) -> usize {
-    ((1 << 16) / width.max(1)).max(1)
+    (TASK_BYTES / size_of::<f32>() / width.max(1)).max(1)
 }
 
 /// The rows of a plane, in bands of that height.
@@ -97,7 +98,7 @@ pub(crate) fn map_in_order<T, R: Send>(
         consume(result);
         Ok(())
     };
-    pipeline(
+    run_in_order(
         &Pool::<()>::default(),
         concurrency,
         |()| items.next(),

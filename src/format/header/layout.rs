@@ -1,5 +1,7 @@
 //! What follows from a header: chunks, cuts, and the places of things.
 
+use std::collections::BTreeSet;
+
 use super::meaning::Change;
 use super::{ChannelInfo, Header, LevelMode};
 use crate::base::error::{Error, Result, error, listing};
@@ -95,6 +97,21 @@ impl Header {
     /// The same header with another's channels, which differ in float types at most. It allocates nothing.
     pub(crate) fn with_channels_of(&self, other: &Header) -> Self {
         Self { channels: other.channels.clone(), ..self.clone() }
+    }
+
+    /// The same header with only the channels of these names, which may come in any order and several times. It
+    /// changes no attribute.
+    pub(crate) fn with_only(&self, names: &[Text]) -> Result<Self> {
+        let indices = names.iter().map(|name| self.channel_index(name.as_bytes()));
+        let indices = indices.collect::<Result<BTreeSet<_>>>()?;
+        if indices.len() == self.channels.len() {
+            return Ok(self.clone());
+        }
+        self.with_channels(indices.into_iter().map(|at| self.channels[at].clone()))
+    }
+
+    pub(crate) fn channel_names(&self) -> Vec<Text> {
+        self.channels.iter().map(|channel| channel.name.clone()).collect()
     }
 
     pub(crate) fn find_channel(&self, name: &[u8]) -> Option<usize> {

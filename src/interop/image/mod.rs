@@ -84,7 +84,8 @@ impl ImageDecoder for ExrDecoder<'_> {
         options.limits.memory = options.limits.memory.min(most);
         // A chunk in work is there several times: stored, inside the codec, and before its conversion.
         let in_flight = usize::try_from(most / 8).unwrap_or(usize::MAX);
-        options.common.bytes_in_flight = options.common.bytes_in_flight.min(in_flight);
+        let bound = &mut options.common.bytes_in_flight;
+        bound.0 = Some(bound.fixed().min(in_flight));
         Ok(())
     }
 

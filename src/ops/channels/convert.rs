@@ -1,60 +1,15 @@
 //! Changing the type of samples while keeping their values.
+//!
+//! A [`Rewrite`](crate::Rewrite) has no method for it: it converts to the types of the header that is planned.
 
 use crate::base::error::Result;
-use crate::base::simd::Cpu;
 use crate::base::warning::{Warning, WarningKind, Warnings};
 use crate::format::header::{ChannelInfo, Header};
-use crate::image::{Channel, Layer};
-use crate::ops::fill_rows;
+use crate::image::convert::convert_rows;
+use crate::image::{Layer, Spares};
 use crate::pixels::sample::SampleType;
 use crate::pixels::sample::overflow::Overflows;
-use crate::pixels::sample::rows::convert;
 use crate::transfer::options::ConvertOptions;
-
-/// Fills `to`, whose channels have these types.
-fn convert_rows(
-    from: &[Channel],
-    to: &mut [Channel],
-    types: &[ChannelInfo],
-    overflows: &Overflows,
-) -> Result<()> {
-    fill_rows(to, |at, y, row| {
-        let (cpu, source, to) = (Cpu::new(), &from[at], types[at].sample_type);
-        convert(cpu, source.sample_type(), source.row(y), to, row);
-        overflows.check_row(
-            cpu,
-            source.name(),
-            (source.sample_type(), source.row(y), 1),
-            (to, row),
-        );
-    })
-}
-
-impl Channel {
-    /// The same **values** as another type, rounded as [`Sample`](crate::Sample) describes.
-    /// [`reinterpret`](Self::reinterpret) keeps bits. If it has that type, the buffer is shared.
-    ///
-    /// # Errors
-    /// If there is no memory.
-    pub fn convert(&self, sample_type: SampleType) -> Result<Self> {
-        self.convert_counting(sample_type, &Overflows::uncounted(false))
-    }
-
-    pub(crate) fn convert_counting(
-        &self,
-        sample_type: SampleType,
-        overflows: &Overflows,
-    ) -> Result<Self> {
-        if sample_type == self.sample_type() {
-            return Ok(self.clone());
-        }
-        let info = [ChannelInfo { sample_type, ..self.info.clone() }];
-        let mut converted = [Self::zeroed(info[0].clone(), self.width(), self.height())?];
-        convert_rows(std::slice::from_ref(self), &mut converted, &info, overflows)?;
-        let [converted] = converted;
-        Ok(converted)
-    }
-}
 
 impl Header {
     /// The same header with another type for every channel that holds values. Ids are never narrowed,
@@ -112,10 +67,12 @@ impl Layer {
     ) -> Result<(Self, Vec<Warning>)> {
         let header = self.header().with_sample_type(sample_type);
         let overflows = Overflows::new(options.clamp || header.implies_clamping());
-        let mut converted = self.0.map_levels(|_, channels| {
+        let mut converted = self.0.map_levels(|channels| {
             let pairs = channels.iter().zip(header.channels());
             pairs
-                .map(|(channel, info)| channel.convert_counting(info.sample_type, &overflows))
+                .map(|(channel, info)| {
+                    channel.convert_counting(info.sample_type, &overflows, &Spares::default())
+                })
                 .collect()
         })?;
         converted.header = header;

@@ -1,5 +1,6 @@
 //! Operations that choose, name and retype channels.
 
+pub(crate) mod arrange;
 pub(crate) mod convert;
 pub(crate) mod patterns;
 pub(crate) mod rename;

@@ -1,66 +1,40 @@
-//! Choosing, naming and adding channels. These share buffers and copy no pixel.
+//! Choosing, naming and adding channels.
 
+use super::arrange::{Arrange, Copied};
 use super::patterns::Patterns;
 use super::rename::Renaming;
-use crate::base::error::Result;
+use super::shuffle::Shuffle;
+use crate::base::error::{Result, ensure};
 use crate::base::level::Level;
 use crate::base::text::Text;
-use crate::image::{Channel, DeepLayer, Layer, Part, PartData};
-use crate::ops::Shuffle;
+use crate::format::header::{ChannelInfo, Header, Role};
+use crate::image::{Channel, DeepLayer, Layer, Part};
+use crate::pipeline::{Rewrite, whole};
 use crate::pixels::sample::Sample;
 
-impl PartData {
-    /// Keeps the channels that a pattern matches, or those that none does.
-    fn filter(
-        &self,
-        patterns: impl IntoIterator<Item = impl AsRef<[u8]>>,
-        keep: bool,
-    ) -> Result<Self> {
-        let kept = Patterns::new(patterns, [&self.header])?.channels(&self.header, keep);
-        Ok(self.regrouped(self.header.keeping(kept)?))
-    }
+/// Keeps the channels that a pattern matches, or those that none does.
+fn filtering(
+    header: &Header,
+    patterns: impl IntoIterator<Item = impl AsRef<[u8]>>,
+    keep: bool,
+) -> Result<Arrange> {
+    let kept = Patterns::new(patterns, [header])?.channels(header, keep);
+    Ok(Arrange::regrouping(header, header.keeping(kept)?))
+}
 
-    /// Adds to each level the channel that `make` gives for it.
-    pub(crate) fn extended(
-        &self,
-        make: impl Fn(usize, &[Channel]) -> Result<Channel>,
-    ) -> Result<Self> {
-        let mut new = self.map_levels(|level, old| Ok([old, &[make(level, old)?]].concat()))?;
-        new.header.follow_edit(&self.header);
-        Ok(new)
-    }
-
-    /// A constant channel for a level.
-    pub(crate) fn constant(
-        &self,
-        level: usize,
-        channels: &[Channel],
-        name: &Text,
-        value: Sample,
-    ) -> Result<Channel> {
-        let (_, window) =
-            self.header.levels().nth(level).expect("the header has the data's levels");
-        let (width, height) = if self.header.is_deep() {
-            (channels[0].width(), 1)
-        } else {
-            (window.width(), window.height())
-        };
-        Channel::constant(name, width, height, value)
-    }
+fn adding_constant(old: &Header, name: Text, value: Sample) -> Result<Arrange> {
+    let added = ChannelInfo::new(&name, value.sample_type());
+    let mut header = old.with_channels([old.channels(), &[added]].concat())?;
+    header.follow_edit(old);
+    let copies = old.channel_names().into_iter().map(|name| Copied { source: name.clone(), name });
+    Ok(Arrange { header, copies: vec![copies.collect()], constants: vec![(name, value)] })
 }
 
 macro_rules! channel_operations {
-    ($type:ty, |$this:ident| $data:expr) => {
+    ($type:ty) => {
         impl $type {
-            pub(crate) fn with_data(
-                &self,
-                make: impl FnOnce(&PartData) -> Result<PartData>,
-            ) -> Result<Self> {
-                let mut result = self.clone();
-                let $this = &mut result;
-                let data: &mut PartData = $data;
-                *data = make(data)?;
-                Ok(result)
+            fn arranged(&self, arrange: Arrange) -> Result<Self> {
+                whole::apply(arrange, &[&self.clone().into()])
             }
 
             /// The channels that match a pattern: a name, a group's name, a glob with `*` and `?`, or one of
@@ -73,7 +47,7 @@ macro_rules! channel_operations {
                 &self,
                 patterns: impl IntoIterator<Item = impl AsRef<[u8]>>,
             ) -> Result<Self> {
-                self.with_data(|data| data.filter(patterns, true))
+                self.arranged(filtering(self.header(), patterns, true)?)
             }
 
             /// The channels that [`select`](Self::select) would leave out.
@@ -84,7 +58,7 @@ macro_rules! channel_operations {
                 &self,
                 patterns: impl IntoIterator<Item = impl AsRef<[u8]>>,
             ) -> Result<Self> {
-                self.with_data(|data| data.filter(patterns, false))
+                self.arranged(filtering(self.header(), patterns, false)?)
             }
 
             /// Renames channels or whole groups, all at once, so that two can swap. The group of
@@ -100,7 +74,7 @@ macro_rules! channel_operations {
                 pairs: impl IntoIterator<Item = (impl AsRef<[u8]>, impl AsRef<[u8]>)>,
             ) -> Result<Self> {
                 let renamed = Renaming::new(pairs, [self.header()])?.apply_to(self.header())?;
-                self.with_data(|data| Ok(data.regrouped(renamed)))
+                self.arranged(Arrange::regrouping(self.header(), renamed))
             }
 
             /// Exactly the channels that the shuffle lists. What the attributes say of ids and views follows
@@ -109,7 +83,7 @@ macro_rules! channel_operations {
             /// # Errors
             /// If a source does not exist, or a new name is empty or repeated.
             pub fn shuffle(&self, shuffle: &Shuffle) -> Result<Self> {
-                self.with_data(|data| data.shuffle(shuffle))
+                self.arranged(shuffle.arranging(self.header())?)
             }
 
             /// Adds a channel with one value, and that value's type.
@@ -121,17 +95,14 @@ macro_rules! channel_operations {
                 name: impl Into<Text>,
                 value: impl Into<Sample>,
             ) -> Result<Self> {
-                let (name, value) = (name.into(), value.into());
-                self.with_data(|data| {
-                    data.extended(|level, old| data.constant(level, old, &name, value))
-                })
+                self.arranged(adding_constant(self.header(), name.into(), value.into())?)
             }
         }
     };
 }
-channel_operations!(Layer, |this| &mut this.0);
-channel_operations!(DeepLayer, |this| &mut this.data);
-channel_operations!(Part, |this| this.data_mut());
+channel_operations!(Layer);
+channel_operations!(DeepLayer);
+channel_operations!(Part);
 
 impl Layer {
     /// Adds a channel. Any smaller levels are dropped, since it has none.
@@ -139,6 +110,77 @@ impl Layer {
     /// # Errors
     /// If its name is empty or taken, or it has another size.
     pub fn with_channel(&self, channel: Channel) -> Result<Self> {
-        Self(self.level(Level::FULL)?.0.extended(|_, _| Ok(channel.clone()))?).checked()
+        let full = self.level(Level::FULL)?;
+        let mut extended =
+            full.0.map_levels(|old| Ok([old, std::slice::from_ref(&channel)].concat()))?;
+        extended.header.follow_edit(full.header());
+        Self(extended).checked()
+    }
+}
+
+/// In a file, a name need only exist in one of the parts.
+impl Rewrite<'_> {
+    /// Keeps the channels of [`Layer::select`]. A part that has none of them is left out.
+    ///
+    /// # Errors
+    /// If a pattern matches nothing in any part.
+    pub fn select(&mut self, patterns: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Result<()> {
+        self.filter(patterns, true)
+    }
+
+    /// Keeps the channels of [`Layer::without`]. A part that has no others is left out.
+    ///
+    /// # Errors
+    /// If a pattern matches nothing in any part, or no channel is left.
+    pub fn without(&mut self, patterns: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Result<()> {
+        self.filter(patterns, false)
+    }
+
+    /// Applies [`Layer::rename`] wherever the old names exist.
+    ///
+    /// # Errors
+    /// If an old name is in no part, or a new one is empty or taken.
+    pub fn rename(
+        &mut self,
+        pairs: impl IntoIterator<Item = (impl AsRef<[u8]>, impl AsRef<[u8]>)>,
+    ) -> Result<()> {
+        let renaming = Renaming::new(pairs, self.planned())?;
+        self.update(|part| part.regroup(renaming.apply_to(&part.recipe.header)?))
+    }
+
+    /// Applies [`Header::set_role`] wherever the patterns match.
+    ///
+    /// # Errors
+    /// If a pattern matches nothing in any part.
+    pub fn set_role(
+        &mut self,
+        patterns: impl IntoIterator<Item = impl AsRef<[u8]>>,
+        role: Role,
+    ) -> Result<()> {
+        let patterns = Patterns::new(patterns, self.planned())?;
+        self.edit_headers(|header| {
+            header.declare_roles(patterns.channels(header, true).into_iter().map(|at| (at, role)));
+            Ok(())
+        })
+    }
+
+    fn filter(
+        &mut self,
+        patterns: impl IntoIterator<Item = impl AsRef<[u8]>>,
+        keep: bool,
+    ) -> Result<()> {
+        let patterns = Patterns::new(patterns, self.planned())?;
+        let mut parts = Vec::new();
+        for part in &self.parts {
+            let kept = patterns.channels(&part.recipe.header, keep);
+            if !kept.is_empty() {
+                let mut less = part.clone();
+                less.regroup(part.recipe.header.keeping(kept)?)?;
+                parts.push(less);
+            }
+        }
+        ensure!(!parts.is_empty(), Argument, "no channel would be left");
+        self.replace(parts);
+        Ok(())
     }
 }

@@ -2,10 +2,13 @@
 
 use std::str::FromStr;
 
+use half::f16;
+
+use super::arrange::{Arrange, Copied};
 use crate::base::error::{Error, Result, ensure};
 use crate::base::text::Text;
-use crate::format::header::Header;
-use crate::image::{Channel, PartData};
+use crate::format::header::{ChannelInfo, Header};
+use crate::pipeline::Rewrite;
 use crate::pixels::sample::{Sample, SampleType};
 
 /// A new list of channels, each copied from an old one or constant.
@@ -48,8 +51,41 @@ impl Shuffle {
         self
     }
 
+    /// The operation that does it to a part with this header.
+    pub(super) fn arranging(&self, old: &Header) -> Result<Arrange> {
+        let has_halves =
+            old.channels().iter().any(|channel| channel.sample_type == SampleType::F16);
+        let usual_type = if has_halves { SampleType::F16 } else { SampleType::F32 };
+        let (mut channels, mut copies, mut constants) = (Vec::new(), Vec::new(), Vec::new());
+        for (name, pick) in &self.0 {
+            match pick {
+                Pick::Channel(source) => {
+                    let info = &old.channels()[old.channel_index(source.as_bytes())?];
+                    channels.push(ChannelInfo { name: name.clone(), ..*info });
+                    copies.push(Copied { name: name.clone(), source: source.clone() });
+                }
+                Pick::Constant(value) => {
+                    let replaced = old.find_channel(name.as_bytes()).map(|at| &old.channels()[at]);
+                    let value = typed_constant(
+                        *value,
+                        replaced.map_or(usual_type, ChannelInfo::sample_type),
+                    );
+                    channels.push(ChannelInfo::new(name, value.sample_type()));
+                    constants.push((name.clone(), value));
+                }
+            }
+        }
+        let mut header = old.with_channels(channels)?;
+        let mut sources = vec![None; self.0.len()];
+        for Copied { name, source } in &copies {
+            sources[header.channel_index(name.as_bytes())?] = old.find_channel(source.as_bytes());
+        }
+        header.follow_channels(old, &sources);
+        Ok(Arrange { header, copies: vec![copies], constants })
+    }
+
     /// Fails unless the part has every channel that is copied.
-    pub(crate) fn check(&self, header: &Header) -> Result<()> {
+    fn check(&self, header: &Header) -> Result<()> {
         self.0.iter().try_for_each(|(_, pick)| match pick {
             Pick::Channel(source) => header.channel_index(source.as_bytes()).map(drop),
             Pick::Constant(_) => Ok(()),
@@ -77,39 +113,26 @@ impl FromStr for Shuffle {
     }
 }
 
-impl PartData {
-    pub(crate) fn shuffle(&self, shuffle: &Shuffle) -> Result<Self> {
-        let any_half = self.channels.iter().any(|channel| channel.sample_type() == SampleType::F16);
-        let usual = if any_half { SampleType::F16 } else { SampleType::F32 };
-        let mut new = self.map_levels(|level, channels| {
-            let pick = |(name, pick): &(Text, Pick)| match *pick {
-                Pick::Channel(ref source) => Ok(channels
-                    [self.header.channel_index(source.as_bytes())?]
-                .clone()
-                .with_name(name)),
-                Pick::Constant(value) => {
-                    let half = half::f16::from_f64(value);
-                    let value =
-                        match self.channel(name.as_bytes()).map_or(usual, Channel::sample_type) {
-                            SampleType::U32 => Sample::U32(value as u32),
-                            SampleType::F16 if half.is_finite() == value.is_finite() => {
-                                Sample::F16(half)
-                            }
-                            _ => Sample::F32(value as f32),
-                        };
-                    self.constant(level, channels, name, value)
-                }
-            };
-            shuffle.0.iter().map(pick).collect()
-        })?;
-        let mut sources = vec![None; shuffle.0.len()];
-        for (name, pick) in &shuffle.0 {
-            if let Pick::Channel(source) = pick {
-                let at = new.header.channel_index(name.as_bytes())?;
-                sources[at] = self.header.find_channel(source.as_bytes());
-            }
-        }
-        new.header.follow_channels(&self.header, &sources);
-        Ok(new)
+impl Rewrite<'_> {
+    /// Applies [`Layer::shuffle`](crate::Layer::shuffle) to the parts that have all its sources.
+    ///
+    /// # Errors
+    /// If no part has, or a new name is empty or repeated.
+    pub fn shuffle(&mut self, shuffle: &Shuffle) -> Result<()> {
+        self.headers().map(|header| shuffle.check(header)).reduce(Result::or).unwrap_or(Ok(()))?;
+        self.update(|part| match shuffle.check(&part.recipe.header) {
+            Ok(()) => part.push(shuffle.arranging(&part.recipe.header)?, &[]),
+            Err(_) => Ok(()),
+        })
+    }
+}
+
+/// A constant in the type that is preferred for it, if that can hold it.
+fn typed_constant(value: f64, preferred: SampleType) -> Sample {
+    let half = f16::from_f64(value);
+    match preferred {
+        SampleType::U32 => Sample::U32(value as u32),
+        SampleType::F16 if half.is_finite() == value.is_finite() => Sample::F16(half),
+        _ => Sample::F32(value as f32),
     }
 }

@@ -1,4 +1,4 @@
-//! Changing colours in place.
+//! Scaling colours: by their alpha, or by an exposure.
 
 use std::slice;
 
@@ -6,10 +6,25 @@ use crate::base::error::{Result, ensure, listing};
 use crate::base::simd::{Cpu, dispatch};
 use crate::format::header::Header;
 use crate::format::header::meaning::Change;
-use crate::image::Layer;
 use crate::image::floats::{BLOCK, update};
-use crate::ops::fill_rows;
+use crate::image::rows::fill_rows;
+use crate::image::{Channel, Layer};
+use crate::pipeline::{Inputs, Operation, Output, Rewrite};
 use crate::pixels::sample::overflow::Overflows;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Factor {
+    Alpha,
+    InverseAlpha,
+    Gain(f32),
+}
+
+#[derive(Clone)]
+struct Grade {
+    factor: Factor,
+    /// The indices of the channels that it changes, each with that of its alpha.
+    colours: Vec<(usize, Option<usize>)>,
+}
 
 /// The channels that hold light, each with its alpha if it has one.
 fn colours(header: &Header) -> impl Iterator<Item = (usize, Option<usize>)> {
@@ -18,11 +33,93 @@ fn colours(header: &Header) -> impl Iterator<Item = (usize, Option<usize>)> {
 }
 
 /// Fails unless a colour channel of one of the parts has an alpha.
-pub(crate) fn check_alpha<'a>(mut headers: impl Iterator<Item = &'a Header> + Clone) -> Result<()> {
+fn check_alpha<'a>(mut headers: impl Iterator<Item = &'a Header> + Clone) -> Result<()> {
     let names = headers.clone().flat_map(Header::channels).map(|channel| channel.name());
     let found = headers.any(|header| colours(header).any(|(_, alpha)| alpha.is_some()));
     ensure!(found, Argument, "no colour channel has an alpha; the channels are {}", listing(names));
     Ok(())
+}
+
+impl Operation for Grade {
+    fn prepare(&mut self, inputs: &[&Header]) -> Result<Header> {
+        let mut header = inputs[0].clone();
+        if !matches!(self.factor, Factor::Gain(_)) {
+            check_alpha([&header].into_iter())?;
+        }
+        self.colours = colours(&header).collect();
+        if self.factor != Factor::Gain(1.0) && !self.colours.is_empty() {
+            header.outdate(Change::Values);
+        }
+        Ok(header)
+    }
+
+    fn is_per_pixel(&self) -> bool {
+        true
+    }
+
+    fn fill(&self, inputs: &mut Inputs, output: &mut Output) -> Result<()> {
+        let mut band = inputs.take(0)?;
+        self.change(&mut band.data_mut().channels, output.overflows())?;
+        output.set_part(band)
+    }
+}
+
+impl Grade {
+    fn new(factor: Factor) -> Self {
+        Self { factor, colours: Vec::new() }
+    }
+
+    fn change(&self, channels: &mut [Channel], overflows: &Overflows) -> Result<()> {
+        for &(at, alpha) in &self.colours {
+            let alpha = alpha.map(|alpha| channels[alpha].clone());
+            let colour = &mut channels[at];
+            match (self.factor, &alpha) {
+                (Factor::Gain(gain), _) => multiply(colour, gain, overflows)?,
+                (Factor::Alpha, Some(alpha)) => {
+                    combine(colour, alpha, overflows, |colour, alpha| colour * alpha)?
+                }
+                (Factor::InverseAlpha, Some(alpha)) => {
+                    let divide = |colour, alpha| colour / if alpha == 0.0 { 1.0 } else { alpha };
+                    combine(colour, alpha, overflows, divide)?;
+                }
+                (_, None) => {}
+            }
+        }
+        Ok(())
+    }
+}
+
+fn multiply(colour: &mut Channel, gain: f32, overflows: &Overflows) -> Result<()> {
+    let info = &colour.info.clone();
+    let cpu = Cpu::new();
+    fill_rows(slice::from_mut(colour), |_, _, row| {
+        dispatch!(cpu, _ => update(cpu, info, row, overflows, #[inline(always)] |_, values| {
+            values.iter_mut().for_each(|value| *value *= gain);
+        }));
+    })
+}
+
+fn combine(
+    colour: &mut Channel,
+    alpha: &Channel,
+    overflows: &Overflows,
+    combine: impl Fn(f32, f32) -> f32 + Sync,
+) -> Result<()> {
+    let info = &colour.info.clone();
+    let (across, down) = info.sampling;
+    let cpu = Cpu::new();
+    fill_rows(slice::from_mut(colour), |_, y, row| {
+        let mut alphas = [0f32; BLOCK];
+        dispatch!(cpu, _ => update(cpu, info, row, overflows, #[inline(always)] |x, values| {
+            let alphas = &mut alphas[..values.len()];
+            if across == 1 {
+                alpha.load(x, y * down, alphas);
+            } else {
+                (x..).zip(&mut *alphas).for_each(|(x, value)| *value = alpha.sample(x * across, y * down));
+            }
+            values.iter_mut().zip(alphas).for_each(|(value, alpha)| *value = combine(*value, *alpha));
+        }));
+    })
 }
 
 impl Layer {
@@ -35,7 +132,7 @@ impl Layer {
     /// # Errors
     /// If no colour has an alpha, or there is no memory to copy a shared channel.
     pub fn premultiply(&mut self) -> Result<()> {
-        self.premultiply_counting(&self.overflows())
+        self.grade(Factor::Alpha)
     }
 
     /// Divides colours by their alpha. Where that is zero, the colour is kept.
@@ -43,7 +140,7 @@ impl Layer {
     /// # Errors
     /// As for [`premultiply`](Self::premultiply).
     pub fn unpremultiply(&mut self) -> Result<()> {
-        self.unpremultiply_counting(&self.overflows())
+        self.grade(Factor::InverseAlpha)
     }
 
     /// Multiplies the colours of [`premultiply`](Self::premultiply) by two to the power of `stops`.
@@ -51,64 +148,54 @@ impl Layer {
     /// # Errors
     /// If there is no memory to copy a shared channel.
     pub fn expose(&mut self, stops: f32) -> Result<()> {
-        let (header, gain, cpu) = (self.header().clone(), stops.exp2(), Cpu::new());
-        let overflows = &self.overflows();
-        if gain != 1.0 && colours(&header).next().is_some() {
-            self.0.header.outdate(Change::Values);
-        }
-        for channels in self.0.levels_mut() {
-            for (at, _) in colours(&header) {
-                let info = &header.channels()[at];
-                fill_rows(slice::from_mut(&mut channels[at]), |_, _, row| {
-                    dispatch!(cpu, _ => update(cpu, info, row, overflows, #[inline(always)] |_, values| {
-                        values.iter_mut().for_each(|value| *value *= gain);
-                    }));
-                })?;
-            }
-        }
-        Ok(())
+        self.grade(Factor::Gain(stops.exp2()))
     }
 
-    pub(crate) fn premultiply_counting(&mut self, overflows: &Overflows) -> Result<()> {
-        self.combine_with_alpha(overflows, |colour, alpha| colour * alpha)
+    fn grade(&mut self, factor: Factor) -> Result<()> {
+        let mut grade = Grade::new(factor);
+        self.0.header = grade.prepare(&[self.header()])?;
+        let overflows = Overflows::uncounted(self.header().implies_clamping());
+        self.0.levels_mut().try_for_each(|channels| grade.change(channels, &overflows))
+    }
+}
+
+impl Rewrite<'_> {
+    /// Applies [`Layer::premultiply`] to the flat parts that have colour and alpha.
+    ///
+    /// # Errors
+    /// If none has.
+    pub fn premultiply(&mut self) -> Result<()> {
+        self.use_alpha(Factor::Alpha)
     }
 
-    pub(crate) fn unpremultiply_counting(&mut self, overflows: &Overflows) -> Result<()> {
-        let divide = |colour, alpha| colour / if alpha == 0.0 { 1.0 } else { alpha };
-        self.combine_with_alpha(overflows, divide)
+    /// Applies [`Layer::unpremultiply`] to the flat parts that have colour and alpha.
+    ///
+    /// # Errors
+    /// If none has.
+    pub fn unpremultiply(&mut self) -> Result<()> {
+        self.use_alpha(Factor::InverseAlpha)
     }
 
-    fn overflows(&self) -> Overflows {
-        Overflows::uncounted(self.header().implies_clamping())
+    /// Applies [`Layer::expose`] to the flat parts that have colour.
+    ///
+    /// # Errors
+    /// If none has.
+    pub fn expose(&mut self, stops: f32) -> Result<()> {
+        let has_colour = |header: &Header| !header.is_deep() && colours(header).next().is_some();
+        ensure!(self.planned().any(has_colour), Argument, "no flat part has a colour channel");
+        self.apply_where(has_colour, Grade::new(Factor::Gain(stops.exp2())))
     }
 
-    fn combine_with_alpha(
-        &mut self,
-        overflows: &Overflows,
-        combine: impl Fn(f32, f32) -> f32 + Sync,
-    ) -> Result<()> {
-        let (header, cpu) = (self.header().clone(), Cpu::new());
-        check_alpha([&header].into_iter())?;
-        self.0.header.outdate(Change::Values);
-        for channels in self.0.levels_mut() {
-            for (at, alpha) in colours(&header).filter_map(|(at, alpha)| Some((at, alpha?))) {
-                let alpha = channels[alpha].clone();
-                let info = &header.channels()[at];
-                let (across, down) = info.sampling;
-                fill_rows(slice::from_mut(&mut channels[at]), |_, y, row| {
-                    let mut alphas = [0f32; BLOCK];
-                    dispatch!(cpu, _ => update(cpu, info, row, overflows, #[inline(always)] |x, values| {
-                        let alphas = &mut alphas[..values.len()];
-                        if across == 1 {
-                            alpha.load(x, y * down, alphas);
-                        } else {
-                            (x..).zip(&mut *alphas).for_each(|(x, value)| *value = alpha.sample(x * across, y * down));
-                        }
-                        values.iter_mut().zip(alphas).for_each(|(value, alpha)| *value = combine(*value, *alpha));
-                    }));
-                })?;
-            }
-        }
-        Ok(())
+    fn use_alpha(&mut self, factor: Factor) -> Result<()> {
+        let flat = self.planned().filter(|header| !header.is_deep());
+        ensure!(
+            flat.clone().count() > 0,
+            Argument,
+            "there is no flat part; flatten deep ones first"
+        );
+        check_alpha(flat)?;
+        let has_alpha =
+            |header: &Header| !header.is_deep() && check_alpha([header].into_iter()).is_ok();
+        self.apply_where(has_alpha, Grade::new(factor))
     }
 }

@@ -8,8 +8,8 @@ use crate::base::text::Text;
 use crate::format::header::meaning::{Component, MatteSet};
 use crate::format::header::{ChannelInfo, Header, Role};
 use crate::image::floats::BLOCK;
+use crate::image::rows::fill_rows;
 use crate::image::{Channel, Layer};
-use crate::ops::fill_rows;
 use crate::pixels::sample::SampleType;
 
 /// Four channels in each of the groups `00` to `99`.

@@ -1,16 +1,20 @@
-//! From the groups of one layer to parts, and back.
+//! From several parts to one with all their channels.
 
 use crate::base::error::{Result, ensure};
-use crate::base::level::Level;
-use crate::format::header::Header;
-use crate::format::header::meaning::{Clashes, check_one_space, link, link_each, merged_names};
-use crate::image::{Image, Layer, Part, PartData};
+use crate::format::header::meaning::{Clashes, check_one_space, link, merged_names};
+use crate::format::header::{Header, part_at};
+use crate::image::{Image, Layer, Part};
+use crate::ops::channels::arrange::{Arrange, copies_of};
 use crate::ops::geometry::crop::common_window;
+use crate::pipeline::{Rewrite, whole};
 
-/// Fails unless all parts show the same frame.
-fn check_one_frame(parts: &[Part]) -> Result<()> {
-    let first = parts[0].header();
-    for (index, header) in parts.iter().map(Part::header).enumerate() {
+/// Fails unless there are parts, all are flat, and they show the same frame.
+fn check_one_frame(parts: &[&Header]) -> Result<()> {
+    let first = part_at(parts.iter(), 0)?;
+    for (index, header) in parts.iter().enumerate() {
+        ensure!(!header.is_deep(), Argument, "{} is deep", header.label(index));
+    }
+    for (index, header) in parts.iter().enumerate() {
         for name in ["displayWindow", "pixelAspectRatio"] {
             let (Some(own), Some(shared)) = (header.get(name), first.get(name)) else { continue };
             let (label, first) = (header.label(index), first.label(0));
@@ -24,37 +28,35 @@ fn check_one_frame(parts: &[Part]) -> Result<()> {
     Ok(())
 }
 
-/// The layers with the same window and levels: as they are, or else with one level and padded.
-fn aligned(layers: Vec<Layer>) -> Result<Vec<Layer>> {
-    let first = &layers[0];
-    let alike = |layer: &Layer| {
-        layer.header().levels().eq(first.header().levels())
-            && layer.0.smaller.len() == first.0.smaller.len()
-    };
-    if layers.iter().all(alike) {
-        return Ok(layers);
+/// The operation that merges these parts. If their windows or levels differ, or they do not all hold the levels
+/// that they declare, the result has one level and the union of the windows.
+fn merging(parts: &[&Header], hold_same_levels: bool, clashes: Clashes) -> Result<Arrange> {
+    let mut linked: Vec<Header> = parts.iter().map(|&header| header.clone()).collect();
+    link(&mut linked);
+    check_one_space(&linked)?;
+    let renamed = merged_names(&linked, clashes)?;
+    let copies = parts.iter().zip(&renamed).map(|(old, new)| copies_of(old, new)).collect();
+
+    let mut headers: Vec<Header> = renamed.into_iter().map(|part| part.header).collect();
+    if !hold_same_levels || headers.iter().any(|header| header.levels().ne(headers[0].levels())) {
+        let window = common_window(&headers)?;
+        for header in &mut headers {
+            let mut padded = header.for_cut(window)?;
+            padded.outdate_since(header, None);
+            *header = padded;
+        }
     }
-    let window = common_window(layers.iter().map(Layer::header))?;
-    let pad = |layer: &Layer| match layer.rect() == window {
-        true => layer.level(Level::FULL),
-        false => layer.reframe(window),
-    };
-    layers.iter().map(pad).collect()
+    let mut header =
+        headers[0].with_channels(headers.iter().flat_map(Header::channels).cloned())?;
+    header.merge_attributes(&headers.iter().collect::<Vec<_>>())?;
+    Ok(Arrange { header, copies, constants: Vec::new() })
 }
 
-/// One layer with the channels of one or more.
-fn merge(layers: &[&Layer], clashes: Clashes) -> Result<Layer> {
-    let mut headers: Vec<Header> = layers.iter().map(|layer| layer.header().clone()).collect();
-    link(&mut headers);
-    check_one_space(&headers)?;
-    let renamed = layers.iter().zip(merged_names(&headers, clashes)?);
-    let layers = aligned(renamed.map(|(layer, names)| Layer(layer.0.regrouped(names))).collect())?;
-
-    let level = |index| layers.iter().flat_map(move |layer| layer.0.levels().nth(index));
-    let mut merged: PartData =
-        layers[0].0.map_levels(|index, _| Ok(level(index).flatten().cloned().collect()))?;
-    merged.header.merge_attributes(&layers.iter().map(Layer::header).collect::<Vec<_>>())?;
-    Ok(Layer(merged))
+fn merge_in_memory(parts: &[&Part], clashes: Clashes) -> Result<Layer> {
+    let headers: Vec<_> = parts.iter().map(|part| part.header()).collect();
+    let levels = |part: &Part| part.data().smaller.len();
+    let hold_same_levels = parts.iter().all(|part| levels(part) == levels(parts[0]));
+    whole::apply(merging(&headers, hold_same_levels, clashes)?, parts)
 }
 
 impl Layer {
@@ -68,18 +70,7 @@ impl Layer {
     /// If both have a channel of the same name and view; if they have colours of different spaces; or
     /// if the union is vastly larger than they are.
     pub fn merge_channels(&self, other: &Layer) -> Result<Self> {
-        merge(&[self, other], Clashes::Fail)
-    }
-
-    /// A part for each group, named after it. Channels keep their whole names, except that a view of
-    /// `multiView` moves from their names to the attribute `view`. [`Image::merge_parts`] is the way back.
-    pub fn split_groups(&self) -> Image {
-        let groups =
-            self.header().split_groups(false).expect("some of a layer's channels make a layer");
-        let mut image: Image =
-            groups.into_iter().map(|group| Self(self.0.regrouped(group))).collect();
-        image.link_parts();
-        image
+        merge_in_memory(&[&self.clone().into(), &other.clone().into()], Clashes::Fail)
     }
 }
 
@@ -92,14 +83,23 @@ impl Image {
     /// If there is no part or a deep one; if parts differ in display window or pixel aspect ratio, or
     /// have colours of different spaces; or if names clash all the same.
     pub fn merge_parts(&self) -> Result<Layer> {
-        let layers = (0..self.parts().len().max(1)).map(|index| self.layer(index));
-        let layers = layers.collect::<Result<Vec<_>>>()?;
-        check_one_frame(self.parts())?;
-        merge(&layers, Clashes::Regroup)
+        check_one_frame(&self.parts().iter().map(Part::header).collect::<Vec<_>>())?;
+        merge_in_memory(&self.parts().iter().collect::<Vec<_>>(), Clashes::Regroup)
     }
+}
 
-    /// Lets each part know what the others say about it.
-    pub(crate) fn link_parts(&mut self) {
-        link_each(self.parts_mut().iter_mut().map(|part| &mut part.data_mut().header));
+impl Rewrite<'_> {
+    /// Makes one part of all, as [`Image::merge_parts`] does. [`append`](Self::append) brings those of other files.
+    ///
+    /// # Errors
+    /// As for that.
+    pub fn merge_parts(&mut self) -> Result<()> {
+        let headers: Vec<_> = self.planned().collect();
+        check_one_frame(&headers)?;
+        let mut merged = self.parts[0].clone();
+        let others: Vec<_> = self.parts[1..].iter().collect();
+        merged.push_rearranging(merging(&headers, true, Clashes::Regroup)?, &others)?;
+        self.replace(vec![merged]);
+        Ok(())
     }
 }

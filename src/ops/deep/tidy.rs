@@ -1,325 +1,43 @@
-//! Tidying and flattening deep pixels.
-//!
-//! A sample is a point at depth `Z`, or a uniform volume from `Z` to `ZBack`. A pixel is tidy when its
-//! samples ascend and do not overlap. To get there, volumes are split at every depth where another
-//! sample starts or ends, and pieces with the same extent are merged. The formulas work with optical
-//! depth, through `ln_1p` and `exp_m1`, which stay accurate when alpha is tiny.
+//! Making the samples of each deep pixel ascend without overlapping.
 
-use std::ops::Range;
-
-use crate::base::error::{Result, ensure, error};
+use super::samples::{Points, SampleLayout};
+use crate::base::error::{Result, ensure};
 use crate::base::level::Level;
-use crate::base::limits::within;
-use crate::base::memory::reserve;
-use crate::base::parallel::{self, Concurrency, Pool};
 use crate::format::header::meaning::Change;
-use crate::format::header::{DeepState, Header, Role, Value};
-use crate::image::{DeepBuilder, DeepLayer, Layer};
-use crate::pixels::sample::{Sample, SampleType};
+use crate::format::header::{DeepState, Header};
+use crate::image::{DeepBuilder, DeepLayer};
+use crate::pipeline::whole::{self, FromPart};
+use crate::pipeline::{Inputs, Operation, Output, Rewrite};
+use crate::pixels::sample::Sample;
 
-/// Overlapping volumes split into a number of pieces that grows with their square.
-const MAX_PIECES: u64 = 1 << 22;
+#[derive(Clone, Default)]
+struct Tidy(SampleLayout);
 
-/// What splitting, merging and compositing do with a channel.
-#[derive(Clone, Copy, PartialEq)]
-enum Treatment {
-    Front,
-    Back,
-    Alpha,
-    /// Premultiplied by that channel, or else opaque.
-    Colour(Option<usize>),
-    /// Cannot be blended. The bits of an integer travel in a float that is only ever moved.
-    Id(SampleType),
-}
-
-const INTEGER: Treatment = Treatment::Id(SampleType::U32);
-
-/// What each value of a sample means.
-struct Roles {
-    roles: Vec<Treatment>,
-    front: Option<usize>,
-    back: Option<usize>,
-    /// The alpha that decides which sample is seen first.
-    alpha: Option<usize>,
-    /// Whether points at one depth become one, or stay in their stored order.
-    merge_points: bool,
-}
-
-fn split_factor(alpha: f32, fraction: f32) -> f32 {
-    if alpha >= 1.0 {
-        1.0
-    } else if alpha <= f32::MIN_POSITIVE {
-        fraction
-    } else {
-        -(fraction * (-alpha).ln_1p()).exp_m1() / alpha
-    }
-}
-
-fn merged_alpha(a: f32, b: f32) -> f32 {
-    a + b - a * b
-}
-
-fn merged_colour((alpha_a, a): (f32, f32), (alpha_b, b): (f32, f32)) -> f32 {
-    let quotient = |above: f32, below: f32| {
-        Some(above / below).filter(|value| value.is_finite()).unwrap_or(1.0)
-    };
-    match (alpha_a >= 1.0, alpha_b >= 1.0) {
-        (true, true) => (a + b) / 2.0,
-        (true, false) => a,
-        (false, true) => b,
-        (false, false) => {
-            let (depth_a, depth_b) = (-(-alpha_a).ln_1p(), -(-alpha_b).ln_1p());
-            let light = a * quotient(depth_a, alpha_a) + b * quotient(depth_b, alpha_b);
-            light * quotient(merged_alpha(alpha_a, alpha_b), depth_a + depth_b)
-        }
-    }
-}
-
-fn opacity(sample: &[f32], alpha: Option<usize>) -> f32 {
-    alpha.map_or(1.0, |at| sample[at].clamp(0.0, 1.0))
-}
-
-impl Roles {
-    fn new(header: &Header, merge_points: bool) -> Self {
-        let (front, back) = (header.find_channel(b"Z"), header.find_channel(b"ZBack"));
-        let channels = header.channels().iter().zip(header.meanings()).enumerate();
-        let roles = channels.map(|(at, (channel, meaning))| match meaning.role() {
-            _ if Some(at) == front => Treatment::Front,
-            _ if Some(at) == back => Treatment::Back,
-            role if role.is_id() => Treatment::Id(channel.sample_type),
-            Role::Alpha => Treatment::Alpha,
-            _ => Treatment::Colour(meaning.alpha()),
-        });
-        let roles: Vec<_> = roles.collect();
-        let is_alpha = |at: &usize| roles[*at] == Treatment::Alpha;
-        let alpha = header.find_channel(b"A").filter(is_alpha).or((0..roles.len()).find(is_alpha));
-        Self { roles, front, back, alpha, merge_points }
-    }
-
-    /// Without depths, samples stay in their order.
-    fn extent(&self, sample: &[f32]) -> (f32, f32) {
-        // Adding zero makes negative zero positive.
-        let front = self.front.map_or(f32::NAN, |at| sample[at] + 0.0);
-        (front, self.back.map(|at| sample[at] + 0.0).filter(|&back| back > front).unwrap_or(front))
-    }
-
-    /// Sets `piece` to the part of a sample between two depths.
-    fn split(&self, sample: &[f32], (from, to): (f32, f32), piece: &mut [f32]) {
-        let (front, back) = self.extent(sample);
-        let whole = (from, to) == (front, back) || front.is_nan();
-        // A volume without an end puts all of itself into its endless piece.
-        let fraction =
-            Some((to - from) / (back - front)).filter(|fraction| !fraction.is_nan()).unwrap_or(1.0);
-        for (at, (value, &role)) in piece.iter_mut().zip(&self.roles).enumerate() {
-            *value = match role {
-                Treatment::Front => from,
-                Treatment::Back => to,
-                _ if whole => sample[at],
-                Treatment::Id(_) => sample[at],
-                Treatment::Alpha => {
-                    opacity(sample, Some(at)) * split_factor(opacity(sample, Some(at)), fraction)
-                }
-                Treatment::Colour(alpha) => {
-                    sample[at] * split_factor(opacity(sample, alpha), fraction)
-                }
-            };
-        }
-    }
-
-    /// Merges a piece into another with the same extent. The more opaque one keeps its ids.
-    fn merge(&self, into: &mut [f32], piece: &[f32]) {
-        for (at, &role) in self.roles.iter().enumerate() {
-            match role {
-                Treatment::Colour(alpha) => {
-                    into[at] = merged_colour(
-                        (opacity(into, alpha), into[at]),
-                        (opacity(piece, alpha), piece[at]),
-                    )
-                }
-                Treatment::Id(_) if opacity(piece, self.alpha) > opacity(into, self.alpha) => {
-                    into[at] = piece[at]
-                }
-                _ => {}
-            }
-        }
-        for at in (0..self.roles.len()).filter(|&at| self.roles[at] == Treatment::Alpha) {
-            into[at] = merged_alpha(opacity(into, Some(at)), opacity(piece, Some(at)));
-        }
-    }
-
-    /// Composites tidy samples from front to back.
-    fn flatten(&self, samples: &[f32], pixel: &mut [f32]) {
-        pixel.fill(0.0);
-        let mut seen = false;
-        for (nth, sample) in samples.chunks_exact(self.roles.len()).enumerate() {
-            let visible = opacity(sample, self.alpha) > 0.0;
-            let clear = |pixel: &[f32], alpha: Option<usize>| {
-                alpha.map_or(f32::from(nth == 0), |at| 1.0 - pixel[at])
-            };
-            for (at, &role) in self.roles.iter().enumerate() {
-                match role {
-                    // What is hidden adds nothing, even if it is infinite.
-                    Treatment::Colour(alpha) if clear(pixel, alpha) > 0.0 => {
-                        pixel[at] += clear(pixel, alpha) * sample[at]
-                    }
-                    Treatment::Front | Treatment::Id(_) if nth == 0 || (visible && !seen) => {
-                        pixel[at] = sample[at]
-                    }
-                    Treatment::Back if nth == 0 || (visible && clear(pixel, self.alpha) > 0.0) => {
-                        pixel[at] = self.extent(sample).1
-                    }
-                    _ => {}
-                }
-            }
-            for at in (0..self.roles.len()).filter(|&at| self.roles[at] == Treatment::Alpha) {
-                pixel[at] += (1.0 - pixel[at]) * opacity(sample, Some(at));
-            }
-            seen |= visible;
-        }
-    }
-
-    /// The values with their ids as integers again.
-    fn typed<'a>(&'a self, values: &'a [f32]) -> impl Iterator<Item = Sample> {
-        let typed = |(&value, &role): (&f32, _)| {
-            if role == INTEGER { Sample::U32(value.to_bits()) } else { Sample::F32(value) }
-        };
-        values.iter().zip(self.roles.iter().cycle()).map(typed)
-    }
-}
-
-/// One worker's scratch. Samples lie one after another, each with a value per channel.
-#[derive(Default)]
-struct Tidier {
-    samples: Vec<f32>,
-    tidy: Vec<f32>,
-    piece: Vec<f32>,
-    order: Vec<(f32, f32, usize)>,
-    /// The volumes that reach past the current depth, with their ends.
-    open: Vec<(f32, usize)>,
-}
-
-impl Tidier {
-    fn tidy(&mut self, layer: &DeepLayer, roles: &Roles, range: Range<usize>) -> Result<&[f32]> {
-        let Self { samples, tidy, piece, order, open } = self;
-        let size = roles.roles.len();
-        samples.clear();
-        reserve(samples, range.len().saturating_mul(size))?;
-        for at in range {
-            samples.extend(layer.channels().iter().zip(&roles.roles).map(|(channel, &role)| {
-                if role == INTEGER {
-                    f32::from_bits(channel.sample(at, 0))
-                } else {
-                    channel.sample(at, 0)
-                }
-            }));
-        }
-        order.clear();
-        order.extend(
-            samples
-                .chunks_exact(size)
-                .map(|sample| roles.extent(sample))
-                .zip(0..)
-                .map(|((front, back), at)| (front, back, at)),
+impl Operation for Tidy {
+    fn prepare(&mut self, inputs: &[&Header]) -> Result<Header> {
+        let mut header = inputs[0].clone();
+        ensure!(
+            header.find_channel(b"Z").is_some(),
+            Argument,
+            "tidying needs depths, but there is no channel \"Z\""
         );
-        if roles.front.is_none()
-            || order.is_sorted_by(|a, b| {
-                a.1 < b.0 || (a.1 == b.0 && (a.0 != b.1 || !roles.merge_points))
-            })
-        {
-            return Ok(samples);
-        }
-        order.sort_unstable_by(|a, b| {
-            a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)).then(a.2.cmp(&b.2))
-        });
-        tidy.clear();
-        open.clear();
-        piece.resize(size, 0.0);
-
-        // Sweep from depth to depth. At each, the points make one sample and the open volumes another.
-        let mut emit = |members: &mut dyn Iterator<Item = usize>, extent| {
-            let start = tidy.len();
-            for at in members {
-                roles.split(&samples[at * size..][..size], extent, piece);
-                if tidy.len() == start {
-                    tidy.extend_from_slice(piece)
-                } else {
-                    roles.merge(&mut tidy[start..], piece)
-                }
-            }
-        };
-        let (mut rest, mut depth, mut pieces) = (&order[..], order[0].0, 0);
-        loop {
-            let here;
-            (here, rest) = rest.split_at(
-                rest.iter().take_while(|sample| sample.0.total_cmp(&depth).is_eq()).count(),
-            );
-            let (points, volumes) = here.split_at(
-                here.iter().position(|&(front, back, _)| back > front).unwrap_or(here.len()),
-            );
-            for together in points.chunk_by(|_, _| roles.merge_points) {
-                emit(&mut together.iter().map(|&(.., at)| at), (depth, depth));
-            }
-            open.extend(volumes.iter().map(|&(_, back, at)| (back, at)));
-            let ends = open.iter().map(|&(back, _)| back);
-            let Some(next) = ends.chain(rest.first().map(|sample| sample.0)).min_by(f32::total_cmp)
-            else {
-                return Ok(tidy);
-            };
-            pieces += open.len() as u64;
-            within(pieces, MAX_PIECES, "pieces of overlapping volumes in one pixel")?;
-            emit(&mut open.iter().map(|&(_, at)| at), (depth, next));
-            open.retain(|&(back, _)| back > next);
-            depth = next;
-        }
-    }
-}
-
-impl DeepLayer {
-    /// Tidies each pixel in parallel, lets `digest` add it to its row's result, and hands the rows to
-    /// `deliver` in order.
-    fn tidy_rows<R: Default + Send>(
-        &self,
-        roles: &Roles,
-        digest: impl Fn(&[f32], &mut R) + Sync,
-        mut deliver: impl FnMut(usize, R) -> Result<()> + Send,
-    ) -> Result<()> {
-        const SAMPLES_WORTH_A_THREAD: usize = 8192;
-        let mut rows = 0..self.height();
-        let workers = parallel::workers(self.total_samples() / SAMPLES_WORTH_A_THREAD);
-        parallel::pipeline(
-            &Pool::<Tidier>::default(),
-            Concurrency { workers, window: 8 * workers },
-            |_| rows.next(),
-            |tidier, y| {
-                let mut row = R::default();
-                for x in 0..self.width() {
-                    digest(tidier.tidy(self, roles, self.sample_range(x, y))?, &mut row);
-                }
-                Ok((y, row))
-            },
-            |(y, row)| deliver(y, row),
-        )
-    }
-
-    /// Splits, merges and sorts the samples of the full level, so that in each pixel they ascend and
-    /// do not overlap. Of merged samples, the more opaque one keeps its ids.
-    ///
-    /// # Errors
-    /// If there is no channel `Z`, or about 3,000 volumes overlap in one pixel.
-    pub fn tidy(&self) -> Result<DeepLayer> {
-        let roles = Roles::new(self.header(), true);
-        roles.front.ok_or_else(|| {
-            error!(Argument, "tidying needs depths, but there is no channel \"Z\"")
-        })?;
-        let mut header = self.header().for_level(Level::FULL)?;
+        self.0 = SampleLayout::new(&header, Points::Merged);
         header.set("deepImageState", DeepState::Tidy)?;
         header.outdate(Change::Values);
         header.outdate(Change::SampleCounts);
-        let mut builder = DeepBuilder::new(&header)?;
-        self.tidy_rows(
-            &roles,
+        Ok(header)
+    }
+
+    fn is_per_pixel(&self) -> bool {
+        true
+    }
+
+    fn fill(&self, inputs: &mut Inputs, output: &mut Output) -> Result<()> {
+        let mut builder = DeepBuilder::new(output.header())?;
+        DeepLayer::from_part(inputs.take(0)?).tidy_rows(
+            &self.0,
             |samples, (values, lengths): &mut (Vec<Sample>, Vec<usize>)| {
-                values.extend(roles.typed(samples));
+                values.extend(self.0.typed(samples));
                 lengths.push(samples.len());
             },
             |_, (values, lengths)| {
@@ -329,61 +47,27 @@ impl DeepLayer {
                 })
             },
         )?;
-        builder.finish()
+        output.set_part(builder.finish()?.into())
     }
+}
 
-    /// Tidies the full level and composites each pixel from front to back, into the same channels.
-    ///
-    /// Points at the very same depth go over each other in their stored order, as in OpenImageIO; call
-    /// [`tidy`](Self::tidy) first to have them merged.
-    ///
-    /// `Z` and ids are those of the first sample that is not clear, and `ZBack` that of the last
-    /// one that is seen. A pixel without samples is zero. Without an alpha, samples are opaque.
-    ///
-    /// ```
-    /// let image = exrkit::Image::read("test-images/deep-zips.exr")?;
-    /// let flat = image.deep_layer(0)?.flatten()?;
-    /// assert!(flat.channel("A")?.statistics().max() <= Some(1.0));
-    /// # Ok::<(), exrkit::Error>(())
-    /// ```
+impl DeepLayer {
+    /// Splits, merges and sorts the samples of the full level, so that in each pixel they ascend and
+    /// do not overlap. Of merged samples, the more opaque one keeps its ids.
     ///
     /// # Errors
-    /// If there is no channel `Z` and `deepImageState` does not say that the samples are tidy or
-    /// sorted; if about 3,000 volumes overlap in one pixel; or if there is no memory.
-    pub fn flatten(&self) -> Result<Layer> {
-        let state = self.header().get("deepImageState");
-        let sorted = matches!(state, Some(Value::DeepState(DeepState::Sorted | DeepState::Tidy)));
-        ensure!(
-            sorted || self.header().find_channel(b"Z").is_some(),
-            Argument,
-            "flattening needs a channel \"Z\", or a deepImageState of sorted or tidy"
-        );
-        self.flatten_anyhow()
+    /// If there is no channel `Z`, or about 3,000 volumes overlap in one pixel.
+    pub fn tidy(&self) -> Result<DeepLayer> {
+        whole::apply(Tidy::default(), &[&self.level(Level::FULL)?.into()])
     }
+}
 
-    /// Without depths, this trusts the stored order.
-    pub(crate) fn flatten_anyhow(&self) -> Result<Layer> {
-        let (roles, size) = (Roles::new(self.header(), false), self.channels().len());
-        let mut layer = Layer::zeroed(self.header().with_deep(false)?.for_level(Level::FULL)?)?;
-        let (mut view, mut typed) = (layer.view_mut()?, Vec::new());
-        self.tidy_rows(
-            &roles,
-            |samples, row: &mut Vec<f32>| {
-                let start = row.len();
-                row.resize(start + size, 0.0);
-                roles.flatten(samples, &mut row[start..]);
-            },
-            |y, row| {
-                if roles.roles.contains(&INTEGER) {
-                    typed.clear();
-                    typed.extend(roles.typed(&row));
-                    view.set_row(y, &typed);
-                } else {
-                    view.set_row(y, &row);
-                }
-                Ok(())
-            },
-        )?;
-        Ok(layer)
+impl Rewrite<'_> {
+    /// Applies [`DeepLayer::tidy`] to every level of the deep parts.
+    ///
+    /// # Errors
+    /// If one has no depths.
+    pub fn tidy(&mut self) -> Result<()> {
+        self.apply_where(Header::is_deep, Tidy::default())
     }
 }

@@ -1,26 +1,104 @@
-//! Mirroring in place.
+//! Mirroring. The data window is mirrored in the display window.
 
 use bytemuck::cast_slice_mut;
 
-use crate::base::error::{Result, error};
+use crate::base::error::{Result, ensure, error};
 use crate::base::geometry::Rect;
-use crate::base::parallel;
+use crate::base::parallel::{self, TASK_BYTES};
 use crate::base::simd::{Cpu, dispatch};
+use crate::base::text::Text;
 use crate::format::header::Header;
+use crate::image::rows::fill_rows;
 use crate::image::{Channel, Layer};
-use crate::ops::fill_rows;
+use crate::pipeline::{Inputs, Operation, Output, Rewrite};
 
-/// The header with its data window mirrored in the display window.
-fn mirrored(header: &Header, horizontally: bool) -> Result<Header> {
-    let (window, frame) = (header.data_window(), header.display_window());
-    let (own, frame) =
-        if horizontally { (window.xs(), frame.xs()) } else { (window.ys(), frame.ys()) };
-    let start = i32::try_from(frame.start + frame.end - own.end)
-        .map_err(|_| error!(Argument, "the mirror image of {window} lies beyond any coordinate"))?;
-    let (x, y) = if horizontally { (start, window.y()) } else { (window.x(), start) };
-    let mut mirrored = header.with_data_window(Rect::new(x, y, window.width(), window.height()))?;
-    mirrored.outdate_mirrored(usize::from(!horizontally));
-    Ok(mirrored)
+/// The coordinate that is reversed, in the order of a vector's.
+#[derive(Clone, Copy, PartialEq)]
+enum Axis {
+    X,
+    Y,
+}
+
+#[derive(Clone)]
+struct Flip {
+    axis: Axis,
+    /// The display window.
+    frame: Rect,
+}
+
+impl Flip {
+    fn new(axis: Axis) -> Self {
+        Self { axis, frame: Rect::default() }
+    }
+
+    /// The mirror image of a rectangle, if it has coordinates.
+    fn mirrored(&self, rect: Rect) -> Option<Rect> {
+        let start = |frame: std::ops::Range<i64>, end: i64| {
+            i32::try_from(frame.start + frame.end - end).ok()
+        };
+        let (x, y) = match self.axis {
+            Axis::X => (start(self.frame.xs(), rect.xs().end)?, rect.y()),
+            Axis::Y => (rect.x(), start(self.frame.ys(), rect.ys().end)?),
+        };
+        Some(Rect::new(x, y, rect.width(), rect.height()))
+    }
+
+    fn reverse(&self, channels: &mut [Channel]) -> Result<()> {
+        channels.iter_mut().try_for_each(Channel::make_writable)?;
+        if self.axis == Axis::X {
+            let cpu = Cpu::new();
+            let sizes: Vec<_> =
+                channels.iter().map(|channel| channel.sample_type().size()).collect();
+            return fill_rows(channels, |at, _, row| match sizes[at] {
+                2 => dispatch!(cpu, _ => cast_slice_mut::<_, u16>(row).reverse()),
+                _ => dispatch!(cpu, _ => cast_slice_mut::<_, u32>(row).reverse()),
+            });
+        }
+        let bytes: usize = channels.iter().map(|channel| channel.bytes().len()).sum();
+        parallel::for_each(
+            channels.len().min(bytes / TASK_BYTES),
+            channels.iter_mut(),
+            |channel| {
+                let mut rows = channel.rows_mut().expect("it was made writable");
+                while let (Some(upper), Some(lower)) = (rows.next(), rows.next_back()) {
+                    upper.swap_with_slice(lower);
+                }
+            },
+        );
+        Ok(())
+    }
+}
+
+impl Operation for Flip {
+    fn prepare(&mut self, inputs: &[&Header]) -> Result<Header> {
+        ensure!(
+            !inputs[0].is_deep(),
+            Argument,
+            "deep pixels cannot be flipped; flatten them first"
+        );
+        self.frame = inputs[0].display_window();
+        let window = inputs[0].data_window();
+        let mirrored = self.mirrored(window).ok_or_else(|| {
+            error!(Argument, "the mirror image of {window} lies beyond any coordinate")
+        })?;
+        let mut header = inputs[0].with_data_window(mirrored)?;
+        header.outdate_mirrored(self.axis as usize);
+        Ok(header)
+    }
+
+    fn needed_rect(&self, _: usize, band: Rect) -> Rect {
+        self.mirrored(band).expect("it lies in the input's window")
+    }
+
+    fn needed_channels(&self, _: usize, wanted: &[Text]) -> Option<Vec<Text>> {
+        Some(wanted.to_vec())
+    }
+
+    fn fill(&self, inputs: &mut Inputs, output: &mut Output) -> Result<()> {
+        let mut channels = std::mem::take(&mut inputs.take(0)?.data_mut().channels);
+        self.reverse(&mut channels)?;
+        channels.iter().enumerate().try_for_each(|(at, channel)| output.set_channel(at, channel))
+    }
 }
 
 impl Layer {
@@ -29,16 +107,7 @@ impl Layer {
     /// # Errors
     /// If the new window does not fit the sampling, or there is no memory to copy a shared channel.
     pub fn flip_horizontally(&mut self) -> Result<()> {
-        let (header, cpu) = (mirrored(self.header(), true)?, Cpu::new());
-        self.0.levels_mut().flatten().try_for_each(Channel::make_writable)?;
-        for channels in self.0.levels_mut() {
-            fill_rows(channels, |at, _, row| match header.channels()[at].sample_type.size() {
-                2 => dispatch!(cpu, _ => cast_slice_mut::<_, u16>(row).reverse()),
-                _ => dispatch!(cpu, _ => cast_slice_mut::<_, u32>(row).reverse()),
-            })?;
-        }
-        self.0.header = header;
-        Ok(())
+        self.flip(Axis::X)
     }
 
     /// Swaps top and bottom in every level. The data window is mirrored in the display window.
@@ -46,17 +115,34 @@ impl Layer {
     /// # Errors
     /// As for [`flip_horizontally`](Self::flip_horizontally).
     pub fn flip_vertically(&mut self) -> Result<()> {
-        let header = mirrored(self.header(), false)?;
-        let bytes = self.rect().area().saturating_mul(header.pixel_size());
-        let workers = self.channels().len().min(bytes / parallel::TASK_BYTES);
+        self.flip(Axis::Y)
+    }
+
+    fn flip(&mut self, axis: Axis) -> Result<()> {
+        let mut flip = Flip::new(axis);
+        let header = flip.prepare(&[self.header()])?;
+        // Only this can fail, so it is done for all levels before any is changed.
         self.0.levels_mut().flatten().try_for_each(Channel::make_writable)?;
-        parallel::for_each(workers, self.0.levels_mut().flatten(), |channel| {
-            let mut rows = channel.rows_mut().expect("it was made writable");
-            while let (Some(upper), Some(lower)) = (rows.next(), rows.next_back()) {
-                upper.swap_with_slice(lower);
-            }
-        });
+        self.0.levels_mut().try_for_each(|channels| flip.reverse(channels))?;
         self.0.header = header;
         Ok(())
+    }
+}
+
+impl Rewrite<'_> {
+    /// Applies [`Layer::flip_horizontally`] to every part. Smaller levels are made anew.
+    ///
+    /// # Errors
+    /// If a part is deep, or its new window does not fit the sampling.
+    pub fn flip_horizontally(&mut self) -> Result<()> {
+        self.update(|part| part.push_rearranging(Flip::new(Axis::X), &[]))
+    }
+
+    /// Applies [`Layer::flip_vertically`] to every part. Smaller levels are made anew.
+    ///
+    /// # Errors
+    /// As for [`flip_horizontally`](Self::flip_horizontally).
+    pub fn flip_vertically(&mut self) -> Result<()> {
+        self.update(|part| part.push_rearranging(Flip::new(Axis::Y), &[]))
     }
 }

@@ -1,5 +1,6 @@
 //! Operations that move pixels.
 
+pub(crate) mod auto_crop;
 pub(crate) mod crop;
 pub(crate) mod flip;
 pub(crate) mod levels;

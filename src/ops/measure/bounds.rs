@@ -7,23 +7,26 @@ use std::sync::Mutex;
 
 use crate::base::error::Result;
 use crate::base::geometry::Rect;
+use crate::base::level::Level;
 use crate::base::parallel::{self, TASK_BYTES, lock};
 use crate::base::simd::{Cpu, dispatch};
 use crate::format::header::ChannelInfo;
 use crate::image::pixels::Region;
-use crate::image::{Channel, Layer, View};
+use crate::image::{Channel, DeepLayer, Layer, Part, View};
+use crate::pipeline::Rewrite;
+use crate::pipeline::pass::{Demand, Pass};
 use crate::pixels::sample::{Sample, SampleType};
 
 /// Which end of a run of pixels a search starts from.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum End {
+enum End {
     Left,
     Right,
 }
 
 /// The columns and rows around the pixels that `find` accepts, in `rows` of `width` pixels. It is
 /// given a row and some columns, and returns the match that is nearest to one end.
-pub(crate) fn search(
+fn search(
     width: usize,
     mut rows: Range<usize>,
     mut find: impl FnMut(usize, Range<usize>, End) -> Option<usize>,
@@ -67,6 +70,7 @@ where
 
 fn find_nonzero(cpu: Cpu, sample_type: SampleType, bytes: &[u8], end: End) -> Option<usize> {
     use bytemuck::cast_slice;
+    // The mask of a float leaves out its sign.
     match sample_type {
         SampleType::F16 => {
             dispatch!(cpu, _ => find_word::<u16>(cast_slice(bytes), u16::MAX >> 1, end))
@@ -88,7 +92,9 @@ impl Region<'_> {
     fn bounds_where(self, mut keep: impl FnMut(&[Sample]) -> bool) -> Option<Rect> {
         // Fetching a few pixels at once lets each channel's type be settled outside the loop.
         let channels = self.channels.len();
-        let step = (2048 / channels.max(1)).max(1);
+        /// 16 KiB of them, which stay in the first-level cache.
+        const SAMPLES_AT_A_TIME: usize = 2048;
+        let step = (SAMPLES_AT_A_TIME / channels.max(1)).max(1);
         let mut buffer = vec![Sample::default(); step * channels];
         // Most pixels that are looked at are background, and so like those that were fetched before.
         let mut held = vec![&[][..]; channels];
@@ -123,7 +129,7 @@ impl Region<'_> {
     }
 
     /// The rectangle around the samples of each channel that are not zero. It is empty if none is.
-    pub(crate) fn bounds_of_each(self, channels: &[&Channel]) -> Vec<Rect> {
+    fn bounds_of_each(self, channels: &[&Channel]) -> Vec<Rect> {
         let bounds = Mutex::new(vec![Rect::default(); channels.len()]);
         let pixel_bytes: usize = channels.iter().map(|channel| channel.sample_type().size()).sum();
         let workers = parallel::workers(self.rect.area().saturating_mul(pixel_bytes) / TASK_BYTES);
@@ -190,6 +196,68 @@ macro_rules! bounds {
 }
 bounds!(Layer);
 bounds!(View<'_>);
+
+impl DeepLayer {
+    /// The smallest rectangle around the pixels that have samples, or `None` if none has.
+    pub fn sample_bounds(&self) -> Option<Rect> {
+        let (xs, ys) = search(self.width(), 0..self.height(), |y, mut xs, end| {
+            let offsets = &self.offsets()[y * self.width()..];
+            let has_samples = |&x: &usize| offsets[x] < offsets[x + 1];
+            if end == End::Left { xs.find(has_samples) } else { xs.rfind(has_samples) }
+        })?;
+        Some(self.rect().part(xs, ys))
+    }
+}
+
+impl Part {
+    /// The bounds that an automatic crop keeps of each of these channels. They may be empty.
+    pub(crate) fn content_bounds(&self, channels: &[usize]) -> Vec<Rect> {
+        match self {
+            Part::Flat(layer) => {
+                let chosen: Vec<_> = channels.iter().map(|&at| &layer.channels()[at]).collect();
+                layer.as_region().bounds_of_each(&chosen)
+            }
+            Part::Deep(layer) => vec![layer.sample_bounds().unwrap_or_default(); channels.len()],
+        }
+    }
+}
+
+impl Rewrite<'_> {
+    /// The same for the planned pixels, given the ascending indices of some channels for each part.
+    pub(crate) fn content_bounds(&self, chosen: &[Vec<usize>]) -> Result<Vec<Vec<Rect>>> {
+        let mut demands = Vec::new();
+        let mut parts = Vec::new();
+        for (index, (recipe, channels)) in self.recipes().zip(chosen).enumerate() {
+            let header = &recipe.header;
+            let names: Vec<_> =
+                channels.iter().map(|&at| header.channels()[at].name.clone()).collect();
+            let needed = match header.is_deep() {
+                _ if names.is_empty() => continue,
+                true => recipe.sample_counts()?,
+                false => recipe.with_only(&names)?,
+            };
+            demands
+                .push(Demand::new(&[&needed], Level::FULL, header.data_window())?.in_line_order());
+            parts.push(index);
+        }
+        let mut bounds: Vec<_> =
+            chosen.iter().map(|channels| vec![Rect::default(); channels.len()]).collect();
+        Pass::new(&demands)?.run(
+            |piece| {
+                let all: Vec<usize> = (0..chosen[parts[piece.demand]].len()).collect();
+                Ok(piece.parts[0].content_bounds(&all))
+            },
+            |demand, found| {
+                bounds[parts[demand]]
+                    .iter_mut()
+                    .zip(found)
+                    .for_each(|(all, piece)| *all = all.union(piece));
+                Ok(())
+            },
+        )?;
+        Ok(bounds)
+    }
+}
 
 #[cfg(test)]
 mod tests {

@@ -1,18 +1,18 @@
-//! Comparing layers and images.
+//! Comparing layers, images and files.
 
 use std::collections::BTreeMap;
 
+use super::difference::distances;
 use crate::base::error::{Result, ensure};
 use crate::base::level::Level;
-use crate::base::parallel;
-use crate::base::simd::{Cpu, dispatch};
 use crate::base::text::Text;
 use crate::format::header::{Attribute, ChannelInfo, Header, Meaning, Role};
 use crate::image::floats::BLOCK;
-use crate::image::{Channel, Image, Layer, Part, PartData};
-use crate::ops::fill_rows;
+use crate::image::{Channel, Image, Layer, Part};
 use crate::ops::geometry::crop::common_window;
-use crate::pixels::sample::{Sample, SampleType};
+use crate::pipeline::Rewrite;
+use crate::pipeline::pass::{Demand, Pass};
+use crate::pipeline::recipe::Recipe;
 
 /// Attributes that say how pixels are stored, rather than what they are.
 const STORAGE: [&str; 8] = [
@@ -66,92 +66,42 @@ impl Comparison {
     }
 }
 
-#[inline(always)]
-fn distance(a: f32, b: f32) -> f32 {
-    let gap = (a - b).abs();
-    let same = (a == b) | (a.is_nan() & b.is_nan());
-    if same {
-        0.0
-    } else if gap.is_nan() {
-        f32::INFINITY
-    } else {
-        gap
-    }
+/// The differences in some samples of a channel.
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    max: f32,
+    sum_of_squares: f64,
+    differing: u64,
+    samples: u64,
 }
 
-/// The distances between two channels of one size, from column `x` of row `y` on.
-fn distances(a: &Channel, b: &Channel, x: usize, y: usize, gaps: &mut [f32]) {
-    if a.sample_type() == SampleType::U32 || b.sample_type() == SampleType::U32 {
-        return exact_distances(a, b, x, y, gaps);
-    }
-    let other = &mut [0f32; BLOCK][..gaps.len()];
-    a.load_samples(x, y, gaps);
-    b.load_samples(x, y, other);
-    dispatch!(Cpu::new(), _ => gaps.iter_mut().zip(&*other).for_each(|(gap, &other)| *gap = distance(*gap, other)));
-}
-
-/// The same where one holds integers. An `f32` cannot hold them all, so the samples meet as `f64`.
-fn exact_distances(a: &Channel, b: &Channel, x: usize, y: usize, gaps: &mut [f32]) {
-    let value = |(sample_type, row), x| match Sample::load(sample_type, row, 0, x) {
-        Sample::U32(integer) => f64::from(integer),
-        float => float.to_f32().into(),
-    };
-    let [a, b] = [a, b].map(|channel| (channel.sample_type(), channel.row(y)));
-    for (x, gap) in (x..).zip(gaps) {
-        let exact = (value(a, x) - value(b, x)).abs();
-        // Rounding down could bring a difference within the tolerance.
-        let near = if exact.is_nan() { f32::INFINITY } else { exact as f32 };
-        *gap = if f64::from(near) < exact { near.next_up() } else { near };
-    }
-}
-
-impl ChannelDifference {
-    /// Takes in one level. Until the end, `rms` holds the sum of squares.
-    fn measure(&mut self, a: &Channel, b: &Channel, tolerance: f64) {
-        let of_band = |rows: std::ops::Range<usize>| {
-            let (mut max, mut squares, mut differing, mut block) = (0f32, 0f64, 0, [0f32; BLOCK]);
-            for y in rows.filter(|&y| a.sample_type() != b.sample_type() || a.row(y) != b.row(y)) {
-                for x in (0..a.width()).step_by(BLOCK) {
-                    let gaps = &mut block[..BLOCK.min(a.width() - x)];
-                    distances(a, b, x, y, gaps);
-                    // The bits of floats that are not negative sort like their values.
-                    max = f32::from_bits(
-                        gaps.iter().fold(max.to_bits(), |max, gap| max.max(gap.to_bits())),
-                    );
-                    squares += gaps.iter().map(|&gap| f64::from(gap).powi(2)).sum::<f64>();
-                    differing +=
-                        gaps.iter().filter(|&&gap| f64::from(gap) > tolerance).count() as u64;
-                }
+impl Tally {
+    /// Of two channels of one size.
+    fn of(a: &Channel, b: &Channel, tolerance: f64) -> Self {
+        let mut tally = Self { samples: (a.width() * a.height()) as u64, ..Self::default() };
+        let mut block = [0f32; BLOCK];
+        let may_differ = |&y: &usize| a.sample_type() != b.sample_type() || a.row(y) != b.row(y);
+        for y in (0..a.height()).filter(may_differ) {
+            for x in (0..a.width()).step_by(BLOCK) {
+                let gaps = &mut block[..BLOCK.min(a.width() - x)];
+                distances(a, b, x, y, gaps);
+                // The bits of floats that are not negative sort like their values.
+                let max = gaps.iter().fold(tally.max.to_bits(), |max, gap| max.max(gap.to_bits()));
+                tally.max = f32::from_bits(max);
+                tally.sum_of_squares += gaps.iter().map(|&gap| f64::from(gap).powi(2)).sum::<f64>();
+                tally.differing +=
+                    gaps.iter().filter(|&&gap| f64::from(gap) > tolerance).count() as u64;
             }
-            (max, squares, differing)
-        };
-        self.samples += (a.width() * a.height()) as u64;
-        parallel::map_in_order(
-            (a.bytes().len() + b.bytes().len()) / parallel::TASK_BYTES,
-            parallel::bands(a.width(), a.height()),
-            of_band,
-            |(max, squares, differing)| {
-                (self.max, self.rms) = (self.max.max(max.into()), self.rms + squares);
-                self.differing += differing;
-            },
-        );
+        }
+        tally
     }
-}
 
-/// The layers with one data window.
-fn aligned(a: &Layer, b: &Layer) -> Result<(Layer, Layer)> {
-    if a.rect() == b.rect() {
-        return Ok((a.clone(), b.clone()));
+    fn add(&mut self, other: Self) {
+        self.max = self.max.max(other.max);
+        self.sum_of_squares += other.sum_of_squares;
+        self.differing += other.differing;
+        self.samples += other.samples;
     }
-    let window = common_window([a.header(), b.header()])?;
-    Ok((a.reframe(window)?, b.reframe(window)?))
-}
-
-/// Whether every level of one has its like in the other. Only a full level can be padded to fit.
-fn have_same_levels(a: &Part, b: &Part) -> bool {
-    let (ours, theirs) = (a.header().levels(), b.header().levels());
-    let declared_alike = (ours.len(), theirs.len()) == (1, 1) || ours.eq(theirs);
-    declared_alike && a.data().smaller.len() == b.data().smaller.len()
 }
 
 impl Comparison {
@@ -176,29 +126,27 @@ impl Comparison {
         }
     }
 
-    fn add_pixels(
+    /// Notes how the lists of channels differ. Returns those that can be compared, each with its tolerance.
+    fn add_channels(
         &mut self,
-        (part, place): (usize, &str),
-        a: &PartData,
-        b: &PartData,
+        place: &str,
+        a: &Header,
+        b: &Header,
         tolerance: f64,
-    ) {
-        for info in b
-            .header
-            .channels()
-            .iter()
-            .filter(|info| a.header.find_channel(info.name.as_bytes()).is_none())
+    ) -> Vec<(Text, f64)> {
+        for info in
+            b.channels().iter().filter(|info| a.find_channel(info.name.as_bytes()).is_none())
         {
             self.mismatches.push(format!("{place}only the second has channel {:?}", info.name));
         }
-        for (at, ChannelInfo { name, sample_type, sampling, .. }) in
-            a.header.channels().iter().enumerate()
+        let mut common = Vec::new();
+        for (at, ChannelInfo { name, sample_type, sampling, .. }) in a.channels().iter().enumerate()
         {
-            let Some(other) = b.header.find_channel(name.as_bytes()) else {
+            let Some(other) = b.find_channel(name.as_bytes()) else {
                 self.mismatches.push(format!("{place}only the first has channel {name:?}"));
                 continue;
             };
-            let theirs = &b.header.channels()[other];
+            let theirs = &b.channels()[other];
             if *sampling != theirs.sampling {
                 self.mismatches.push(format!(
                     "{place}channel {name:?}: sampling {sampling:?} against {:?}",
@@ -212,61 +160,142 @@ impl Comparison {
                     theirs.sample_type
                 ));
             }
-            let mut error =
-                ChannelDifference { part, name: name.clone(), ..ChannelDifference::default() };
             let is_hash = |meaning: &Meaning| {
                 meaning.role() == Role::Id && meaning.cryptomatte_rank().is_some()
             };
             // The hashes of two names can be as close as any two floats.
-            let hashes = is_hash(&a.header.meanings()[at]) || is_hash(&b.header.meanings()[other]);
-            let tolerance = if hashes { 0.0 } else { tolerance };
-            for (a, b) in a.levels().zip(b.levels()) {
-                error.measure(&a[at], &b[other], tolerance);
-            }
-            error.rms = (error.rms / error.samples.max(1) as f64).sqrt();
-            self.channels.push(error);
+            let has_hashes = is_hash(&a.meanings()[at]) || is_hash(&b.meanings()[other]);
+            common.push((name.clone(), if has_hashes { 0.0 } else { tolerance }));
         }
+        common
     }
 
-    fn add_parts(
-        &mut self,
-        (index, place): (usize, &str),
-        a: &Part,
-        b: &Part,
-        tolerance: f64,
-    ) -> Result<()> {
-        self.add_headers(place, a.header(), b.header());
-        let (mut a, mut b) = (a.clone(), b.clone());
-        if !have_same_levels(&a, &b) {
-            self.mismatches
-                .push(format!("{place}the levels differ; only the full one is compared"));
-            for part in [&mut a, &mut b] {
-                *part.data_mut() = part.data().level(Level::FULL)?.1;
-            }
-        }
-        let (a, b) = match (a, b) {
-            (Part::Flat(a), Part::Flat(b)) => aligned(&a, &b).map(|(a, b)| (a.0, b.0))?,
-            (Part::Deep(mut a), Part::Deep(mut b)) => {
-                if a.rect() != b.rect() {
-                    let window = common_window([a.header(), b.header()])?;
-                    (a, b) = (a.reframe(window)?, b.reframe(window)?);
-                }
-                let levels = a.data.levels().count();
-                if a.offsets.iter().zip(&b.offsets).take(levels).any(|(a, b)| a != b) {
-                    self.mismatches
-                        .push(format!("{place}the numbers of samples in the pixels differ"));
-                    return Ok(());
-                }
-                (a.data, b.data)
-            }
-            _ => {
-                self.mismatches.push(format!("{place}one is deep and the other flat"));
-                return Ok(());
-            }
-        };
-        self.add_pixels((index, place), &a, &b, tolerance);
-        Ok(())
+    fn append(&mut self, other: Self) {
+        self.channels.extend(other.channels);
+        self.mismatches.extend(other.mismatches);
+        self.attributes.extend(other.attributes);
+        self.storage.extend(other.storage);
     }
+}
+
+/// Two parts that are compared.
+#[derive(Default)]
+struct PartPair {
+    /// What messages start with.
+    place: String,
+    of_headers: Comparison,
+    /// This is left out if deep pixels turn out to have other numbers of samples.
+    of_channels: Comparison,
+    /// The channels that are compared, each with its tolerance.
+    common: Vec<(Text, f64)>,
+}
+
+impl PartPair {
+    /// Compares the headers. Returns a demand for each level of the pixels that can be compared.
+    fn start<'r>(
+        &mut self,
+        a: &Recipe<'r>,
+        b: &Recipe<'r>,
+        tolerance: f64,
+    ) -> Result<Vec<Demand<'r>>> {
+        let place = &self.place;
+        self.of_headers.add_headers(place, &a.header, &b.header);
+        let (ours, theirs) = (a.header.levels(), b.header.levels());
+        // Only a full level can be padded to fit.
+        let declare_the_same = (ours.len(), theirs.len()) == (1, 1) || ours.eq(theirs);
+        if !declare_the_same || a.has_its_levels() != b.has_its_levels() {
+            self.of_headers
+                .mismatches
+                .push(format!("{place}the levels differ; only the full one is compared"));
+        }
+        if a.header.is_deep() != b.header.is_deep() {
+            self.of_headers.mismatches.push(format!("{place}one is deep and the other flat"));
+            return Ok(Vec::new());
+        }
+        let mut window = a.header.data_window();
+        if window != b.header.data_window() {
+            window = common_window([&a.header, &b.header])?;
+        }
+        self.common = self.of_channels.add_channels(place, &a.header, &b.header, tolerance);
+        let names: Vec<Text> = self.common.iter().map(|(name, _)| name.clone()).collect();
+        let [ours, theirs] = match (names.is_empty(), a.header.is_deep()) {
+            (true, false) => return Ok(Vec::new()),
+            (true, true) => [a, b].map(|side| side.with_only(&side.header.channel_names()[..1])),
+            (false, _) => [a, b].map(|side| side.with_only(&names)),
+        };
+        let sides = [&ours?, &theirs?];
+
+        let compares_levels = declare_the_same && a.has_its_levels() && b.has_its_levels();
+        let smaller = a.header.levels().skip(1).filter(|_| compares_levels);
+        let levels = [(Level::FULL, window)].into_iter().chain(smaller);
+        levels.map(|(level, rect)| Ok(Demand::new(&sides, level, rect)?.in_line_order())).collect()
+    }
+
+    /// A tally for each common channel, or `None` if deep pixels have other numbers of samples.
+    fn tally(&self, a: &Part, b: &Part) -> Option<Vec<Tally>> {
+        let (a, b) = (a.as_band(), b.as_band());
+        let pairs = a.channels.iter().zip(b.channels).zip(&self.common);
+        let tallies = pairs.map(|((a, b), (_, tolerance))| Tally::of(a, b, *tolerance));
+        (a.offsets == b.offsets).then(|| tallies.collect())
+    }
+
+    fn finish(self, part: usize, tallies: Option<Vec<Tally>>) -> Comparison {
+        let Self { place, of_headers: mut found, of_channels, common } = self;
+        let Some(tallies) = tallies else {
+            found.mismatches.push(format!("{place}the numbers of samples in the pixels differ"));
+            return found;
+        };
+        found.append(of_channels);
+        found.channels.extend(common.into_iter().zip(tallies).map(|((name, _), tally)| {
+            ChannelDifference {
+                part,
+                name,
+                max: tally.max.into(),
+                rms: (tally.sum_of_squares / tally.samples.max(1) as f64).sqrt(),
+                differing: tally.differing,
+                samples: tally.samples,
+            }
+        }));
+        found
+    }
+}
+
+fn compare<'r>(ours: &[Recipe<'r>], theirs: &[Recipe<'r>], tolerance: f64) -> Result<Comparison> {
+    ensure!(tolerance >= 0.0, Argument, "the tolerance is {tolerance}, but must be 0 or above");
+    let mut comparison = Comparison::default();
+    if ours.len() != theirs.len() {
+        comparison.mismatches.push(format!("{} parts against {}", ours.len(), theirs.len()));
+    }
+    let mut pairs = Vec::new();
+    let mut demands = Vec::new();
+    let mut part_of_demand = Vec::new();
+    for (index, (a, b)) in ours.iter().zip(theirs).enumerate() {
+        let mut pair = PartPair::default();
+        if (ours.len(), theirs.len()) != (1, 1) {
+            pair.place = format!("{}: ", a.header.label(index));
+        }
+        demands.extend(pair.start(a, b, tolerance)?);
+        part_of_demand.resize(demands.len(), index);
+        pairs.push(pair);
+    }
+    let mut totals: Vec<_> =
+        pairs.iter().map(|pair| Some(vec![Tally::default(); pair.common.len()])).collect();
+    Pass::new(&demands)?.run(
+        |piece| Ok(pairs[part_of_demand[piece.demand]].tally(&piece.parts[0], &piece.parts[1])),
+        |demand, tallies| {
+            match (&mut totals[part_of_demand[demand]], tallies) {
+                (Some(totals), Some(tallies)) => {
+                    totals.iter_mut().zip(tallies).for_each(|(all, piece)| all.add(piece))
+                }
+                (totals, _) => *totals = None,
+            }
+            Ok(())
+        },
+    )?;
+    for (index, (pair, tallies)) in pairs.into_iter().zip(totals).enumerate() {
+        comparison.append(pair.finish(index, tallies));
+    }
+    Ok(comparison)
 }
 
 impl Layer {
@@ -274,40 +303,9 @@ impl Layer {
     /// tolerance does not apply to Cryptomatte ids, whose distance means nothing.
     ///
     /// # Errors
-    /// If the tolerance is negative or NaN, or the data windows differ and there is no memory to pad
-    /// the layers to their union.
+    /// If the tolerance is negative or NaN, or the union of the data windows is vastly larger than they are.
     pub fn compare(&self, other: &Layer, tolerance: f64) -> Result<Comparison> {
         Image::from(self.clone()).compare(&other.clone().into(), tolerance)
-    }
-
-    /// A layer whose one channel `Y` holds each pixel's largest difference in any common channel.
-    ///
-    /// # Errors
-    /// If there is no memory.
-    pub fn difference(&self, other: &Layer) -> Result<Layer> {
-        let (a, b) = aligned(self, other)?;
-        let pairs = a.channels().iter().filter_map(|own| Some((own, b.channel(own.name()).ok()?)));
-        let pairs: Vec<_> = pairs.filter(|(a, b)| a.info.sampling == b.info.sampling).collect();
-        let mut header = a
-            .header()
-            .for_cut(a.rect())?
-            .with_channels([ChannelInfo::new("Y", SampleType::F32)])?;
-        header.follow_channels(a.header(), &[None]);
-        let mut map = Layer::zeroed(header)?;
-        fill_rows(&mut map.0.channels, |_, y, row| {
-            let (row, mut block) = (bytemuck::cast_slice_mut::<_, f32>(row), [0f32; BLOCK]);
-            for (a, b) in &pairs {
-                let (across, down) = a.info.sampling;
-                for (x, pixels) in (0..).step_by(BLOCK).zip(row.chunks_mut(BLOCK * across)) {
-                    let gaps = &mut block[..pixels.len() / across];
-                    distances(a, b, x, y / down, gaps);
-                    for (covered, gap) in pixels.chunks_mut(across).zip(gaps) {
-                        covered.iter_mut().for_each(|largest| *largest = largest.max(*gap));
-                    }
-                }
-            }
-        })?;
-        Ok(map)
     }
 }
 
@@ -317,20 +315,28 @@ impl Image {
     /// # Errors
     /// As for [`Layer::compare`].
     pub fn compare(&self, other: &Image, tolerance: f64) -> Result<Comparison> {
-        ensure!(tolerance >= 0.0, Argument, "the tolerance is {tolerance}, but must be 0 or above");
-        let (mut comparison, counts) =
-            (Comparison::default(), (self.parts().len(), other.parts().len()));
-        if counts.0 != counts.1 {
-            comparison.mismatches.push(format!("{} parts against {}", counts.0, counts.1));
-        }
-        for (index, (a, b)) in self.parts().iter().zip(other.parts()).enumerate() {
-            let place = if counts == (1, 1) {
-                String::new()
-            } else {
-                format!("{}: ", a.header().label(index))
-            };
-            comparison.add_parts((index, &place), a, b, tolerance)?;
-        }
-        Ok(comparison)
+        let [ours, theirs] = [self, other]
+            .map(|image| image.parts().iter().cloned().map(Recipe::of_memory).collect::<Vec<_>>());
+        compare(&ours, &theirs, tolerance)
+    }
+}
+
+impl Rewrite<'_> {
+    /// Compares the planned parts with those of another plan, as [`Image::compare`] does, band by band. Levels
+    /// that are yet to be generated are left out, and so is what a lossy codec will do.
+    ///
+    /// ```
+    /// use exrkit::{Reader, Rewrite};
+    ///
+    /// let (a, b) = (Reader::open("test-images/scene-zip.exr")?, Reader::open("test-images/scene-piz.exr")?);
+    /// assert!(Rewrite::new(&a).compare(&Rewrite::new(&b), 0.0)?.same_pixels());
+    /// # Ok::<(), exrkit::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`Layer::compare`], and if a chunk cannot be read or an operation fails.
+    pub fn compare(&self, other: &Self, tolerance: f64) -> Result<Comparison> {
+        let [ours, theirs] = [self, other].map(|plan| plan.recipes().cloned().collect::<Vec<_>>());
+        compare(&ours, &theirs, tolerance)
     }
 }

@@ -1,10 +1,14 @@
 //! The range and the mean of a channel.
 
 use crate::base::error::Result;
+use crate::base::level::Level;
 use crate::base::parallel;
 use crate::base::simd::{Cpu, dispatch};
+use crate::base::text::Text;
 use crate::image::Channel;
 use crate::image::floats::BLOCK;
+use crate::pipeline::pass::{Demand, Pass};
+use crate::pipeline::recipe::Recipe;
 use crate::pixels::sample::SampleType;
 use crate::read::Selection;
 
@@ -147,14 +151,26 @@ impl Selection<'_> {
     /// # Errors
     /// As for [`read_part`](Self::read_part).
     pub fn read_statistics(&self) -> Result<Vec<Statistics>> {
-        let lanes = self.target_channels()?;
-        let mut totals = vec![Statistics::default(); lanes.len()];
-        self.for_each_band(|part| {
-            for (total, (name, _)) in totals.iter_mut().zip(&lanes) {
-                total.add(part.data().channel(name.as_bytes())?.statistics());
-            }
-            Ok(())
-        })?;
+        let selected = self.target_channels()?;
+        let mut totals = vec![Statistics::default(); selected.len()];
+        self.part.check_listed()?;
+        let (_, rect) = self.resolve()?;
+        if rect.is_empty() {
+            return Ok(totals);
+        }
+        let demand = Demand::new(&[&Recipe::of_selection(self)?], Level::FULL, rect)?;
+        Pass::new(&[demand.in_line_order()])?.run(
+            |piece| {
+                let of_channel = |(name, _): &(Text, _)| {
+                    piece.parts[0].data().channel(name.as_bytes()).map(Channel::statistics)
+                };
+                selected.iter().map(of_channel).collect::<Result<Vec<_>>>()
+            },
+            |_, found| {
+                totals.iter_mut().zip(found).for_each(|(total, piece)| total.add(piece));
+                Ok(())
+            },
+        )?;
         Ok(totals)
     }
 }

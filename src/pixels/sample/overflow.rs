@@ -36,6 +36,10 @@ impl Overflows {
         Self { clamp, counts: None }
     }
 
+    pub fn clamps(&self) -> bool {
+        self.clamp
+    }
+
     /// Goes over a row that was just converted from every `stride`th sample of `source`.
     pub fn check_row(
         &self,

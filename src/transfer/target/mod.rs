@@ -102,25 +102,12 @@ impl<'a> Target<'a> {
         channels: &[ChannelInfo],
         plane: &dyn Fn(usize) -> Rows<'p>,
     ) {
-        self.store_within(area, area, channels, plane);
-    }
-
-    /// The same, but only the pixels inside `clip`.
-    pub fn store_within<'p>(
-        &mut self,
-        clip: Rect,
-        area: Rect,
-        channels: &[ChannelInfo],
-        plane: &dyn Fn(usize) -> Rows<'p>,
-    ) {
         let own = self.sampling;
-        let (left, top) = area.sampled(own).offset_of(clip.sampled(own));
-        self.write(clip, &|target_channel, x, y| {
+        self.write(area, &|target_channel, x, y| {
             let Some(index) = target_channel.stored else {
                 return Run::Constant(target_channel.missing);
             };
             let ChannelInfo { sample_type, sampling, .. } = channels[index];
-            let (x, y) = (left + x, top + y);
             let (repeat, y) = if sampling == own { (1, y) } else { (sampling.0, y / sampling.1) };
             Run::Samples { bytes: plane(index).row(y), sample_type, first: x, repeat }
         });

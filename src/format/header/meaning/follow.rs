@@ -17,6 +17,12 @@ impl Header {
         self.follow_channels(old, &sources.collect::<Vec<_>>());
     }
 
+    /// The same after an operation of which nothing is known but that it has made new samples.
+    pub(crate) fn follow_new_samples(&mut self, old: &Header) {
+        self.follow_edit(old);
+        self.outdate_unedited(old, &[Change::Values, Change::Depths, Change::SampleCounts], None);
+    }
+
     /// The same where `sources` has, for each channel, the index of the one in `old` that it is a copy of.
     ///
     /// Once `old` has been asked, this takes time for the new channels only: a part may be split into

@@ -1,4 +1,4 @@
-//! An ordered pipeline with a bounded amount of work in flight.
+//! Independent tasks whose results are taken in order, with a bounded number in flight.
 
 use std::collections::VecDeque;
 use std::sync::Mutex;
@@ -29,7 +29,7 @@ impl Concurrency {
 ///
 /// The calling thread is one of the workers. One that finds the window full retires, and the one that
 /// delivers calls it back.
-pub(crate) fn pipeline<W: Default + Send, T, R: Send>(
+pub(crate) fn run_in_order<W: Default + Send, T, R: Send>(
     pool: &Pool<W>,
     concurrency: Concurrency,
     mut claim: impl FnMut(&mut W) -> Option<T> + Send,
@@ -143,7 +143,7 @@ mod tests {
         for threads in every_kind() {
             let _threads = threads.enter();
             let (in_flight, mut seen, mut tasks) = (AtomicUsize::new(0), Vec::new(), 0..3000);
-            let outcome = pipeline(
+            let outcome = run_in_order(
                 &Pool::<()>::default(),
                 Concurrency { workers: 4, window: 5 },
                 |()| tasks.next().inspect(|_| assert!(in_flight.fetch_add(1, SeqCst) < 5)),
@@ -168,7 +168,7 @@ mod tests {
             let mut tasks = 0..300;
             let job = std::panic::AssertUnwindSafe(|| {
                 let _threads = threads.enter();
-                pipeline(
+                run_in_order(
                     &Pool::<()>::default(),
                     Concurrency { workers: 4, window: 5 },
                     |()| tasks.next(),

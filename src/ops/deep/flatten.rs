@@ -1,0 +1,102 @@
+//! Compositing the samples of each deep pixel from front to back.
+
+use super::samples::{Points, SampleLayout};
+use crate::base::error::{Result, ensure};
+use crate::base::level::Level;
+use crate::format::header::{DeepState, Header, Value};
+use crate::image::{DeepLayer, Layer, ViewMut};
+use crate::pipeline::whole::{self, FromPart};
+use crate::pipeline::{Inputs, Operation, Output, Rewrite};
+
+#[derive(Clone, Default)]
+pub(crate) struct Flatten {
+    /// Whether samples without depths are taken in their stored order, even if nothing says that it is right.
+    trusts_stored_order: bool,
+    layout: SampleLayout,
+}
+
+impl Flatten {
+    /// For a picture, which must show something.
+    pub fn trusting_stored_order() -> Self {
+        Self { trusts_stored_order: true, ..Self::default() }
+    }
+}
+
+impl Operation for Flatten {
+    fn prepare(&mut self, inputs: &[&Header]) -> Result<Header> {
+        let state = inputs[0].get("deepImageState");
+        let is_sorted =
+            matches!(state, Some(Value::DeepState(DeepState::Sorted | DeepState::Tidy)));
+        ensure!(
+            is_sorted || self.trusts_stored_order || inputs[0].find_channel(b"Z").is_some(),
+            Argument,
+            "flattening needs a channel \"Z\", or a deepImageState of sorted or tidy"
+        );
+        self.layout = SampleLayout::new(inputs[0], Points::InStoredOrder);
+        inputs[0].with_deep(false)
+    }
+
+    fn is_per_pixel(&self) -> bool {
+        true
+    }
+
+    fn fill(&self, inputs: &mut Inputs, output: &mut Output) -> Result<()> {
+        let deep = DeepLayer::from_part(inputs.part(0)?.clone());
+        output.fill_all(|header, channels| {
+            let mut view = ViewMut::new(header.data_window(), channels)?;
+            let mut typed = Vec::new();
+            deep.tidy_rows(
+                &self.layout,
+                |samples, row: &mut Vec<f32>| {
+                    let start = row.len();
+                    row.resize(start + header.channels().len(), 0.0);
+                    self.layout.flatten(samples, &mut row[start..]);
+                },
+                |y, row| {
+                    if self.layout.has_integers() {
+                        typed.clear();
+                        typed.extend(self.layout.typed(&row));
+                        view.set_row(y, &typed);
+                    } else {
+                        view.set_row(y, &row);
+                    }
+                    Ok(())
+                },
+            )
+        })
+    }
+}
+
+impl DeepLayer {
+    /// Tidies the full level and composites each pixel from front to back, into the same channels.
+    ///
+    /// Points at the very same depth go over each other in their stored order, as in OpenImageIO; call
+    /// [`tidy`](Self::tidy) first to have them merged.
+    ///
+    /// `Z` and ids are those of the first sample that is not clear, and `ZBack` that of the last
+    /// one that is seen. A pixel without samples is zero. Without an alpha, samples are opaque.
+    ///
+    /// ```
+    /// let image = exrkit::Image::read("test-images/deep-zips.exr")?;
+    /// let flat = image.deep_layer(0)?.flatten()?;
+    /// assert!(flat.channel("A")?.statistics().max() <= Some(1.0));
+    /// # Ok::<(), exrkit::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If there is no channel `Z` and `deepImageState` does not say that the samples are tidy or
+    /// sorted; if about 3,000 volumes overlap in one pixel; or if there is no memory.
+    pub fn flatten(&self) -> Result<Layer> {
+        whole::apply(Flatten::default(), &[&self.level(Level::FULL)?.into()])
+    }
+}
+
+impl Rewrite<'_> {
+    /// Applies [`DeepLayer::flatten`] to every level of the deep parts.
+    ///
+    /// # Errors
+    /// If one has no depths.
+    pub fn flatten(&mut self) -> Result<()> {
+        self.apply_where(Header::is_deep, Flatten::default())
+    }
+}

@@ -1,0 +1,98 @@
+//! A picture's red, green, blue and alpha as recipes, whether the file stores them as such or not.
+
+use super::chroma::{Reconstruct, within_reach};
+use super::{Picture, PictureKind};
+use crate::base::error::Result;
+use crate::base::geometry::Rect;
+use crate::base::level::Level;
+use crate::base::text::Text;
+use crate::codec::{Rows, Spacing};
+use crate::format::header::Chromaticities;
+use crate::image::{Channel, Part};
+use crate::ops::deep::flatten::Flatten;
+use crate::pipeline::pass::{Demand, Pass};
+use crate::pipeline::recipe::Recipe;
+use crate::read::Selection;
+use crate::transfer::target::Target;
+
+/// What red, green, blue and alpha are where a picture lacks them.
+pub(super) const MISSING: [f32; 4] = [0.0, 0.0, 0.0, 1.0];
+
+/// The flat pixels of a rectangle of a selection's part, which its pictures can share.
+pub(super) fn flat_pixels<'r>(selection: &Selection<'r>, rect: Rect) -> Result<Recipe<'r>> {
+    let stored = Recipe::of_selection(&selection.clone().region(rect))?;
+    match stored.header.is_deep() {
+        true => Recipe::of_operation(Flatten::trusting_stored_order(), [&stored]),
+        false => Ok(stored),
+    }
+}
+
+/// A demand for the channels that a picture has.
+pub(super) fn demand_for<'r>(channels: &[Option<Recipe<'r>>], rect: Rect) -> Result<Demand<'r>> {
+    Demand::new(&channels.iter().flatten().collect::<Vec<_>>(), Level::FULL, rect)
+}
+
+/// The rectangle of a piece of such a demand, and its channels with constants for those that are missing.
+pub(super) fn channels_of_piece<const N: usize>(
+    channels: &[Option<Recipe>; N],
+    parts: &[Part],
+) -> Result<(Rect, [Channel; N])> {
+    let rect = parts[0].header().data_window();
+    let mut parts = parts.iter();
+    let made = channels.iter().zip(MISSING).map(|(recipe, missing)| {
+        match recipe.as_ref().and_then(|_| parts.next()) {
+            Some(part) => Ok(part.data().channels[0].clone()),
+            None => Channel::constant("missing", rect.width(), rect.height(), missing),
+        }
+    });
+    Ok((rect, made.collect::<Result<Vec<_>>>()?.try_into().expect("there is one for each")))
+}
+
+impl<'r> Picture<'r> {
+    /// The stored pixels that it takes to make those of a rectangle inside the window.
+    pub(super) fn sources_of(&self, rect: Rect, window: Rect) -> Rect {
+        let is_filtered = self.kind() == PictureKind::LuminanceChroma;
+        let around = if is_filtered { within_reach(rect, window) } else { rect };
+        around.grown_to(self.header().sampling_cell())
+    }
+
+    /// A recipe with one channel for each of red, green, blue and alpha that it has, from the [`flat_pixels`].
+    pub(super) fn rgba<'s>(&self, flat: &Recipe<'s>) -> Result<[Option<Recipe<'s>>; 4]> {
+        let only = |recipe: &Recipe<'s>, name: Option<Text>| {
+            name.map(|name| recipe.with_only(&[name])).transpose()
+        };
+        let [red, green, blue, alpha] = self.channels().map(Option::<&Text>::cloned);
+        let (colours, [red, green, blue]) = if self.kind() == PictureKind::LuminanceChroma {
+            let space = self.header().known_chromaticities().unwrap_or(Chromaticities::REC_709);
+            let reconstruct = Reconstruct::new([red, green, blue], space);
+            (
+                &Recipe::of_operation(reconstruct, [flat])?,
+                ["R", "G", "B"].map(|name| Some(name.into())),
+            )
+        } else {
+            (flat, [red, green, blue])
+        };
+        Ok([only(colours, red)?, only(colours, green)?, only(colours, blue)?, only(flat, alpha)?])
+    }
+
+    /// Fills targets that cover a selection with four channels that the file does not store as such.
+    pub(super) fn derive_into(&self, selection: &Selection, targets: &mut [Target]) -> Result<()> {
+        let (level, rect) = selection.resolve()?;
+        let window = selection.part.chunks.grid.levels[level].window;
+        targets.iter_mut().for_each(|target| target.fill_outside(window));
+        let Some(inside) = window.intersection(rect) else { return Ok(()) };
+        let rgba = self.rgba(&flat_pixels(selection, self.sources_of(inside, window))?)?;
+        Pass::new(&[demand_for(&rgba, inside)?.in_line_order()])?.run_in_order(|_, parts| {
+            let (area, channels) = channels_of_piece(&rgba, parts)?;
+            let infos = channels.each_ref().map(|channel| channel.info().clone());
+            let plane = |at: usize| {
+                let channel: &Channel = &channels[at];
+                let spacing =
+                    Spacing::Even { length: channel.row_bytes(), stride: channel.stride() };
+                Rows { bytes: channel.bytes(), spacing }
+            };
+            targets.iter_mut().for_each(|target| target.store(area, &infos, &plane));
+            Ok(())
+        })
+    }
+}

@@ -1,0 +1,380 @@
+//! What an operation says about itself, and what it is handed.
+
+use std::fmt;
+
+use crate::base::error::{Result, ensure, error};
+use crate::base::geometry::Rect;
+use crate::base::simd::Cpu;
+use crate::base::text::Text;
+use crate::format::header::{ChannelInfo, Header};
+use crate::image::{Channel, Layer, Part, PartData, Spares, View};
+use crate::pixels::plane::PlaneMut;
+use crate::pixels::sample::Scalar;
+use crate::pixels::sample::overflow::Overflows;
+use crate::pixels::sample::rows::gather;
+
+/// A way to make one part from one or more others, a band of rows at a time.
+///
+/// It says what its result looks like, what it needs for a band, and how to fill that band.
+/// [`Rewrite::apply`](crate::Rewrite::apply) and [`combine`](crate::Rewrite::combine) do the rest: decoding,
+/// threads, limits, progress, encoding, and dropping the attributes that new pixels make untrue.
+///
+/// ```
+/// use exrkit::{Header, Inputs, Operation, Output, Reader, Rect, Result, Rewrite};
+///
+/// /// How much each sample differs from the one above it.
+/// #[derive(Clone)]
+/// struct Slope;
+///
+/// impl Operation for Slope {
+///     fn prepare(&mut self, inputs: &[&Header]) -> Result<Header> {
+///         Ok(inputs[0].clone())
+///     }
+///
+///     fn needed_rect(&self, _input: usize, band: Rect) -> Rect {
+///         Rect::new(band.x(), band.y() - 1, band.width(), band.height() + 1)
+///     }
+///
+///     fn fill(&self, inputs: &mut Inputs, output: &mut Output) -> Result<()> {
+///         let band = output.rect();
+///         let (mut above, mut row) = (vec![0.0f32; band.width()], vec![0.0f32; band.width()]);
+///         for name in output.channel_names() {
+///             let source = inputs.view(0)?.with_channels([&name])?;
+///             for y in 0..band.height() {
+///                 source.write_row_into(y, &mut above);
+///                 source.write_row_into(y + 1, &mut row);
+///                 row.iter_mut().zip(&above).for_each(|(value, above)| *value -= above);
+///                 output.set_row(&name, y, &row)?;
+///             }
+///         }
+///         Ok(())
+///     }
+/// }
+///
+/// let reader = Reader::open("test-images/scene-zip.exr")?;
+/// let mut rewrite = Rewrite::new(&reader);
+/// rewrite.apply(Slope)?;
+/// let slopes = rewrite.read_image()?;
+/// # Ok::<(), exrkit::Error>(())
+/// ```
+pub trait Operation: Send + Sync {
+    /// The header of the result, given those of the inputs. It is called once, before anything else, and is
+    /// the place to keep what the other methods need: sizes, tables, and what the channels
+    /// [mean](Header::meanings).
+    ///
+    /// # Errors
+    /// If the inputs do not suit the operation.
+    fn prepare(&mut self, inputs: &[&Header]) -> Result<Header>;
+
+    /// The pixels of an input that it takes to fill a band of the result. By default they are the band's own.
+    ///
+    /// They may leave the input's data window, where they are zero or have no samples. For an empty
+    /// rectangle the input is not read.
+    fn needed_rect(&self, input: usize, band: Rect) -> Rect {
+        let _ = input;
+        band
+    }
+
+    /// The channels of an input that it takes to make these of the result, which are sorted.
+    /// Others are then not made, and
+    /// perhaps not decoded. For an empty list the input is not read.
+    ///
+    /// The default, `None`, stands for all. If it is given for any input, every band has all channels of the
+    /// result; otherwise only those that are wanted.
+    fn needed_channels(&self, input: usize, wanted: &[Text]) -> Option<Vec<Text>> {
+        let _ = (input, wanted);
+        None
+    }
+
+    /// Whether each pixel depends only on the same pixel of the inputs, wherever that is. The smaller levels of
+    /// a mip or rip map then go through the operation too. By default they are made anew from the result.
+    fn is_per_pixel(&self) -> bool {
+        false
+    }
+
+    /// Fills one band. It is called on any thread, for bands of any height and in any order, so the result
+    /// must depend on nothing but the inputs and the band's place. Samples that it does not set are zero.
+    ///
+    /// # Errors
+    /// Any error ends the job, and no file is replaced.
+    fn fill(&self, inputs: &mut Inputs, output: &mut Output) -> Result<()>;
+}
+
+/// The pixels that an [`Operation`] has asked for, by the index of their input.
+#[derive(Debug)]
+pub struct Inputs {
+    /// Each with the rectangle that was asked for. `None` if nothing was, or it has been taken.
+    pub(super) bands: Vec<Option<(Part, Rect)>>,
+}
+
+impl Inputs {
+    /// A flat input's pixels in just the rectangle that was asked for.
+    ///
+    /// # Errors
+    /// As for [`part`](Self::part), and if the input is deep.
+    pub fn view(&self, input: usize) -> Result<View<'_>> {
+        match self.band(input)? {
+            (Part::Flat(layer), rect) => layer.view().region(*rect),
+            _ => Err(error!(Argument, "input {input} is deep; flatten it first")),
+        }
+    }
+
+    /// An input's pixels, flat or deep. Their data window is the rectangle that was asked for, grown to fit
+    /// any subsampling.
+    ///
+    /// # Errors
+    /// If there is no such input, nothing of it was asked for, or it has been taken.
+    pub fn part(&self, input: usize) -> Result<&Part> {
+        self.band(input).map(|(part, _)| part)
+    }
+
+    /// The same by value. Unless something else needs them, its pixels can be changed without a copy.
+    ///
+    /// # Errors
+    /// As for [`part`](Self::part).
+    pub fn take(&mut self, input: usize) -> Result<Part> {
+        self.band(input)?;
+        Ok(self.bands[input].take().expect("it was just found").0)
+    }
+
+    fn band(&self, input: usize) -> Result<&(Part, Rect)> {
+        let count = self.bands.len();
+        ensure!(input < count, Argument, "there is no input {input}: the operation has {count}");
+        self.bands[input].as_ref().ok_or_else(|| {
+            error!(Argument, "input {input} has been taken, or nothing of it was asked for")
+        })
+    }
+}
+
+/// The band that an [`Operation`] fills. Rows and columns count from its top left corner.
+pub struct Output<'a> {
+    header: Header,
+    /// One for each of the header's. It gets its memory when it is first written.
+    channels: Vec<Option<Channel>>,
+    /// For a deep band, the part whose sample counts it has. That holds no channel.
+    deep_counts: Option<Part>,
+    spares: &'a Spares,
+    overflows: &'a Overflows,
+}
+
+impl<'a> Output<'a> {
+    pub(super) fn new(header: Header, spares: &'a Spares, overflows: &'a Overflows) -> Self {
+        let channels = vec![None; header.channels().len()];
+        Self { header, channels, deep_counts: None, spares, overflows }
+    }
+
+    /// The band's place in the result's data window. It may be narrower than that.
+    pub fn rect(&self) -> Rect {
+        self.header.data_window()
+    }
+
+    /// The names of the channels to fill, sorted.
+    pub fn channel_names(&self) -> Vec<Text> {
+        self.header.channel_names()
+    }
+
+    /// Sets one row of a channel from a value for each pixel, converting their type. Values that are too large
+    /// for `f16` are counted for a warning, and [clamped](crate::WriteOptions::clamp) if that was chosen. A
+    /// subsampled channel takes those of the pixels at which it has a sample.
+    ///
+    /// # Errors
+    /// If the band is deep or lacks the channel or the row, or `values` is not as long as the band is wide.
+    pub fn set_row<T: Scalar>(
+        &mut self,
+        name: impl AsRef<[u8]>,
+        y: usize,
+        values: &[T],
+    ) -> Result<()> {
+        let (rect, count) = (self.rect(), values.len());
+        ensure!(
+            y < rect.height() && count == rect.width(),
+            Argument,
+            "{count} values cannot be row {y} of the band {rect}"
+        );
+        let overflows = self.overflows;
+        let channel = self.writable(name.as_ref())?;
+        let ChannelInfo { name, sample_type, sampling: (across, down), .. } = channel.info.clone();
+        if y.is_multiple_of(down) {
+            let start = y / down * channel.stride();
+            let length = channel.row_bytes();
+            let row = &mut channel.bytes_mut()?[start..][..length];
+            let source = (T::TYPE, bytemuck::cast_slice(values), across);
+            gather(Cpu::new(), source, sample_type, row);
+            overflows.check_row(Cpu::new(), &name, source, (sample_type, row));
+        }
+        Ok(())
+    }
+
+    /// A channel's memory as a typed plane.
+    ///
+    /// # Errors
+    /// If the band is deep or lacks the channel, or that has another type.
+    pub fn plane_mut<T: Scalar>(&mut self, name: impl AsRef<[u8]>) -> Result<PlaneMut<'_, T>> {
+        self.writable(name.as_ref())?.plane_mut()
+    }
+
+    /// Sets a channel to its namesake in a flat input. Their memory is shared if they have one type.
+    ///
+    /// # Errors
+    /// If either is deep or lacks the channel, its sampling differs, or the input does not cover the band.
+    pub fn copy_channel(&mut self, name: impl AsRef<[u8]>, input: &Part) -> Result<()> {
+        let (rect, window) = (self.rect(), input.header().data_window());
+        ensure!(
+            !self.header.is_deep() && !input.header().is_deep(),
+            Argument,
+            "deep channels cannot be copied one by one; that takes `set_part`"
+        );
+        ensure!(
+            window.contains(rect),
+            Argument,
+            "the input {window} does not cover the band {rect}"
+        );
+        let at = self.header.channel_index(name.as_ref())?;
+        self.set_channel(at, &input.as_band().share(name.as_ref(), rect)?)
+    }
+
+    /// Sets all channels to their namesakes in a part, such as an input that was changed in place. This is the
+    /// way to fill a deep band.
+    ///
+    /// # Errors
+    /// If the part has another data window than the band, is of the other kind, or lacks a channel.
+    pub fn set_part(&mut self, part: Part) -> Result<()> {
+        self.take_shape_of(&part)?;
+        for at in 0..self.channels.len() {
+            let channel = part.as_band().channel(self.header.channels()[at].name.as_bytes())?;
+            self.set_channel(at, channel)?;
+        }
+        self.spares.take_back(part);
+        Ok(())
+    }
+
+    /// The header of the band, with only the channels to fill.
+    pub(crate) fn header(&self) -> &Header {
+        &self.header
+    }
+
+    pub(crate) fn overflows(&self) -> &'a Overflows {
+        self.overflows
+    }
+
+    pub(crate) fn spares(&self) -> &'a Spares {
+        self.spares
+    }
+
+    /// Checks that a part's channels would fit the band. A deep band gets its sample counts.
+    pub(crate) fn take_shape_of(&mut self, part: &Part) -> Result<()> {
+        check_window_is_kept(self.rect(), part.header().data_window())?;
+        let [found, planned] = [part.header(), &self.header]
+            .map(|header| if header.is_deep() { "deep" } else { "flat" });
+        ensure!(found == planned, Argument, "a step made a {found} band for a {planned} part");
+        if self.header.is_deep() {
+            self.deep_counts = Some(part.with_level(0, self.header.clone(), Vec::new()));
+        }
+        Ok(())
+    }
+
+    /// Sets the channel with this index to samples of the band's size, converting their type.
+    pub(crate) fn set_channel(&mut self, at: usize, channel: &Channel) -> Result<()> {
+        let info = &self.header.channels()[at];
+        let (name, found, planned) = (&info.name, channel.info.sampling, info.sampling);
+        ensure!(
+            found == planned,
+            Argument,
+            "channel {name:?} has sampling {found:?}, but the part's has {planned:?}"
+        );
+        let mut channel =
+            channel.convert_counting(info.sample_type, self.overflows, self.spares)?;
+        channel.info.clone_from(info);
+        self.channels[at] = Some(channel);
+        Ok(())
+    }
+
+    /// Has `fill` set every sample of all channels of a flat band. They start with any values.
+    pub(crate) fn fill_all(
+        &mut self,
+        fill: impl FnOnce(&Header, &mut [Channel]) -> Result<()>,
+    ) -> Result<()> {
+        let channels = (0..self.channels.len()).map(|at| self.new_channel(at));
+        let mut channels = channels.collect::<Result<Vec<_>>>()?;
+        fill(&self.header, &mut channels)?;
+        self.channels = channels.into_iter().map(Some).collect();
+        Ok(())
+    }
+
+    pub(super) fn finish(mut self) -> Result<Part> {
+        let deep_counts = self.deep_counts.take();
+        let mut channels = Vec::with_capacity(self.channels.len());
+        for at in 0..self.channels.len() {
+            channels.push(self.channels[at].take().map_or_else(|| self.zeroed_channel(at), Ok)?);
+        }
+        Ok(match deep_counts {
+            Some(counts) => counts.with_level(0, self.header, channels),
+            None => Layer(PartData::new(self.header, channels)).into(),
+        })
+    }
+
+    fn writable(&mut self, name: &[u8]) -> Result<&mut Channel> {
+        let at = self.header.channel_index(name)?;
+        let mut channel = match self.channels[at].take() {
+            Some(channel) if !self.header.is_deep() => channel,
+            _ => self.zeroed_channel(at)?,
+        };
+        channel.make_writable()?;
+        Ok(self.channels[at].insert(channel))
+    }
+
+    fn zeroed_channel(&self, at: usize) -> Result<Channel> {
+        let mut channel = self.new_channel(at)?;
+        channel.bytes_mut()?.fill(0);
+        Ok(channel)
+    }
+
+    fn new_channel(&self, at: usize) -> Result<Channel> {
+        ensure!(!self.header.is_deep(), Argument, "a deep band must be filled with `set_part`");
+        let info = &self.header.channels()[at];
+        let grid = self.rect().sampled(info.sampling);
+        self.spares.channel(info.clone(), grid.width(), grid.height())
+    }
+}
+
+impl fmt::Debug for Output<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Output")
+            .field("rect", &self.rect())
+            .field("channels", &self.header.channels())
+            .finish_non_exhaustive()
+    }
+}
+
+pub(crate) fn check_window_is_kept(before: Rect, after: Rect) -> Result<()> {
+    ensure!(
+        before == after,
+        Argument,
+        "a step turned the band {before} into {after}, but must keep its window"
+    );
+    Ok(())
+}
+
+/// The channels that a band has if these are wanted, and those that it takes from each input.
+pub(super) fn needed_channels(
+    operation: &dyn Operation,
+    result: &Header,
+    inputs: &[&Header],
+    wanted: Vec<Text>,
+) -> Result<(Header, Vec<Option<Header>>)> {
+    let ask = |wanted: &[Text]| -> Vec<_> {
+        (0..inputs.len()).map(|input| operation.needed_channels(input, wanted)).collect()
+    };
+    let mut made = result.with_only(&wanted)?;
+    let mut needed = ask(&wanted);
+    if needed.contains(&None) && made.channels().len() < result.channels().len() {
+        made = result.clone();
+        needed = ask(&result.channel_names());
+    }
+    let narrowed = inputs.iter().zip(needed).map(|(&input, names)| match names {
+        None => Ok(Some(input.clone())),
+        Some(names) if names.is_empty() => Ok(None),
+        Some(names) => input.with_only(&names).map(Some),
+    });
+    Ok((made, narrowed.collect::<Result<_>>()?))
+}

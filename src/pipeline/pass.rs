@@ -1,0 +1,322 @@
+//! One pass over the pixels that some recipes demand.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::{Arc, Mutex};
+
+use super::jobs::{self, Task};
+use super::readers::Readers;
+use super::recipe::{NodeSource, Recipe};
+use super::stages::{Link, MOST_BAND_BYTES, Stage, Stages};
+use super::{Inputs, Output};
+use crate::base::error::Result;
+use crate::base::geometry::Rect;
+use crate::base::level::Level;
+use crate::base::limits::within;
+use crate::base::parallel::schedule::{Job, most_bytes_waiting, run_jobs};
+use crate::base::parallel::{self, TASK_BYTES, Threads, lock};
+use crate::format::header::{ChannelInfo, LineOrder};
+use crate::image::assemble::assemble;
+use crate::image::{Part, Spares};
+use crate::pixels::sample::overflow::Overflows;
+use crate::read::{Failures, StoredPart};
+use crate::transfer::options::Common;
+
+/// Pixels that a pass is to hand over, piece by piece.
+pub(crate) struct Demand<'r> {
+    /// Each piece has the same rectangle of all of these, with the types of their nodes.
+    pub inputs: Vec<Recipe<'r>>,
+    pub level: Level,
+    /// It fits the sampling of the inputs.
+    pub rect: Rect,
+    /// Pieces are multiples of this width and height, counted from the rectangle's corner.
+    pub unit: (usize, usize),
+    /// About the most that one has, if the unit allows.
+    pub piece_bytes: usize,
+    /// Whether to go from the bottom up. Demands that share a node follow the first of them.
+    pub upwards: bool,
+    pub overflows: Arc<Overflows>,
+    /// If set, there are no inputs, and the pieces are this part's chunks as they are stored.
+    pub copied: Option<StoredPart<'r>>,
+}
+
+impl<'r> Demand<'r> {
+    /// A rectangle of a level of one or more recipes, in whole rows from the top down, and with the types of
+    /// their headers.
+    pub fn new(inputs: &[&Recipe<'r>], level: Level, rect: Rect) -> Result<Self> {
+        let channels = inputs.iter().flat_map(|input| input.header.channels());
+        let cell = ChannelInfo::sampling_cell(channels);
+        let rect = rect.grown_to(cell);
+        let clamps = inputs.iter().any(|input| input.header.implies_clamping());
+        Ok(Self {
+            inputs: inputs.iter().map(|input| input.converted()).collect::<Result<_>>()?,
+            level,
+            rect,
+            unit: (rect.width().max(1), cell.1),
+            piece_bytes: MOST_BAND_BYTES,
+            upwards: false,
+            overflows: Arc::new(Overflows::uncounted(clamps)),
+            copied: None,
+        })
+    }
+
+    /// The same in the order in which its first input is stored, so that a stream is read from front to back.
+    pub fn in_line_order(self) -> Self {
+        Self { upwards: self.inputs[0].header.line_order() == LineOrder::Decreasing, ..self }
+    }
+}
+
+/// Some of what was demanded.
+pub(crate) struct Piece<'a> {
+    /// The index of the demand.
+    pub demand: usize,
+    /// The same rectangle of each of its inputs.
+    pub parts: &'a [Part],
+    /// If it demands stored chunks instead, their places in the file's order.
+    pub chunks: Range<usize>,
+}
+
+/// All that is known about a pass before its jobs are listed.
+pub(crate) struct Pass<'g, 'r> {
+    demands: &'g [Demand<'r>],
+    stages: Stages<'g, 'r>,
+    readers: Readers<'r>,
+    threads: Threads,
+    releases_streams: bool,
+}
+
+impl<'g, 'r> Pass<'g, 'r> {
+    /// It reads the offset tables, and fails if a file cannot hold what its headers declare.
+    pub fn new(demands: &'g [Demand<'r>]) -> Result<Self> {
+        Self::for_writer(demands, &Common::default())
+    }
+
+    /// The same under the options of a writer.
+    pub fn for_writer(demands: &'g [Demand<'r>], options: &Common) -> Result<Self> {
+        let readers = Readers::of(demands, options.bytes_in_flight);
+        demands.iter().flat_map(|demand| demand.copied).try_for_each(StoredPart::check_listed)?;
+        let stages = Stages::new(demands, readers.bytes_in_flight)?;
+        Ok(Self {
+            demands,
+            stages,
+            readers,
+            threads: options.threads.clone(),
+            releases_streams: false,
+        })
+    }
+
+    /// Lets streams forget what the pass has gone past, unless their options keep it.
+    pub fn releasing_streams(self, releases_streams: bool) -> Self {
+        Self { releases_streams, ..self }
+    }
+
+    /// Calls `work` with each piece, on any thread, and then `deliver` with the index of its demand and the
+    /// result. Deliveries come in an order that does not depend on the threads, and for each demand from one
+    /// end of its rectangle to the other.
+    pub fn run<R: Send>(
+        self,
+        work: impl Fn(&Piece) -> Result<R> + Sync,
+        mut deliver: impl FnMut(usize, R) -> Result<()> + Send,
+    ) -> Result<()> {
+        // Results wait here by job, so that the driver is compiled once, and not for each kind of result.
+        let results = Mutex::new(HashMap::new());
+        self.drive(
+            &|job, piece| work(piece).map(|result| drop(lock(&results).insert(job, result))),
+            &mut |job, demand| {
+                let result = lock(&results).remove(&job);
+                deliver(demand, result.expect("only jobs that are done are delivered"))
+            },
+        )
+    }
+
+    /// The same for a caller who takes each piece's parts themselves, one at a time.
+    pub fn run_in_order(
+        self,
+        mut deliver: impl FnMut(usize, &[Part]) -> Result<()> + Send,
+    ) -> Result<()> {
+        self.run(|piece| Ok(piece.parts.to_vec()), |demand, parts| deliver(demand, &parts))
+    }
+
+    /// Fails unless all that is demanded may be in memory at once.
+    pub fn check_memory_for_all(&self) -> Result<()> {
+        let of_demand =
+            |(demand, links): (&Demand, &Vec<Link>)| self.stages.bytes_of(links, demand.rect);
+        let bytes = self.demands.iter().zip(&self.stages.demand_links).map(of_demand);
+        within(
+            bytes.fold(0, usize::saturating_add) as u64,
+            self.readers.memory_limit,
+            "bytes of pixels",
+        )
+    }
+
+    fn drive(
+        self,
+        work: &(dyn Fn(usize, &Piece) -> Result<()> + Sync),
+        deliver: &mut (dyn FnMut(usize, usize) -> Result<()> + Send),
+    ) -> Result<()> {
+        let Self { demands, stages, mut readers, threads, releases_streams } = self;
+        let jobs = jobs::list(&stages, demands)?;
+        let _threads = threads.enter().or_else(|| readers.enter_threads());
+        let workers = parallel::workers(jobs.len().min(bytes_of_work(&jobs) / TASK_BYTES));
+        let largest = jobs.iter().map(|job| job.bytes).max().unwrap_or(0);
+        let budget = readers.bytes_in_flight.for_threads(workers).max(largest.saturating_mul(2));
+        let beyond_budget = most_bytes_waiting(&jobs).saturating_sub(budget as u64);
+        within(beyond_budget, readers.memory_limit, "bytes of bands that wait for later ones")?;
+
+        let worker = Worker {
+            stages: &stages,
+            failures: stages.list.iter().map(|_| Mutex::default()).collect(),
+            spares: Spares::recycling(),
+            memory_limit: readers.memory_limit,
+        };
+        let one_thread = Threads::new(1);
+        readers.follow(&stages, demands, &jobs, releases_streams);
+        run_jobs(
+            &jobs,
+            workers,
+            budget,
+            &|index, bands| {
+                // Other threads have bands of their own. Only a job that fills the budget leaves them idle.
+                let is_small = jobs[index].bytes <= MOST_BAND_BYTES;
+                let _threads = is_small.then(|| one_thread.enter());
+                worker.run(&jobs[index].task, bands, &|piece| work(index, piece))
+            },
+            &mut |index| {
+                readers.job_is_done(index)?;
+                match jobs[index].task {
+                    Task::Band { .. } => Ok(()),
+                    Task::Piece { demand, .. } | Task::Chunks { demand, .. } => {
+                        deliver(index, demand)
+                    }
+                }
+            },
+        )?;
+        worker.warn_of_recovered_chunks()
+    }
+}
+
+/// The bytes that are made or handed over, whichever are more. Copying chunks is not worth a thread.
+fn bytes_of_work(jobs: &[Job<Task>]) -> usize {
+    let total = |is_counted: fn(&Task) -> bool| {
+        let counted = jobs.iter().filter(|job| is_counted(&job.task));
+        counted.fold(0, |sum: usize, job| sum.saturating_add(job.bytes))
+    };
+    total(|task| matches!(task, Task::Band { .. }))
+        .max(total(|task| matches!(task, Task::Piece { .. })))
+}
+
+/// What the threads of a pass share.
+struct Worker<'a, 'g, 'r> {
+    stages: &'a Stages<'g, 'r>,
+    /// For each stage, the chunks that recovery has replaced.
+    failures: Vec<Mutex<Failures>>,
+    spares: Spares,
+    memory_limit: u64,
+}
+
+impl Worker<'_, '_, '_> {
+    fn run(
+        &self,
+        task: &Task,
+        bands: Vec<Arc<Part>>,
+        hand_over: &dyn Fn(&Piece) -> Result<()>,
+    ) -> Result<Option<Arc<Part>>> {
+        match *task {
+            Task::Band { stage, rect } => {
+                return self.make_band(stage, rect, bands).map(|band| Some(band.into()));
+            }
+            Task::Piece { demand, rect } => {
+                let links = &self.stages.demand_links[demand];
+                let inputs = self.gather(links, std::iter::repeat(rect), bands)?;
+                let parts: Vec<_> =
+                    inputs.bands.into_iter().flatten().map(|(part, _)| part).collect();
+                hand_over(&Piece { demand, parts: &parts, chunks: 0..0 })?;
+                parts.into_iter().for_each(|part| self.spares.take_back(part));
+            }
+            Task::Chunks { demand, ref places } => {
+                hand_over(&Piece { demand, parts: &[], chunks: places.clone() })?;
+            }
+        }
+        Ok(None)
+    }
+
+    fn make_band(&self, index: usize, rect: Rect, bands: Vec<Arc<Part>>) -> Result<Part> {
+        let stage = &self.stages.list[index];
+        match &stage.node.source {
+            NodeSource::File(selection) => {
+                let mut selection = selection.clone().level_unless_full(stage.level).region(rect);
+                selection.part.failures_of_pass = Some(&self.failures[index]);
+                selection.channels(stage.header.channel_names()).read_band(&self.spares)
+            }
+            NodeSource::Operation(operation, _) => {
+                let mut inputs = self.gather(&stage.links, stage.asked_for(rect), bands)?;
+                self.check_memory(rect, stage.header.pixel_size())?;
+                let mut output =
+                    Output::new(stage.header.for_cut(rect)?, &self.spares, stage.overflows);
+                operation.fill(&mut inputs, &mut output)?;
+                inputs
+                    .bands
+                    .into_iter()
+                    .flatten()
+                    .for_each(|(part, _)| self.spares.take_back(part));
+                output.finish()
+            }
+            NodeSource::Memory(_) => unreachable!("a layer in memory has no jobs"),
+        }
+    }
+
+    /// Assembles what was asked of each link from a job's bands. Those are dropped, so that whoever gets the
+    /// last share of their memory can change it in place.
+    fn gather(
+        &self,
+        links: &[Link],
+        asked: impl Iterator<Item = Rect>,
+        bands: Vec<Arc<Part>>,
+    ) -> Result<Inputs> {
+        let mut rest = &bands[..];
+        let mut inputs = Inputs { bands: Vec::with_capacity(links.len()) };
+        for (link, rect) in links.iter().zip(asked) {
+            let (Some(header), Some(fitted)) = (&link.header, link.fitted(rect)) else {
+                inputs.bands.push(None);
+                continue;
+            };
+            let stage: &Stage = &self.stages.list[link.stage];
+            let sources = match &stage.node.source {
+                NodeSource::Memory(part) => vec![(part, stage.level_index, stage.window)],
+                _ => {
+                    let count = stage.bands_of(link.read_for(rect)).count();
+                    let own = rest.split_off(..count).expect("the job lists these bands");
+                    own.iter().map(|band| (&**band, 0, band.header().data_window())).collect()
+                }
+            };
+            // Padding is not backed by a file, so nothing else has checked its size.
+            if !link.kept.contains(fitted) {
+                self.check_memory(
+                    fitted,
+                    if header.is_deep() { size_of::<usize>() } else { header.pixel_size() },
+                )?;
+            }
+            let part = assemble(header.for_cut(fitted)?, link.kept, &sources, &self.spares)?;
+            inputs.bands.push(Some((part, rect)));
+        }
+        bands.into_iter().filter_map(Arc::into_inner).for_each(|band| self.spares.take_back(band));
+        Ok(inputs)
+    }
+
+    fn check_memory(&self, rect: Rect, pixel_size: usize) -> Result<()> {
+        let bytes = (rect.area() as u64).saturating_mul(pixel_size as u64);
+        within(bytes, self.memory_limit, "bytes of pixels")
+    }
+
+    fn warn_of_recovered_chunks(self) -> Result<()> {
+        for (stage, failures) in self.stages.list.iter().zip(&self.failures) {
+            let NodeSource::File(selection) = &stage.node.source else { continue };
+            let mut failures = std::mem::take(&mut *lock(failures));
+            failures.sort_by_key(|(chunk, _)| *chunk);
+            for (chunk, error) in failures {
+                selection.part.recover_or_fail(chunk, error)?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,165 @@
+//! The open files of a pass: the options that it takes from them, and what it tells them as it goes.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use super::jobs::Task;
+use super::pass::Demand;
+use super::recipe::{NodeSource, Recipe};
+use super::stages::Stages;
+use crate::base::error::Result;
+use crate::base::limits::Limits;
+use crate::base::parallel::Entered;
+use crate::base::parallel::schedule::Job;
+use crate::base::progress::Meter;
+use crate::read::StoredPart;
+use crate::transfer::options::BytesInFlight;
+
+pub(super) struct Readers<'r> {
+    list: Vec<OpenFile<'r>>,
+    /// The smallest that any of them has.
+    pub bytes_in_flight: BytesInFlight,
+    pub memory_limit: u64,
+    /// For each job, what it reads.
+    reads: Vec<Option<Read>>,
+}
+
+struct OpenFile<'r> {
+    /// The last of its parts that the pass reads.
+    last_part: StoredPart<'r>,
+    /// If the pass is a band of a longer job, the pixels before it and those of all.
+    share: Option<(usize, usize)>,
+    meter: Meter,
+    /// A stream has forgotten the bytes before this.
+    released: u64,
+}
+
+#[derive(Clone, Copy)]
+struct Read {
+    file: usize,
+    decoded_pixels: usize,
+    /// Neither this job nor a later one needs the bytes before this. It is 0 unless they may be released.
+    needed_from: u64,
+}
+
+impl<'r> Readers<'r> {
+    pub fn of(demands: &[Demand<'r>], of_writer: BytesInFlight) -> Self {
+        let copied = demands.iter().flat_map(|demand| demand.copied).map(|part| (part, None));
+        let decoded = stored_parts(demands.iter().flat_map(|demand| &demand.inputs));
+        let (mut list, mut indices) = (Vec::<OpenFile>::new(), HashMap::new());
+        for (part, share) in decoded.into_iter().chain(copied) {
+            let index = *indices.entry(address(part)).or_insert(list.len());
+            if index == list.len() {
+                list.push(OpenFile {
+                    last_part: part,
+                    share,
+                    meter: Meter::default(),
+                    released: 0,
+                });
+            } else if part.index > list[index].last_part.index {
+                list[index].last_part = part;
+            }
+        }
+        let options = list.iter().map(|file| &file.last_part.reader.options);
+        let chosen =
+            options.clone().map(|options| options.common.bytes_in_flight).chain([of_writer]);
+        let limit = options.map(|options| options.limits.memory).min();
+        Self {
+            bytes_in_flight: BytesInFlight(chosen.filter_map(|bytes| bytes.0).min()),
+            memory_limit: limit.unwrap_or(Limits::default().memory),
+            list,
+            reads: Vec::new(),
+        }
+    }
+
+    /// Puts this thread's work on the threads of the first that has chosen any.
+    pub fn enter_threads(&self) -> Option<Entered> {
+        self.list.iter().find_map(|file| file.last_part.reader.enter_threads())
+    }
+
+    /// Works out what to tell each file after each of these jobs.
+    pub fn follow(
+        &mut self,
+        stages: &Stages,
+        demands: &[Demand],
+        jobs: &[Job<Task>],
+        releases: bool,
+    ) {
+        let indices: HashMap<_, _> =
+            self.list.iter().map(|file| address(file.last_part)).zip(0..).collect();
+        // The caller may go on to later parts. A position of 0 keeps all.
+        let first_needed = |file: &OpenFile| match releases && file.last_part.can_release() {
+            true => file.last_part.first_position_of_later_parts(),
+            false => 0,
+        };
+        let mut needed_from: Vec<u64> = self.list.iter().map(first_needed).collect();
+        let mut totals = vec![0usize; self.list.len()];
+        let mut read =
+            |part: StoredPart, decoded_pixels, chunks: &mut dyn Iterator<Item = usize>| {
+                let file = indices[&address(part)];
+                if needed_from[file] > 0 {
+                    needed_from[file] = needed_from[file].min(part.first_position(chunks));
+                }
+                totals[file] = totals[file].saturating_add(decoded_pixels);
+                Some(Read { file, decoded_pixels, needed_from: needed_from[file] })
+            };
+        let from_the_last = jobs.iter().rev().map(|job| match job.task {
+            Task::Band { stage, rect } => {
+                let stage = &stages.list[stage];
+                let NodeSource::File(selection) = &stage.node.source else { return None };
+                let (level, _) = selection.clone().level_unless_full(stage.level).resolve().ok()?;
+                let grid = &selection.part.chunks.grid.levels[level];
+                let pixels = grid.window.intersection(rect).unwrap_or_default().area();
+                read(selection.part, pixels, &mut grid.touched_by(rect))
+            }
+            Task::Chunks { demand, ref places } => {
+                let part = demands[demand].copied?;
+                let index_at = |place| part.chunks.grid.nth_in_file(place, demands[demand].upwards);
+                read(part, 0, &mut places.clone().map(index_at))
+            }
+            Task::Piece { .. } => None,
+        });
+        self.reads = from_the_last.collect();
+        self.reads.reverse();
+        for (file, total) in self.list.iter_mut().zip(totals) {
+            let (before, total) = file.share.unwrap_or((0, total));
+            let progress = &file.last_part.reader.options.common.progress;
+            file.meter = Meter::new(progress, [total]).starting_at(before);
+        }
+    }
+
+    /// Reports the progress, which may cancel the pass, and lets a stream forget what no later job needs.
+    pub fn job_is_done(&mut self, job: usize) -> Result<()> {
+        let Some(read) = self.reads[job] else { return Ok(()) };
+        let file = &mut self.list[read.file];
+        // Each release moves the bytes that are kept, so it waits for many. A small file is never forgotten.
+        let enough = self.bytes_in_flight.fixed() as u64 / 4;
+        if read.needed_from.saturating_sub(file.released) > enough {
+            file.last_part.reader.input.release(read.needed_from);
+            file.released = read.needed_from;
+        }
+        if read.decoded_pixels > 0 { file.meter.advance(read.decoded_pixels) } else { Ok(()) }
+    }
+}
+
+/// What tells one reader from another.
+fn address(part: StoredPart) -> usize {
+    std::ptr::from_ref(part.reader).addr()
+}
+
+/// The parts of files that these recipes come from, each with its selection's share of a longer job.
+fn stored_parts<'g, 'r: 'g>(
+    recipes: impl DoubleEndedIterator<Item = &'g Recipe<'r>>,
+) -> Vec<(StoredPart<'r>, Option<(usize, usize)>)> {
+    let (mut parts, mut seen) = (Vec::new(), HashSet::new());
+    let mut to_visit: Vec<_> = recipes.rev().collect();
+    while let Some(recipe) = to_visit.pop() {
+        match &recipe.node.source {
+            _ if !seen.insert(Arc::as_ptr(&recipe.node).addr()) => {}
+            NodeSource::File(selection) => parts.push((selection.part, selection.share)),
+            NodeSource::Operation(_, inputs) => to_visit.extend(inputs.iter().rev()),
+            NodeSource::Memory(_) => {}
+        }
+    }
+    parts
+}

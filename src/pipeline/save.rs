@@ -1,0 +1,237 @@
+//! Passes that end in files.
+
+use std::sync::Arc;
+
+use super::pass::{Demand, Pass, Piece};
+use super::recipe::Recipe;
+use super::{PlannedPart, Rewrite, halve};
+use crate::base::error::{Error, Result};
+use crate::base::geometry::{Rect, common_multiple};
+use crate::base::level::Level;
+use crate::base::parallel::TASK_BYTES;
+use crate::base::progress::Meter;
+use crate::base::warning::{Warning, WarningKind, Warnings};
+use crate::format::header::{Header, LineOrder};
+use crate::image::Part;
+use crate::image::save::{converted, deep_source};
+use crate::io::Sink;
+use crate::pixels::sample::overflow::Overflows;
+use crate::transfer::options::WriteOptions;
+use crate::write::Writer;
+use crate::write::encode::ChunkPixels;
+use crate::write::runs::{ChunkRun, RunWriter};
+use crate::write::task::Encoder;
+
+/// More files than this take more than one pass. Many systems let a process have only 256 open.
+const MOST_OPEN_FILES: usize = 128;
+
+impl<'r> Rewrite<'r> {
+    /// Writes the file. The sink may be the path of a source.
+    ///
+    /// # Errors
+    /// If a chunk cannot be read, an operation fails, the parts cannot share a file, or the sink fails.
+    pub fn write<'s>(&self, sink: impl Into<Sink<'s>>) -> Result<()> {
+        self.write_with(sink, &WriteOptions::new()).map(drop)
+    }
+
+    /// The same with options. It returns the writer's warnings; each reader keeps its own.
+    ///
+    /// # Errors
+    /// As for [`write`](Self::write).
+    pub fn write_with<'s>(
+        &self,
+        sink: impl Into<Sink<'s>>,
+        options: &WriteOptions,
+    ) -> Result<Vec<Warning>> {
+        Self::write_many([(self.clone(), sink)], options)
+    }
+
+    /// Writes several files in one pass, so that what they have from one plan is decoded and made once. Every 128
+    /// files take a pass of their own.
+    ///
+    /// ```
+    /// use exrkit::{Reader, Rewrite, WriteOptions};
+    ///
+    /// let reader = Reader::open("test-images/passes.exr")?;
+    /// let mut groups = Rewrite::new(&reader);
+    /// groups.split_groups()?;
+    /// let mut files = vec![Vec::new(); groups.headers().len()];
+    /// let plans = (0..files.len()).flat_map(|index| groups.part(index));
+    /// Rewrite::write_many(plans.zip(&mut files), &WriteOptions::new())?;
+    /// # Ok::<(), exrkit::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`write`](Self::write). No path of a pass is replaced before all its pixels are made.
+    pub fn write_many<'s>(
+        files: impl IntoIterator<Item = (Self, impl Into<Sink<'s>>)>,
+        options: &WriteOptions,
+    ) -> Result<Vec<Warning>> {
+        save(files.into_iter().map(|(plan, sink)| (plan, sink.into())).collect(), options)
+    }
+}
+
+fn save(mut files: Vec<(Rewrite, Sink)>, options: &WriteOptions) -> Result<Vec<Warning>> {
+    let headers = files.iter().flat_map(|(plan, _)| plan.headers());
+    let pixels = headers.flat_map(Header::levels).map(|(_, window)| window.area());
+    let mut meter = Meter::new(&options.common.progress, pixels);
+    let mut warnings = Vec::new();
+    while !files.is_empty() {
+        let later = files.split_off(files.len().min(MOST_OPEN_FILES));
+        warnings.extend(save_in_one_pass(files, options, later.is_empty(), &mut meter)?);
+        files = later;
+    }
+    Ok(warnings)
+}
+
+/// Where the pieces of a demand go, by their indices.
+#[derive(Clone, Copy)]
+struct Destination {
+    file: usize,
+    part: usize,
+    level: usize,
+}
+
+fn save_in_one_pass(
+    files: Vec<(Rewrite, Sink)>,
+    options: &WriteOptions,
+    is_last_pass: bool,
+    meter: &mut Meter,
+) -> Result<Vec<Warning>> {
+    let mut demands = Vec::new();
+    let mut destinations = Vec::new();
+    let mut overflows = vec![Vec::new(); files.len()];
+    for (file, (plan, _)) in files.iter().enumerate() {
+        for (part, planned) in plan.parts.iter().enumerate() {
+            let header = &planned.recipe.header;
+            let counts = Arc::new(Overflows::new(options.clamp || header.implies_clamping()));
+            let levels =
+                demands_of(planned, &counts).map_err(|error| error.at(header.label(part)))?;
+            destinations.extend((0..levels.len()).map(|level| Destination { file, part, level }));
+            demands.extend(levels);
+            overflows[file].push(counts);
+        }
+    }
+    // This checks the sources, so it comes before a writer allocates tables for what they declare.
+    let pass = Pass::for_writer(&demands, &options.common)?.releasing_streams(is_last_pass);
+
+    let mut warnings = Vec::new();
+    let mut writers = Vec::new();
+    for ((plan, sink), overflows) in files.into_iter().zip(&overflows) {
+        warnings.push(warnings_of_loss(&plan, &sink, options)?);
+        writers.push(RunWriter::new(start_writer(&plan, sink, options)?, overflows));
+    }
+    let encoders: Vec<_> = writers.iter().map(RunWriter::encoder).collect();
+    pass.run(
+        |piece| {
+            let to = destinations[piece.demand];
+            make_chunks(&encoders[to.file], to, &demands[piece.demand], piece)
+        },
+        |demand, run| meter.advance(writers[destinations[demand].file].append(run)?),
+    )?;
+    for (writer, warnings) in writers.into_iter().zip(&mut warnings) {
+        warnings.extend(writer.finish()?);
+    }
+    Ok(warnings.concat())
+}
+
+/// A demand for each level of a part, or one for all its chunks as they are.
+fn demands_of<'r>(part: &PlannedPart<'r>, overflows: &Arc<Overflows>) -> Result<Vec<Demand<'r>>> {
+    let header = &part.recipe.header;
+    let (chunk_width, chunk_height) = header.chunk_size();
+    let demand = |inputs, level, rect: Rect| Demand {
+        inputs,
+        level,
+        rect,
+        unit: (chunk_width, common_multiple(chunk_height, header.sampling_cell().1)),
+        piece_bytes: TASK_BYTES,
+        upwards: header.line_order() == LineOrder::Decreasing,
+        overflows: overflows.clone(),
+        copied: part.copied(),
+    };
+    if part.copied().is_some() {
+        return Ok(vec![demand(Vec::new(), Level::FULL, Rect::default())]);
+    }
+    // The encoder converts the types. So new levels are made before those are narrowed, and a sun that is
+    // clamped still gives them all its light.
+    let recipe = part.recipe.unconverted()?;
+    if recipe.has_its_levels() {
+        return Ok(header
+            .levels()
+            .map(|(level, rect)| demand(vec![recipe.clone()], level, rect))
+            .collect());
+    }
+    let levels =
+        halve::all_levels(header, recipe, |halve, larger| Recipe::of_operation(halve, [larger]))?;
+    let windows = header.levels().map(|(_, window)| window);
+    Ok(levels
+        .into_iter()
+        .zip(windows)
+        .map(|(level, rect)| demand(vec![level], Level::FULL, rect))
+        .collect())
+}
+
+fn warnings_of_loss(plan: &Rewrite, sink: &Sink, options: &WriteOptions) -> Result<Vec<Warning>> {
+    let mut warnings =
+        Warnings { list: Vec::new(), strict: options.common.strict, place: sink.name() };
+    for (index, part) in plan.parts.iter().enumerate() {
+        let Some(channel) = part.degraded_unasked() else { continue };
+        let label = part.recipe.header.label(index);
+        let codec = part.recipe.header.compression();
+        let message = format_args!(
+            "{label}: {codec} may lose more of channels such as {:?} as they are compressed again; \
+             name a codec (--compression) to avoid or accept that",
+            channel.name
+        );
+        let added = warnings.add(WarningKind::Lossy, message);
+        added.map_err(Error::into_argument_error).map_err(|error| error.in_file(&sink.name()))?;
+    }
+    Ok(warnings.list)
+}
+
+fn start_writer<'s>(plan: &Rewrite, sink: Sink<'s>, options: &WriteOptions) -> Result<Writer<'s>> {
+    let is_copied = |index: usize| plan.parts[index].copied().is_some();
+    let mut headers: Vec<_> = plan.headers().cloned().collect();
+    for (_, header) in headers.iter_mut().enumerate().filter(|&(index, _)| !is_copied(index)) {
+        header.outdate_if_lossy();
+    }
+    Writer::start(sink, headers, &is_copied, options)
+}
+
+fn make_chunks(
+    encoder: &Encoder,
+    to: Destination,
+    demand: &Demand,
+    piece: &Piece,
+) -> Result<ChunkRun> {
+    let format = &encoder.formats[to.part];
+    match (demand.copied, piece.parts) {
+        (Some(source), _) => {
+            let mut run = encoder.empty_run(to.part, piece.chunks.start);
+            source.in_batches(
+                source.reader.batch_for_copying(),
+                piece.chunks.clone(),
+                |place| std::iter::once(format.nth_in_file(place)),
+                |source, places| {
+                    places.map(|place| format.nth_in_file(place)).try_for_each(|index| {
+                        let leader = |sizes, out: &mut _| format.write_leader(index, sizes, out);
+                        run.push(|out| source.append_chunk(index, out, leader).map(drop))
+                    })
+                },
+            )?;
+            Ok(run)
+        }
+        (None, [Part::Flat(layer)]) => {
+            let rect = layer.rect();
+            let planes: Vec<_> =
+                layer.channels().iter().map(|channel| channel.as_source(rect)).collect();
+            encoder.encode_run(to.part, to.level, rect, || ChunkPixels::Flat(&planes))
+        }
+        (None, [Part::Deep(layer)]) => {
+            let channels = converted(layer, format)?;
+            let source = deep_source(layer, &channels);
+            encoder.encode_run(to.part, to.level, layer.rect(), || ChunkPixels::Deep(&source))
+        }
+        _ => unreachable!("each demand has one input"),
+    }
+}
