@@ -1,16 +1,14 @@
-//! One run of a command, for one frame: its files, its options and its messages.
+//! One run of a command, for one frame: its files and its options.
 
-use std::fmt::Display;
-use std::io::{self, IsTerminal, Write};
-use std::ops::ControlFlow;
+use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
-use exrkit::{Limits, ReadOptions, Reader, Rewrite, Scratch, Sink, Source, Text, WriteOptions};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use exrkit::{Limits, ReadOptions, Reader, Rewrite, Scratch, Sink, Source, WriteOptions};
 
-use crate::args::Common;
-use crate::{Result, frames};
+use crate::console::{is_standard, progress_bar, shown, warn};
+use crate::error::Result;
+use crate::flags::{Codec, Common, InOut};
+use crate::frames;
 
 #[derive(Clone, Copy)]
 pub struct Job<'a> {
@@ -19,46 +17,8 @@ pub struct Job<'a> {
     pub scratch: &'a Scratch,
     /// See [`WriteOptions::clamp`].
     pub clamp: bool,
-}
-
-/// Prints to standard error. If that is closed, there is nobody to tell.
-pub fn say(label: &str, message: impl Display) {
-    writeln!(io::stderr(), "{label}: {message}").ok();
-}
-
-/// Prints to standard output.
-pub fn print(text: &str) -> Result<()> {
-    let mut out = io::stdout();
-    out.write_all(text.as_bytes())
-        .and_then(|()| out.flush())
-        .map_err(|error| format!("standard output: {error}").into())
-}
-
-/// A path with its control characters escaped.
-pub fn shown(path: &Path) -> Text {
-    path.as_os_str().as_encoded_bytes().into()
-}
-
-pub fn is_standard(path: &Path) -> bool {
-    path == "-"
-}
-
-/// Draws a bar once the work has lasted a moment, and only on a terminal.
-fn progress_bar(path: &Path) -> impl Fn(f64) -> ControlFlow<()> + Send + Sync + use<> {
-    let style = ProgressStyle::with_template("{msg} {wide_bar} {percent:>3}%")
-        .expect("the template is valid");
-    let bar = ProgressBar::new(1000)
-        .with_style(style)
-        .with_message(shown(path).to_string())
-        .with_finish(ProgressFinish::AndClear);
-    move |fraction| {
-        if fraction >= 1.0 {
-            bar.finish_and_clear();
-        } else if bar.elapsed() > Duration::from_millis(400) {
-            bar.set_position((fraction * 1000.0) as u64);
-        }
-        ControlFlow::Continue(())
-    }
+    /// Describes every command and flag. It is handed in so that no command depends on the others.
+    pub command_line: fn() -> clap::Command,
 }
 
 impl Job<'_> {
@@ -114,13 +74,19 @@ impl Job<'_> {
         warn(rewrite.write_with(self.sink(pattern)?, &self.write_options(pattern))?);
         Ok(())
     }
-}
 
-pub fn warn(warnings: Vec<exrkit::Warning>) {
-    const SHOWN: usize = 50;
-    warnings.iter().take(SHOWN).for_each(|warning| say("warning", warning));
-    if warnings.len() > SHOWN {
-        say("warning", format_args!("and {} more", warnings.len() - SHOWN));
+    /// Opens the input, lets `plan` change it, and writes the output.
+    pub fn rewrite(
+        &self,
+        files: &InOut,
+        codec: Option<&Codec>,
+        plan: impl FnOnce(&Input, &mut Rewrite) -> Result<()>,
+    ) -> Result<()> {
+        let input = self.open(&files.input, &self.read_options())?;
+        let mut rewrite = Rewrite::new(&input);
+        plan(&input, &mut rewrite)?;
+        codec.map_or(Ok(()), |codec| codec.apply(&mut rewrite))?;
+        self.write(&rewrite, &files.output)
     }
 }
 

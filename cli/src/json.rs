@@ -5,8 +5,8 @@ use std::path::Path;
 use exrkit::{ChannelInfo, LevelMode, Meaning, Rect, Rounding, Statistics, Text, Value};
 use serde_json::{Value as Json, json};
 
-use crate::info::Facts;
-use crate::job::shown;
+use crate::console::shown;
+use crate::facts::Facts;
 
 /// One line. JSON needs only the ASCII control characters escaped, but terminals obey others too.
 fn line(value: &Json) -> String {

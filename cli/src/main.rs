@@ -2,75 +2,51 @@
 
 #![forbid(unsafe_code)]
 
-mod args;
-mod diff;
-mod edit;
+mod action;
+mod commands;
+mod console;
+mod error;
+mod facts;
+mod flags;
 mod frames;
-mod info;
 mod job;
 mod json;
-mod parts;
-mod preview;
+mod part_names;
+mod png_file;
+mod sheet;
 mod values;
 
-use std::path::Path;
 use std::process::ExitCode;
 
 use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser};
 
-use args::{By, Cli, Command, Parts};
-use job::{Job, is_standard, print, say, shown};
+use action::Paths;
+use commands::Command;
+use console::{is_standard, say, shown};
+use flags::Common;
+use job::Job;
 
-type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
-
-impl Command {
-    /// The paths that are read, and the one that is written.
-    fn paths(&self) -> (Vec<&Path>, Option<&Path>) {
-        let (inputs, output) = match self {
-            Self::Convert(args::Convert { files, .. })
-            | Self::Crop(args::Crop { files, .. })
-            | Self::Flatten(args::Flatten { files, .. })
-            | Self::Channels(args::Channels { files, .. })
-            | Self::Attr(args::Attr { files, .. })
-            | Self::Preview(args::Preview { files, .. })
-            | Self::Parts(Parts::Split(args::Split { files, .. })) => {
-                (vec![&files.input], Some(&files.output))
-            }
-            Self::Parts(Parts::Merge(merge)) => {
-                (merge.inputs.iter().collect(), Some(&merge.output))
-            }
-            Self::Diff(diff) => (vec![&diff.a, &diff.b], diff.out.as_ref()),
-            Self::Info(args::Info { files, .. }) | Self::Check(args::Check { files }) => {
-                (files.iter().collect(), None)
-            }
-            Self::Completions { .. } => (Vec::new(), None),
-        };
-        (inputs.into_iter().map(|path| &**path).collect(), output.map(|path| &**path))
-    }
-
-    /// Runs for one frame. `false` is an answer that has been printed, such as "they differ".
-    fn run(&self, job: &Job) -> Result<bool> {
-        match self {
-            Self::Info(info) => return info::run(job, info),
-            Self::Check(check) => return info::check(job, check),
-            Self::Diff(diff) => return diff::run(job, diff),
-            Self::Convert(convert) => edit::convert(job, convert)?,
-            Self::Crop(crop) => edit::crop(job, crop)?,
-            Self::Flatten(flatten) => edit::flatten(job, flatten)?,
-            Self::Channels(channels) => edit::channels(job, channels)?,
-            Self::Attr(attr) => edit::attr(job, attr)?,
-            Self::Parts(Parts::Split(split)) => parts::split(job, split)?,
-            Self::Parts(Parts::Merge(merge)) => parts::merge(job, merge)?,
-            Self::Preview(preview) => preview::run(job, preview)?,
-            Self::Completions { shell } => {
-                let mut script = Vec::new();
-                clap_complete::generate(*shell, &mut Cli::command(), "exrkit", &mut script);
-                print(&String::from_utf8(script)?)?;
-            }
-        }
-        Ok(true)
-    }
+/// Inspects, converts, crops and compares OpenEXR images.
+///
+/// `-` stands for standard input or output. An output replaces an existing file only once it is
+/// complete, so it may be the input.
+#[derive(Parser)]
+#[command(
+    name = "exrkit",
+    version,
+    after_help = "\
+Examples:
+  exrkit info render.exr
+  exrkit crop render.exr small.exr --auto
+  exrkit convert shot.####.exr review.####.exr --frames 1001-1100 --compression dwaa
+  exrkit preview render.exr passes.png --sheet"
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten, next_help_heading = "Common options")]
+    common: Common,
 }
 
 /// An output that has one of these must be in that format.
@@ -81,17 +57,16 @@ const IMAGE_EXTENSIONS: [&str; 14] = [
 
 /// What is wrong with the arguments as a whole.
 fn misuse(cli: &Cli) -> Option<String> {
-    let ((inputs, output), sequence) = (cli.command.paths(), cli.common.frames.is_some());
+    let (Paths { inputs, output }, sequence) =
+        (cli.command.action().paths(), cli.common.frames.is_some());
     if inputs.iter().filter(|path| is_standard(path)).count() > usize::from(!sequence) {
         return Some("standard input can be read only once".into());
     }
     if sequence && !inputs.iter().any(|path| frames::is_sequence(path)) {
         return Some("--frames needs an input with #### or %04d".into());
     }
-    let (output, format) = match cli.command {
-        Command::Preview(_) | Command::Diff(_) => (output?, "png"),
-        _ => (output?, "exr"),
-    };
+    let (output, format) = output?;
+    let format = format.extension();
     let extension = output.extension().unwrap_or_default().to_ascii_lowercase();
     match &cli.command {
         _ if extension != format && IMAGE_EXTENSIONS.iter().any(|known| extension == *known) => {
@@ -107,29 +82,28 @@ fn misuse(cli: &Cli) -> Option<String> {
             "with --frames, {} needs #### or %04d, or each frame would replace it",
             shown(output)
         )),
-        Command::Parts(Parts::Split(split))
-            if split.by == By::Part && !parts::is_template(output) =>
-        {
-            Some("OUT needs {part}, which is replaced by each part's name".into())
-        }
-        Command::Diff(_) if is_standard(output) => {
-            Some("the report goes to standard output, so --out cannot".into())
-        }
         _ => None,
     }
 }
 
 fn main() -> ExitCode {
     let cli = Cli::parse();
-    if let Some(message) = misuse(&cli) {
+    let action = cli.command.action();
+    if let Some(message) = misuse(&cli).or_else(|| action.misuse().map(String::from)) {
         Cli::command().error(ErrorKind::ArgumentConflict, message).exit();
     }
-    let trouble = if matches!(cli.command, Command::Diff(_)) { 2 } else { 1 };
+    let trouble = action.error_status();
     let scratch = &exrkit::Scratch::new();
-    let job = |frame| Job { common: &cli.common, frame, scratch, clamp: false };
+    let job = |frame| Job {
+        common: &cli.common,
+        frame,
+        scratch,
+        clamp: false,
+        command_line: Cli::command,
+    };
     // The library's operations in memory take no options, so the choice is made around everything.
     let threads = exrkit::Threads::new(cli.common.threads.map_or(0, usize::from));
-    let run = |frame| match threads.run(|| cli.command.run(&job(frame))) {
+    let run = |frame| match threads.run(|| action.run(&job(frame))) {
         Ok(yes) => u8::from(!yes),
         Err(error) => {
             say(&frame.map_or("error".into(), |frame| format!("error in frame {frame}")), error);

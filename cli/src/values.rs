@@ -2,7 +2,7 @@
 
 use exrkit::{Compression, ErrorKind, Limits, Rect, Role, SampleType, Tiles, Value};
 
-use crate::Result;
+use crate::error::Result;
 
 pub fn name(text: &str) -> Result<String> {
     match text.trim() {

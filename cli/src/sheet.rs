@@ -1,60 +1,14 @@
-//! `preview`: a picture or a contact sheet as a PNG.
-
-use std::path::Path;
+//! The contact sheet: a grid of pictures, each under its label.
 
 use exrkit::{Picture, Thumbnail};
 use font8x8::legacy::BASIC_LEGACY;
 
-use crate::Result;
-use crate::args::Preview;
-use crate::job::Job;
+use crate::error::Result;
 
 const GAP: usize = 8;
 const LABEL: usize = 16;
 
-pub fn run(job: &Job, args: &Preview) -> Result<()> {
-    let input = job.open(&args.files.input, &job.read_options())?;
-    let size = |default| args.size.map_or(default, usize::from);
-    let picture = match &args.group {
-        _ if args.sheet => sheet(&input.pictures(), size(320), args.exposure)?,
-        Some(name) => input.picture_named(name)?.preview(size(8192), args.exposure)?,
-        None => input.picture().preview(size(8192), args.exposure)?,
-    };
-    save(job, &picture, &args.files.output)
-}
-
-pub fn save(job: &Job, picture: &Thumbnail, path: &Path) -> Result<()> {
-    let mut file = Vec::new();
-    let mut encoder =
-        png::Encoder::new(&mut file, picture.width().try_into()?, picture.height().try_into()?);
-    encoder.set_color(png::ColorType::Rgb);
-    encoder.set_source_srgb(png::SrgbRenderingIntent::Perceptual);
-    let colours: Vec<[u8; 3]> =
-        picture.pixels().iter().map(|&[red, green, blue, _]| [red, green, blue]).collect();
-    let mut writer = encoder.write_header()?;
-    writer.write_image_data(colours.as_flattened())?;
-    writer.finish()?;
-    Ok(job.sink(path)?.write_all(&file)?)
-}
-
-fn label(picture: &Picture, several_parts: bool) -> String {
-    let name = picture.name().to_string();
-    let part =
-        picture.header().name().map_or(format!("part {}", picture.part()), |part| part.to_string());
-    match name.as_str() {
-        "" if several_parts => part,
-        "" => {
-            let mut names: Vec<_> =
-                picture.channels()[..3].iter().flatten().map(ToString::to_string).collect();
-            names.dedup();
-            names.join(" ")
-        }
-        _ if several_parts && name != part => format!("{part}: {name}"),
-        _ => name,
-    }
-}
-
-fn sheet(pictures: &[Picture], size: usize, exposure: f32) -> Result<Thumbnail> {
+pub fn sheet(pictures: &[Picture], size: usize, exposure: f32) -> Result<Thumbnail> {
     let several_parts = pictures.iter().any(|picture| picture.part() > 0);
     let render = |picture: &Picture| picture.preview(size, exposure);
     // Parts share one display window, so the first picture gives the size of all.
@@ -97,4 +51,21 @@ fn sheet(pictures: &[Picture], size: usize, exposure: f32) -> Result<Thumbnail> 
         }
     }
     Ok(Thumbnail::new(width, height, pixels)?)
+}
+
+fn label(picture: &Picture, several_parts: bool) -> String {
+    let name = picture.name().to_string();
+    let part =
+        picture.header().name().map_or(format!("part {}", picture.part()), |part| part.to_string());
+    match name.as_str() {
+        "" if several_parts => part,
+        "" => {
+            let mut names: Vec<_> =
+                picture.channels()[..3].iter().flatten().map(ToString::to_string).collect();
+            names.dedup();
+            names.join(" ")
+        }
+        _ if several_parts && name != part => format!("{part}: {name}"),
+        _ => name,
+    }
 }

@@ -1,14 +1,70 @@
-//! `info` and `check`, which report on each of several files.
+//! `info`: what each of several files holds.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use exrkit::{ChannelInfo, Header, PartSize, Statistics, Value, WarningKind};
+use clap::Args;
+use exrkit::{ChannelInfo, Header, PartSize, Statistics, Value};
 
-use crate::args::{Check, Info};
-use crate::job::{Input, Job, print, say, shown, warn};
-use crate::{Result, json};
+use crate::action::{Action, Paths};
+use crate::console::{print, say, shown};
+use crate::error::Result;
+use crate::facts::{Facts, facts};
+use crate::job::Job;
+use crate::json;
+
+/// Shows parts, windows, codecs, channels and attributes
+#[derive(Args)]
+#[command(after_help = "\
+Example:
+  exrkit info --stats render.exr")]
+pub struct Info {
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+    /// Reads the pixels, and adds ranges, means and counts of NaN and infinity
+    #[arg(long)]
+    stats: bool,
+    /// Prints one line of JSON per file
+    #[arg(long)]
+    json: bool,
+}
+
+impl Action for Info {
+    fn paths(&self) -> Paths<'_> {
+        Paths::reading(&self.files)
+    }
+
+    fn run(&self, job: &Job) -> Result<bool> {
+        let describe = |pattern: &Path| {
+            let (input, path) =
+                (job.open(pattern, &job.read_options_with_bar(pattern))?, job.path(pattern));
+            let parts = facts(job, &input, self.stats)?;
+            let broken = parts.iter().filter_map(|part| part.size.as_ref().err());
+            if self.json {
+                let warnings = input.take_warnings().into_iter().map(|warning| warning.to_string());
+                Ok(json::file(&path, &parts, warnings.chain(broken.map(ToString::to_string))))
+            } else {
+                broken.for_each(|error| say("warning", error));
+                summary(&path, &parts)
+            }
+        };
+        let mut all = true;
+        for pattern in &self.files {
+            match describe(pattern) {
+                Ok(text) => print(&text)?,
+                Err(error) => {
+                    all = false;
+                    say("error", &error);
+                    if self.json {
+                        print(&json::failure(&job.path(pattern), &error.to_string()))?;
+                    }
+                }
+            }
+        }
+        Ok(all)
+    }
+}
 
 /// The attributes that the summary shows in other forms.
 const SUMMARISED: [&str; 9] = [
@@ -22,55 +78,6 @@ const SUMMARISED: [&str; 9] = [
     "chunkCount",
     "tiles",
 ];
-
-/// What is known about a part.
-pub struct Facts<'a> {
-    pub header: &'a Header,
-    /// Or what is wrong with a chunk.
-    pub size: exrkit::Result<PartSize>,
-    pub statistics: Option<Vec<Statistics>>,
-}
-
-fn facts<'a>(job: &Job, input: &'a Input, statistics: bool) -> Result<Vec<Facts<'a>>> {
-    let parts = input.headers().iter().enumerate().map(|(index, header)| {
-        let statistics = statistics.then(|| input.part(index)?.read_statistics()).transpose()?;
-        match input.part_size(index) {
-            Err(error) if job.common.strict => Err(error.into()),
-            size => Ok(Facts { header, size, statistics }),
-        }
-    });
-    parts.collect()
-}
-
-pub fn run(job: &Job, args: &Info) -> Result<bool> {
-    let describe = |pattern: &Path| {
-        let (input, path) =
-            (job.open(pattern, &job.read_options_with_bar(pattern))?, job.path(pattern));
-        let parts = facts(job, &input, args.stats)?;
-        let broken = parts.iter().filter_map(|part| part.size.as_ref().err());
-        if args.json {
-            let warnings = input.take_warnings().into_iter().map(|warning| warning.to_string());
-            Ok(json::file(&path, &parts, warnings.chain(broken.map(ToString::to_string))))
-        } else {
-            broken.for_each(|error| say("warning", error));
-            summary(&path, &parts)
-        }
-    };
-    let mut all = true;
-    for pattern in &args.files {
-        match describe(pattern) {
-            Ok(text) => print(&text)?,
-            Err(error) => {
-                all = false;
-                say("error", &error);
-                if args.json {
-                    print(&json::failure(&job.path(pattern), &error.to_string()))?;
-                }
-            }
-        }
-    }
-    Ok(all)
-}
 
 fn summary(path: &Path, parts: &[Facts]) -> Result<String> {
     let mut out = format!("{}\n", shown(path));
@@ -163,29 +170,4 @@ fn write_statistics(
         )?;
     }
     Ok(())
-}
-
-pub fn check(job: &Job, args: &Check) -> Result<bool> {
-    let check = |pattern: &Path| -> Result<()> {
-        let input = job.open(pattern, &job.read_options_with_bar(pattern))?;
-        input.check()?;
-        let warnings = input.take_warnings();
-        let missing =
-            warnings.iter().any(|warning| matches!(warning.kind(), WarningKind::Missing { .. }));
-        warn(warnings);
-        if missing { Err("pixels are missing".into()) } else { Ok(()) }
-    };
-    let mut all = true;
-    for pattern in &args.files {
-        let (outcome, path) = (check(pattern), shown(&job.path(pattern)));
-        all &= outcome.is_ok();
-        print(&match outcome.map_err(|error| error.to_string()) {
-            Ok(()) => format!("{path}: ok\n"),
-            Err(error) => format!(
-                "{path}: FAILED: {}\n",
-                error.strip_prefix(&format!("{path}: ")).unwrap_or(&error)
-            ),
-        })?;
-    }
-    Ok(all)
 }

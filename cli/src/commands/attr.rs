@@ -1,0 +1,82 @@
+//! `attr`: changes to the headers alone.
+
+use clap::{ArgGroup, Args};
+use exrkit::{Rewrite, Role, Value};
+
+use crate::action::{Action, Format, Paths};
+use crate::console::say;
+use crate::error::Result;
+use crate::flags::InOut;
+use crate::job::Job;
+use crate::values;
+
+/// Sets and removes attributes without recompressing
+#[derive(Args)]
+#[command(after_help = "\
+Example:
+  exrkit attr in.exr in.exr --set framesPerSecond=24000/1001 --set take:int=3 --remove owner")]
+#[command(group(ArgGroup::new("change").required(true).multiple(true)))]
+pub struct Attr {
+    #[command(flatten)]
+    files: InOut,
+    /// Sets an attribute; the type is the standard one for its name, or else string
+    #[arg(long, group = "change", value_name = "NAME[:TYPE]=VALUE", value_parser = values::attribute)]
+    set: Vec<(String, Value)>,
+    /// Removes an attribute
+    #[arg(long, group = "change", value_name = "NAME")]
+    remove: Vec<String>,
+    /// Overrides a guess: colour, alpha, depth, vector, id, coverage or data
+    #[arg(long, group = "change", conflicts_with = "part", value_name = "CHANNELS=ROLE,...", value_delimiter = ',', value_parser = values::role)]
+    role: Vec<(String, Role)>,
+    /// Changes only this part
+    #[arg(long, value_name = "NAME|INDEX")]
+    part: Option<String>,
+}
+
+impl Action for Attr {
+    fn paths(&self) -> Paths<'_> {
+        Paths::reading([&self.files.input]).writing(&self.files.output, Format::Exr)
+    }
+
+    fn run(&self, job: &Job) -> Result<bool> {
+        job.rewrite(&self.files, None, |input, rewrite| {
+            let only = self.part.as_ref().map(|part| input.find(part)).transpose()?;
+            let (mut indices, mut absent) = (0.., self.remove.clone());
+            rewrite.edit_headers(|header| {
+                if only.is_some() && only != indices.next() {
+                    return Ok(());
+                }
+                for name in &self.remove {
+                    if header.remove(name)?.is_some() {
+                        absent.retain(|other| other != name);
+                    }
+                }
+                self.set.iter().try_for_each(|(name, value)| header.set(name, value.clone()))
+            })?;
+            absent.iter().for_each(|name| {
+                say("note", format_args!("there is no attribute {name:?} to remove"))
+            });
+            self.role.iter().try_for_each(|(pattern, role)| rewrite.set_role([pattern], *role))?;
+            if self.set.iter().any(|(name, _)| name == "chromaticities") {
+                note_superseded_chromaticities(rewrite);
+            }
+            Ok(())
+        })?;
+        Ok(true)
+    }
+}
+
+fn note_superseded_chromaticities(rewrite: &Rewrite) {
+    let superseding = rewrite.headers().find_map(|header| {
+        let space = header.colour_space();
+        (space.chromaticities()? != header.chromaticities()?).then_some(space)
+    });
+    if let Some(space) = superseding {
+        say(
+            "note",
+            format_args!(
+                "colorInteropID is {space}, which supersedes chromaticities; set or remove it too"
+            ),
+        );
+    }
+}

@@ -1,0 +1,80 @@
+//! `crop`: a new data window, given or found.
+
+use clap::{ArgGroup, Args};
+use exrkit::{CropWindow, Header, Rect, Rewrite, Role};
+
+use crate::action::{Action, Format, Paths};
+use crate::console::{say, shown};
+use crate::error::Result;
+use crate::flags::{Codec, InOut};
+use crate::job::Job;
+use crate::values;
+
+/// Shrinks the data window
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  exrkit crop in.exr out.exr --auto --by @alpha
+  exrkit crop in.exr out.exr --rect 100,50,640,480")]
+#[command(group(ArgGroup::new("window").required(true)))]
+pub struct Crop {
+    #[command(flatten)]
+    files: InOut,
+    /// The new data window, in the file's pixel coordinates and inside that of every part
+    #[arg(long, group = "window", value_name = "X,Y,W,H", value_parser = values::rect, allow_hyphen_values = true)]
+    rect: Option<Rect>,
+    /// Lets the rectangle leave a data window, and fills that area with zeros
+    #[arg(long, conflicts_with = "auto")]
+    pad: bool,
+    /// Keeps the pixels in which any channel is not zero, or that have deep samples
+    #[arg(long, group = "window")]
+    auto: bool,
+    /// Looks only at these channels, groups, globs or roles, such as @alpha
+    #[arg(long, conflicts_with = "rect", value_name = "CHANNELS", value_delimiter = ',', value_parser = values::name)]
+    by: Vec<String>,
+    /// Gives each part its own window instead of one for all
+    #[arg(long, conflicts_with = "rect")]
+    per_part: bool,
+    #[command(flatten)]
+    codec: Codec,
+}
+
+impl Action for Crop {
+    fn paths(&self) -> Paths<'_> {
+        Paths::reading([&self.files.input]).writing(&self.files.output, Format::Exr)
+    }
+
+    fn run(&self, job: &Job) -> Result<bool> {
+        job.rewrite(&self.files, Some(&self.codec), |_, rewrite| {
+            if let Some(rect) = self.rect {
+                return Ok(if self.pad { rewrite.reframe(rect) } else { rewrite.crop(rect) }?);
+            }
+            let names: Vec<&str> = self.by.iter().map(String::as_str).collect();
+            let windows = if self.per_part { CropWindow::PerPart } else { CropWindow::Shared };
+            let path = shown(&job.path(&self.files.input));
+            if rewrite.auto_crop(&names, windows)?.is_none() {
+                say("note", format_args!("{path} is empty; one pixel is kept"));
+            } else if let Some(reason) = why_nothing_is_cut(rewrite) {
+                say("note", format_args!("nothing is cut from {path}: {reason}"));
+            }
+            Ok(())
+        })?;
+        Ok(true)
+    }
+}
+
+fn why_nothing_is_cut(rewrite: &Rewrite) -> Option<String> {
+    const SHOWN: usize = 8;
+    let mut filling = rewrite.filling_channels();
+    let mut names: Vec<_> = filling.clone().take(SHOWN).map(|(name, _)| name.to_string()).collect();
+    names.extend((filling.len() > SHOWN).then(|| format!("and {} more", filling.len() - SHOWN)));
+    let mut meanings = rewrite.headers().flat_map(Header::meanings);
+    let remedy = if filling.any(|(_, role)| role == Role::Alpha) {
+        "--by @alpha would keep it all too"
+    } else if meanings.any(|meaning| meaning.role() == Role::Alpha) {
+        "--by @alpha crops to what is opaque"
+    } else {
+        "there is no alpha for --by @alpha, but --by takes any channels"
+    };
+    (!names.is_empty()).then(|| format!("the frame is filled by {}; {remedy}", names.join(", ")))
+}

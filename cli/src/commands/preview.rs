@@ -1,0 +1,53 @@
+//! `preview`: a picture or a contact sheet as a PNG.
+
+use std::num::NonZeroUsize;
+
+use clap::Args;
+
+use crate::action::{Action, Format, Paths};
+use crate::error::Result;
+use crate::flags::InOut;
+use crate::job::Job;
+use crate::sheet::sheet;
+use crate::{png_file, values};
+
+/// Renders the display window as an sRGB PNG
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  exrkit preview in.exr out.png --exposure -1 --size 1024
+  exrkit preview in.exr passes.png --sheet")]
+pub struct Preview {
+    #[command(flatten)]
+    files: InOut,
+    /// Shows this group, part or channel instead of the main picture
+    #[arg(long, value_name = "NAME", conflicts_with = "sheet")]
+    group: Option<String>,
+    /// Brightens colours by this many stops
+    #[arg(long, value_name = "STOPS", default_value = "0", value_parser = values::stops, allow_negative_numbers = true)]
+    exposure: f32,
+    /// The longest side in pixels; nothing is enlarged [default: 8192, or 320 for each picture of a sheet]
+    #[arg(long, value_name = "N")]
+    size: Option<NonZeroUsize>,
+    /// Makes a labelled contact sheet of all groups
+    #[arg(long)]
+    sheet: bool,
+}
+
+impl Action for Preview {
+    fn paths(&self) -> Paths<'_> {
+        Paths::reading([&self.files.input]).writing(&self.files.output, Format::Png)
+    }
+
+    fn run(&self, job: &Job) -> Result<bool> {
+        let input = job.open(&self.files.input, &job.read_options())?;
+        let size = |default| self.size.map_or(default, usize::from);
+        let picture = match &self.group {
+            _ if self.sheet => sheet(&input.pictures(), size(320), self.exposure)?,
+            Some(name) => input.picture_named(name)?.preview(size(8192), self.exposure)?,
+            None => input.picture().preview(size(8192), self.exposure)?,
+        };
+        png_file::save(job, &picture, &self.files.output)?;
+        Ok(true)
+    }
+}
