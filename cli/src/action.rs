@@ -20,8 +20,28 @@ pub trait Action: Sync {
         1
     }
 
-    /// Runs for one frame. `false` is an answer that has been printed, such as "they differ".
-    fn run(&self, job: &Job) -> Result<bool>;
+    /// Runs for one frame.
+    fn run(&self, job: &Job) -> Result<Outcome>;
+}
+
+/// How a run ended, if not with an error that is still to be printed.
+pub enum Outcome {
+    Success,
+    /// The command has printed bad news itself, such as that the files differ.
+    Failure,
+}
+
+impl Outcome {
+    pub fn success_if(condition: bool) -> Self {
+        if condition { Self::Success } else { Self::Failure }
+    }
+
+    pub fn exit_status(self) -> u8 {
+        match self {
+            Self::Success => 0,
+            Self::Failure => 1,
+        }
+    }
 }
 
 /// A command's paths as they were typed, before a frame's number is put in.

@@ -11,16 +11,29 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::error::Result;
 
+/// A badly damaged file can give a warning for every chunk; those past this many are only counted.
+const MAX_WARNINGS: usize = 50;
+
+/// Work that ends sooner shows no bar, which would only flicker.
+const BAR_DELAY: Duration = Duration::from_millis(400);
+
+/// The bar counts in whole steps. This many are finer than a terminal's columns.
+const BAR_STEPS: u64 = 1000;
+
 /// Prints to standard error. If that is closed, there is nobody to tell.
-pub fn say(label: &str, message: impl Display) {
+pub fn print_message(label: &str, message: impl Display) {
     writeln!(io::stderr(), "{label}: {message}").ok();
 }
 
+/// Tells of something that may surprise, but that `--strict` lets pass.
+pub fn note(message: impl Display) {
+    print_message("note", message);
+}
+
 pub fn warn(warnings: Vec<exrkit::Warning>) {
-    const SHOWN: usize = 50;
-    warnings.iter().take(SHOWN).for_each(|warning| say("warning", warning));
-    if warnings.len() > SHOWN {
-        say("warning", format_args!("and {} more", warnings.len() - SHOWN));
+    warnings.iter().take(MAX_WARNINGS).for_each(|warning| print_message("warning", warning));
+    if warnings.len() > MAX_WARNINGS {
+        print_message("warning", format_args!("and {} more", warnings.len() - MAX_WARNINGS));
     }
 }
 
@@ -33,11 +46,12 @@ pub fn print(text: &str) -> Result<()> {
 }
 
 /// A path with its control characters escaped.
-pub fn shown(path: &Path) -> Text {
+pub fn printable(path: &Path) -> Text {
     path.as_os_str().as_encoded_bytes().into()
 }
 
-pub fn is_standard(path: &Path) -> bool {
+/// Whether a path stands for standard input or output.
+pub fn is_standard_stream(path: &Path) -> bool {
     path == "-"
 }
 
@@ -45,15 +59,15 @@ pub fn is_standard(path: &Path) -> bool {
 pub fn progress_bar(path: &Path) -> impl Fn(f64) -> ControlFlow<()> + Send + Sync + use<> {
     let style = ProgressStyle::with_template("{msg} {wide_bar} {percent:>3}%")
         .expect("the template is valid");
-    let bar = ProgressBar::new(1000)
+    let bar = ProgressBar::new(BAR_STEPS)
         .with_style(style)
-        .with_message(shown(path).to_string())
+        .with_message(printable(path).to_string())
         .with_finish(ProgressFinish::AndClear);
     move |fraction| {
         if fraction >= 1.0 {
             bar.finish_and_clear();
-        } else if bar.elapsed() > Duration::from_millis(400) {
-            bar.set_position((fraction * 1000.0) as u64);
+        } else if bar.elapsed() > BAR_DELAY {
+            bar.set_position((fraction * BAR_STEPS as f64) as u64);
         }
         ControlFlow::Continue(())
     }

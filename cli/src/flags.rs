@@ -6,10 +6,12 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use exrkit::{Compression, Header, Rewrite};
 
-use crate::console::say;
+use crate::console::note;
 use crate::error::Result;
 use crate::frames::Frames;
 use crate::values::{self, LimitSetting};
+
+// The types here have no doc comments, since clap would take those for help text.
 
 #[derive(Args)]
 pub struct Common {
@@ -48,16 +50,14 @@ pub struct Codec {
 }
 
 impl Codec {
+    /// Sets the codec of every part that can have it, with a note for each that cannot.
     pub fn apply(&self, rewrite: &mut Rewrite) -> Result<()> {
         let Some((compression, level)) = self.compression else { return Ok(()) };
         for index in rewrite.set_compression(compression, level)? {
-            let own = rewrite.headers().nth(index).map(Header::compression).unwrap_or_default();
-            say(
-                "note",
-                format_args!(
-                    "part {index} is deep, which {compression} cannot hold; it keeps {own}"
-                ),
-            );
+            let kept = rewrite.headers().nth(index).map(Header::compression).unwrap_or_default();
+            note(format_args!(
+                "part {index} is deep, which {compression} cannot hold; it keeps {kept}"
+            ));
         }
         Ok(())
     }

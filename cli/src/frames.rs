@@ -4,13 +4,13 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-/// First, last and step of each range.
+/// The frames that `--frames` lists, in the order given.
 #[derive(Clone, Debug)]
-pub struct Frames(Vec<(i32, i32, usize)>);
+pub struct Frames(Vec<FrameRange>);
 
 impl Frames {
     pub fn iter(&self) -> impl Iterator<Item = i32> {
-        self.0.iter().flat_map(|&(first, last, step)| (first..=last).step_by(step))
+        self.0.iter().flat_map(|range| (range.first..=range.last).step_by(range.step))
     }
 }
 
@@ -18,18 +18,8 @@ impl FromStr for Frames {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let range = |text: &str| {
-            let (span, step) = text.split_once(['x', 'X']).unwrap_or((text, "1"));
-            // A dash at the start is a sign.
-            let dash = span.char_indices().skip(1).find(|(_, c)| ['-', '–'].contains(c));
-            let (first, last) = dash
-                .map_or((span, span), |(at, dash)| (&span[..at], &span[at + dash.len_utf8()..]));
-            let (first, last, step) =
-                (first.trim().parse().ok()?, last.trim().parse().ok()?, step.trim().parse().ok()?);
-            (first <= last && step > 0).then_some((first, last, step))
-        };
         let ranges = text.split(',').map(|text| {
-            range(text.trim()).ok_or_else(|| {
+            FrameRange::parse(text.trim()).ok_or_else(|| {
                 format!("{text:?} is not N, FIRST-LAST or FIRST-LASTxSTEP, ascending")
             })
         });
@@ -37,18 +27,50 @@ impl FromStr for Frames {
     }
 }
 
-/// The last `####` or `%04d`, and the digits that it asks for.
-fn placeholder(path: &str) -> Option<(Range<usize>, usize)> {
+#[derive(Clone, Debug)]
+struct FrameRange {
+    first: i32,
+    last: i32,
+    step: usize,
+}
+
+impl FrameRange {
+    fn parse(text: &str) -> Option<Self> {
+        let (span, step) = text.split_once(['x', 'X']).unwrap_or((text, "1"));
+        // A dash at the start is a sign. The second dash is an en dash, as pasted from a document.
+        let dash = span.char_indices().skip(1).find(|(_, c)| ['-', '–'].contains(c));
+        let (first, last) = match dash {
+            Some((at, dash)) => (&span[..at], &span[at + dash.len_utf8()..]),
+            None => (span, span),
+        };
+        let first = first.trim().parse().ok()?;
+        let last = last.trim().parse().ok()?;
+        let step = step.trim().parse().ok()?;
+        (first <= last && step > 0).then_some(Self { first, last, step })
+    }
+}
+
+/// The place for a frame's number in a path.
+struct Placeholder {
+    bytes: Range<usize>,
+    /// The number is padded with zeros to this many digits.
+    width: usize,
+}
+
+/// The last `####` or `%04d`.
+fn placeholder(path: &str) -> Option<Placeholder> {
     let hashes = path.rfind('#').map(|last| {
         let start = path[..last].trim_end_matches('#').len();
-        (start..last + 1, last + 1 - start)
+        let bytes = start..last + 1;
+        Placeholder { width: bytes.len(), bytes }
     });
     let printf = path.rmatch_indices('%').find_map(|(start, _)| {
-        let digits = path[start + 1..].split_once('d')?.0;
+        let (digits, _) = path[start + 1..].split_once('d')?;
         let width = if digits.is_empty() { 0 } else { digits.parse::<u8>().ok()? };
-        Some((start..start + digits.len() + 2, width.into()))
+        let end = start + "%d".len() + digits.len();
+        Some(Placeholder { bytes: start..end, width: width.into() })
     });
-    hashes.into_iter().chain(printf).max_by_key(|(place, _)| place.start)
+    hashes.into_iter().chain(printf).max_by_key(|place| place.bytes.start)
 }
 
 pub fn is_sequence(path: &Path) -> bool {
@@ -58,32 +80,29 @@ pub fn is_sequence(path: &Path) -> bool {
 /// Whether a file's name can hardly be meant as it stands, unlike `take#2.exr` or `a%20depth.exr`.
 pub fn is_padded_sequence(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let text = placeholder(&name).map_or("", |(place, _)| &name[place]);
+    let text = placeholder(&name).map_or("", |place| &name[place.bytes]);
     text.starts_with("##") || text.starts_with("%0")
 }
 
 /// A name less its placeholder if it is that of a sequence, or else a number after its last dot.
-pub fn unnumbered(name: &str, sequence: bool) -> String {
+pub fn unnumbered(name: &str, is_sequence: bool) -> String {
     const SEPARATORS: [char; 3] = ['.', '_', '-'];
-    match (placeholder(name).filter(|_| sequence), name.rsplit_once('.')) {
-        (Some((place, _)), _) => {
-            let rest =
-                name[..place.start].trim_end_matches(SEPARATORS).to_owned() + &name[place.end..];
-            rest.trim_start_matches(SEPARATORS).into()
-        }
-        (_, Some((rest, number))) if number.parse::<i32>().is_ok() => rest.into(),
+    if is_sequence && let Some(Placeholder { bytes, .. }) = placeholder(name) {
+        let before = name[..bytes.start].trim_end_matches(SEPARATORS);
+        let after = &name[bytes.end..];
+        return format!("{before}{after}").trim_start_matches(SEPARATORS).into();
+    }
+    match name.rsplit_once('.') {
+        Some((rest, number)) if number.parse::<i32>().is_ok() => rest.into(),
         _ => name.into(),
     }
 }
 
 /// The path of one frame. One that is no sequence stands for every frame.
 pub fn numbered(path: &Path, frame: i32) -> PathBuf {
-    match path.to_str().and_then(|text| Some((text, placeholder(text)?))) {
-        Some((text, (place, width))) => {
-            format!("{}{frame:0width$}{}", &text[..place.start], &text[place.end..]).into()
-        }
-        None => path.into(),
-    }
+    let Some(text) = path.to_str() else { return path.into() };
+    let Some(Placeholder { bytes, width }) = placeholder(text) else { return path.into() };
+    format!("{}{frame:0width$}{}", &text[..bytes.start], &text[bytes.end..]).into()
 }
 
 #[cfg(test)]

@@ -5,14 +5,18 @@ use std::path::{Path, PathBuf};
 
 use exrkit::{Limits, ReadOptions, Reader, Rewrite, Scratch, Sink, Source, WriteOptions};
 
-use crate::console::{is_standard, progress_bar, shown, warn};
+use crate::console::{is_standard_stream, printable, progress_bar, warn};
 use crate::error::Result;
 use crate::flags::{Codec, Common, InOut};
 use crate::frames;
 
+/// What a command runs with.
+///
+/// Its methods take a `pattern`: a path as it was typed, which may hold `####` or `%04d`.
 #[derive(Clone, Copy)]
 pub struct Job<'a> {
     pub common: &'a Common,
+    /// `None` without `--frames`.
     pub frame: Option<i32>,
     pub scratch: &'a Scratch,
     /// See [`WriteOptions::clamp`].
@@ -22,13 +26,16 @@ pub struct Job<'a> {
 }
 
 impl Job<'_> {
+    /// The path of this frame's file.
     pub fn path(&self, pattern: &Path) -> PathBuf {
         self.frame.map_or(pattern.into(), |frame| frames::numbered(pattern, frame))
     }
 
     pub fn read_options(&self) -> ReadOptions {
         let mut limits = Limits::default();
-        self.common.limit.iter().for_each(|&(field, value)| *field(&mut limits) = value);
+        for setting in &self.common.limit {
+            setting.apply(&mut limits);
+        }
         ReadOptions::new()
             .limits(limits)
             .recover(self.common.recover)
@@ -50,24 +57,27 @@ impl Job<'_> {
 
     pub fn open(&self, pattern: &Path, options: &ReadOptions) -> Result<Input> {
         let path = self.path(pattern);
-        if is_standard(&path) && io::stdin().is_terminal() {
+        if is_standard_stream(&path) && io::stdin().is_terminal() {
             return Err("standard input is a terminal, not an image".into());
         }
         if self.frame.is_none() && frames::is_sequence(&path) && !path.exists() {
-            return Err(format!("{}: no such file; a sequence needs --frames", shown(&path)).into());
+            return Err(
+                format!("{}: no such file; a sequence needs --frames", printable(&path)).into()
+            );
         }
-        let source = if is_standard(&path) { Source::stream(io::stdin()) } else { path.into() };
+        let source =
+            if is_standard_stream(&path) { Source::stream(io::stdin()) } else { path.into() };
         Ok(Input(Reader::open_with(source, options)?))
     }
 
     pub fn sink(&self, pattern: &Path) -> Result<Sink<'static>> {
-        match is_standard(pattern) {
-            true if io::stdout().is_terminal() => {
-                Err("standard output is a terminal; redirect it".into())
-            }
-            true => Ok(Sink::stream(io::stdout())),
-            false => Ok(self.path(pattern).into()),
+        if !is_standard_stream(pattern) {
+            return Ok(self.path(pattern).into());
         }
+        if io::stdout().is_terminal() {
+            return Err("standard output is a terminal; redirect it".into());
+        }
+        Ok(Sink::stream(io::stdout()))
     }
 
     pub fn write(&self, rewrite: &Rewrite, pattern: &Path) -> Result<()> {
@@ -85,7 +95,9 @@ impl Job<'_> {
         let input = self.open(&files.input, &self.read_options())?;
         let mut rewrite = Rewrite::new(&input);
         plan(&input, &mut rewrite)?;
-        codec.map_or(Ok(()), |codec| codec.apply(&mut rewrite))?;
+        if let Some(codec) = codec {
+            codec.apply(&mut rewrite)?;
+        }
         self.write(&rewrite, &files.output)
     }
 }
@@ -103,9 +115,11 @@ impl std::ops::Deref for Input {
 
 impl Input {
     /// A part's index from its name or, failing that, its number.
-    pub fn find(&self, part: &str) -> Result<usize> {
+    pub fn part_index(&self, part: &str) -> Result<usize> {
         let index = self.find_part(part).or_else(|error| part.parse().map_err(|_| error))?;
-        Ok(self.part(index).map(|_| index)?)
+        // A number may be out of range, which the library reports in its own words.
+        let _ = self.part(index)?;
+        Ok(index)
     }
 }
 

@@ -5,14 +5,15 @@ use std::path::Path;
 use exrkit::{ChannelInfo, LevelMode, Meaning, Rect, Rounding, Statistics, Text, Value};
 use serde_json::{Value as Json, json};
 
-use crate::console::shown;
-use crate::facts::Facts;
+use crate::console::printable;
+use crate::facts::PartFacts;
 
 /// One line. JSON needs only the ASCII control characters escaped, but terminals obey others too.
 fn line(value: &Json) -> String {
     let mut line = String::new();
     for character in value.to_string().chars() {
         match character {
+            // Delete and the C1 controls, then the controls that change the direction of text.
             '\u{7F}'..='\u{9F}' | '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}' => {
                 line += &format!("\\u{:04x}", character as u32)
             }
@@ -22,6 +23,7 @@ fn line(value: &Json) -> String {
     line + "\n"
 }
 
+/// The text itself if it is UTF-8, or else the form that it prints in.
 fn text(text: &Text) -> Json {
     text.to_str().map_or_else(|| text.to_string().into(), Json::from)
 }
@@ -59,7 +61,7 @@ fn value(value: &Value) -> Json {
         Value::M44d(values) => numbers(values),
         Value::Floats(values) => numbers(values),
         Value::KeyCode(code) => numbers(&code.fields()),
-        Value::Rational(above, below) => json!([above, below]),
+        Value::Rational(numerator, denominator) => json!([numerator, denominator]),
         Value::Chromaticities(space) => {
             numbers(&[space.primaries().as_flattened(), &space.white()].concat())
         }
@@ -78,17 +80,26 @@ fn value(value: &Value) -> Json {
                 _ => "one",
             };
             let rounding = if tiles.rounding() == Rounding::Up { "up" } else { "down" };
-            json!({ "width": tiles.width(), "height": tiles.height(), "level_mode": mode, "rounding": rounding })
+            json!({
+                "width": tiles.width(),
+                "height": tiles.height(),
+                "level_mode": mode,
+                "rounding": rounding,
+            })
         }
         _ => Json::Null,
     }
 }
 
 fn channel(channel: &ChannelInfo, meaning: &Meaning, statistics: Option<&Statistics>) -> Json {
-    let statistics = statistics.map(|found| {
+    let statistics = statistics.map(|statistics| {
         json!({
-            "min": found.min(), "max": found.max(), "mean": found.mean(),
-            "samples": found.sample_count(), "nan": found.nan_count(), "infinite": found.infinity_count(),
+            "min": statistics.min(),
+            "max": statistics.max(),
+            "mean": statistics.mean(),
+            "samples": statistics.sample_count(),
+            "nan": statistics.nan_count(),
+            "infinite": statistics.infinity_count(),
         })
     });
     json!({
@@ -104,12 +115,17 @@ fn channel(channel: &ChannelInfo, meaning: &Meaning, statistics: Option<&Statist
     })
 }
 
-fn part(Facts { header, size, statistics }: &Facts) -> Json {
+fn part(PartFacts { header, size, statistics }: &PartFacts) -> Json {
     let channels = header.channels().iter().enumerate().map(|(at, info)| {
         channel(info, &header.meanings()[at], statistics.as_ref().map(|all| &all[at]))
     });
-    let attributes = header.attributes().map(|found| {
-        json!({ "name": text(found.name()), "type": text(found.type_name()), "bytes": found.as_bytes().len(), "value": value(&found.value()) })
+    let attributes = header.attributes().map(|attribute| {
+        json!({
+            "name": text(attribute.name()),
+            "type": text(attribute.type_name()),
+            "bytes": attribute.as_bytes().len(),
+            "value": value(&attribute.value()),
+        })
     });
     json!({
         "name": header.name().as_ref().map(text),
@@ -127,13 +143,14 @@ fn part(Facts { header, size, statistics }: &Facts) -> Json {
     })
 }
 
-pub fn file(path: &Path, parts: &[Facts], warnings: impl Iterator<Item = String>) -> String {
+/// The line for a file that could be read.
+pub fn file(path: &Path, parts: &[PartFacts], warnings: impl Iterator<Item = String>) -> String {
+    let parts: Json = parts.iter().map(part).collect();
     let warnings: Json = warnings.collect();
-    line(
-        &json!({ "file": text(&shown(path)), "parts": parts.iter().map(part).collect::<Json>(), "warnings": warnings }),
-    )
+    line(&json!({ "file": text(&printable(path)), "parts": parts, "warnings": warnings }))
 }
 
+/// The line for a file that could not be read.
 pub fn failure(path: &Path, message: &str) -> String {
-    line(&json!({ "file": text(&shown(path)), "error": message }))
+    line(&json!({ "file": text(&printable(path)), "error": message }))
 }

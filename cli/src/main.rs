@@ -23,7 +23,7 @@ use clap::{CommandFactory, Parser};
 
 use action::Paths;
 use commands::Command;
-use console::{is_standard, say, shown};
+use console::{is_standard_stream, print_message, printable};
 use flags::Common;
 use job::Job;
 
@@ -55,64 +55,65 @@ const IMAGE_EXTENSIONS: [&str; 14] = [
     "avif",
 ];
 
-/// What is wrong with the arguments as a whole.
-fn misuse(cli: &Cli) -> Option<String> {
-    let (Paths { inputs, output }, sequence) =
-        (cli.command.action().paths(), cli.common.frames.is_some());
-    if inputs.iter().filter(|path| is_standard(path)).count() > usize::from(!sequence) {
+/// What is wrong with a command's paths, by the rules that hold for all commands.
+fn misuse_of_paths(paths: Paths, has_frames: bool) -> Option<String> {
+    let Paths { inputs, output } = paths;
+    let standard_inputs = inputs.iter().filter(|path| is_standard_stream(path)).count();
+    // With --frames, each frame would read it again.
+    if standard_inputs > 1 || (has_frames && standard_inputs > 0) {
         return Some("standard input can be read only once".into());
     }
-    if sequence && !inputs.iter().any(|path| frames::is_sequence(path)) {
+    if has_frames && !inputs.iter().any(|path| frames::is_sequence(path)) {
         return Some("--frames needs an input with #### or %04d".into());
     }
+
     let (output, format) = output?;
-    let format = format.extension();
+    let name = printable(output);
+    let expected = format.extension();
     let extension = output.extension().unwrap_or_default().to_ascii_lowercase();
-    match &cli.command {
-        _ if extension != format && IMAGE_EXTENSIONS.iter().any(|known| extension == *known) => {
-            Some(format!(
-                "{} names another format, but this command writes .{format}",
-                shown(output)
-            ))
-        }
-        _ if !sequence && frames::is_padded_sequence(output) && !inputs.contains(&output) => {
-            Some(format!("{} is a sequence, which needs --frames", shown(output)))
-        }
-        _ if sequence && !frames::is_sequence(output) => Some(format!(
-            "with --frames, {} needs #### or %04d, or each frame would replace it",
-            shown(output)
-        )),
-        _ => None,
+    if extension != expected && IMAGE_EXTENSIONS.iter().any(|known| extension == *known) {
+        return Some(format!("{name} names another format, but this command writes .{expected}"));
     }
+    // A file that really has such a name may still be changed in place.
+    if !has_frames && frames::is_padded_sequence(output) && !inputs.contains(&output) {
+        return Some(format!("{name} is a sequence, which needs --frames"));
+    }
+    if has_frames && !frames::is_sequence(output) {
+        return Some(format!(
+            "with --frames, {name} needs #### or %04d, or each frame would replace it"
+        ));
+    }
+    None
 }
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
-    let action = cli.command.action();
-    if let Some(message) = misuse(&cli).or_else(|| action.misuse().map(String::from)) {
+    let Cli { command, common } = Cli::parse();
+    let action = command.action();
+    let misuse = misuse_of_paths(action.paths(), common.frames.is_some())
+        .or_else(|| action.misuse().map(String::from));
+    if let Some(message) = misuse {
         Cli::command().error(ErrorKind::ArgumentConflict, message).exit();
     }
-    let trouble = action.error_status();
+
     let scratch = &exrkit::Scratch::new();
-    let job = |frame| Job {
-        common: &cli.common,
-        frame,
-        scratch,
-        clamp: false,
-        command_line: Cli::command,
-    };
     // The library's operations in memory take no options, so the choice is made around everything.
-    let threads = exrkit::Threads::new(cli.common.threads.map_or(0, usize::from));
-    let run = |frame| match threads.run(|| action.run(&job(frame))) {
-        Ok(yes) => u8::from(!yes),
-        Err(error) => {
-            say(&frame.map_or("error".into(), |frame| format!("error in frame {frame}")), error);
-            trouble
+    // A count of 0 stands for the default.
+    let threads = exrkit::Threads::new(common.threads.map_or(0, usize::from));
+    let run_frame = |frame| {
+        let job = Job { common: &common, frame, scratch, clamp: false, command_line: Cli::command };
+        match threads.run(|| action.run(&job)) {
+            Ok(outcome) => outcome.exit_status(),
+            Err(error) => {
+                let label = frame.map_or("error".into(), |frame| format!("error in frame {frame}"));
+                print_message(&label, error);
+                action.error_status()
+            }
         }
     };
-    match &cli.common.frames {
-        Some(frames) => frames.iter().map(Some).map(run).max().unwrap_or(0),
-        None => run(None),
-    }
-    .into()
+    let status = match &common.frames {
+        // A frame that fails does not stop the others, and the worst status counts.
+        Some(frames) => frames.iter().map(|frame| run_frame(Some(frame))).max().unwrap_or(0),
+        None => run_frame(None),
+    };
+    status.into()
 }

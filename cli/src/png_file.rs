@@ -7,7 +7,8 @@ use exrkit::Thumbnail;
 use crate::error::Result;
 use crate::job::Job;
 
-pub fn save(job: &Job, picture: &Thumbnail, path: &Path) -> Result<()> {
+/// Writes 8-bit sRGB, without alpha.
+pub fn save(job: &Job, picture: &Thumbnail, pattern: &Path) -> Result<()> {
     let mut file = Vec::new();
     let mut encoder =
         png::Encoder::new(&mut file, picture.width().try_into()?, picture.height().try_into()?);
@@ -18,5 +19,5 @@ pub fn save(job: &Job, picture: &Thumbnail, path: &Path) -> Result<()> {
     let mut writer = encoder.write_header()?;
     writer.write_image_data(colours.as_flattened())?;
     writer.finish()?;
-    Ok(job.sink(path)?.write_all(&file)?)
+    Ok(job.sink(pattern)?.write_all(&file)?)
 }

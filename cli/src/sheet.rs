@@ -5,54 +5,102 @@ use font8x8::legacy::BASIC_LEGACY;
 
 use crate::error::Result;
 
+/// Pixels between cells, and around the sheet.
 const GAP: usize = 8;
-const LABEL: usize = 16;
 
-pub fn sheet(pictures: &[Picture], size: usize, exposure: f32) -> Result<Thumbnail> {
+/// The font's letters are squares of this many pixels.
+const GLYPH_SIZE: usize = 8;
+
+/// Pixels above and below a label's letters.
+const LABEL_MARGIN: usize = 4;
+const LABEL_HEIGHT: usize = GLYPH_SIZE + 2 * LABEL_MARGIN;
+
+/// Room for 20 letters, however narrow the pictures are.
+const MIN_CELL_WIDTH: usize = 20 * GLYPH_SIZE;
+
+/// A gibibyte, at four bytes a pixel.
+const MAX_PIXELS: usize = 1 << 28;
+
+/// Dark grey, against which the edges of a black picture show.
+const BACKGROUND: [u8; 4] = [48, 48, 48, 255];
+const LABEL_COLOUR: [u8; 4] = [235, 235, 235, 255];
+
+/// Lays out at least one picture, each at most `size` pixels long, in a grid that is about square.
+pub fn contact_sheet(pictures: &[Picture], size: usize, exposure: f32) -> Result<Thumbnail> {
     let several_parts = pictures.iter().any(|picture| picture.part() > 0);
     let render = |picture: &Picture| picture.preview(size, exposure);
     // Parts share one display window, so the first picture gives the size of all.
     let first = render(&pictures[0])?;
-    let (cell_width, cell_height) = (first.width().max(160), first.height() + LABEL);
+    let cell_width = first.width().max(MIN_CELL_WIDTH);
+    let cell_height = LABEL_HEIGHT + first.height();
+    // The square root, rounded up.
     let columns = (pictures.len() - 1).isqrt() + 1;
-    let (width, height) = (
-        GAP + columns * (cell_width + GAP),
-        GAP + pictures.len().div_ceil(columns) * (cell_height + GAP),
-    );
-    if width.saturating_mul(height) > 1 << 28 {
+    let rows = pictures.len().div_ceil(columns);
+    let width = GAP + columns * (cell_width + GAP);
+    let height = GAP + rows * (cell_height + GAP);
+    if width.saturating_mul(height) > MAX_PIXELS {
+        let count = pictures.len();
         return Err(format!(
-            "a sheet of {} pictures would be {width} x {height}; lower --size",
-            pictures.len()
+            "a sheet of {count} pictures would be {width} x {height}; lower --size"
         )
         .into());
     }
-    let mut pixels = vec![[48, 48, 48, 255]; width * height];
-    for (nth, picture) in pictures.iter().enumerate() {
-        let corner = (GAP + nth / columns * (cell_height + GAP)) * width
-            + GAP
-            + nth % columns * (cell_width + GAP);
-        let thumbnail = if nth == 0 { first.clone() } else { render(picture)? };
-        let rows = thumbnail.pixels().chunks(thumbnail.width()).take(cell_height - LABEL);
-        for (to, row) in pixels[corner + LABEL * width..].chunks_mut(width).zip(rows) {
-            to.iter_mut().zip(row).take(cell_width).for_each(|(to, pixel)| *to = *pixel);
+
+    let mut canvas = Canvas { pixels: vec![BACKGROUND; width * height], width };
+    for (index, picture) in pictures.iter().enumerate() {
+        let left = GAP + index % columns * (cell_width + GAP);
+        let top = GAP + index / columns * (cell_height + GAP);
+        let thumbnail = if index == 0 { first.clone() } else { render(picture)? };
+        canvas.draw_picture(&thumbnail, (left, top + LABEL_HEIGHT), (cell_width, first.height()));
+        canvas.draw_text(&label(picture, several_parts), (left, top + LABEL_MARGIN), cell_width);
+    }
+    Ok(Thumbnail::new(width, height, canvas.pixels)?)
+}
+
+/// The sheet while it is drawn.
+struct Canvas {
+    pixels: Vec<[u8; 4]>,
+    width: usize,
+}
+
+impl Canvas {
+    /// Draws as much of a picture as fits.
+    fn draw_picture(
+        &mut self,
+        picture: &Thumbnail,
+        (left, top): (usize, usize),
+        (max_width, max_height): (usize, usize),
+    ) {
+        let width = picture.width().min(max_width);
+        for (y, row) in picture.pixels().chunks(picture.width()).take(max_height).enumerate() {
+            let start = (top + y) * self.width + left;
+            self.pixels[start..start + width].copy_from_slice(&row[..width]);
         }
-        // The end of a long name says the most.
-        let text: Vec<char> = label(picture, several_parts).chars().collect();
-        for (column, &letter) in
-            text[text.len().saturating_sub(cell_width / 8)..].iter().enumerate()
-        {
-            let glyph =
-                BASIC_LEGACY.get(letter as usize).unwrap_or(&BASIC_LEGACY[usize::from(b'?')]);
-            for (y, x) in
-                (0..64).map(|at| (at / 8, at % 8)).filter(|&(y, x)| glyph[y] >> x & 1 == 1)
-            {
-                pixels[corner + (y + 4) * width + 8 * column + x] = [235, 235, 235, 255];
+    }
+
+    /// Draws as much of the end of a text as fits, since the end of a long name says the most.
+    fn draw_text(&mut self, text: &str, (left, top): (usize, usize), max_width: usize) {
+        let excess = text.chars().count().saturating_sub(max_width / GLYPH_SIZE);
+        for (index, letter) in text.chars().skip(excess).enumerate() {
+            self.draw_letter(letter, (left + index * GLYPH_SIZE, top));
+        }
+    }
+
+    fn draw_letter(&mut self, letter: char, (left, top): (usize, usize)) {
+        // The font has only ASCII. A glyph is a byte per row, whose lowest bit is the leftmost pixel.
+        let glyph = BASIC_LEGACY.get(letter as usize).unwrap_or(&BASIC_LEGACY[usize::from(b'?')]);
+        for (y, bits) in glyph.iter().enumerate() {
+            for x in 0..GLYPH_SIZE {
+                if (bits >> x) & 1 == 1 {
+                    self.pixels[(top + y) * self.width + left + x] = LABEL_COLOUR;
+                }
             }
         }
     }
-    Ok(Thumbnail::new(width, height, pixels)?)
 }
 
+/// A picture's name, after that of its part if there are several. One without a name goes by its
+/// part, or else by its channels.
 fn label(picture: &Picture, several_parts: bool) -> String {
     let name = picture.name().to_string();
     let part =
@@ -60,6 +108,7 @@ fn label(picture: &Picture, several_parts: bool) -> String {
     match name.as_str() {
         "" if several_parts => part,
         "" => {
+            // The fourth is alpha. One channel may supply all of the other three.
             let mut names: Vec<_> =
                 picture.channels()[..3].iter().flatten().map(ToString::to_string).collect();
             names.dedup();

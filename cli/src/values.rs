@@ -37,6 +37,7 @@ pub fn sample_type(text: &str) -> Result<SampleType> {
     }
 }
 
+/// One number stands for a square.
 pub fn tiles(text: &str) -> Result<Tiles> {
     let (width, height) = text.split_once(['x', 'X', '×']).unwrap_or((text, text));
     match (width.trim().parse(), height.trim().parse()) {
@@ -57,17 +58,19 @@ pub fn rect(text: &str) -> Result<Rect> {
 }
 
 pub fn stops(text: &str) -> Result<f32> {
-    let stops = text.trim().parse().ok().filter(|stops: &f32| stops.abs() <= 100.0);
-    Ok(stops.ok_or("expected a number from -100 to 100")?)
+    /// Far beyond any use, and 2 to this power still fits in an `f32`.
+    const MAX_STOPS: f32 = 100.0;
+    match text.trim().parse::<f32>() {
+        Ok(stops) if stops.abs() <= MAX_STOPS => Ok(stops),
+        _ => Err(format!("expected a number from -{MAX_STOPS} to {MAX_STOPS}").into()),
+    }
 }
 
 pub fn tolerance(text: &str) -> Result<f64> {
-    Ok(text
-        .trim()
-        .parse()
-        .ok()
-        .filter(|tolerance| *tolerance >= 0.0)
-        .ok_or("expected a number, 0 or above")?)
+    match text.trim().parse() {
+        Ok(tolerance) if tolerance >= 0.0 => Ok(tolerance),
+        _ => Err("expected a number, 0 or above".into()),
+    }
 }
 
 /// A name that holds a colon itself, as in `oiio:ColorSpace:string=…`, needs its type spelled out.
@@ -92,7 +95,17 @@ pub fn attribute(text: &str) -> Result<(String, Value)> {
 }
 
 /// A field of [`Limits`], and its new value.
-pub type LimitSetting = (fn(&mut Limits) -> &mut u64, u64);
+#[derive(Clone)]
+pub struct LimitSetting {
+    field: fn(&mut Limits) -> &mut u64,
+    value: u64,
+}
+
+impl LimitSetting {
+    pub fn apply(&self, limits: &mut Limits) {
+        *(self.field)(limits) = self.value;
+    }
+}
 
 pub fn limit(text: &str) -> Result<LimitSetting> {
     let (name, number) = text.split_once('=').ok_or("expected NAME=N")?;
@@ -106,14 +119,19 @@ pub fn limit(text: &str) -> Result<LimitSetting> {
         "deep-samples" => |limits| &mut limits.deep_samples,
         _ => return Err("the limits are memory, header-bytes, attribute-bytes, parts, channels, dimension and deep-samples".into()),
     };
-    let number = number.trim().to_ascii_uppercase();
-    let (digits, unit) =
-        number.split_at(number.find(|c: char| !c.is_ascii_digit()).unwrap_or(number.len()));
+    let value = number_with_unit(number)
+        .ok_or("expected a whole number, perhaps with K, M, G or T for powers of 1024")?;
+    Ok(LimitSetting { field, value })
+}
+
+/// A number such as `500` or `2G`. `2GB` and `2GiB` mean the same, in any letter case.
+fn number_with_unit(text: &str) -> Option<u64> {
+    /// Each is 1024 times the one before.
+    const UNITS: [&str; 5] = ["", "K", "M", "G", "T"];
+    let text = text.trim().to_ascii_uppercase();
+    let digits_end = text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len());
+    let (digits, unit) = text.split_at(digits_end);
     let unit = unit.trim().trim_end_matches('B').trim_end_matches('I');
-    let power = ["", "K", "M", "G", "T"].iter().position(|known| *known == unit);
-    let value = power.and_then(|power| digits.parse::<u64>().ok()?.checked_mul(1 << (10 * power)));
-    Ok((
-        field,
-        value.ok_or("expected a whole number, perhaps with K, M, G or T for powers of 1024")?,
-    ))
+    let power = UNITS.iter().position(|known| *known == unit)?;
+    digits.parse::<u64>().ok()?.checked_mul(1024_u64.pow(power as u32))
 }

@@ -3,8 +3,8 @@
 use clap::{ArgGroup, Args};
 use exrkit::{Rewrite, Role, Value};
 
-use crate::action::{Action, Format, Paths};
-use crate::console::say;
+use crate::action::{Action, Format, Outcome, Paths};
+use crate::console::note;
 use crate::error::Result;
 use crate::flags::InOut;
 use crate::job::Job;
@@ -38,45 +38,48 @@ impl Action for Attr {
         Paths::reading([&self.files.input]).writing(&self.files.output, Format::Exr)
     }
 
-    fn run(&self, job: &Job) -> Result<bool> {
+    fn run(&self, job: &Job) -> Result<Outcome> {
         job.rewrite(&self.files, None, |input, rewrite| {
-            let only = self.part.as_ref().map(|part| input.find(part)).transpose()?;
-            let (mut indices, mut absent) = (0.., self.remove.clone());
+            let only_part = self.part.as_ref().map(|part| input.part_index(part)).transpose()?;
+            let mut never_found = self.remove.clone();
+            // The headers come in the order of the parts, but without their indices.
+            let mut indices = 0..;
             rewrite.edit_headers(|header| {
-                if only.is_some() && only != indices.next() {
+                let index = indices.next();
+                if only_part.is_some() && only_part != index {
                     return Ok(());
                 }
                 for name in &self.remove {
                     if header.remove(name)?.is_some() {
-                        absent.retain(|other| other != name);
+                        never_found.retain(|other| other != name);
                     }
                 }
                 self.set.iter().try_for_each(|(name, value)| header.set(name, value.clone()))
             })?;
-            absent.iter().for_each(|name| {
-                say("note", format_args!("there is no attribute {name:?} to remove"))
-            });
-            self.role.iter().try_for_each(|(pattern, role)| rewrite.set_role([pattern], *role))?;
+            for name in never_found {
+                note(format_args!("there is no attribute {name:?} to remove"));
+            }
+            for (pattern, role) in &self.role {
+                rewrite.set_role([pattern], *role)?;
+            }
             if self.set.iter().any(|(name, _)| name == "chromaticities") {
                 note_superseded_chromaticities(rewrite);
             }
             Ok(())
         })?;
-        Ok(true)
+        Ok(Outcome::Success)
     }
 }
 
+/// Setting `chromaticities` has no effect on a part whose `colorInteropID` names other ones.
 fn note_superseded_chromaticities(rewrite: &Rewrite) {
     let superseding = rewrite.headers().find_map(|header| {
         let space = header.colour_space();
         (space.chromaticities()? != header.chromaticities()?).then_some(space)
     });
     if let Some(space) = superseding {
-        say(
-            "note",
-            format_args!(
-                "colorInteropID is {space}, which supersedes chromaticities; set or remove it too"
-            ),
-        );
+        note(format_args!(
+            "colorInteropID is {space}, which supersedes chromaticities; set or remove it too"
+        ));
     }
 }

@@ -3,7 +3,7 @@
 use clap::{ArgGroup, Args};
 use exrkit::Shuffle;
 
-use crate::action::{Action, Format, Paths};
+use crate::action::{Action, Format, Outcome, Paths};
 use crate::error::Result;
 use crate::flags::{Codec, InOut, Overflow};
 use crate::job::Job;
@@ -48,7 +48,7 @@ impl Action for Channels {
         Paths::reading([&self.files.input]).writing(&self.files.output, Format::Exr)
     }
 
-    fn run(&self, job: &Job) -> Result<bool> {
+    fn run(&self, job: &Job) -> Result<Outcome> {
         let job = &Job { clamp: self.overflow.clamp, ..*job };
         job.rewrite(&self.files, Some(&self.codec), |_, rewrite| {
             if !self.keep.is_empty() {
@@ -67,6 +67,6 @@ impl Action for Channels {
             }
             Ok(())
         })?;
-        Ok(true)
+        Ok(Outcome::Success)
     }
 }

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use exrkit::WarningKind;
 
-use crate::action::{Action, Paths};
-use crate::console::{print, shown, warn};
+use crate::action::{Action, Outcome, Paths};
+use crate::console::{print, printable, warn};
 use crate::error::Result;
 use crate::job::Job;
 
@@ -25,29 +25,32 @@ impl Action for Check {
         Paths::reading(&self.files)
     }
 
-    fn run(&self, job: &Job) -> Result<bool> {
-        let check = |pattern: &Path| -> Result<()> {
-            let input = job.open(pattern, &job.read_options_with_bar(pattern))?;
-            input.check()?;
-            let warnings = input.take_warnings();
-            let missing = warnings
-                .iter()
-                .any(|warning| matches!(warning.kind(), WarningKind::Missing { .. }));
-            warn(warnings);
-            if missing { Err("pixels are missing".into()) } else { Ok(()) }
-        };
-        let mut all = true;
+    fn run(&self, job: &Job) -> Result<Outcome> {
+        let mut all_ok = true;
         for pattern in &self.files {
-            let (outcome, path) = (check(pattern), shown(&job.path(pattern)));
-            all &= outcome.is_ok();
-            print(&match outcome.map_err(|error| error.to_string()) {
-                Ok(()) => format!("{path}: ok\n"),
-                Err(error) => format!(
-                    "{path}: FAILED: {}\n",
-                    error.strip_prefix(&format!("{path}: ")).unwrap_or(&error)
-                ),
-            })?;
+            let path = printable(&job.path(pattern));
+            match check_file(job, pattern) {
+                Ok(()) => print(&format!("{path}: ok\n"))?,
+                Err(error) => {
+                    all_ok = false;
+                    // An error may start with the path, which the line has already.
+                    let message = error.to_string();
+                    let reason = message.strip_prefix(&format!("{path}: ")).unwrap_or(&message);
+                    print(&format!("{path}: FAILED: {reason}\n"))?;
+                }
+            }
         }
-        Ok(all)
+        Ok(Outcome::success_if(all_ok))
     }
+}
+
+fn check_file(job: &Job, pattern: &Path) -> Result<()> {
+    let input = job.open(pattern, &job.read_options_with_bar(pattern))?;
+    input.check()?;
+    // With --recover a lost chunk is only a warning, but the file still fails.
+    let warnings = input.take_warnings();
+    let missing =
+        warnings.iter().any(|warning| matches!(warning.kind(), WarningKind::Missing { .. }));
+    warn(warnings);
+    if missing { Err("pixels are missing".into()) } else { Ok(()) }
 }

@@ -3,7 +3,7 @@
 use clap::Args;
 use clap_complete::Shell;
 
-use crate::action::{Action, Paths};
+use crate::action::{Action, Outcome, Paths};
 use crate::console::print;
 use crate::error::Result;
 use crate::job::Job;
@@ -22,10 +22,10 @@ impl Action for Completions {
         Paths::default()
     }
 
-    fn run(&self, job: &Job) -> Result<bool> {
+    fn run(&self, job: &Job) -> Result<Outcome> {
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut (job.command_line)(), "exrkit", &mut script);
         print(&String::from_utf8(script)?)?;
-        Ok(true)
+        Ok(Outcome::Success)
     }
 }

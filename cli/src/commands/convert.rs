@@ -1,13 +1,17 @@
 //! `convert`: the same picture, stored another way.
 
 use clap::Args;
-use exrkit::{LevelMode, Rounding, SampleType, Tiles};
+use exrkit::{Header, LevelMode, Rounding, SampleType, Tiles};
 
-use crate::action::{Action, Format, Paths};
+use crate::action::{Action, Format, Outcome, Paths};
 use crate::error::Result;
 use crate::flags::{Codec, InOut, Overflow};
 use crate::job::Job;
 use crate::values;
+
+/// The side of the tiles that `--mipmap` gives a part of scan lines, since only tiles have levels.
+/// The help repeats it.
+const DEFAULT_TILE_SIZE: usize = 64;
 
 /// Changes the codec, the sample type or the tiling, and keeps all else
 #[derive(Args)]
@@ -44,28 +48,34 @@ impl Action for Convert {
         Paths::reading([&self.files.input]).writing(&self.files.output, Format::Exr)
     }
 
-    fn run(&self, job: &Job) -> Result<bool> {
+    fn run(&self, job: &Job) -> Result<Outcome> {
         let job = &Job { clamp: self.overflow.clamp, ..*job };
         job.rewrite(&self.files, Some(&self.codec), |input, rewrite| {
             if let Some(part) = &self.part {
-                *rewrite = rewrite.part(input.find(part)?)?;
+                *rewrite = rewrite.part(input.part_index(part)?)?;
             }
-            Ok(rewrite.edit_headers(|header| {
-                if let Some(sample_type) = self.sample_type {
-                    *header = header.with_sample_type(sample_type);
-                }
-                let old = header.tiles().unwrap_or(Tiles::new(64, 64));
-                let (mode, rounding) = match old.level_mode() {
-                    LevelMode::One if self.mipmap => (LevelMode::Mip, Rounding::Down),
-                    mode => (mode, old.rounding()),
-                };
-                match self.tiles.or(self.mipmap.then_some(old)) {
-                    Some(tiles) => header.set_tiles(Some(tiles.with_levels(mode, rounding))),
-                    None if self.scanlines => header.set_tiles(None),
-                    None => Ok(()),
-                }
-            })?)
+            Ok(rewrite.edit_headers(|header| self.edit_header(header))?)
         })?;
-        Ok(true)
+        Ok(Outcome::Success)
+    }
+}
+
+impl Convert {
+    fn edit_header(&self, header: &mut Header) -> exrkit::Result<()> {
+        if let Some(sample_type) = self.sample_type {
+            *header = header.with_sample_type(sample_type);
+        }
+        let old_tiles = header.tiles().unwrap_or(Tiles::new(DEFAULT_TILE_SIZE, DEFAULT_TILE_SIZE));
+        // Levels that a part already has stay as they are, whatever the new size of its tiles.
+        let (mode, rounding) = match old_tiles.level_mode() {
+            LevelMode::One if self.mipmap => (LevelMode::Mip, Rounding::Down),
+            mode => (mode, old_tiles.rounding()),
+        };
+        match self.tiles {
+            Some(tiles) => header.set_tiles(Some(tiles.with_levels(mode, rounding))),
+            None if self.mipmap => header.set_tiles(Some(old_tiles.with_levels(mode, rounding))),
+            None if self.scanlines => header.set_tiles(None),
+            None => Ok(()),
+        }
     }
 }

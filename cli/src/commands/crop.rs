@@ -3,8 +3,8 @@
 use clap::{ArgGroup, Args};
 use exrkit::{CropWindow, Header, Rect, Rewrite, Role};
 
-use crate::action::{Action, Format, Paths};
-use crate::console::{say, shown};
+use crate::action::{Action, Format, Outcome, Paths};
+use crate::console::{note, printable};
 use crate::error::Result;
 use crate::flags::{Codec, InOut};
 use crate::job::Job;
@@ -44,30 +44,39 @@ impl Action for Crop {
         Paths::reading([&self.files.input]).writing(&self.files.output, Format::Exr)
     }
 
-    fn run(&self, job: &Job) -> Result<bool> {
+    fn run(&self, job: &Job) -> Result<Outcome> {
         job.rewrite(&self.files, Some(&self.codec), |_, rewrite| {
             if let Some(rect) = self.rect {
                 return Ok(if self.pad { rewrite.reframe(rect) } else { rewrite.crop(rect) }?);
             }
+            // clap demands --rect or --auto, so this is --auto.
             let names: Vec<&str> = self.by.iter().map(String::as_str).collect();
             let windows = if self.per_part { CropWindow::PerPart } else { CropWindow::Shared };
-            let path = shown(&job.path(&self.files.input));
+            let path = printable(&job.path(&self.files.input));
             if rewrite.auto_crop(&names, windows)?.is_none() {
-                say("note", format_args!("{path} is empty; one pixel is kept"));
+                note(format_args!("{path} is empty; one pixel is kept"));
             } else if let Some(reason) = why_nothing_is_cut(rewrite) {
-                say("note", format_args!("nothing is cut from {path}: {reason}"));
+                note(format_args!("nothing is cut from {path}: {reason}"));
             }
             Ok(())
         })?;
-        Ok(true)
+        Ok(Outcome::Success)
     }
 }
 
+/// Names the channels that fill the frame and what to try instead, or `None` if something was cut.
 fn why_nothing_is_cut(rewrite: &Rewrite) -> Option<String> {
-    const SHOWN: usize = 8;
+    /// A render can have hundreds of channels, and the note should stay a line or two.
+    const MAX_NAMES: usize = 8;
     let mut filling = rewrite.filling_channels();
-    let mut names: Vec<_> = filling.clone().take(SHOWN).map(|(name, _)| name.to_string()).collect();
-    names.extend((filling.len() > SHOWN).then(|| format!("and {} more", filling.len() - SHOWN)));
+    let mut names: Vec<_> =
+        filling.clone().take(MAX_NAMES).map(|(name, _)| name.to_string()).collect();
+    if names.is_empty() {
+        return None;
+    }
+    if filling.len() > MAX_NAMES {
+        names.push(format!("and {} more", filling.len() - MAX_NAMES));
+    }
     let mut meanings = rewrite.headers().flat_map(Header::meanings);
     let remedy = if filling.any(|(_, role)| role == Role::Alpha) {
         "--by @alpha would keep it all too"
@@ -76,5 +85,5 @@ fn why_nothing_is_cut(rewrite: &Rewrite) -> Option<String> {
     } else {
         "there is no alpha for --by @alpha, but --by takes any channels"
     };
-    (!names.is_empty()).then(|| format!("the frame is filled by {}; {remedy}", names.join(", ")))
+    Some(format!("the frame is filled by {}; {remedy}", names.join(", ")))
 }

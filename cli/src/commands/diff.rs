@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use clap::Args;
 use exrkit::{Comparison, Image, Layer, Part, Thumbnail};
 
-use crate::action::{Action, Format, Paths};
-use crate::console::{is_standard, print, shown};
+use crate::action::{Action, Format, Outcome, Paths};
+use crate::console::{is_standard_stream, print, printable};
 use crate::error::Result;
 use crate::job::Job;
 use crate::{png_file, values};
@@ -43,77 +43,92 @@ impl Action for Diff {
     fn misuse(&self) -> Option<&'static str> {
         self.out
             .as_deref()
-            .is_some_and(is_standard)
+            .is_some_and(is_standard_stream)
             .then_some("the report goes to standard output, so --out cannot")
     }
 
+    /// As with `diff` and `cmp`, 1 means that the files differ.
     fn error_status(&self) -> u8 {
         2
     }
 
-    fn run(&self, job: &Job) -> Result<bool> {
-        let read = |path| Ok(job.open(path, &job.read_options_with_bar(path))?.read_image()?);
-        let (a, b): (Result<Image>, Result<Image>) = (read(&self.a), read(&self.b));
+    fn run(&self, job: &Job) -> Result<Outcome> {
+        let read = |pattern| -> Result<Image> {
+            Ok(job.open(pattern, &job.read_options_with_bar(pattern))?.read_image()?)
+        };
+        // The second file is read, and its warnings printed, even if the first one fails.
+        let a = read(&self.a);
+        let b = read(&self.b);
         let (a, b) = (a?, b?);
-        let found = a.compare(&b, self.tolerance)?;
-        let equal = found.same_pixels() && (self.pixels_only || found.attributes.is_empty());
-        if let Some(path) = &self.out {
-            png_file::save(job, &picture(&a, &b, &found)?, path)?;
+        let comparison = a.compare(&b, self.tolerance)?;
+        let equal =
+            comparison.same_pixels() && (self.pixels_only || comparison.attributes.is_empty());
+        if let Some(pattern) = &self.out {
+            png_file::save(job, &difference_picture(&a, &b, &comparison)?, pattern)?;
         }
 
-        let mut report = String::new();
-        for (kind, lines) in [
-            ("mismatch", &found.mismatches),
-            ("attribute", &found.attributes),
-            ("storage", &found.storage),
-        ] {
-            lines.iter().try_for_each(|line| writeln!(report, "{kind}: {line}"))?;
-        }
-        for channel in found.channels.iter().filter(|channel| channel.max > 0.0) {
-            let part = if a.parts().len() > 1 {
-                format!(" of part {}", channel.part)
-            } else {
-                String::new()
-            };
-            writeln!(
-                report,
-                "channel {}{part}: max {:.3e}, rms {:.3e}, {} of {} samples beyond the tolerance",
-                channel.name, channel.max, channel.rms, channel.differing, channel.samples
-            )?;
-        }
+        let mut report = list_differences(&comparison, a.parts().len() > 1)?;
+        let path_a = printable(&job.path(&self.a));
+        let path_b = printable(&job.path(&self.b));
         let verdict = if equal { "are equal" } else { "differ" };
-        writeln!(
-            report,
-            "{} and {} {verdict}",
-            shown(&job.path(&self.a)),
-            shown(&job.path(&self.b))
-        )?;
-        print(&report).map(|()| equal)
+        writeln!(report, "{path_a} and {path_b} {verdict}")?;
+        print(&report)?;
+        Ok(Outcome::success_if(equal))
     }
 }
 
+/// A line for each difference, also for those within the tolerance.
+fn list_differences(comparison: &Comparison, several_parts: bool) -> Result<String> {
+    let mut report = String::new();
+    for (kind, lines) in [
+        ("mismatch", &comparison.mismatches),
+        ("attribute", &comparison.attributes),
+        ("storage", &comparison.storage),
+    ] {
+        for line in lines {
+            writeln!(report, "{kind}: {line}")?;
+        }
+    }
+    for channel in comparison.channels.iter().filter(|channel| channel.max > 0.0) {
+        let part = if several_parts { format!(" of part {}", channel.part) } else { String::new() };
+        writeln!(
+            report,
+            "channel {}{part}: max {:.3e}, rms {:.3e}, {} of {} samples beyond the tolerance",
+            channel.name, channel.max, channel.rms, channel.differing, channel.samples
+        )?;
+    }
+    Ok(report)
+}
+
 /// The differences in the part that has the largest: black where there is none, white at the largest.
-fn picture(a: &Image, b: &Image, found: &Comparison) -> Result<Thumbnail> {
-    let worst = found
-        .channels
-        .iter()
-        .max_by(|a, b| a.max.total_cmp(&b.max))
-        .map_or(0, |channel| channel.part);
-    let flat = |image: &Image| -> exrkit::Result<Layer> {
-        if let Part::Deep(layer) = &image.parts()[worst] {
+fn difference_picture(a: &Image, b: &Image, comparison: &Comparison) -> Result<Thumbnail> {
+    /// The grey of the smallest difference, which can still be told from black.
+    const FAINTEST: f32 = 32.0;
+    const WHITE: f32 = 255.0;
+
+    let worst_channel = comparison.channels.iter().max_by(|a, b| a.max.total_cmp(&b.max));
+    let worst_part = worst_channel.map_or(0, |channel| channel.part);
+    let flat_layer = |image: &Image| -> exrkit::Result<Layer> {
+        if let Part::Deep(layer) = &image.parts()[worst_part] {
             layer.flatten()
         } else {
-            image.layer(worst).cloned()
+            image.layer(worst_part).cloned()
         }
     };
-    let map = flat(a)?.difference(&flat(b)?)?;
-    let largest =
-        map.channel("Y")?.statistics().max().unwrap_or(0.0).max(f32::MIN_POSITIVE.into()) as f32;
-    let shade = |&gap: &f32| {
-        // The root, and a floor, keep small differences visible beside large ones.
-        let grey = if gap > 0.0 { (32.0 + 223.0 * (gap / largest).sqrt()) as u8 } else { 0 };
-        [grey, grey, grey, 255]
+    // Its one channel, Y, holds each pixel's largest difference in any channel.
+    let differences = flat_layer(a)?.difference(&flat_layer(b)?)?;
+    let largest = differences.channel("Y")?.statistics().max().unwrap_or(0.0);
+    // It is a divisor below.
+    let largest = largest.max(f32::MIN_POSITIVE.into()) as f32;
+    let shade = |&difference: &f32| {
+        // The root keeps small differences visible beside large ones.
+        let grey = if difference > 0.0 {
+            (FAINTEST + (WHITE - FAINTEST) * (difference / largest).sqrt()) as u8
+        } else {
+            0
+        };
+        [grey, grey, grey, u8::MAX]
     };
-    let pixels = map.plane::<f32>("Y")?.rows().flatten().map(shade).collect();
-    Ok(Thumbnail::new(map.width(), map.height(), pixels)?)
+    let pixels = differences.plane::<f32>("Y")?.rows().flatten().map(shade).collect();
+    Ok(Thumbnail::new(differences.width(), differences.height(), pixels)?)
 }

@@ -3,8 +3,8 @@
 use clap::Args;
 use exrkit::Header;
 
-use crate::action::{Action, Format, Paths};
-use crate::console::{say, shown};
+use crate::action::{Action, Format, Outcome, Paths};
+use crate::console::{note, printable};
 use crate::error::Result;
 use crate::flags::{Codec, InOut};
 use crate::job::Job;
@@ -26,16 +26,13 @@ impl Action for Flatten {
         Paths::reading([&self.files.input]).writing(&self.files.output, Format::Exr)
     }
 
-    fn run(&self, job: &Job) -> Result<bool> {
+    fn run(&self, job: &Job) -> Result<Outcome> {
         job.rewrite(&self.files, Some(&self.codec), |_, rewrite| {
             if !rewrite.headers().any(Header::is_deep) {
-                say(
-                    "note",
-                    format_args!("{} has no deep part", shown(&job.path(&self.files.input))),
-                );
+                note(format_args!("{} has no deep part", printable(&job.path(&self.files.input))));
             }
             Ok(rewrite.flatten()?)
         })?;
-        Ok(true)
+        Ok(Outcome::Success)
     }
 }

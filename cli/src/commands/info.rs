@@ -5,12 +5,12 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use exrkit::{ChannelInfo, Header, PartSize, Statistics, Value};
+use exrkit::{ChannelInfo, Header, PartSize, SampleType, Statistics, Value};
 
-use crate::action::{Action, Paths};
-use crate::console::{print, say, shown};
+use crate::action::{Action, Outcome, Paths};
+use crate::console::{print, print_message, printable};
 use crate::error::Result;
-use crate::facts::{Facts, facts};
+use crate::facts::{PartFacts, gather_facts};
 use crate::job::Job;
 use crate::json;
 
@@ -35,36 +35,43 @@ impl Action for Info {
         Paths::reading(&self.files)
     }
 
-    fn run(&self, job: &Job) -> Result<bool> {
-        let describe = |pattern: &Path| {
-            let (input, path) =
-                (job.open(pattern, &job.read_options_with_bar(pattern))?, job.path(pattern));
-            let parts = facts(job, &input, self.stats)?;
-            let broken = parts.iter().filter_map(|part| part.size.as_ref().err());
-            if self.json {
-                let warnings = input.take_warnings().into_iter().map(|warning| warning.to_string());
-                Ok(json::file(&path, &parts, warnings.chain(broken.map(ToString::to_string))))
-            } else {
-                broken.for_each(|error| say("warning", error));
-                summary(&path, &parts)
-            }
-        };
-        let mut all = true;
+    fn run(&self, job: &Job) -> Result<Outcome> {
+        let mut all_ok = true;
         for pattern in &self.files {
-            match describe(pattern) {
+            match self.describe(job, pattern) {
                 Ok(text) => print(&text)?,
                 Err(error) => {
-                    all = false;
-                    say("error", &error);
+                    all_ok = false;
+                    print_message("error", &error);
                     if self.json {
                         print(&json::failure(&job.path(pattern), &error.to_string()))?;
                     }
                 }
             }
         }
-        Ok(all)
+        Ok(Outcome::success_if(all_ok))
     }
 }
+
+impl Info {
+    fn describe(&self, job: &Job, pattern: &Path) -> Result<String> {
+        let input = job.open(pattern, &job.read_options_with_bar(pattern))?;
+        let path = job.path(pattern);
+        let parts = gather_facts(job, &input, self.stats)?;
+        let size_errors = parts.iter().filter_map(|part| part.size.as_ref().err());
+        if self.json {
+            // Once taken, the warnings no longer go to standard error when the input is dropped.
+            let warnings = input.take_warnings().into_iter().map(|warning| warning.to_string());
+            Ok(json::file(&path, &parts, warnings.chain(size_errors.map(ToString::to_string))))
+        } else {
+            size_errors.for_each(|error| print_message("warning", error));
+            summary(&path, &parts)
+        }
+    }
+}
+
+/// Longer values are cut short, so that an embedded manifest or script does not bury the rest.
+const MAX_VALUE_CHARS: usize = 200;
 
 /// The attributes that the summary shows in other forms.
 const SUMMARISED: [&str; 9] = [
@@ -79,14 +86,14 @@ const SUMMARISED: [&str; 9] = [
     "tiles",
 ];
 
-fn summary(path: &Path, parts: &[Facts]) -> Result<String> {
-    let mut out = format!("{}\n", shown(path));
-    for (index, Facts { header, size, statistics }) in parts.iter().enumerate() {
+fn summary(path: &Path, parts: &[PartFacts]) -> Result<String> {
+    let mut out = format!("{}\n", printable(path));
+    for (index, PartFacts { header, size, statistics }) in parts.iter().enumerate() {
         let name = header.name().map(|name| format!(" {name:?}")).unwrap_or_default();
         let storage =
             header.tiles().map_or("scan lines".into(), |tiles| format!("tiles of {tiles}"));
-        let (deep, order) =
-            (if header.is_deep() { "deep " } else { "" }, Value::LineOrder(header.line_order()));
+        let deep = if header.is_deep() { "deep " } else { "" };
+        let order = Value::LineOrder(header.line_order());
         writeln!(out, "  part {index}{name}: {deep}{storage}, {order} order")?;
         writeln!(out, "    data window     {}", header.data_window())?;
         writeln!(out, "    display window  {}", header.display_window())?;
@@ -100,27 +107,29 @@ fn summary(path: &Path, parts: &[Facts]) -> Result<String> {
             None => write_groups(&mut out, header)?,
         }
         writeln!(out, "    attributes")?;
-        for attribute in
-            header.attributes().filter(|found| !SUMMARISED.iter().any(|name| found.name() == name))
-        {
-            let value = attribute.value().to_string();
-            let more = if value.chars().nth(200).is_some() {
-                format!("… ({} bytes)", attribute.as_bytes().len())
-            } else {
-                String::new()
-            };
-            writeln!(
-                out,
-                "      {} ({}): {value:.200}{more}",
-                attribute.name(),
-                attribute.type_name()
-            )?;
-        }
+        write_attributes(&mut out, header)?;
     }
     Ok(out)
 }
 
-fn kind(channel: &ChannelInfo) -> String {
+fn write_attributes(out: &mut String, header: &Header) -> std::fmt::Result {
+    for attribute in header.attributes() {
+        let name = attribute.name();
+        if SUMMARISED.iter().any(|summarised| name == summarised) {
+            continue;
+        }
+        let value = attribute.value().to_string();
+        write!(out, "      {name} ({}): {value:.MAX_VALUE_CHARS$}", attribute.type_name())?;
+        if value.chars().nth(MAX_VALUE_CHARS).is_some() {
+            write!(out, "… ({} bytes)", attribute.as_bytes().len())?;
+        }
+        writeln!(out)?;
+    }
+    Ok(())
+}
+
+/// Such as `f16`, or `f16, every 2 x 2` for a subsampled channel.
+fn sample_format(channel: &ChannelInfo) -> String {
     match channel.sampling() {
         (1, 1) => channel.sample_type().to_string(),
         (x, y) => format!("{}, every {x} x {y}", channel.sample_type()),
@@ -129,19 +138,22 @@ fn kind(channel: &ChannelInfo) -> String {
 
 /// A line per group, such as `diffuse: B G R (f16) colour, depth (f32) depth`.
 fn write_groups(out: &mut String, header: &Header) -> std::fmt::Result {
+    // The channels' names by group, and within it by format and role.
     let mut groups = BTreeMap::<_, BTreeMap<_, Vec<_>>>::new();
     for (channel, meaning) in header.channels().iter().zip(header.meanings()) {
         let kinds = groups.entry(channel.group()).or_default();
-        let names = kinds.entry((kind(channel), meaning.role().to_string())).or_default();
+        let names = kinds.entry((sample_format(channel), meaning.role().to_string())).or_default();
         names.push(channel.base_name().to_string());
     }
-    groups.into_iter().try_for_each(|(group, kinds)| {
+    for (group, kinds) in groups {
         let kinds: Vec<_> = kinds
             .into_iter()
-            .map(|((kind, role), names)| format!("{} ({kind}) {role}", names.join(" ")))
+            .map(|((format, role), names)| format!("{} ({format}) {role}", names.join(" ")))
             .collect();
-        writeln!(out, "      {group}{}{}", if group == "" { "" } else { ": " }, kinds.join(", "))
-    })
+        let colon = if group == "" { "" } else { ": " };
+        writeln!(out, "      {group}{colon}{}", kinds.join(", "))?;
+    }
+    Ok(())
 }
 
 fn write_statistics(
@@ -149,24 +161,27 @@ fn write_statistics(
     channels: &[ChannelInfo],
     statistics: &[Statistics],
 ) -> std::fmt::Result {
-    let width = channels
+    let name_width = channels
         .iter()
         .map(|channel| channel.name().to_string().chars().count())
         .max()
         .unwrap_or(0);
-    for (channel, found) in channels.iter().zip(statistics) {
-        let integers = channel.sample_type() == exrkit::SampleType::U32;
-        let show = |value: Option<f64>| {
-            value.map_or("-".into(), |value| {
-                if integers { format!("{value:.0}") } else { format!("{:?}", value as f32) }
-            })
+    for (channel, statistics) in channels.iter().zip(statistics) {
+        let integers = channel.sample_type() == SampleType::U32;
+        let show = |value: Option<f64>| match value {
+            None => "-".into(),
+            Some(value) if integers => format!("{value:.0}"),
+            // As an f64, it would print more digits than a sample has.
+            Some(value) => format!("{:?}", value as f32),
         };
-        let [min, max, mean] = [found.min(), found.max(), found.mean()].map(show);
-        let (name, nans, infinities) = (channel.name(), found.nan_count(), found.infinity_count());
+        let [min, max, mean] = [statistics.min(), statistics.max(), statistics.mean()].map(show);
+        let name = channel.name();
+        let nans = statistics.nan_count();
+        let infinities = statistics.infinity_count();
         writeln!(
             out,
-            "      {name:width$} ({}): min {min}, max {max}, mean {mean}, {nans} NaN, {infinities} infinite",
-            kind(channel)
+            "      {name:name_width$} ({}): min {min}, max {max}, mean {mean}, {nans} NaN, {infinities} infinite",
+            sample_format(channel)
         )?;
     }
     Ok(())

@@ -1,16 +1,16 @@
 //! `parts merge`: the parts of several files in one.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use exrkit::{Compression, Header, Image, Rewrite};
 
-use crate::action::{Action, Format, Paths};
-use crate::console::{say, warn};
+use crate::action::{Action, Format, Outcome, Paths};
+use crate::console::{note, warn};
 use crate::error::Result;
 use crate::flags::{By, Codec};
-use crate::job::Job;
-use crate::part_names::{given_name, part_name};
+use crate::job::{Input, Job};
+use crate::part_names::{given_name, name_from_file};
 
 /// Writes the parts of all inputs to one file; with `--by group`, to one part
 #[derive(Args)]
@@ -37,50 +37,66 @@ impl Action for Merge {
         Paths::reading(&self.inputs).writing(&self.output, Format::Exr)
     }
 
-    fn run(&self, job: &Job) -> Result<bool> {
+    fn run(&self, job: &Job) -> Result<Outcome> {
         let inputs = self
             .inputs
             .iter()
             .map(|path| job.open(path, &job.read_options()))
             .collect::<Result<Vec<_>>>()?;
-        let (mut rewrite, mut image) = (Rewrite::default(), Image::default());
-        for (input, pattern) in inputs.iter().zip(&self.inputs) {
-            let name = |header: &mut Header| match (given_name(header), part_name(job, pattern)) {
-                (None, Some(name)) => header.set("name", name),
-                _ => Ok(()),
-            };
-            if self.by == By::Part {
-                let mut more = Rewrite::new(input);
-                more.edit_headers(name)?;
-                rewrite.append(more);
-            } else {
-                for mut part in input.read_image()?.into_parts() {
-                    name(&mut part.header_mut())?;
-                    image.parts_mut().push(part);
-                }
-            }
+        match self.by {
+            By::Part => self.write_as_parts(job, &inputs)?,
+            By::Group => self.write_as_groups(job, &inputs)?,
         }
-        if self.by == By::Part {
-            self.codec.apply(&mut rewrite)?;
-            job.write(&rewrite, &self.output)?;
-            return Ok(true);
-        }
-        let mut merged = image.merge_parts()?;
-        choose_codec(&mut merged.header_mut(), &self.codec)?;
-        let (sink, options) = (job.sink(&self.output)?, job.write_options(&self.output));
-        warn(Image::from(merged).write_with(sink, &options)?);
-        Ok(true)
+        Ok(Outcome::Success)
     }
 }
 
-/// Gives one part for all inputs its codec. The first input's is kept only if it loses nothing.
+impl Merge {
+    fn write_as_parts(&self, job: &Job, inputs: &[Input]) -> Result<()> {
+        let mut merged = Rewrite::default();
+        for (input, pattern) in inputs.iter().zip(&self.inputs) {
+            let mut parts = Rewrite::new(input);
+            parts.edit_headers(|header| name_if_unnamed(header, job, pattern))?;
+            merged.append(parts);
+        }
+        self.codec.apply(&mut merged)?;
+        job.write(&merged, &self.output)
+    }
+
+    /// Unlike whole parts, groups share chunks, so every input is decoded into memory.
+    fn write_as_groups(&self, job: &Job, inputs: &[Input]) -> Result<()> {
+        let mut image = Image::default();
+        for (input, pattern) in inputs.iter().zip(&self.inputs) {
+            for mut part in input.read_image()?.into_parts() {
+                name_if_unnamed(&mut part.header_mut(), job, pattern)?;
+                image.parts_mut().push(part);
+            }
+        }
+        let mut merged = image.merge_parts()?;
+        choose_codec(&mut merged.header_mut(), &self.codec)?;
+        let sink = job.sink(&self.output)?;
+        let options = job.write_options(&self.output);
+        warn(Image::from(merged).write_with(sink, &options)?);
+        Ok(())
+    }
+}
+
+/// Names a part after its file, unless it has a name.
+fn name_if_unnamed(header: &mut Header, job: &Job, pattern: &Path) -> exrkit::Result<()> {
+    match (given_name(header), name_from_file(job, pattern)) {
+        (None, Some(name)) => header.set("name", name),
+        _ => Ok(()),
+    }
+}
+
+/// Sets the codec of the one merged part. The first input's is kept only if it loses nothing.
 fn choose_codec(header: &mut Header, codec: &Codec) -> exrkit::Result<()> {
-    let own = header.compression();
+    let inherited = header.compression();
     if let Some((compression, level)) = codec.compression {
         header.set_compression(compression)?;
         level.map_or(Ok(()), |level| header.set_compression_level(level))
-    } else if header.channels().iter().any(|channel| own.is_lossy_for(channel)) {
-        say("note", format_args!("{own} is lossy, so the merged part is zip; see --compression"));
+    } else if header.channels().iter().any(|channel| inherited.is_lossy_for(channel)) {
+        note(format_args!("{inherited} is lossy, so the merged part is zip; see --compression"));
         header.set_compression(Compression::Zip)
     } else {
         Ok(())

@@ -4,12 +4,18 @@ use std::num::NonZeroUsize;
 
 use clap::Args;
 
-use crate::action::{Action, Format, Paths};
+use crate::action::{Action, Format, Outcome, Paths};
 use crate::error::Result;
 use crate::flags::InOut;
 use crate::job::Job;
-use crate::sheet::sheet;
+use crate::sheet::contact_sheet;
 use crate::{png_file, values};
+
+/// The default `--size`, at which pictures up to 8K keep every pixel. The help repeats it.
+const PICTURE_SIZE: usize = 8192;
+
+/// The default `--size` with `--sheet`, at which dozens of pictures fit a screen. The help repeats it.
+const SHEET_PICTURE_SIZE: usize = 320;
 
 /// Renders the display window as an sRGB PNG
 #[derive(Args)]
@@ -39,15 +45,19 @@ impl Action for Preview {
         Paths::reading([&self.files.input]).writing(&self.files.output, Format::Png)
     }
 
-    fn run(&self, job: &Job) -> Result<bool> {
+    fn run(&self, job: &Job) -> Result<Outcome> {
         let input = job.open(&self.files.input, &job.read_options())?;
-        let size = |default| self.size.map_or(default, usize::from);
+        let size_or = |default| self.size.map_or(default, usize::from);
         let picture = match &self.group {
-            _ if self.sheet => sheet(&input.pictures(), size(320), self.exposure)?,
-            Some(name) => input.picture_named(name)?.preview(size(8192), self.exposure)?,
-            None => input.picture().preview(size(8192), self.exposure)?,
+            _ if self.sheet => {
+                contact_sheet(&input.pictures(), size_or(SHEET_PICTURE_SIZE), self.exposure)?
+            }
+            Some(name) => {
+                input.picture_named(name)?.preview(size_or(PICTURE_SIZE), self.exposure)?
+            }
+            None => input.picture().preview(size_or(PICTURE_SIZE), self.exposure)?,
         };
         png_file::save(job, &picture, &self.files.output)?;
-        Ok(true)
+        Ok(Outcome::Success)
     }
 }

@@ -6,11 +6,11 @@ use std::path::Path;
 use clap::Args;
 use exrkit::Rewrite;
 
-use crate::action::{Action, Format, Paths};
+use crate::action::{Action, Format, Outcome, Paths};
 use crate::error::Result;
 use crate::flags::{By, Codec, InOut};
 use crate::job::Job;
-use crate::part_names::{file_name, given_name};
+use crate::part_names::{given_name, unique_file_name};
 
 /// Writes a file per part or group, with `{part}` or `{group}` in OUT replaced by its name
 ///
@@ -40,8 +40,9 @@ impl Action for Split {
             .then_some("OUT needs {part}, which is replaced by each part's name")
     }
 
-    fn run(&self, job: &Job) -> Result<bool> {
+    fn run(&self, job: &Job) -> Result<Outcome> {
         let Self { files, by, codec } = self;
+        // The parts made from groups read the same chunks again, which a stream allows only if kept.
         let input = job.open(&files.input, &job.read_options().keep_stream(*by == By::Group))?;
         let mut rewrite = Rewrite::new(&input);
         if *by == By::Group {
@@ -50,20 +51,22 @@ impl Action for Split {
         codec.apply(&mut rewrite)?;
         if !is_template(&files.output) {
             job.write(&rewrite, &files.output)?;
-            return Ok(true);
+            return Ok(Outcome::Success);
         }
-        let (template, mut taken) = (files.output.to_string_lossy(), HashSet::new());
+        let template = files.output.to_string_lossy();
+        let mut taken = HashSet::new();
         for (index, header) in rewrite.headers().enumerate() {
-            let name = file_name(given_name(header), index, &mut taken);
+            let name = unique_file_name(given_name(header), index, &mut taken);
             let path = PLACEHOLDERS
                 .iter()
                 .fold(template.to_string(), |path, place| path.replace(place, &name));
             job.write(&rewrite.part(index)?, path.as_ref())?;
         }
-        Ok(true)
+        Ok(Outcome::Success)
     }
 }
 
+/// Either stands for the name of what is written, whatever `--by` says.
 const PLACEHOLDERS: [&str; 2] = ["{part}", "{group}"];
 
 fn is_template(path: &Path) -> bool {
