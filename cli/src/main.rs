@@ -2,75 +2,51 @@
 
 #![forbid(unsafe_code)]
 
-mod args;
-mod diff;
-mod edit;
+mod action;
+mod commands;
+mod console;
+mod error;
+mod facts;
+mod flags;
 mod frames;
-mod info;
 mod job;
 mod json;
-mod parts;
-mod preview;
+mod part_names;
+mod png_file;
+mod sheet;
 mod values;
 
-use std::path::Path;
 use std::process::ExitCode;
 
 use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser};
 
-use args::{By, Cli, Command, Parts};
-use job::{Job, is_standard, print, say, shown};
+use action::Paths;
+use commands::Command;
+use console::{is_standard_stream, print_message, printable};
+use flags::Common;
+use job::Job;
 
-type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
-
-impl Command {
-    /// The paths that are read, and the one that is written.
-    fn paths(&self) -> (Vec<&Path>, Option<&Path>) {
-        let (inputs, output) = match self {
-            Self::Convert(args::Convert { files, .. })
-            | Self::Crop(args::Crop { files, .. })
-            | Self::Flatten(args::Flatten { files, .. })
-            | Self::Channels(args::Channels { files, .. })
-            | Self::Attr(args::Attr { files, .. })
-            | Self::Preview(args::Preview { files, .. })
-            | Self::Parts(Parts::Split(args::Split { files, .. })) => {
-                (vec![&files.input], Some(&files.output))
-            }
-            Self::Parts(Parts::Merge(merge)) => {
-                (merge.inputs.iter().collect(), Some(&merge.output))
-            }
-            Self::Diff(diff) => (vec![&diff.a, &diff.b], diff.out.as_ref()),
-            Self::Info(args::Info { files, .. }) | Self::Check(args::Check { files }) => {
-                (files.iter().collect(), None)
-            }
-            Self::Completions { .. } => (Vec::new(), None),
-        };
-        (inputs.into_iter().map(|path| &**path).collect(), output.map(|path| &**path))
-    }
-
-    /// Runs for one frame. `false` is an answer that has been printed, such as "they differ".
-    fn run(&self, job: &Job) -> Result<bool> {
-        match self {
-            Self::Info(info) => return info::run(job, info),
-            Self::Check(check) => return info::check(job, check),
-            Self::Diff(diff) => return diff::run(job, diff),
-            Self::Convert(convert) => edit::convert(job, convert)?,
-            Self::Crop(crop) => edit::crop(job, crop)?,
-            Self::Flatten(flatten) => edit::flatten(job, flatten)?,
-            Self::Channels(channels) => edit::channels(job, channels)?,
-            Self::Attr(attr) => edit::attr(job, attr)?,
-            Self::Parts(Parts::Split(split)) => parts::split(job, split)?,
-            Self::Parts(Parts::Merge(merge)) => parts::merge(job, merge)?,
-            Self::Preview(preview) => preview::run(job, preview)?,
-            Self::Completions { shell } => {
-                let mut script = Vec::new();
-                clap_complete::generate(*shell, &mut Cli::command(), "exrkit", &mut script);
-                print(&String::from_utf8(script)?)?;
-            }
-        }
-        Ok(true)
-    }
+/// Inspects, converts, crops and compares OpenEXR images.
+///
+/// `-` stands for standard input or output. An output replaces an existing file only once it is
+/// complete, so it may be the input.
+#[derive(Parser)]
+#[command(
+    name = "exrkit",
+    version,
+    after_help = "\
+Examples:
+  exrkit info render.exr
+  exrkit crop render.exr small.exr --auto
+  exrkit convert shot.####.exr review.####.exr --frames 1001-1100 --compression dwaa
+  exrkit preview render.exr passes.png --sheet"
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten, next_help_heading = "Common options")]
+    common: Common,
 }
 
 /// An output that has one of these must be in that format.
@@ -79,66 +55,65 @@ const IMAGE_EXTENSIONS: [&str; 14] = [
     "avif",
 ];
 
-/// What is wrong with the arguments as a whole.
-fn misuse(cli: &Cli) -> Option<String> {
-    let ((inputs, output), sequence) = (cli.command.paths(), cli.common.frames.is_some());
-    if inputs.iter().filter(|path| is_standard(path)).count() > usize::from(!sequence) {
+/// What is wrong with a command's paths, by the rules that hold for all commands.
+fn misuse_of_paths(paths: Paths, has_frames: bool) -> Option<String> {
+    let Paths { inputs, output } = paths;
+    let standard_inputs = inputs.iter().filter(|path| is_standard_stream(path)).count();
+    // With --frames, each frame would read it again.
+    if standard_inputs > 1 || (has_frames && standard_inputs > 0) {
         return Some("standard input can be read only once".into());
     }
-    if sequence && !inputs.iter().any(|path| frames::is_sequence(path)) {
+    if has_frames && !inputs.iter().any(|path| frames::is_sequence(path)) {
         return Some("--frames needs an input with #### or %04d".into());
     }
-    let (output, format) = match cli.command {
-        Command::Preview(_) | Command::Diff(_) => (output?, "png"),
-        _ => (output?, "exr"),
-    };
+
+    let (output, format) = output?;
+    let name = printable(output);
+    let expected = format.extension();
     let extension = output.extension().unwrap_or_default().to_ascii_lowercase();
-    match &cli.command {
-        _ if extension != format && IMAGE_EXTENSIONS.iter().any(|known| extension == *known) => {
-            Some(format!(
-                "{} names another format, but this command writes .{format}",
-                shown(output)
-            ))
-        }
-        _ if !sequence && frames::is_padded_sequence(output) && !inputs.contains(&output) => {
-            Some(format!("{} is a sequence, which needs --frames", shown(output)))
-        }
-        _ if sequence && !frames::is_sequence(output) => Some(format!(
-            "with --frames, {} needs #### or %04d, or each frame would replace it",
-            shown(output)
-        )),
-        Command::Parts(Parts::Split(split))
-            if split.by == By::Part && !parts::is_template(output) =>
-        {
-            Some("OUT needs {part}, which is replaced by each part's name".into())
-        }
-        Command::Diff(_) if is_standard(output) => {
-            Some("the report goes to standard output, so --out cannot".into())
-        }
-        _ => None,
+    if extension != expected && IMAGE_EXTENSIONS.iter().any(|known| extension == *known) {
+        return Some(format!("{name} names another format, but this command writes .{expected}"));
     }
+    // A file that really has such a name may still be changed in place.
+    if !has_frames && frames::is_padded_sequence(output) && !inputs.contains(&output) {
+        return Some(format!("{name} is a sequence, which needs --frames"));
+    }
+    if has_frames && !frames::is_sequence(output) {
+        return Some(format!(
+            "with --frames, {name} needs #### or %04d, or each frame would replace it"
+        ));
+    }
+    None
 }
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
-    if let Some(message) = misuse(&cli) {
+    let Cli { command, common } = Cli::parse();
+    let action = command.action();
+    let misuse = misuse_of_paths(action.paths(), common.frames.is_some())
+        .or_else(|| action.misuse().map(String::from));
+    if let Some(message) = misuse {
         Cli::command().error(ErrorKind::ArgumentConflict, message).exit();
     }
-    let trouble = if matches!(cli.command, Command::Diff(_)) { 2 } else { 1 };
+
     let scratch = &exrkit::Scratch::new();
-    let job = |frame| Job { common: &cli.common, frame, scratch, clamp: false };
     // The library's operations in memory take no options, so the choice is made around everything.
-    let threads = exrkit::Threads::new(cli.common.threads.map_or(0, usize::from));
-    let run = |frame| match threads.run(|| cli.command.run(&job(frame))) {
-        Ok(yes) => u8::from(!yes),
-        Err(error) => {
-            say(&frame.map_or("error".into(), |frame| format!("error in frame {frame}")), error);
-            trouble
+    // A count of 0 stands for the default.
+    let threads = exrkit::Threads::new(common.threads.map_or(0, usize::from));
+    let run_frame = |frame| {
+        let job = Job { common: &common, frame, scratch, clamp: false, command_line: Cli::command };
+        match threads.run(|| action.run(&job)) {
+            Ok(outcome) => outcome.exit_status(),
+            Err(error) => {
+                let label = frame.map_or("error".into(), |frame| format!("error in frame {frame}"));
+                print_message(&label, error);
+                action.error_status()
+            }
         }
     };
-    match &cli.common.frames {
-        Some(frames) => frames.iter().map(Some).map(run).max().unwrap_or(0),
-        None => run(None),
-    }
-    .into()
+    let status = match &common.frames {
+        // A frame that fails does not stop the others, and the worst status counts.
+        Some(frames) => frames.iter().map(|frame| run_frame(Some(frame))).max().unwrap_or(0),
+        None => run_frame(None),
+    };
+    status.into()
 }
