@@ -6,12 +6,22 @@ use super::alphabet::*;
 use super::codebook::Code;
 use super::counts::Counts;
 use super::matcher::Match;
+use super::tuning::{BYTES_PER_SAVED_BIT, SMALL_BYTES_PER_SAVED_BIT, SMALL_MOST_SAVED_BITS};
 
 /// The most bytes in a stored block.
 const MOST_STORED: usize = 0xFFFF;
+/// A stored block starts with its length, and that again with every bit inverted.
+const STORED_HEADER_BITS: u64 = 32;
 
 /// One less than the format allows, so that four literals fit in one write.
 const LONGEST_MAIN_CODE: usize = 14;
+/// The header code's own lengths have three bits each.
+const LONGEST_HEADER_CODE: usize = 7;
+/// The most code lengths that one header symbol stands for: repeats of the last, zeros by the
+/// shorter symbol, and zeros by the longer. These are the ends of the ranges in [`REPEATS`].
+const MOST_REPEATS: usize = 6;
+const MOST_FEW_ZEROS: usize = 10;
+const MOST_ZEROS: usize = 138;
 
 /// Appends bits to a buffer that has room for them and eight bytes more.
 pub struct Writer<'a> {
@@ -79,10 +89,11 @@ impl Block<'_> {
     pub fn write<S: Simd>(mut self, simd: S, writer: &mut Writer) {
         let counts = &mut self.counts;
         counts.main[END_OF_BLOCK] = 1;
-        // Stored bytes are far quicker to write and to read, which is worth half a percent, and
-        // more for small blocks, where making and reading the code take most of the time.
         let size = (self.bytes.len() - self.start) as u64;
-        let stored = 8 * size - (size / 25).max((size / 4).min(400)) + 32;
+        let least_saving = (size / BYTES_PER_SAVED_BIT)
+            .max((size / SMALL_BYTES_PER_SAVED_BIT).min(SMALL_MOST_SAVED_BITS));
+        // Not the true cost of storing, but the one that a code has to beat.
+        let stored = 8 * size - least_saving + STORED_HEADER_BITS;
         let extra_bits = counts.extra_bits();
         if size > 0 && stored <= u64::from(self.estimate) + extra_bits as u64 {
             return self.store(writer);
@@ -194,13 +205,13 @@ impl Header {
         while let Some(&length) = rest.first() {
             let (mut symbol, mut extra, mut taken) = (usize::from(length), 0, 1);
             if rest.first_chunk() == Some(&[length; 3]) && (length == 0 || length == previous) {
-                let most = if length == 0 { 138 } else { 6 };
+                let most = if length == 0 { MOST_ZEROS } else { MOST_REPEATS };
                 let groups =
                     rest.as_chunks::<8>().0.iter().take_while(|&&group| group == [length; 8]);
                 let whole = 8 * groups.count();
                 let more = rest[whole..].iter().take_while(|&&next| next == length).count();
                 taken = (whole + more).min(most);
-                symbol = REPEAT + usize::from(length == 0) + usize::from(taken > 10);
+                symbol = REPEAT + usize::from(length == 0) + usize::from(taken > MOST_FEW_ZEROS);
                 extra = taken - usize::from(REPEATS[symbol - REPEAT].first);
                 extra_bits += usize::from(REPEATS[symbol - REPEAT].extra_bits);
             }
@@ -209,7 +220,7 @@ impl Header {
             counts[symbol] += 1;
             (rest, previous) = (&rest[taken..], length);
         }
-        let code = Code::fitted(&counts, 7);
+        let code = Code::fitted(&counts, LONGEST_HEADER_CODE);
         let headers = used(&HEADER_ORDER.map(|symbol| code.lengths[symbol])).max(4);
         let cost = 5 + 5 + 4 + 3 * headers + code.cost(&counts) + extra_bits;
         Self { listed: [mains, distances, headers], items, item_count, code, cost }

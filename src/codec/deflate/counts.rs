@@ -2,6 +2,10 @@
 
 use super::alphabet::*;
 use super::matcher::Match;
+use super::tuning::{HEADER_BITS, HEADER_BITS_PER_SYMBOL};
+
+/// One bit, in the fixed-point numbers of [`log2`].
+const BIT: u32 = 256;
 
 /// How often each symbol occurs.
 #[derive(Clone)]
@@ -49,7 +53,7 @@ impl Counts {
     /// Roughly the bits of a dynamic block with these symbols, leaving out extra bits.
     #[inline(always)]
     pub fn estimate(&self) -> u32 {
-        entropy(&self.main) + entropy(&self.distance) + 100
+        entropy(&self.main) + entropy(&self.distance) + HEADER_BITS
     }
 
     #[inline(always)]
@@ -64,15 +68,22 @@ impl Counts {
 #[inline(always)]
 fn entropy(counts: &[u32]) -> u32 {
     let whole = log2(counts.iter().sum());
-    let bits = |&count: &u32| count * (whole - log2(count)).max(256) + count.min(1) * 3 * 256;
-    counts.iter().map(bits).sum::<u32>() / 256
+    // However common a symbol is, its code takes a whole bit.
+    let bits = |&count: &u32| {
+        count * (whole - log2(count)).max(BIT) + count.min(1) * HEADER_BITS_PER_SYMBOL * BIT
+    };
+    counts.iter().map(bits).sum::<u32>() / BIT
 }
 
 /// The logarithm in 256ths of a bit, within 0.01 bits. Zero counts as one.
 #[inline(always)]
 fn log2(value: u32) -> u32 {
+    /// Halfway between powers of two the straight line is 0.085 too low, and `x (1 - x)` is 1/4.
+    /// This is about their ratio, in 256ths.
+    const BEND: u32 = 88;
     // A float's bits are a logarithm that is straight between powers of two. A parabola bends it.
+    // The shift keeps 8 of the 23 bits of the mantissa, and 127 is the bias of the exponent.
     let straight = ((value.max(1) as i32 as f32).to_bits() >> 15) - (127 << 8);
-    let fraction = straight % 256;
-    straight + ((fraction * (256 - fraction) * 88) >> 16)
+    let fraction = straight % BIT;
+    straight + ((fraction * (BIT - fraction) * BEND) >> 16)
 }

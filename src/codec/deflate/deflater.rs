@@ -9,23 +9,15 @@ use super::block::{Block, Writer};
 use super::counts::Counts;
 use super::history::History;
 use super::matcher::{Match, Matcher};
+use super::tuning::{
+    LEAST_GAIN, LONGEST_STRETCH, MOST_SYMBOLS, PIECE, PIECE_AT_SEAM, SHORTEST_STRETCH,
+};
 use crate::base::error::{Result, ensure};
 use crate::base::memory;
 use crate::base::simd::{Cpu, dispatch};
 
-/// Bounds on the bytes that are searched at a stretch. Seams that come sooner are passed over.
-const SHORTEST_STRETCH: usize = 32;
-const LONGEST_STRETCH: usize = 8192;
-
-/// The symbols that make a piece, if it can end at a seam and if not.
-const PIECE_AT_SEAM: usize = 200;
-const PIECE: usize = 4000;
-
-/// The bits that a new block must save, to be worth the time that it takes to write and to read.
-const LEAST_GAIN: u32 = 200;
-
-/// A block ends once it has this many symbols, which bounds the list of its matches.
-const MOST_SYMBOLS: usize = 1 << 16;
+/// Deflate with a window of 32 KiB, a fast level, and check bits that make it a multiple of 31.
+const ZLIB_HEADER: [u8; 2] = [0x78, 0x5E];
 
 /// Packs bytes as zlib streams into scratch of its own.
 pub(crate) struct Deflater {
@@ -56,13 +48,14 @@ impl Deflater {
     }
 
     fn deflate_quickly(&mut self, bytes: &[u8], seams: &[usize]) -> Result<usize> {
+        // No block is larger than its bytes stored, so the excess is for the blocks' headers.
         let room = memory::scratch(&mut self.stream, bytes.len() + bytes.len() / 16 + 64)?;
         let history = History::new(bytes.len(), &mut self.history)?;
         let matches = &mut self.matches;
         matches.clear();
         memory::reserve(matches, bytes.len().min(2 * MOST_SYMBOLS))?;
         let mut writer = Writer::new(room);
-        writer.put_bytes(&[0x78, 0x5E]);
+        writer.put_bytes(&ZLIB_HEADER);
         dispatch!(self.cpu, simd => write_blocks(simd, bytes, seams, Matcher::new(simd, bytes, history, matches), &mut writer));
         writer.put_bytes(&simd_adler32::adler32(&bytes).to_be_bytes());
         Ok(writer.written())

@@ -13,7 +13,12 @@ const SHORT: usize = 1 << 15;
 const MEDIUM: usize = SHORT / 8;
 const LONG: usize = SHORT / 8;
 
+/// The least part of the first table that is used.
+const LEAST_USED: usize = 1024;
+/// Odd numbers near 2^64 and 2^32 over the golden ratio. The top bits of a product with one depend
+/// on all bits of the other factor, which makes them a hash.
 const GOLDEN_RATIO: u64 = 0x9E37_79B9_7F4A_7C15;
+const GOLDEN_RATIO_32: u32 = 0x9E37_79B1;
 
 pub struct History<'a> {
     short: &'a mut [u16; SHORT],
@@ -27,7 +32,7 @@ pub struct History<'a> {
 impl<'a> History<'a> {
     /// Empty tables for content of this size.
     pub fn new(size: usize, scratch: &'a mut Vec<u64>) -> Result<Self> {
-        let used = size.clamp(1024, SHORT).next_power_of_two();
+        let used = size.clamp(LEAST_USED, SHORT).next_power_of_two();
         let all = memory::scratch(scratch, MEDIUM + (SHORT + LONG) / 4)?;
         let (medium, rest) = all.split_first_chunk_mut().expect("it has room");
         let (short, rest) =
@@ -42,7 +47,7 @@ impl<'a> History<'a> {
     /// Notes the first four bytes of `word` at `at`, and gives the distance to their last sighting.
     #[inline(always)]
     pub fn swap_short(&mut self, at: usize, word: u64) -> usize {
-        let hash = (word as u32).wrapping_mul(0x9E37_79B1) >> (32 - SHORT.ilog2());
+        let hash = (word as u32).wrapping_mul(GOLDEN_RATIO_32) >> (32 - SHORT.ilog2());
         distance(at, std::mem::replace(&mut self.short[hash as usize & self.mask], at as u16))
     }
 

@@ -13,6 +13,10 @@ use crate::codec::MAX_BATCH;
 
 /// Two bits can stand for a match of 258 bytes.
 const HIGHEST_RATIO: usize = 1032;
+/// The most bytes to inflate at once, unless one stream has more.
+const BATCH_BYTES: usize = 16 << 20;
+/// A stream that has shrunk by this factor is taken to be mostly long matches.
+const LONG_MATCH_RATIO: usize = 8;
 
 /// A zlib stream, and the size that its content must have.
 #[derive(Clone, Copy)]
@@ -46,7 +50,7 @@ impl Inflater {
 
     /// How many streams of this size to prepare at once. Huge ones go singly, to bound the scratch.
     pub fn batch_size(size: usize) -> usize {
-        ((16 << 20) / size.max(1)).clamp(1, MAX_BATCH)
+        (BATCH_BYTES / size.max(1)).clamp(1, MAX_BATCH)
     }
 
     /// The `size` bytes that `payload` holds. Another size, a wrong checksum or anything after the
@@ -62,7 +66,7 @@ impl Inflater {
         let batch: SmallVec<[_; MAX_BATCH]> = batch.into_iter().collect();
         self.slots.iter_mut().for_each(|slot| slot.outcome = None);
         // Those that are mostly long matches gain more from going one by one through the cache.
-        if batch.iter().any(|stream| stream.payload.len() > stream.size / 8) {
+        if batch.iter().any(|stream| stream.payload.len() > stream.size / LONG_MATCH_RATIO) {
             self.run(&batch);
         }
     }

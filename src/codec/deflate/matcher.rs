@@ -4,6 +4,8 @@
 //! matches that a search finds are mere chance, and cost as many bits as the literals that they
 //! replace. So the search runs on *credit*: it earns by the bits that it saves, and pays for each
 //! position where it finds nothing. Without credit it pauses, and a far cheaper scan takes over.
+//!
+//! The thresholds are in [`tuning`](super::tuning).
 
 use std::ops::Range;
 
@@ -11,22 +13,17 @@ use fearless_simd::{Simd, prelude::*, u8x32};
 
 use super::alphabet::*;
 use super::history::History;
+use super::tuning::{
+    CHANCE_BITS, CHANCE_DISTANCE, CHANCE_LENGTH, CREDIT_AFTER_PAUSE, CREDIT_AT_SEAM,
+    CREDIT_PER_BIT, FARTHEST_THREE_BYTES, LEAST_PAIRS, LITERAL_BITS, MATCH_BITS, MOST_CREDIT,
+    NOTED_HEAD, NOTED_TAIL, PAUSE, SCORE_PER_BYTE, SCORE_TO_DEFER, SHARING_BYTES_PER_NOISE,
+    SHARING_CREDIT, SHARING_LENGTH, SHARING_MATCH_BITS,
+};
 
 /// The bytes that are compared at once.
 const VIEW: usize = 32;
-
-/// Credit, in positions searched: the least at a seam, the amount after a pause, and the most.
-const CREDIT_AT_SEAM: isize = 64;
-const CREDIT_AFTER_PAUSE: isize = 32;
-const MOST_CREDIT: isize = 1000;
-const CREDIT_PER_BIT: isize = 2;
-
-/// In bytes.
-const PAUSE: usize = 1024;
-
-/// The positions at the start and at the end of a match that are noted in the history.
-const NOTED_HEAD: usize = 2;
-const NOTED_TAIL: usize = 7;
+/// The bits of a word that a match of the least length covers.
+const FIRST_THREE_BYTES: u64 = 0xFF_FFFF;
 
 #[derive(Clone, Copy)]
 pub struct Match {
@@ -59,7 +56,7 @@ struct Offer(u64);
 impl Offer {
     #[inline(always)]
     fn new(length: usize, distance: usize) -> Self {
-        let score = 3 * length as u64 + u64::from((distance as u64).leading_zeros());
+        let score = SCORE_PER_BYTE * length as u64 + u64::from((distance as u64).leading_zeros());
         let score = std::hint::select_unpredictable(length < SHORTEST_MATCH, 0, score);
         Self(score << 48 | u64::from(!(distance as u16)) << 32 | length as u64)
     }
@@ -121,11 +118,13 @@ impl<'a, S: Simd> Matcher<'a, S> {
     pub fn cover(&mut self, stretch: Range<usize>) {
         let end = stretch.end.min(self.viewable());
         let mut at = stretch.start.max(1);
-        // A short stretch has to share a code with bytes of other kinds, which makes its literals
-        // dearer and so the search a better bargain. Amid noise it soon gets a block of its own.
-        let shares = stretch.len() < 1024 && self.noise <= stretch.start / 5;
-        let (match_bits, credit) =
-            if shares { (6, 3 * CREDIT_AT_SEAM) } else { (12, CREDIT_AT_SEAM) };
+        let shares_code =
+            stretch.len() < SHARING_LENGTH && self.noise <= stretch.start / SHARING_BYTES_PER_NOISE;
+        let (match_bits, credit) = if shares_code {
+            (SHARING_MATCH_BITS, SHARING_CREDIT)
+        } else {
+            (MATCH_BITS, CREDIT_AT_SEAM)
+        };
         (self.match_bits, self.credit) = (match_bits, self.credit.max(credit));
         while at < end {
             at = self.search(at, end);
@@ -159,7 +158,7 @@ impl<'a, S: Simd> Matcher<'a, S> {
             let word = self.word(at);
             let short = self.history.swap_short(at, word);
             let last = self.last_distance;
-            let agrees = |distance| (self.word(at - distance) ^ word) & 0xFF_FFFF == 0;
+            let agrees = |distance| (self.word(at - distance) ^ word) & FIRST_THREE_BYTES == 0;
             if !(agrees(short) | agrees(last)) {
                 self.history.swap_medium(at, word);
                 (at, self.credit) = (at + 1, self.credit - 1);
@@ -178,14 +177,14 @@ impl<'a, S: Simd> Matcher<'a, S> {
                         |distance| self.word(tail) as u32 == self.word(tail - distance) as u32;
                     if outlasts(a) | outlasts(b) | outlasts(1) {
                         let later = self.best_offer(noted, [1, a, b]);
-                        if later.score() > best.score() + 3 {
+                        if later.score() > best.score() + SCORE_TO_DEFER {
                             (at, best) = (noted, later);
                         }
                     }
                 }
                 noted += 1;
             }
-            if best.length() == SHORTEST_MATCH && best.distance() > 4096 {
+            if best.length() == SHORTEST_MATCH && best.distance() > FARTHEST_THREE_BYTES {
                 (at, self.credit) = (noted, self.credit - 1);
                 continue;
             }
@@ -243,7 +242,7 @@ impl<'a, S: Simd> Matcher<'a, S> {
         let (here, next) = (self.view(at), self.view(at + 1));
         let pairs = equal(here + next, u8x32::splat(self.simd, 0)) & !equal(here, next);
         let [even, odd] = [pairs & 0x5555_5555, pairs & 0xAAAA_AAAA].map(u32::count_ones);
-        (even.max(odd) >= 10).then_some(at + usize::from(odd > even))
+        (even.max(odd) >= LEAST_PAIRS).then_some(at + usize::from(odd > even))
     }
 
     /// Takes the first match that it finds, and looks only at every other position.
@@ -270,14 +269,14 @@ impl<'a, S: Simd> Matcher<'a, S> {
         let doubled = self.view(at) + self.view(at);
         let covered = u32::MAX >> VIEW.saturating_sub(offer.length());
         let mut literals = offer.length() as u32 / 2;
-        for (magnitude, bits) in [(0, 2), (2, 2), (16, 3)] {
+        for (magnitude, bits) in LITERAL_BITS {
             let shifted = doubled + 2 * magnitude;
             let small = equal(shifted.min(u8x32::splat(self.simd, 4 * magnitude)), shifted);
             literals += bits * (covered & !small).count_ones();
         }
-        // Short and far is the mark of chance, which should not keep the search going.
-        let chance = offer.length() < 5 && offer.distance() > 256;
-        let cost = self.match_bits + (offer.distance() | 1).ilog2() + 6 * u32::from(chance);
+        let chance = offer.length() < CHANCE_LENGTH && offer.distance() > CHANCE_DISTANCE;
+        let cost =
+            self.match_bits + (offer.distance() | 1).ilog2() + CHANCE_BITS * u32::from(chance);
         literals as isize - cost as isize
     }
 

@@ -23,6 +23,7 @@ mod stream;
 mod table;
 #[cfg(test)]
 mod tests;
+mod tuning;
 
 pub(crate) use deflater::Deflater;
 pub(crate) use inflater::{Deflated, Inflater};
