@@ -12,11 +12,15 @@ use crate::base::warning::{WarningKind, Warnings};
 /// The reference library reads no more than these.
 const MAX_CHUNKS: u64 = 1 << 20;
 const MAX_CHANNELS: u64 = 32_767;
+/// A longer name needs a flag in the version word.
+const MAX_SHORT_NAME: usize = 31;
+/// The low byte of the version word.
+const FILE_VERSION: u32 = 2;
 
 pub(super) fn has_long_names(header: &Header) -> bool {
     let attributes = header.attributes.iter().flat_map(|found| [&found.name, &found.type_name]);
     let channels = header.channels.iter().map(|channel| &channel.name);
-    attributes.chain(channels).any(|name| name.as_bytes().len() > 31)
+    attributes.chain(channels).any(|name| name.as_bytes().len() > MAX_SHORT_NAME)
 }
 
 /// Completes the headers of a file, drops the optional attributes that would get it refused, and
@@ -44,6 +48,7 @@ pub(crate) fn prepare(
             .and_then(|()| share(header, first.as_ref(), &mut warn))
             .map_err(|error| error.at(&label).into_argument_error())?;
         if multi_part || header.deep {
+            // These only keep a place: `Header::current` supplies the values.
             header.store(Attribute::new("type", &"".into()));
             header.store(Attribute::new("chunkCount", &0.into()));
         }
@@ -62,6 +67,7 @@ fn prepare_part(header: &mut Header, warn: &mut Warn) -> Result<()> {
     within(header.channels.len() as u64, MAX_CHANNELS, "channels")?;
     let ((width, height), window) = (header.chunk_size(), header.data_window);
     let pixels = width.min(window.width()) as u64 * height.min(window.height()) as u64;
+    // Of a deep chunk only the table is known here, with a 4-byte count for each pixel.
     let size = if header.deep { 4 } else { header.pixel_size() as u64 };
     within(pixels.saturating_mul(size), i32::MAX as u64, "bytes in a chunk")?;
     if header.tiles.is_none() && header.line_order == LineOrder::Random {
@@ -111,6 +117,9 @@ fn share(header: &mut Header, first: Option<&Header>, warn: &mut Warn) -> Result
             );
         }
     }
+    // The lower case is no typo. The standard attribute is `timeCode`, but OpenEXR looks it up by its
+    // type's name, `timecode`, when it compares parts. So it opens a file whose parts differ in
+    // `timeCode`, and refuses one whose parts differ in an attribute that is named `timecode`.
     for name in ["chromaticities", "timecode"] {
         let own = header.stored(name.as_bytes());
         if own.is_some() && own != first.stored(name.as_bytes()) {
@@ -163,7 +172,10 @@ pub(crate) fn preamble(headers: &[Header], mut padding: Option<usize>) -> Vec<u8
         (flag::MULTI_PART, multi_part),
     ];
     let mut out = MAGIC.to_vec();
-    put(&mut out, flags.iter().fold(2, |word, &(flag, set)| if set { word | flag } else { word }));
+    put(
+        &mut out,
+        flags.iter().fold(FILE_VERSION, |word, &(flag, set)| if set { word | flag } else { word }),
+    );
     for header in headers {
         header.attributes().for_each(|attribute| attribute.write(&mut out));
         if let Some(spaces) = padding.take() {
@@ -171,6 +183,7 @@ pub(crate) fn preamble(headers: &[Header], mut padding: Option<usize>) -> Vec<u8
         }
         out.push(0);
     }
+    // An empty name ends each header, and an empty header ends the list of several.
     out.extend(multi_part.then_some(0));
     out
 }
