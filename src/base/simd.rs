@@ -41,6 +41,9 @@ pub(crate) use fearless_simd::dispatch;
 
 /// The bytes in a line of the cache.
 const LINE: usize = 64;
+/// How far [`copy_row`] asks ahead: in rows of its source, and in lines of its target.
+const ROWS_AHEAD: usize = 3;
+const LINES_AHEAD: usize = 16;
 
 /// How close to the processor a line is wanted.
 #[derive(Clone, Copy)]
@@ -90,12 +93,13 @@ pub(crate) fn copy_row(cpu: Cpu, from: &[u8], stride: usize, to: &mut [u8]) {
         return to.copy_from_slice(from);
     };
     dispatch!(cpu, simd => {
+        // The first and the last line overlap the aligned ones between them.
         let aligned = to.as_ptr().addr().wrapping_neg() % LINE;
         to[..LINE].copy_from_slice(first);
         let lines = to[aligned..].as_chunks_mut::<LINE>().0.iter_mut();
         for (to, from) in lines.zip(from[aligned..].as_chunks().0) {
-            prefetch(simd.level(), Cache::Second, from.as_ptr().wrapping_add(stride.wrapping_mul(3)));
-            prefetch(simd.level(), Cache::First, to.as_ptr().wrapping_add(16 * LINE));
+            prefetch(simd.level(), Cache::Second, from.as_ptr().wrapping_add(stride.wrapping_mul(ROWS_AHEAD)));
+            prefetch(simd.level(), Cache::First, to.as_ptr().wrapping_add(LINES_AHEAD * LINE));
             *to = *from;
         }
         to[from.len() - LINE..].copy_from_slice(last);

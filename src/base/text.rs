@@ -33,6 +33,7 @@ impl fmt::Display for Text {
         let mut shown = String::with_capacity(self.0.len());
         for run in self.0.utf8_chunks() {
             for character in run.valid().chars() {
+                // Unicode's controls for the direction of text, which can disguise what follows.
                 let reorders =
                     matches!(character, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
                 if character.is_control() || reorders {

@@ -10,15 +10,24 @@ use bytemuck::{cast, cast_ref};
 use fearless_simd::{Simd, i16x16, prelude::*, u16x16};
 
 use crate::base::simd::{riffle, unriffle};
+use crate::pixels::sample::halves::{HALF_INFINITY, HALF_SIGN};
 
 /// The blocks that are worked on at once.
 pub(super) const GROUP: usize = 16;
 /// The columns of samples that they cover.
 pub(super) const WIDTH: usize = 4 * GROUP;
 
+/// The bytes in a block of each form.
 pub(super) const LONG: usize = 14;
 const SHORT: usize = 3;
 const SHORT_SHIFT: u8 = 13;
+/// The second word of a short block as it is written: a shift of 63.
+const SHORT_MARK: u16 = 0xFC00;
+/// The largest field of six bits, and the field that stands for a step of 0.
+const FIELD_MAX: u16 = 63;
+const STEP_BIAS: u16 = 32;
+/// Finite halves in ordered form are less than 31 units of this shift apart.
+const LARGEST_SHIFT: u32 = 11;
 
 /// A block, followed by bytes that do not matter.
 pub(super) type Slot = [u8; 16];
@@ -65,7 +74,7 @@ pub(super) fn unpack<S: Simd>(simd: S, slots: &[Slot; GROUP]) -> [[u16; WIDTH]; 
         let eight =
             [a >> 10, a >> 4, a << 2 | b >> 14, b >> 8, b >> 2, b << 4 | c >> 12, c >> 6, c];
         for (field, bits) in fields[8 * half..].iter_mut().zip(eight) {
-            *field = bits & 63;
+            *field = bits & FIELD_MAX;
         }
     }
 
@@ -77,13 +86,13 @@ pub(super) fn unpack<S: Simd>(simd: S, slots: &[Slot; GROUP]) -> [[u16; WIDTH]; 
     }
     let mut samples = [words[0]; 16];
     for (step, &(from, to)) in STEPS.iter().enumerate() {
-        samples[to] = samples[from] + (fields[step + 1] - 32) * unit;
+        samples[to] = samples[from] + (fields[step + 1] - STEP_BIAS) * unit;
     }
 
     let mut lines = [[0; WIDTH]; 4];
     for (line, row) in lines.iter_mut().zip(samples.as_chunks_mut::<4>().0) {
         for sample in &mut *row {
-            *sample ^= !sign(*sample) | 0x8000;
+            *sample ^= !sign(*sample) | HALF_SIGN;
         }
         for (part, vector) in line.as_chunks_mut().0.iter_mut().zip(riffle(riffle(*row))) {
             vector.store_array(part);
@@ -106,7 +115,7 @@ pub(super) fn pack<S: Simd>(
     for (row, line) in samples.as_chunks_mut::<4>().0.iter_mut().zip(lines) {
         for (vector, part) in row.iter_mut().zip(cast_ref::<_, [[u16; 16]; 4]>(line)) {
             let halves = u16x16::load_array_ref(simd, part);
-            *vector = ordered((halves & 0x7C00).simd_eq(0x7C00).select(zero, halves));
+            *vector = ordered((halves & HALF_INFINITY).simd_eq(HALF_INFINITY).select(zero, halves));
         }
         *row = unriffle(unriffle(*row));
     }
@@ -119,8 +128,8 @@ pub(super) fn pack<S: Simd>(
 
     // Rounding moves a difference by one unit at most, so no smaller shift than this can fit.
     let mut scale = Scale::one(simd);
-    for shift in 0..11 {
-        scale.double_where(steepest.simd_gt(33 << shift));
+    for shift in 0..LARGEST_SHIFT {
+        scale.double_where(steepest.simd_gt((STEP_BIAS + 1) << shift));
     }
     // Samples are measured down from the largest, which therefore stays exact.
     let (mut depths, mut fields) = ([zero; 16], [zero; 16]);
@@ -131,10 +140,10 @@ pub(super) fn pack<S: Simd>(
         }
         let mut all_bits = zero;
         for (field, &(from, to)) in fields[1..].iter_mut().zip(&STEPS) {
-            *field = depths[from] - depths[to] + 32;
+            *field = depths[from] - depths[to] + STEP_BIAS;
             all_bits |= *field;
         }
-        let too_steep = all_bits.simd_gt(63);
+        let too_steep = all_bits.simd_gt(FIELD_MAX);
         if too_steep.all_false() {
             break;
         }
@@ -150,7 +159,7 @@ pub(super) fn pack<S: Simd>(
             [a << 10 | b << 4 | c >> 2, c << 14 | d << 8 | e << 2 | f >> 4, f << 12 | g << 6 | h];
     }
     if shorten {
-        words[1] = steepest.simd_eq(0).select(zero + 0xFC00, words[1]);
+        words[1] = steepest.simd_eq(0).select(zero + SHORT_MARK, words[1]);
     }
     let mut pairs = [[0; 16]; 8];
     for (pair, vector) in pairs.iter_mut().zip(riffle(riffle(riffle(words)))) {
@@ -202,7 +211,7 @@ impl<S: Simd> Scale<S> {
 
 #[inline(always)]
 fn ordered<S: Simd>(halves: u16x16<S>) -> u16x16<S> {
-    halves ^ (sign(halves) | 0x8000)
+    halves ^ (sign(halves) | HALF_SIGN)
 }
 
 /// Copies the top bit of each lane to all of its bits.

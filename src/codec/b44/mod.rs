@@ -23,7 +23,7 @@ use crate::base::memory;
 use crate::base::simd::{Cpu, dispatch};
 use crate::format::header::Compression;
 use crate::pixels::sample::SampleType;
-use crate::pixels::sample::halves::{narrow, widen};
+use crate::pixels::sample::halves::{HALF_SIGN, narrow, widen};
 
 pub(super) fn new(compression: Compression, cpu: Cpu) -> Box<dyn Codec> {
     Box::new(B44 { cpu, shorten: compression == Compression::B44a, payload: Vec::new() })
@@ -102,6 +102,7 @@ impl Codec for B44 {
 /// A function from halves to halves.
 type Curve = [u16; 1 << 16];
 
+/// As the bits of halves: 1, and the ends of the positive finite range.
 const ONE: u16 = 0x3C00;
 const SMALLEST: u16 = 0x0001;
 const LARGEST: u16 = 0x7BFF;
@@ -187,7 +188,7 @@ fn encode_halves<S: Simd>(
     shorten: bool,
     out: &mut [u8],
 ) -> usize {
-    let lowest = if curve.is_some() { SMALLEST } else { LARGEST | 0x8000 };
+    let lowest = if curve.is_some() { SMALLEST } else { LARGEST | HALF_SIGN };
     let mut lines = [[0; WIDTH]; 4];
     let mut size = 0;
     for top in (0..height).step_by(4) {

@@ -12,9 +12,18 @@ use crate::base::memory;
 use crate::base::simd::{Cpu, dispatch};
 use crate::codec::{Rows, Shape};
 use crate::pixels::sample::SampleType;
-use crate::pixels::sample::halves::{narrow, narrow8, widen, widen8};
+use crate::pixels::sample::halves::{
+    HALF_INFINITY, HALF_MAGNITUDE, HALF_SIGN, narrow, narrow8, widen, widen8,
+};
 
 const LARGEST_HALF: f32 = 65504.0;
+/// Rounding the coefficients to half moves a sample by less than 2% of the block's peak.
+const ROUNDING_MARGIN: f32 = 1.02;
+/// How far below its peak a block that overflows is clipped first: one step of the halves from 4 to
+/// 8, where the highest coded values lie.
+const FIRST_CUT: f32 = 1.0 / 256.0;
+/// Each further cut is this much deeper, so that few rounds are needed however strong the ringing.
+const CUT_GROWTH: f32 = 1.25;
 
 /// Whether a channel can be transformed without the curve, which bounds and cleans the samples of
 /// the others. A coefficient is up to eight times the largest sample, and must be a finite half.
@@ -112,7 +121,10 @@ fn load_halves<S: Simd>(
         } else {
             let floats = f32x8::load_array(simd, eight(rows.row(y), x));
             let bits = narrow8(simd, floats);
-            (bits & 0x7FFF).simd_eq(0x7C00).select(bits - 1, bits).store_array(halves);
+            (bits & HALF_MAGNITUDE)
+                .simd_eq(HALF_INFINITY)
+                .select(bits - 1, bits)
+                .store_array(halves);
         }
     }
 }
@@ -140,15 +152,15 @@ fn encode_block<S: Simd>(
 ) {
     let (components, zero) = (coefficients.len(), u16x8::splat(simd, 0));
     let mut blocks = [[f32x8::splat(simd, 0.0); 8]; 3];
-    let (mut ceiling, mut cut) = (f32::INFINITY, 1.0 / 256.0);
+    let (mut ceiling, mut cut) = (f32::INFINITY, FIRST_CUT);
     loop {
         let (limit, mut peaks) = (u16x8::splat(simd, narrow(ceiling)), zero);
         for (block, lines) in blocks[..components].iter_mut().zip(lines) {
             for (row, line) in block.iter_mut().zip(lines) {
                 let halves = u16x8::load_array_ref(simd, &line[place]);
-                let magnitudes = (halves & 0x7FFF).min(limit);
+                let magnitudes = (halves & HALF_MAGNITUDE).min(limit);
                 peaks = peaks.max(magnitudes);
-                *row = widen8(simd, magnitudes | halves & 0x8000);
+                *row = widen8(simd, magnitudes | halves & HALF_SIGN);
             }
         }
         if components == 3 {
@@ -159,13 +171,12 @@ fn encode_block<S: Simd>(
             *out = quantise(simd, &transform::forward(block), tolerances);
         }
 
-        // Rounding the coefficients to half moves a sample by less than 2% of the peak.
         let peak = widen(peaks.reduce_max());
-        let safe = !curved || 1.02 * peak + quantiser.reach <= HIGHEST_CODED;
+        let safe = !curved || ROUNDING_MARGIN * peak + quantiser.reach <= HIGHEST_CODED;
         if safe || decoded_peak(simd, coefficients, &mut blocks) <= HIGHEST_CODED {
             return;
         }
-        (ceiling, cut) = ((peak - cut).max(0.0), cut * 1.25);
+        (ceiling, cut) = ((peak - cut).max(0.0), cut * CUT_GROWTH);
     }
 }
 

@@ -4,7 +4,7 @@
 use fearless_simd::{Simd, f32x8, mask16x8, mask32x8, prelude::*, u16x8};
 
 use super::transform::{Block, Coefficients};
-use crate::pixels::sample::halves::{narrow8, widen8};
+use crate::pixels::sample::halves::{HALF_INFINITY, HALF_MAGNITUDE, HALF_SIGN, narrow8, widen8};
 
 /// The example tables of JPEG, a vertical frequency on each line.
 #[rustfmt::skip]
@@ -28,6 +28,11 @@ const WEIGHTS: [[[u8; 8]; 8]; 2] = [
     ],
 ];
 
+/// The least entry of each table.
+const LEAST_WEIGHTS: [f32; 2] = [10.0, 17.0];
+/// The level over this is the tolerance of the coefficient with the least weight.
+const LEVEL_SCALE: f32 = 100_000.0;
+
 /// How far each coefficient may move, laid out like a [`Block`].
 pub(super) type Tolerances = [[f32; 8]; 8];
 
@@ -41,10 +46,12 @@ pub(super) struct Quantiser {
 
 impl Quantiser {
     pub fn new(level: f32) -> Self {
-        let [luma, chroma] = [(WEIGHTS[0], 10.0), (WEIGHTS[1], 17.0)].map(|(weights, least)| {
-            let tolerance = |weight: u8| level / 100_000.0 * f32::from(weight) / least;
-            std::array::from_fn(|horizontal| weights.map(|line| tolerance(line[horizontal])))
-        });
+        let [luma, chroma] = [(WEIGHTS[0], LEAST_WEIGHTS[0]), (WEIGHTS[1], LEAST_WEIGHTS[1])].map(
+            |(weights, least)| {
+                let tolerance = |weight: u8| level / LEVEL_SCALE * f32::from(weight) / least;
+                std::array::from_fn(|horizontal| weights.map(|line| tolerance(line[horizontal])))
+            },
+        );
         // No basis function exceeds 1/4, and the colour differences weigh less than 2 in all.
         let sum = |tolerances: &Tolerances| tolerances.as_flattened().iter().sum::<f32>();
         Self { luma, chroma, reach: (sum(&luma) + 2.0 * sum(&chroma)) / 4.0 }
@@ -71,7 +78,7 @@ pub(super) fn quantise<S: Simd>(
 /// and of two such the smaller.
 #[inline(always)]
 fn simplify<S: Simd>(simd: S, halves: u16x8<S>, tolerance: f32x8<S>) -> u16x8<S> {
-    let (zero, bits) = (u16x8::splat(simd, 0), halves & 0x7FFF);
+    let (zero, bits) = (u16x8::splat(simd, 0), halves & HALF_MAGNITUDE);
     let value = widen8(simd, bits);
     let vanishes = value.simd_lt(tolerance);
     if vanishes.all_true() {
@@ -91,10 +98,10 @@ fn simplify<S: Simd>(simd: S, halves: u16x8<S>, tolerance: f32x8<S>) -> u16x8<S>
     let free = smear(low ^ high);
     let shared = bits & !free;
     let under = smear(bits & free);
-    let (below, above) = (shared + under - (under >> 1), (shared + under + 1).min(0x7C00));
+    let (below, above) = (shared + under - (under >> 1), (shared + under + 1).min(HALF_INFINITY));
     let upwards = (widen8(simd, above) - value).simd_lt(value - widen8(simd, below));
     let best = shared.simd_eq(low).select(shared, narrowed(upwards).select(above, below));
-    narrowed(vanishes).select(zero, best | halves & 0x8000)
+    narrowed(vanishes).select(zero, best | halves & HALF_SIGN)
 }
 
 /// Sets every bit below the highest one.

@@ -9,6 +9,8 @@ use fearless_simd::{Simd, i16x16, prelude::*, u16x16};
 use super::transform::Coefficients;
 
 const END: u16 = 0xFF00;
+/// A run of 63 zeros. It and the longer ones leave a block as empty as [`END`] does.
+const ALL_ZEROS: u16 = END | 63;
 
 /// The place in [`Coefficients`] of each zigzag position: to and fro along the diagonals.
 pub(super) const ZIGZAG: [u8; 64] = {
@@ -35,7 +37,7 @@ pub(super) type Ordered = [u16; 80];
 /// Runs are few, so this goes from one to the next and copies the coefficients between as vectors.
 #[inline(always)]
 pub(super) fn read<S: Simd>(simd: S, words: &mut &[u16], ordered: &mut Ordered) -> Option<bool> {
-    if let [END | 0xFF3F.., rest @ ..] = words {
+    if let [END | ALL_ZEROS.., rest @ ..] = words {
         ordered[..64].fill(0);
         *words = rest;
         return Some(false);

@@ -24,6 +24,16 @@ pub(super) const USUAL_TOP: f32 = 65504.0;
 const BATCH: usize = 32;
 
 const GAMMA: f64 = 2.2f32 as f64;
+/// How far a table reaches beyond a float that is above [`USUAL_TOP`]. OpenEXR has the same factor.
+const HEADROOM: f32 = 1.05;
+/// Readers interpolate in `f32`, and would round the floats above this up to infinity.
+const HIGHEST_TOP: f32 = f32::from_bits(0x7F7F_F000);
+/// The steps between the entries of a table that is written, as OpenEXR has them.
+const HALF_STEPS: usize = 512;
+const FLOAT_STEPS: usize = 256;
+/// In the first form of LJ2K, the function's values are multiplied by these to give integers.
+const EARLY_HALF_SCALE: f64 = 5_424.238_088_666_29;
+const EARLY_FLOAT_SCALE: f64 = 51_961_246.180_338;
 
 /// The function, for values from 1 up.
 pub(super) fn compress(value: f32) -> f64 {
@@ -47,8 +57,7 @@ pub(super) fn top_for(cpu: Cpu, triple: [&Rows; 3], height: usize) -> f32 {
     }
     match f32::from_bits((largest - (1 << 23)).max(0) as u32) {
         ..=USUAL_TOP => USUAL_TOP,
-        // Readers interpolate in `f32`, and would round the largest floats up to infinity.
-        largest => (1.05 * largest).min(f32::from_bits(0x7F7F_F000)),
+        largest => (HEADROOM * largest).min(HIGHEST_TOP),
     }
 }
 
@@ -127,14 +136,14 @@ fn expand_without_table<W: Word>(levels: &[f32], mapping: Mapping, row: &mut [W]
         for (word, level) in bytemuck::cast_slice_mut(row).iter_mut().zip(levels) {
             let number = (level * 65536.0).round_ties_even() as i16;
             let number = (u16::from_number(number.into(), mapping) as i16).max(-i16::MAX);
-            let value = expand(f64::from(number) / 5_424.238_088_666_29);
+            let value = expand(f64::from(number) / EARLY_HALF_SCALE);
             *word = halves::narrow(value.clamp(-USUAL_TOP, USUAL_TOP));
         }
     } else {
         for (value, level) in bytemuck::cast_slice_mut(row).iter_mut().zip(levels) {
             let number = (level * 4_294_967_296.0).round_ties_even() as i32;
             *value =
-                expand(f64::from(u32::from_number(number, mapping) as i32) / 51_961_246.180_338);
+                expand(f64::from(u32::from_number(number, mapping) as i32) / EARLY_FLOAT_SCALE);
         }
     }
 }
@@ -169,7 +178,7 @@ impl Compressor {
         }
         let knots = memory::scratch(&mut self.knots, MAX_KNOTS)?;
         let buckets = memory::scratch(&mut self.buckets, BUCKETS)?;
-        let (last, span) = (if size == 2 { 512 } else { 256 }, 1i64 << (8 * size));
+        let (last, span) = (if size == 2 { HALF_STEPS } else { FLOAT_STEPS }, 1i64 << (8 * size));
         let level = |index: usize| index as f32 / last as f32 - 0.5;
         let mut numbers = [0; MAX_KNOTS];
         self.table.clear();

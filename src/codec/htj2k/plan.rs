@@ -17,6 +17,11 @@ pub(super) const DEFAULT_QUALITY: f32 = 110.0;
 
 /// The most components in a codestream.
 const MAX_COMPONENTS: usize = 16384;
+/// The width and height of blocks, and of those of the exact components in a lossy chunk.
+const BLOCK: (usize, usize) = (128, 32);
+const BLOCK_BESIDE_LOSSY: (usize, usize) = (64, 64);
+/// The quality at which one formula for the step gives way to the other.
+const HIGH_QUALITY: f64 = 97.0;
 
 /// How the triple is quantised.
 #[derive(Clone, Copy)]
@@ -83,7 +88,7 @@ pub(super) fn lay_out(
             depth,
             sampling,
             size: (size.0 / sampling.0, size.1 / sampling.1),
-            style: Style { levels: LEVELS, block: (128, 32), lossy: false },
+            style: Style { levels: LEVELS, block: BLOCK, lossy: false },
             transfer: if depth.signed { Transfer::Ordered } else { Transfer::Identity },
             guard_bits: 1,
             bands: 0..0,
@@ -95,13 +100,15 @@ pub(super) fn lay_out(
             continue;
         }
         if loss.is_some() {
-            component.style.block = (64, 64);
+            component.style.block = BLOCK_BESIDE_LOSSY;
         }
         // Colour differences need a bit more. Other components like them share their marker.
         let like_first = layout.components.first().is_none_or(|first| first.depth == depth);
         let bits = depth.bits + u8::from(layout.mixed && loss.is_none() && like_first);
+        // The exponent has five bits in the marker, so guard bits take what would exceed 31.
         let guard_bits = bits.saturating_sub(28).max(1);
         layout.push(Component { guard_bits, ..component }, |band| {
+            // The bits that the wavelet can add: fewer in LL and on the finest level.
             let growth = if matches!(place_of_band(band).0, 0 | LEVELS) { 2 } else { 3 };
             Step { exponent: bits + growth - guard_bits, mantissa: 0 }
         })?;
@@ -110,11 +117,15 @@ pub(super) fn lay_out(
 }
 
 /// The step of a component before the weights of subbands, and the power to which those are raised.
+///
+/// The format prescribes none of these numbers. They are OpenEXR's, and define what a quality means.
 fn base_step(Loss { quality, top }: Loss, component: usize, bits: u8) -> (f64, f64) {
     let quality = f64::from(quality);
-    if quality >= 97.0 {
-        let excess = (quality - 97.0) / 53.0;
+    if quality >= HIGH_QUALITY {
+        // From 0 here to 1 at the highest quality, 150.
+        let excess = (quality - HIGH_QUALITY) / 53.0;
         let step = 0.005 * (-28.478 * excess).exp2() + 0.001 * (-10.534 * excess).exp2();
+        // How much an error in Y, Cb or Cr adds to the squared errors of R, G and B together.
         let energy: f64 = [3.0, 3.2584, 2.4756][component];
         return (step * compress(USUAL_TOP) / compress(top) / (energy / 3.0).sqrt(), 0.0);
     }
@@ -123,6 +134,7 @@ fn base_step(Loss { quality, top }: Loss, component: usize, bits: u8) -> (f64, f
     let factor = if quality < 50.0 { 50.0 / quality } else { 2.0 - quality / 50.0 };
     let emphasis = if quality <= 65.0 { 1.0 } else { (factor / 0.06).log(0.7 / 0.06) };
     let step = 0.1 * 0.4f64.powf(emphasis) * factor + (-0.5 - f64::from(bits)).exp2();
+    // These are the square roots of the energies above.
     (step * 1.7321 / [1.7321, 1.8051, 1.5734][component], emphasis)
 }
 
@@ -140,6 +152,7 @@ const VISIBILITY: [[[f64; 2]; LEVELS]; 3] = [
 fn lossy_step(base: f64, emphasis: f64, component: usize, band: usize) -> Step {
     let (resolution, kind) = place_of_band(band);
     let level = LEVELS - resolution.max(1);
+    // Kinds 0 to 3 are LL, HL, LH and HH: bit 0 says high-pass across, and bit 1 high-pass down.
     let visibility = if kind == 0 { 1.0 } else { VISIBILITY[component][level][kind / 3] };
     let gain = GAINS[level][kind % 2] * GAINS[level][kind / 2];
     let (mut step, mut exponent) = (base / (gain * visibility.powf(emphasis)), 0);

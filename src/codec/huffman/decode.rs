@@ -166,8 +166,9 @@ impl<'a> Stream<'a> {
     ) -> Result<Self> {
         let data = dispatch!(cpu, _ => table.read(block.bytes, used))?;
         let (bits, needed) = (data.bits, block.words);
-        // The shortest run takes 9 bits.
-        let most = bits * LONGEST_RUN as u64 / 9;
+        /// A code of one bit, and the count.
+        const LEAST_RUN_BITS: u64 = 1 + 8;
+        let most = bits * LONGEST_RUN as u64 / LEAST_RUN_BITS;
         ensure!(
             needed as u64 <= most,
             Invalid,

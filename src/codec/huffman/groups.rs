@@ -7,6 +7,10 @@ use super::table::{PEEK, Table};
 
 /// The most words in a group.
 pub(super) const GROUP: usize = 3;
+/// Filling the table takes a step for each of its entries, so a block needs several words for each.
+const LEAST_WORDS: usize = 8 << PEEK;
+/// With longer codes on average, two seldom fit in [`PEEK`] bits.
+const MOST_BITS_PER_WORD: usize = 7;
 
 /// For any [`PEEK`] bits, the codes that end within them. There may be none.
 pub(super) struct Groups {
@@ -22,7 +26,7 @@ impl Groups {
 
     /// Whether a block has enough short codes to repay the filling.
     pub fn repay(bytes: usize, words: usize) -> bool {
-        words >= 8 << PEEK && bytes < words / 8 * 7
+        words >= LEAST_WORDS && bytes < words / 8 * MOST_BITS_PER_WORD
     }
 
     pub fn fill(&mut self, table: &Table) {

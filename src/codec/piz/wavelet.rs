@@ -12,6 +12,8 @@ use fearless_simd::{Simd, i16x16, prelude::*, u16x16, u32x8};
 use super::Grid;
 use crate::base::simd::{Cpu, dispatch};
 
+/// Ranks below this leave the two bits that a difference of differences needs in an `i16`.
+const SIGNED_RANKS: u16 = 1 << 14;
 /// The words of a row that a kernel takes at once.
 const SPAN: usize = 32;
 
@@ -27,7 +29,7 @@ pub(super) struct Wavelet {
 
 impl Wavelet {
     pub fn new(cpu: Cpu, highest_rank: u16) -> Self {
-        Self { cpu, bias: if highest_rank < 1 << 14 { 0 } else { 1 << 15 } }
+        Self { cpu, bias: if highest_rank < SIGNED_RANKS { 0 } else { 1 << 15 } }
     }
 
     /// `scratch` must be a third of the size of `plane`.

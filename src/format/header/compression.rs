@@ -117,11 +117,17 @@ impl Compression {
     pub(crate) fn max_ratio(self) -> u64 {
         match self {
             Self::None => 1,
+            // 32 bytes from a block of 3.
             Self::B44 | Self::B44a => 11,
+            // 128 bytes from a packet of 2.
             Self::Rle => 64,
+            // 255 words from a run of 9 bits, rounded up.
             Self::Piz => 512,
+            // 258 bytes from a match of 2 bits.
             Self::Zips | Self::Zip => 1032,
+            // The same, with each float from 3 bytes.
             Self::Pxr24 => 1376,
+            // 128 KiB from a block of 4 bytes.
             Self::Zstd => 1 << 15,
             // A block of 64 floats from two bytes, deflated.
             Self::Dwaa | Self::Dwab => 128 * 1032,

@@ -16,6 +16,15 @@ use crate::format::header::fields::{Fields, put, put_counted};
 
 /// The most bytes that a manifest may inflate to, and about the most that it may take once decoded.
 const MAX_BYTES: u64 = 256 << 20;
+/// Deflate's best: two bits for a match of 258 bytes.
+const HIGHEST_RATIO: u64 = 1032;
+/// Rough sizes in memory, besides their texts: of a string or an entry, and of a group.
+const ITEM_BYTES: usize = 64;
+const GROUP_BYTES: usize = 256;
+/// How the differences between a group's ascending ids are stored.
+const IDS_AS_U64: u8 = 0;
+const IDS_AS_U32: u8 = 1;
+const IDS_AS_VARINTS: u8 = 2;
 
 /// The bytes that decoding has taken. One in the file can stand for dozens.
 #[derive(Default)]
@@ -114,7 +123,7 @@ impl IdManifest {
 fn inflate(bytes: &[u8]) -> Result<Vec<u8>> {
     let mut fields = Fields(bytes);
     let (size, stored) = (fields.get::<u64>()?, fields.0.len() as u64);
-    ensure!(size <= stored * 1032, Invalid, "{stored} deflated bytes cannot make {size}");
+    ensure!(size <= stored * HIGHEST_RATIO, Invalid, "{stored} deflated bytes cannot make {size}");
     within(size, MAX_BYTES, "bytes")?;
     let options = DeflateOptions::default().set_limit(size as usize).set_size_hint(size as usize);
     let plain = DeflateDecoder::new_with_options(fields.0, options).decode_zlib();
@@ -129,6 +138,7 @@ fn inflate(bytes: &[u8]) -> Result<Vec<u8>> {
     Ok(plain)
 }
 
+/// Seven bits to a byte, the lowest first. The top bit says that another byte follows.
 fn varint(fields: &mut Fields) -> Result<u64> {
     let mut value = 0;
     for shift in (0..64).step_by(7) {
@@ -163,7 +173,7 @@ fn repeated<'a, T, C: FromIterator<T>>(
 
 /// All lengths, and then all bytes.
 fn list<'a>(fields: &mut Fields<'a>, budget: &Budget) -> Result<Vec<&'a [u8]>> {
-    let lengths: Vec<u64> = repeated(fields, (budget, 64), varint)?;
+    let lengths: Vec<u64> = repeated(fields, (budget, ITEM_BYTES), varint)?;
     lengths
         .into_iter()
         .map(|length| fields.bytes(usize::try_from(length).unwrap_or(usize::MAX)))
@@ -220,7 +230,7 @@ fn decode(fields: &mut Fields) -> Result<IdManifest> {
         Ok(())
     })?;
     let group = |fields: &mut Fields| decode_group(fields, &sequence, budget);
-    Ok(IdManifest { groups: repeated(fields, (budget, 256), group)? })
+    Ok(IdManifest { groups: repeated(fields, (budget, GROUP_BYTES), group)? })
 }
 
 fn decode_group(fields: &mut Fields, sequence: &[&Text], budget: &Budget) -> Result<IdGroup> {
@@ -235,12 +245,12 @@ fn decode_group(fields: &mut Fields, sequence: &[&Text], budget: &Budget) -> Res
     };
     let (hash_scheme, encoding_scheme) = (fields.counted()?.into(), fields.counted()?.into());
     let (storage, mut id) = (fields.get::<u8>()?, 0u64);
-    ensure!(storage <= 2, Invalid, "id storage {storage} is unknown; 0 to 2 exist");
-    let size = components.len().saturating_mul(size_of::<Text>()).saturating_add(64);
+    ensure!(storage <= IDS_AS_VARINTS, Invalid, "id storage {storage} is unknown; 0 to 2 exist");
+    let size = components.len().saturating_mul(size_of::<Text>()).saturating_add(ITEM_BYTES);
     let entries = repeated(fields, (budget, size), |fields| {
         id = id.wrapping_add(match storage {
-            0 => fields.get()?,
-            1 => fields.get::<u32>()?.into(),
+            IDS_AS_U64 => fields.get()?,
+            IDS_AS_U32 => fields.get::<u32>()?.into(),
             _ => varint(fields)?,
         });
         let texts = components.iter().map(|_| {
@@ -264,8 +274,10 @@ fn encode(manifest: &IdManifest) -> Result<Vec<u8>> {
         let shared = pairs.take(u16::MAX.into()).take_while(|(a, b)| a == b).count();
         [&(shared as u16).to_be_bytes()[2 - prefix_width(previous)..], &text[shared..]].concat()
     });
+    // The version, which is 0.
     let mut out = vec![0; 4];
     put_list(&mut out, &coded.collect::<Vec<_>>());
+    // One range over the whole pool, so that a text's place in the sequence is its place there.
     match pool.len().checked_sub(1) {
         Some(last) => put(&mut out, [1, 0, last as u32]),
         None => put(&mut out, 0u32),
@@ -277,7 +289,7 @@ fn encode(manifest: &IdManifest) -> Result<Vec<u8>> {
         out.push(group.lifetime as u8);
         put_counted(&mut out, group.hash_scheme.as_bytes());
         put_counted(&mut out, group.encoding_scheme.as_bytes());
-        out.push(2);
+        out.push(IDS_AS_VARINTS);
         put(&mut out, group.entries.len() as u32);
         let (mut previous, components) = (0, group.components.len());
         for (&id, texts) in &group.entries {

@@ -5,6 +5,7 @@ use crate::base::error::{Result, ensure, listing};
 use crate::base::geometry::Rect;
 use crate::base::text::Text;
 
+/// The reference library refuses a file that exceeds these.
 const MAX_COORDINATE: i64 = (1 << 30) - 2;
 const MAX_TILE_SIDE: usize = (1 << 29) - 1;
 pub(super) const MAX_NAME: usize = 255;

@@ -172,6 +172,11 @@ pub struct TimeCode {
 }
 
 impl TimeCode {
+    /// The bits of the time word that hold decimal digits, four bits to each. The others are flags.
+    const DIGITS: u32 = 0x3F7F_7F3F;
+    const DROP_FRAME_BIT: u32 = 6;
+    const DROP_FRAME: u32 = 1 << Self::DROP_FRAME_BIT;
+
     /// From a time, with no flags or user data.
     ///
     /// # Errors
@@ -198,20 +203,23 @@ impl TimeCode {
 
     /// Hours, minutes, seconds and frame.
     pub fn time(self) -> [u32; 4] {
-        (self.time & 0x3F7F_7F3F)
+        (self.time & Self::DIGITS)
             .to_be_bytes()
             .map(|digits| u32::from(digits / 16 * 10 + digits % 16))
     }
 
     /// Whether frame numbers are dropped to keep up with the clock.
     pub fn is_drop_frame(self) -> bool {
-        self.time & 0x40 != 0
+        self.time & Self::DROP_FRAME != 0
     }
 
     /// The same with that flag set or cleared.
     #[must_use]
     pub fn with_drop_frame(self, drop: bool) -> Self {
-        Self { time: self.time & !0x40 | u32::from(drop) << 6, ..self }
+        Self {
+            time: self.time & !Self::DROP_FRAME | u32::from(drop) << Self::DROP_FRAME_BIT,
+            ..self
+        }
     }
 }
 

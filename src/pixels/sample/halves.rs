@@ -1,9 +1,22 @@
 //! Half floats, as bits, to and from `f32`: one at a time, and eight at a time inside a kernel.
 //!
 //! Every route gives the same bits as the hardware: ties go to even and NaNs become quiet.
+//!
+//! ```text
+//!        sign  exponent            mantissa
+//! f32    1     8, biased by 127    23
+//! half   1     5, biased by 15     10
+//! ```
 
 use fearless_simd::{Simd, f32x8, prelude::*, u16x8};
 use half::f16;
+
+/// Masks for the bits of a half.
+pub(crate) const HALF_SIGN: u16 = 0x8000;
+pub(crate) const HALF_MAGNITUDE: u16 = 0x7FFF;
+/// Also the mask of the exponent. Lower magnitudes are finite, and higher ones are NaNs.
+pub(crate) const HALF_INFINITY: u16 = 0x7C00;
+pub(crate) const HALF_QUIET_NAN: u16 = 0x7E00;
 
 /// One load is faster than arithmetic, and than `half`'s check for F16C on every call.
 static WIDENED: [f32; 1 << 16] = {
@@ -24,18 +37,30 @@ pub(crate) fn widen(bits: u16) -> f32 {
 /// Has no branches once optimised, so loops over it vectorise on processors without F16C.
 #[inline(always)]
 pub(crate) fn narrow(value: f32) -> u16 {
+    /// The bits of these values as `f32`.
+    const INFINITY: u32 = 0x7F80_0000;
+    const TWO_TO_THE_16: u32 = 0x4780_0000;
+    const SMALLEST_NORMAL_HALF: u32 = 0x3880_0000;
+    /// The difference between the biases, in the place of an `f32`'s exponent.
+    const REBIAS: u32 = (127 - 15) << 23;
+    /// The bits of the mantissa that a half lacks.
+    const DROPPED: u32 = 13;
+    const JUST_UNDER_A_TIE: u32 = (1 << (DROPPED - 1)) - 1;
+
     let magnitude = value.to_bits() & 0x7FFF_FFFF;
-    let half = if magnitude > 0x7F80_0000 {
-        0x7E00 | (magnitude >> 13) & 0x3FF
-    } else if magnitude >= 0x4780_0000 {
-        0x7C00
-    } else if magnitude < 0x3880_0000 {
+    let half = if magnitude > INFINITY {
+        HALF_QUIET_NAN as u32 | (magnitude >> DROPPED) & 0x3FF
+    } else if magnitude >= TWO_TO_THE_16 {
+        HALF_INFINITY as u32
+    } else if magnitude < SMALLEST_NORMAL_HALF {
         // Floats from 0.5 to 1 are spaced like subnormal halves, so this sum does the rounding.
         (f32::from_bits(magnitude) + 0.5).to_bits() - 0.5f32.to_bits()
     } else {
-        (magnitude - 0x3800_0000 + 0xFFF + ((magnitude >> 13) & 1)) >> 13
+        // Adding the last bit that is kept makes a tie round up only from an odd number. A carry
+        // runs on into the exponent, and from 65520 up gives infinity.
+        (magnitude - REBIAS + JUST_UNDER_A_TIE + ((magnitude >> DROPPED) & 1)) >> DROPPED
     };
-    (half | (value.to_bits() >> 16) & 0x8000) as u16
+    (half | (value.to_bits() >> 16) & HALF_SIGN as u32) as u16
 }
 
 #[inline(always)]

@@ -8,16 +8,15 @@ use std::sync::Mutex;
 
 use bytemuck::cast_slice_mut;
 
+use super::halves::{HALF_INFINITY, HALF_MAGNITUDE};
 use super::{Sample, SampleType};
 use crate::base::parallel::lock;
 use crate::base::simd::{Cpu, dispatch};
 use crate::base::text::Text;
 
-const INFINITY: u16 = 0x7C00;
-
 #[inline(always)]
 fn is_infinite(half: u16) -> bool {
-    half & 0x7FFF == INFINITY
+    half & HALF_MAGNITUDE == HALF_INFINITY
 }
 
 /// What to do with samples that overflow, and how many have so far in each channel.

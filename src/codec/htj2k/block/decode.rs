@@ -15,6 +15,8 @@ use crate::codec::htj2k::lanes::Wide;
 
 /// The groups in a row of the widest legal block.
 const MAX_GROUPS: usize = 1024 / GROUP;
+/// The most bytes of MEL and VLC. One more would end the block in `FF`, the start of a marker.
+const MAX_TAIL: usize = 0xFEF;
 
 /// Where the values of a group's quads are in the MagSgn stream.
 #[derive(Clone, Copy)]
@@ -69,9 +71,9 @@ impl BlockDecoder {
             .last_chunk()
             .map_or(0, |&[low, high]: &[u8; 2]| usize::from(high) << 4 | usize::from(low & 15));
         ensure!(
-            (2..=size.min(4079)).contains(&tail),
+            (2..=size.min(MAX_TAIL)).contains(&tail),
             Invalid,
-            "a block of {size} bytes gives {tail} to MEL and VLC, but they take 2 to 4079"
+            "a block of {size} bytes gives {tail} to MEL and VLC, but they take 2 to {MAX_TAIL}"
         );
         let (values, tail) = bytes.split_at(size - tail);
         self.read_words(cpu, tail, extent)?;

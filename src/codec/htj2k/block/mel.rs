@@ -4,7 +4,11 @@
 //! zero bit and a count in `x` bits stand for that many "no" and a "yes", and lower it. Bits fill
 //! bytes from the top, and the byte after an `FF` has only seven.
 
+/// The number `x` of each state.
 const RUN_BITS: [u32; 13] = [0, 0, 0, 1, 1, 1, 2, 2, 2, 3, 3, 4, 5];
+const LAST_STATE: usize = RUN_BITS.len() - 1;
+/// A zero bit and the longest count.
+const LONGEST_CODE: u32 = 1 + RUN_BITS[LAST_STATE];
 
 pub(super) struct MelReader<'a> {
     /// In reverse order.
@@ -36,7 +40,7 @@ impl<'a> MelReader<'a> {
     /// Twice the number of "no", plus one if a "yes" follows them.
     #[inline(always)]
     fn next_run(&mut self) -> u32 {
-        if self.count < 6 {
+        if self.count < LONGEST_CODE {
             let byte = self.bytes.split_off_last().map_or(0xFF, |&byte| u32::from(byte));
             let width = 8 - u32::from(self.after_ff);
             self.bits = self.bits << width | byte & ((1 << width) - 1);
@@ -46,7 +50,7 @@ impl<'a> MelReader<'a> {
         let x = RUN_BITS[self.state];
         self.count -= 1;
         if self.bits >> self.count & 1 == 1 {
-            self.state = (self.state + 1).min(12);
+            self.state = (self.state + 1).min(LAST_STATE);
             2 << x
         } else {
             self.state = self.state.saturating_sub(1);
@@ -90,7 +94,7 @@ impl MelWriter {
         self.run += times;
         while self.run >> RUN_BITS[self.state] > 0 {
             self.run -= 1 << RUN_BITS[self.state];
-            self.state = (self.state + 1).min(12);
+            self.state = (self.state + 1).min(LAST_STATE);
             self.put(1, 1);
         }
     }

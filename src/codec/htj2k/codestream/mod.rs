@@ -42,6 +42,10 @@ const EOC: usize = 0xFFD9;
 /// The flag in SIZ, and the block style in COD, that stand for the High-Throughput block coder.
 const HT_CAPABLE: usize = 0x4000;
 const HT_BLOCKS: u8 = 0x40;
+/// The flags in SIZ for the extensions of the standard's part 2, which an NLT marker needs.
+const NLT_CAPABLE: usize = 0x8200;
+/// In place of a component's index in NLT.
+const ALL_COMPONENTS: usize = 0xFFFF;
 
 /// The kinds of NLT for [`Transfer::Ordered`](super::layout::Transfer::Ordered) and for a table.
 const NLT_ORDERED: u8 = 3;

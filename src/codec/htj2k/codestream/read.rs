@@ -92,7 +92,7 @@ impl HeaderReader {
             let index = match marker {
                 COD | QCD => None,
                 COC | QCC => Some(body.number(index_size(count))?),
-                NLT => Some(body.u16()?).filter(|&index| index != 0xFFFF),
+                NLT => Some(body.u16()?).filter(|&index| index != ALL_COMPONENTS),
                 _ => {
                     pass_over(marker)?;
                     continue;

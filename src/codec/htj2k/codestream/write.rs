@@ -17,7 +17,7 @@ pub(in crate::codec::htj2k) fn write_header(
     put(out, SOC, 2);
     segment(out, SIZ, |out| {
         let non_linear = components.iter().any(|c| c.transfer != Transfer::Identity);
-        put(out, HT_CAPABLE | if non_linear { 0x8200 } else { 0 }, 2);
+        put(out, HT_CAPABLE | if non_linear { NLT_CAPABLE } else { 0 }, 2);
         // The image and its one tile, each with its origin.
         for number in [[layout.size.0, layout.size.1, 0, 0]; 2].as_flattened() {
             put(out, *number, 4);
