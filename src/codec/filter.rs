@@ -5,6 +5,12 @@
 //! before, plus 128. The difference runs on from the first half into the second, and the very first
 //! byte stays as it is.
 //!
+//! ```text
+//! raw        a A b B c C              three words, with the high bytes as capitals
+//! split      a   b    c    A    B    C
+//! filtered   a  b-a  c-b  A-c  B-A  C-B    each difference plus 128
+//! ```
+//!
 //! Both directions work on the two halves side by side, so that rows are touched only once.
 
 use fearless_simd::{Simd, prelude::*, u8x16, u8x32, u16x16};
@@ -13,6 +19,7 @@ use super::planes::RunningSums;
 use super::{Rows, RowsMut, Shape};
 use crate::base::simd::{Cpu, dispatch};
 
+/// Adding it and subtracting it both just flip the top bit, so the code uses `^`.
 const BIAS: u8 = 128;
 
 /// Filters the rows of a chunk into exactly `shape.raw_size()` bytes.
@@ -57,6 +64,7 @@ struct Filter<'a> {
 impl<'a> Filter<'a> {
     fn new(cpu: Cpu, filtered: &'a mut [u8]) -> Self {
         let (low, high) = filtered.split_at_mut(filtered.len() / 2);
+        // With these, the first low byte comes out unchanged, and `finish` completes the first high one.
         Self { cpu, low, high, done: 0, previous: [BIAS, 0] }
     }
 
@@ -85,6 +93,7 @@ fn differences<S: Simd>(
     high: &mut [u8],
 ) {
     const STEP: usize = 32;
+    // A step reads the word before its first, so word 0 cannot be part of one.
     let singly = if words.len() > STEP { 1 } else { words.len() };
     for ((&word, low), high) in words[..singly].iter().zip(&mut *low).zip(&mut *high) {
         *low = word[0].wrapping_sub(previous[0]) ^ BIAS;
@@ -117,6 +126,7 @@ struct Unfilter<'a> {
 impl<'a> Unfilter<'a> {
     fn new(cpu: Cpu, filtered: &'a [u8]) -> Self {
         let (low, high) = filtered.split_at(filtered.len() / 2);
+        // The high bytes go on from the last low byte, so that is summed up ahead.
         Self { cpu, low, high, previous: [BIAS, advance(cpu, BIAS, low)] }
     }
 

@@ -3,6 +3,11 @@
 //! Bytes of one significance resemble each other, so PXR24, ZSTD and DWA's RLE section store them
 //! together. In a *differenced* row each sample but the first is stored minus the one before it.
 //! PXR24 leaves out the lowest plane of its floats, which is zero.
+//!
+//! ```text
+//! row       a0 a1 a2 a3  b0 b1 b2 b3  c0 c1 c2 c3
+//! planes    a0 b0 c0 | a1 b1 c1 | a2 b2 c2 | a3 b3 c3
+//! ```
 
 use fearless_simd::{Simd, prelude::*, u8x32, u16x16, u32x8};
 
@@ -82,6 +87,8 @@ fn split_row<S: Simd, const N: usize, const P: usize>(
     mut planes: [&mut [u8]; P],
 ) {
     let (samples, zero) = (row.len() / N, u8x32::splat(simd, 0));
+    // A step reads the sample before its first, so sample 0 cannot be part of one. The index before
+    // it wraps round to one that does not exist, which reads as 0.
     let singly = if samples > STEP { 1 } else { samples };
     for at in 0..singly {
         let before = if differenced { sample::<N>(row, at.wrapping_sub(1)) } else { 0 };

@@ -107,11 +107,13 @@ fn planes_size(shape: &Shape) -> usize {
 /// Ties go away from zero. Finite values stay finite, and NaNs stay NaNs.
 #[inline(always)]
 fn round_to_24_bits(bits: u32) -> u32 {
+    /// In 24 bits.
     const INFINITY: u32 = 0x7F_8000;
     let magnitude = bits & 0x7FFF_FFFF;
     let rounded = if magnitude < INFINITY << 8 {
         ((magnitude + 0x80) >> 8).min(INFINITY - 1)
     } else {
+        // A NaN whose mantissa lay only in the dropped byte would become infinity, so it gets a 1.
         (magnitude >> 8).max(INFINITY + u32::from(magnitude > INFINITY << 8))
     };
     (bits >> 31) << 23 | rounded

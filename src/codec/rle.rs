@@ -82,6 +82,8 @@ fn expand_most<S: Simd>(simd: S, packets: &[u8], bytes: &mut [u8]) -> (usize, us
         let is_literal = i8x32::splat(simd, lead).simd_lt(0);
         let repeated = u8x32::splat(simd, source[0]);
         let lead = isize::from(lead);
+        // `lead + 1` for a run and `-lead` for a literal, without a branch: the shift gives all ones
+        // for a negative number, and inverting that is `-lead - 1`.
         let count = (lead ^ (lead >> 7)).cast_unsigned() + 1;
         // One vector or all four: a finer choice is too hard to predict.
         for start in (0..LONGEST).step_by(VECTOR) {
@@ -91,6 +93,7 @@ fn expand_most<S: Simd>(simd: S, packets: &[u8], bytes: &mut [u8]) -> (usize, us
             let literal = u8x32::from_slice(simd, &source[start..][..VECTOR]);
             is_literal.select(literal, repeated).store_slice(&mut target[start..][..VECTOR]);
         }
+        // 2 for a run, and `1 + count` for a literal.
         read += (1 - lead.min(-1)).cast_unsigned();
         written += count;
     }
@@ -137,6 +140,11 @@ fn pack_into<S: Simd>(simd: S, bytes: &[u8], packets: &mut [u8]) -> usize {
     let (mut carry, mut open_start) = (0, 0);
     for base in (0..bytes.len()).step_by(64) {
         // A run begins with its first triple, and ends two bytes after its last one begins.
+        //
+        //   bytes     a b b b b c d
+        //   triples   0 1 1 0 0 0 0
+        //   starts    0 1 0 0 0 0 0
+        //   ends      0 0 0 1 0 0 0    the run stops short of this place plus 2
         let triples = triples(simd, &bytes[base..]);
         let after_triple = triples << 1 | carry;
         let (starts, mut ends) = (triples & !after_triple, after_triple & !triples);
@@ -145,6 +153,7 @@ fn pack_into<S: Simd>(simd: S, bytes: &[u8], packets: &mut [u8]) -> usize {
             std::hint::select_unpredictable(starts == 0, open_start, here)
         };
         while ends != 0 {
+            // `ends ^ (ends - 1)` covers the places up to the first end.
             packer.literal_until(latest(starts & (ends ^ (ends - 1))));
             packer.run_until(base + ends.trailing_zeros() as usize + 2);
             ends &= ends - 1;
@@ -193,6 +202,7 @@ impl Packer<'_> {
             let packet = &mut self.packets[self.written..self.written + 1 + VECTOR];
             packet[0] = (count as u8).wrapping_neg();
             packet[1..].copy_from_slice(source);
+            // An empty literal is stored too, but the next packet overwrites it.
             self.written += count + usize::from(count > 0);
         } else {
             for literal in self.bytes[self.read..end].chunks(LONGEST_LITERAL) {

@@ -35,6 +35,14 @@ pub enum Layout {
 }
 
 /// A layout that is known to fit its slice. Distances count samples.
+///
+/// Two rows of two pixels:
+///
+/// ```text
+///                                             pixel  row  channel
+/// interleaved   R G B R G B R G B R G B         3     6      1
+/// planar        R R R R G G G G B B B B         1     2      4
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Strides {
     pub pixel: usize,
@@ -60,6 +68,11 @@ impl Strides {
 }
 
 /// The length from the first to the last of `count` runs that start `stride` apart.
+///
+/// ```text
+/// | run | gap | run | gap | run |      no gap follows the last
+/// |< stride ->|
+/// ```
 pub(crate) fn span(count: usize, stride: usize, run: usize) -> usize {
     if count == 0 || run == 0 { 0 } else { (count - 1).saturating_mul(stride).saturating_add(run) }
 }

@@ -5,6 +5,18 @@
 //! fifteen [`STEPS`] (6 bits each, biased by 32), which are differences between neighbours in units
 //! of `1 << shift`. A shift of 13 or more marks the short form, which ends after three bytes and
 //! gives all samples the first one's value.
+//!
+//! ```text
+//! Samples, and the steps between them        The block, as seven 16-bit words
+//!
+//!  0 ->  1 ->  2 ->  3                       0  ssss ssss ssss ssss   the first sample
+//!  v                                         1  aaaa aabb bbbb cccc   a is the shift,
+//!  4 ->  5 ->  6 ->  7                       2  ccdd dddd eeee eeff   b to h are seven steps
+//!  v                                         3  ffff gggg gghh hhhh
+//!  8 ->  9 -> 10 -> 11                       4 to 6: eight more steps, packed like 1 to 3
+//!  v
+//! 12 -> 13 -> 14 -> 15
+//! ```
 
 use bytemuck::{cast, cast_ref};
 use fearless_simd::{Simd, i16x16, prelude::*, u16x16};
@@ -44,6 +56,7 @@ pub(super) const STEPS: [(usize, usize); 15] = [
 
 #[inline(always)]
 pub(super) fn size(slot: &Slot) -> usize {
+    // The shift is the top six bits of this byte.
     if slot[2] >= SHORT_SHIFT << 2 { SHORT } else { LONG }
 }
 
@@ -67,18 +80,29 @@ pub(super) fn unpack<S: Simd>(simd: S, slots: &[Slot; GROUP]) -> [[u16; WIDTH]; 
     for (word, pair) in words.iter_mut().zip(slots.as_chunks::<2>().0) {
         *word = u16x16::load_array(simd, cast(*pair)).swap_bytes();
     }
+    // A transposition: from two blocks in each vector to one word of all sixteen.
     let words = riffle(riffle(riffle(riffle(words))));
     let mut fields = [zero; 16];
     for half in 0..2 {
-        let [a, b, c] = [words[3 * half + 1], words[3 * half + 2], words[3 * half + 3]];
-        let eight =
-            [a >> 10, a >> 4, a << 2 | b >> 14, b >> 8, b >> 2, b << 4 | c >> 12, c >> 6, c];
+        // Three words hold eight fields, two of which straddle words; see the picture at the top.
+        let [one, two, three] = [words[3 * half + 1], words[3 * half + 2], words[3 * half + 3]];
+        let eight = [
+            one >> 10,
+            one >> 4,
+            one << 2 | two >> 14,
+            two >> 8,
+            two >> 2,
+            two << 4 | three >> 12,
+            three >> 6,
+            three,
+        ];
         for (field, bits) in fields[8 * half..].iter_mut().zip(eight) {
             *field = bits & FIELD_MAX;
         }
     }
 
     // Few processors can shift 16-bit lanes by different amounts, so this multiplies.
+    // A short block gets the unit 0, which cancels whatever bytes follow it in its slot.
     let shift = fields[0];
     let mut unit = shift.simd_lt(u16::from(SHORT_SHIFT)).select(zero + 1, zero);
     for bit in [1, 2, 4, 8] {
@@ -92,6 +116,7 @@ pub(super) fn unpack<S: Simd>(simd: S, slots: &[Slot; GROUP]) -> [[u16; WIDTH]; 
     let mut lines = [[0; WIDTH]; 4];
     for (line, row) in lines.iter_mut().zip(samples.as_chunks_mut::<4>().0) {
         for sample in &mut *row {
+            // Undoes `ordered`.
             *sample ^= !sign(*sample) | HALF_SIGN;
         }
         for (part, vector) in line.as_chunks_mut().0.iter_mut().zip(riffle(riffle(*row))) {
@@ -205,10 +230,12 @@ impl<S: Simd> Scale<S> {
     #[inline(always)]
     fn divide_to_nearest(&self, value: u16x16<S>) -> u16x16<S> {
         let (quotient, fraction) = (self.divide(value), value * self.reciprocal);
+        // `fraction` counts 65536ths. An odd quotient tips an exact half over the threshold.
         (fraction | quotient & 1).simd_gt(0x8000).select(quotient + 1, quotient)
     }
 }
 
+/// Sets the top bit of positive halves, and inverts all bits of negative ones.
 #[inline(always)]
 fn ordered<S: Simd>(halves: u16x16<S>) -> u16x16<S> {
     halves ^ (sign(halves) | HALF_SIGN)

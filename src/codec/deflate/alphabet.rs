@@ -62,6 +62,7 @@ pub const REPEATS: [Span; 3] = [
 pub const HEADER_ORDER: [usize; HEADER_SYMBOLS] =
     [16, 17, 18, 0, 8, 7, 9, 6, 10, 5, 11, 4, 12, 3, 13, 2, 14, 1, 15];
 
+/// The code lengths of a fixed block, which the format prescribes.
 pub const FIXED_MAIN: [u8; MAIN_SYMBOLS] = {
     let mut lengths = [8; MAIN_SYMBOLS];
     let mut symbol = 144;
@@ -86,12 +87,15 @@ pub fn length_symbol(length: usize) -> usize {
         }
         symbols
     };
+    // The remainder changes nothing, but spares a bounds check.
     usize::from(SYMBOLS[(length - SHORTEST_MATCH) % 256])
 }
 
 /// An index into [`DISTANCES`].
 #[inline(always)]
 pub fn distance_symbol(distance: usize) -> usize {
+    // Each power of two has two symbols, told apart by the bit below the top one. The `| 2` lets
+    // distances 1 and 2, which have no such bit, go the same way.
     let extra_bits = ((distance - 1) | 2).ilog2() - 1;
     2 * extra_bits as usize + ((distance - 1) >> extra_bits)
 }

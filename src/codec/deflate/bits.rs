@@ -91,6 +91,8 @@ impl<'a> Held<'a> {
         let word = self.bytes.get(self.ahead..self.ahead + 8).and_then(<[u8]>::first_chunk);
         let Some(&word) = word else { return false };
         self.bits |= u64::from_le_bytes(word).wrapping_shl(self.count);
+        // As many whole bytes as fit below 64 bits, which brings the count to between 56 and 63. The
+        // part of a byte above them is loaded again next time, onto the same bits.
         self.ahead += (!self.count % 64 / 8) as usize;
         self.count |= 56;
         true

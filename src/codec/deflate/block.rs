@@ -48,6 +48,7 @@ impl<'a> Writer<'a> {
     fn flush(&mut self) {
         self.bytes[self.written..self.written + 8].copy_from_slice(&self.pending.to_le_bytes());
         self.written += (self.pending_count / 8) as usize;
+        // The mask rounds down to whole bytes.
         self.pending >>= self.pending_count & 56;
         self.pending_count %= 8;
     }
@@ -211,6 +212,7 @@ impl Header {
                 let whole = 8 * groups.count();
                 let more = rest[whole..].iter().take_while(|&&next| next == length).count();
                 taken = (whole + more).min(most);
+                // The three symbols in order: repeats, few zeros, many zeros.
                 symbol = REPEAT + usize::from(length == 0) + usize::from(taken > MOST_FEW_ZEROS);
                 extra = taken - usize::from(REPEATS[symbol - REPEAT].first);
                 extra_bits += usize::from(REPEATS[symbol - REPEAT].extra_bits);
@@ -222,6 +224,7 @@ impl Header {
         }
         let code = Code::fitted(&counts, LONGEST_HEADER_CODE);
         let headers = used(&HEADER_ORDER.map(|symbol| code.lengths[symbol])).max(4);
+        // The three counts and the header code's lengths, as `write` puts them.
         let cost = 5 + 5 + 4 + 3 * headers + code.cost(&counts) + extra_bits;
         Self { listed: [mains, distances, headers], items, item_count, code, cost }
     }
@@ -229,6 +232,7 @@ impl Header {
     #[inline(always)]
     fn write(&self, writer: &mut Writer) {
         let [mains, distances, headers] = self.listed;
+        // Each count is stored less the least that it can be.
         writer.put(mains - FIRST_LENGTH, 5);
         writer.put(distances - 1, 5);
         writer.put(headers - 4, 4);

@@ -20,6 +20,7 @@ impl<const N: usize> Code<N> {
         for (first, group) in (0..).step_by(16).zip(counts.chunks(16)) {
             if group.iter().fold(0, |any, count| any | count) > 0 {
                 for (symbol, &count) in (first..).zip(group) {
+                    // Overwritten by the next unless the symbol occurs, which saves a branch.
                     keys[used] = count << SYMBOL_BITS | symbol;
                     used += usize::from(count > 0);
                 }

@@ -104,6 +104,7 @@ fn write_blocks<S: Simd>(
         );
         let joined = block.plus(&piece);
         let (piece_bits, joined_bits) = (piece.estimate(), joined.estimate());
+        // A block is written once the piece after it is known, so the last piece is an empty one.
         let last = start == bytes.len();
         let differs = block_symbols > 0 && block_bits + piece_bits + LEAST_GAIN < joined_bits;
         if last || differs || block_symbols > MOST_SYMBOLS {

@@ -77,5 +77,6 @@ impl<'a> History<'a> {
 /// Always within the window and the content, if `at` is not 0.
 #[inline(always)]
 fn distance(at: usize, seen: u16) -> usize {
+    // From 1 to `WINDOW`, never 0. A stale or empty entry gives a wrong distance, but a legal one.
     (at.wrapping_sub(1).wrapping_sub(seen.into()) % WINDOW + 1).min(at)
 }

@@ -27,6 +27,8 @@ impl Tables {
     #[inline(always)]
     pub fn read_match(&self, entry: u32, bits: u64) -> Option<Match> {
         let length_bits = entry >> 22;
+        // The fields are those of `main_entry` and `distance_entry`. A wrapping shift heeds only the
+        // low six bits of its count, so a field that serves as one needs no mask.
         let extra = lowest(bits, length_bits).wrapping_shr(entry >> 16) as usize;
         let length = SHORTEST_MATCH + usize::from((entry >> 8) as u8) + extra;
         let bits = bits >> length_bits;

@@ -50,6 +50,13 @@ impl Match {
 }
 
 /// A distance and a length, packed so that the one that should save more bits is the greater.
+///
+/// ```text
+/// bits 48..64   32..48              0..32
+///      score    inverted distance   length
+/// ```
+///
+/// The distance is inverted so that the nearer of two with one score wins.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Offer(u64);
 
@@ -117,6 +124,7 @@ impl<'a, S: Simd> Matcher<'a, S> {
     #[inline(always)]
     pub fn cover(&mut self, stretch: Range<usize>) {
         let end = stretch.end.min(self.viewable());
+        // The very first byte has nothing before it to match.
         let mut at = stretch.start.max(1);
         let shares_code =
             stretch.len() < SHARING_LENGTH && self.noise <= stretch.start / SHARING_BYTES_PER_NOISE;
@@ -159,6 +167,7 @@ impl<'a, S: Simd> Matcher<'a, S> {
             let short = self.history.swap_short(at, word);
             let last = self.last_distance;
             let agrees = |distance| (self.word(at - distance) ^ word) & FIRST_THREE_BYTES == 0;
+            // `|` rather than `||`, here and below, makes one branch of several.
             if !(agrees(short) | agrees(last)) {
                 self.history.swap_medium(at, word);
                 (at, self.credit) = (at + 1, self.credit - 1);
@@ -171,6 +180,7 @@ impl<'a, S: Simd> Matcher<'a, S> {
             if best.length() < LONGEST_MATCH {
                 // A literal first may let a much better match start.
                 let [a, b, ..] = self.note(noted);
+                // Four bytes that reach two past this match: a rival must agree on them.
                 let tail = at + best.length() - 2;
                 if tail + 8 <= self.bytes.len() {
                     let outlasts =
@@ -218,6 +228,7 @@ impl<'a, S: Simd> Matcher<'a, S> {
             // Enough for the search after a pause to notice when noise repeats.
             self.history.swap_short(at, self.word(at));
             let mut starts = equal(self.view(at), self.view(at - 1));
+            // Leaves a bit only where 2, then 4, then `SHORTEST_RUN` in a row are set.
             for shift in [1, 2, 4] {
                 starts &= starts >> shift;
             }
@@ -266,10 +277,12 @@ impl<'a, S: Simd> Matcher<'a, S> {
     /// common and so have short codes.
     #[inline(always)]
     fn saving(&self, at: usize, offer: Offer) -> isize {
+        // Doubling wraps 128 round to 0, so that one test serves both.
         let doubled = self.view(at) + self.view(at);
         let covered = u32::MAX >> VIEW.saturating_sub(offer.length());
         let mut literals = offer.length() as u32 / 2;
         for (magnitude, bits) in LITERAL_BITS {
+            // Moves the range from -magnitude to magnitude so that it starts at 0.
             let shifted = doubled + 2 * magnitude;
             let small = equal(shifted.min(u8x32::splat(self.simd, 4 * magnitude)), shifted);
             literals += bits * (covered & !small).count_ones();
@@ -282,6 +295,7 @@ impl<'a, S: Simd> Matcher<'a, S> {
 
     #[inline(always)]
     fn best_offer<const N: usize>(&self, at: usize, distances: [usize; N]) -> Offer {
+        // A bit of `unfinished` marks a distance that agrees for the whole view, and may go on.
         let known = &self.bytes[..at + VIEW];
         let (here, mut best, mut unfinished) = (self.view(at), Offer(0), 0u32);
         for (index, &distance) in distances.iter().enumerate() {

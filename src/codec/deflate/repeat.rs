@@ -1,4 +1,13 @@
 //! Copying a match. One that overlaps its source repeats it in cycles.
+//!
+//! With a distance of 3, and pieces of 8 bytes instead of 32:
+//!
+//! ```text
+//! source   a b c ? ? ? ? ?
+//! cycle    0 1 2 0 1 2 0 1
+//! piece    a b c a b c a b
+//! again                a b c a b c a b    a stride of 6 further on
+//! ```
 
 use fearless_simd::{Simd, prelude::*, u8x32};
 

@@ -69,11 +69,13 @@ impl<'a> Stream<'a> {
         for (count, byte) in self.output.get_mut(written..written + BURST)?.iter_mut().enumerate() {
             *byte = (entry >> 8) as u8;
             sum += entry;
+            // The load above has already passed the first code.
             if count > 0 {
                 bits = bits.wrapping_shr(entry);
             }
             entry = table.look_up(bits);
         }
+        // One sum of whole entries gives both the bits and the literals; see `main_entry`.
         self.bits.position += u64::from(sum & 0xFF);
         self.written = written + (sum / LITERAL) as usize;
         self.next = entry;

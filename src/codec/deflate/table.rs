@@ -2,6 +2,14 @@
 //!
 //! A block gives only the length of each symbol's code. Codes are handed out in ascending order:
 //! to shorter lengths first, and within a length to lower symbols first.
+//!
+//! The stream's next bit is the lowest of an index, so codes are entered reversed, and a short one
+//! recurs for every value of the bits above it. With the codes A = 0, B = 10 and C = 11:
+//!
+//! ```text
+//! index    000 001 010 011 100 101 110 111
+//! symbol    A   B   A   C   A   B   A   C
+//! ```
 
 use fearless_simd::{Simd, prelude::*, u8x64};
 

@@ -59,6 +59,7 @@ fn decode_unit<'a, S: Simd>(
         for left in (0..width).step_by(8 * SPAN) {
             let columns = (8 * SPAN).min(width - left);
             let places = columns.div_ceil(8);
+            // The AC words of unwanted channels are read too, since nothing else says where they end.
             let mut flat = [true; SPAN];
             for (place, flat) in flat[..places].iter_mut().enumerate() {
                 for (index, component) in components.iter_mut().enumerate() {
@@ -141,6 +142,8 @@ fn transform_rows<S: Simd>(simd: S, component: &Component, halfway: &mut Halfway
             *eight = u16x8::from_slice(simd, &ordered[start..][..8]);
         }
         for (at, by_position) in transform::transpose(by_block).into_iter().enumerate() {
+            // The AC words start at zigzag position 1. The 64th is spare: it wraps round to the
+            // place of the DC coefficient, which is filled in below.
             coefficients[usize::from(ZIGZAG[(start + at + 1) % 64]) % 64] = by_position;
         }
     }

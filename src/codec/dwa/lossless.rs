@@ -1,5 +1,12 @@
 //! The lossless channels, each as one array. The plain section has whole samples. The RLE section
 //! has byte [`planes`].
+//!
+//! A channel of two rows with the halves `Aa Bb` and `Cc Dd`, whose high bytes are the capitals:
+//!
+//! ```text
+//! plain   a A b B c C d D
+//! RLE     a b c d A B C D
+//! ```
 
 use super::rules::plane_size;
 use crate::base::error::Result;

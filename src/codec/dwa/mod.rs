@@ -13,6 +13,11 @@
 //! A lossy channel is rounded to half, bent by a transfer curve ([`curves`]) and cut into blocks of
 //! 8 by 8 samples, which are [`transform`]ed and then [`quantise`]d. The DC stream has all blocks
 //! of one component together; the AC stream has all components of one block together.
+//!
+//! ```text
+//! DC   Y0 Y1 Y2 ...  Cb0 Cb1 Cb2 ...  Cr0 Cr1 Cr2 ...  then the next set or lone channel
+//! AC   Y0 Cb0 Cr0  Y1 Cb1 Cr1  Y2 Cb2 Cr2 ...          then the next set or lone channel
+//! ```
 
 mod curves;
 mod decode;

@@ -3,6 +3,11 @@
 //!
 //! A word is a coefficient, unless it is one of the NaNs from `0xFF00` up. Then its low byte is a
 //! number of zeros, and 0 means all that are left. A block ends when it is full.
+//!
+//! ```text
+//! coefficients   a 0 b 0 0 0 c 0 0 0 ... 0
+//! words          a 0 b FF03  c FF00
+//! ```
 
 use fearless_simd::{Simd, i16x16, prelude::*, u16x16};
 
@@ -63,6 +68,8 @@ pub(super) fn read<S: Simd>(simd: S, words: &mut &[u16], ordered: &mut Ordered) 
     }
     let mut filled = at;
     while filled < 63 {
+        // Wrapping makes the 0 of `END` count as 256, which fills any block. The masks with 63
+        // spare bounds checks.
         let zeros = usize::from((window[at & 63] as u8).wrapping_sub(1)) + 1;
         (at, filled, runs) = (at + 1, (filled + zeros).min(63), runs & (runs - 1));
         let next = runs.trailing_zeros() as usize;
@@ -92,6 +99,7 @@ pub(super) fn write<S: Simd>(simd: S, block: &Coefficients, words: &mut [u16; 64
     for (value, place) in ordered.iter_mut().zip(ZIGZAG) {
         *value = block[usize::from(place)];
     }
+    // A bit for each position. That of the DC coefficient is set so that it is never written.
     let mut zeros = 1;
     for (part, values) in ordered.as_chunks().0.iter().enumerate() {
         zeros |= u16x16::load_array_ref(simd, values).simd_eq(0).to_bitmask() << (16 * part);
@@ -102,6 +110,7 @@ pub(super) fn write<S: Simd>(simd: S, block: &Coefficients, words: &mut [u16; 64
     let (mut count, mut next) = (0, 1);
     while literals != 0 {
         let position = literals.trailing_zeros() as usize;
+        // The run is always stored, but the next word overwrites it if it is empty.
         words[count & 63] = END | (position - next) as u16;
         count += usize::from(position > next);
         words[count & 63] = ordered[position];

@@ -53,6 +53,7 @@ impl Counts {
                 "the DWA header declares {found} {what}, but the channels have {needed}"
             );
         }
+        // A block has 1 to 63 AC words. A packet of two bytes gives 1 to 128.
         for (what, found, least, most) in [
             ("AC words", self.ac_words, self.dc_words, 63 * self.dc_words),
             ("bytes of RLE packets", self.packet_bytes, self.rle_bytes / 64, 2 * self.rle_bytes),
@@ -99,6 +100,7 @@ impl<'a> Sections<'a> {
         };
         let mut rules = None;
         if version == VERSION {
+            // The size counts its own two bytes.
             let size: u16 = bytemuck::pod_read_unaligned(take(2, "rule table's size")?);
             ensure!(
                 size >= 2,

@@ -63,6 +63,7 @@ impl Writer {
         let (cpu, plan) = (self.cpu, &self.plans[choice]);
         let (mut counts, table) = (plan.counts(shape), plan.table.as_deref().unwrap_or_default());
         let start = out.len();
+        // The header is filled in last. The table's size counts its own two bytes.
         for piece in [&[0; HEADER_SIZE][..], &(table.len() as u16 + 2).to_le_bytes(), table] {
             append(out, piece)?;
         }

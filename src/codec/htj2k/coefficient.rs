@@ -23,6 +23,7 @@ impl Quantiser {
     #[inline(always)]
     fn ceiling(self) -> f32 {
         let largest = (1u32 << self.planes.min(30)) - 1;
+        // Keeps the top 24 bits, which are all that an `f32` holds.
         (largest & !(largest >> 24)) as f32
     }
 }

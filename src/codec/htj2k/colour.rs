@@ -93,6 +93,7 @@ macro_rules! word {
                     }
                     Source::Mixed([r, g, b], output) => {
                         let other = if output == 1 { b } else { r };
+                        // Only two of the three rows are needed.
                         map3([other, g, g], line, move |other, g, _| n(other) - n(g))
                     }
                 })
@@ -107,6 +108,7 @@ macro_rules! word {
                 let excess = dispatch!(cpu, _ => {
                     let mut excess = 0;
                     let mut word = |number: $exact| {
+                        // Counted from the lowest sample, a number in range has no higher bits.
                         excess |= number.wrapping_sub(<$signed>::MIN.into());
                         Self::from_number(number as i32, mapping)
                     };

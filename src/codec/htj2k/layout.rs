@@ -3,6 +3,20 @@
 //! Each level of the wavelet splits what the last one left, LL, into a smaller LL and the subbands
 //! HL (high-pass across), LH (high-pass down) and HH. *Resolution* 0 is the last LL, and each
 //! further resolution adds the three subbands of one level.
+//!
+//! With two levels, the subbands have these indices:
+//!
+//! ```text
+//! +------+------+-------------+
+//! | 0 LL | 1 HL |             |    resolution 0: subband 0
+//! +------+------+    4 HL     |    resolution 1: subbands 1 to 3
+//! | 2 LH | 3 HH |             |    resolution 2: subbands 4 to 6
+//! +------+------+-------------+
+//! |             |             |
+//! |    5 LH     |    6 HH     |
+//! |             |             |
+//! +-------------+-------------+
+//! ```
 
 use std::ops::Range;
 
@@ -153,6 +167,8 @@ impl Layout {
             let (resolution, kind) = place_of_band(index);
             let mut size = component.resolution_size(resolution);
             if resolution > 0 {
+                // Bit 0 of the kind says high-pass across, and bit 1 high-pass down. Of an odd
+                // length, the low-pass half gets the extra sample.
                 size = ((size.0 + 1 - kind % 2) / 2, (size.1 + 1 - kind / 2) / 2);
             }
             let (step, grid) = (step(index), (size.0.div_ceil(block.0), size.1.div_ceil(block.1)));

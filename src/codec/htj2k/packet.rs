@@ -13,6 +13,14 @@
 //!
 //! The first two are coded in *tag trees*: quadtrees over the subband's blocks, whose nodes speak
 //! for all blocks below them. A node is coded when a walk from the root to a block first meets it.
+//!
+//! The nodes for 3 x 2 blocks, by their places in the list. The walk to block 5 is 8, 7, 5.
+//!
+//! ```text
+//! blocks     halved    root
+//! 0 1 | 2    6 | 7     8
+//! 3 4 | 5
+//! ```
 
 use std::ops::Range;
 
@@ -229,6 +237,7 @@ fn read_packet(
             spans[block].length = read_length(&mut bits, tree, place, patch.band.planes)?;
         }
     }
+    // A header never ends in `FF`: a byte of padding follows.
     if bits.byte == 0xFF {
         bits.data.u8()?;
     }
@@ -368,6 +377,7 @@ impl PacketWriter {
                 })?;
                 let length = spans[block].length as u64;
                 let extra = length.ilog2().saturating_sub(2);
+                // One pass; then `extra` ones and a zero; then the length.
                 header.put(0, 1);
                 header.put(u64::MAX << 1, extra + 1);
                 header.put(length, 3 + extra);

@@ -192,6 +192,8 @@ impl<'a> Stream<'a> {
         let Some(mut window) = window(self.data.bytes, cursor.read) else { return false };
         let start = cursor.written;
         let Some(output) = self.output.get_mut(start..start + room) else { return false };
+        // Each size is 64 times the words plus the bits, so one sum counts both. A wrapping shift
+        // heeds only the bits. The room allows for the padding of each group's words.
         let mut sizes = 0;
         for _ in 0..groups {
             let prefix = (window >> (64 - PEEK)) as usize;
@@ -206,6 +208,7 @@ impl<'a> Stream<'a> {
             if length == 0 {
                 return false;
             }
+            // Rotating brings the next code to the top, and this one to the bottom.
             window = window.rotate_left(length.into());
             *word = word_for(self.table, self.words, window, length);
             cursor.read += u64::from(length);

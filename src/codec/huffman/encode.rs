@@ -106,6 +106,7 @@ impl Encoder {
 fn find_runs<S: Simd>(simd: S, words: &[u16], runs: &mut Vec<Range<usize>>) -> Result<()> {
     runs.clear();
     let mut at = 0;
+    // A word, and a vector of the 16 that might repeat it.
     while let Some(next) = words.get(at..at + 17) {
         let word = next[0];
         if !u16x16::from_slice(simd, &next[1..]).simd_eq(word).all_true() {
@@ -156,6 +157,7 @@ fn write_table(symbols: &[u32], lengths: &[u32], mut writer: BitWriter) -> usize
             writer.flush();
             gap -= part;
         }
+        // One unused symbol is just a length of 0. With no gap, the item is left out.
         let item = if gap < 2 { 0 } else { SHORT_GAP + gap - 2 };
         writer.put(item << 6 | length, if gap == 0 { 6 } else { 12 });
         writer.flush();
@@ -230,6 +232,7 @@ impl<'a> BitWriter<'a> {
 
     #[inline(always)]
     fn flush(&mut self) {
+        // A shift by `64 - count`, which drops the bits that were written before.
         let top = self.pending.wrapping_shl(self.count.wrapping_neg());
         self.bytes[self.full_bytes..self.full_bytes + 8].copy_from_slice(&top.to_be_bytes());
         self.full_bytes += self.count as usize / 8;

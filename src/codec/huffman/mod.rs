@@ -12,6 +12,12 @@
 //!
 //! Bits go most significant first. Codes are canonical, but unlike deflate's the longest have the
 //! lowest values. The block does not say how many words it holds.
+//!
+//! ```text
+//! symbol    A     B   C     D
+//! length    3     1   3     2
+//! code      000   1   001   01
+//! ```
 
 mod decode;
 mod encode;

@@ -128,6 +128,7 @@ impl Table {
             place = place.wrapping_add(count as u16);
             if length <= LONGEST_FAST {
                 let [start, end] = [low, low + count].map(|code| code << (LONGEST_FAST - length));
+                // Rounded inwards: a prefix that these codes share with others keeps its 0.
                 let step = 1 << (LONGEST_FAST - PEEK);
                 if let Some(prefixes) = self.lengths.get_mut(start.div_ceil(step)..end / step) {
                     prefixes.fill(length as u8);
@@ -169,6 +170,7 @@ fn read_lengths<'a>(
             // Lengths and gaps alternate at random among rare symbols, so this has no branch.
             used[count] = 64 * symbol + item;
             count += usize::from((1..SHORT_GAP).contains(&item));
+            // 1 for a length, and 2 to 5 for a short gap.
             symbol += item.max(SHORT_GAP - 1) - (SHORT_GAP - 2);
             if symbol > last {
                 break;

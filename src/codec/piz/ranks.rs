@@ -49,6 +49,7 @@ impl<'a> Bitmap<'a> {
         padded[..rest.len()].copy_from_slice(rest);
         for (at, group) in groups.iter().chain([&padded]).enumerate() {
             let base = 8 * self.first_byte + 64 * at;
+            // Clears the bit of the value zero, in case a writer has set it.
             let mut bits = u64::from_le_bytes(*group) & !u64::from(base == 0);
             while bits != 0 {
                 visit((base + bits.trailing_zeros() as usize) as u16);
@@ -104,6 +105,7 @@ impl Ranks {
         seen[0] = 0;
         dispatch!(self.cpu, simd => drain_marks(simd, seen, &mut bytes));
 
+        // An empty bitmap gets a first byte that is after its last.
         let first_byte = bytes.iter().position(|&byte| byte != 0).unwrap_or(BITMAP_SIZE - 1);
         let last = bytes.iter().rposition(|&byte| byte != 0).unwrap_or(0);
         let bytes = bytes.get(first_byte..=last).unwrap_or_default();

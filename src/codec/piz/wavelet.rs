@@ -5,6 +5,14 @@
 //! for. The next level does the same to the top left samples of the 2 by 2 squares, for as long as
 //! there is a square. The two words of a 32-bit sample are separate pictures, interleaved.
 //!
+//! ```text
+//! samples    along the rows    down the columns    the next level takes
+//! s s s s      m d m d           mm dm mm dm          mm .  mm .
+//! s s s s      m d m d           md dd md dd          .  .  .  .
+//! ```
+//!
+//! In the picture `m` is a mean and `d` a difference.
+//!
 //! Here each level's samples are gathered into a dense grid, so that one kernel serves them all.
 
 use fearless_simd::{Simd, i16x16, prelude::*, u16x16, u32x8};
@@ -34,6 +42,7 @@ impl Wavelet {
 
     /// `scratch` must be a third of the size of `plane`.
     pub fn forward(self, grid: Grid, plane: &mut [u16], scratch: &mut [u16]) {
+        // Each level puts a quarter of its samples there, and 1/4 + 1/16 + ... stays below 1/3.
         if grid.columns.min(grid.rows) >= 2 {
             dispatch!(self.cpu, simd => self.lanes(simd, grid).level::<true>(plane));
             self.on_coarser(grid, plane, scratch, Self::forward);
@@ -84,6 +93,8 @@ impl<S: Simd> Lanes<S> {
     #[inline(always)]
     fn step<const FORWARD: bool>(self, (first, second): Pair<S>) -> Pair<S> {
         let difference = if FORWARD { (first ^ self.bias) - second } else { second };
+        // One formula for both kinds: without a bias the shift keeps the sign, and with one the mask
+        // clears it again.
         let half = (difference.bitcast::<i16x16<S>>() >> 1).bitcast::<u16x16<S>>() & !self.bias;
         if FORWARD {
             (second + half, difference)

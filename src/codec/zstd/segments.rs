@@ -4,6 +4,11 @@
 //! first. Each plane runs through all the segment's rows in raw order. An empty segment is left
 //! out, size and all. If rows are differenced, each sample but a row's first is stored minus the
 //! one before it.
+//!
+//! ```text
+//! | size | byte 0 | byte 1 | size | byte 0 | byte 1 | byte 2 | byte 3 |
+//! |     2-byte samples     |              4-byte samples              |
+//! ```
 
 use std::ops::Range;
 

@@ -1,4 +1,13 @@
 //! How chunk indices map to rectangles. This is all that tells scan lines from tiles.
+//!
+//! Chunks are numbered level by level, and row by row within a level. Scan lines are one level with
+//! one column.
+//!
+//! ```text
+//! level 0        level 1    level 2
+//! 0  1  2  3     8  9       10
+//! 4  5  6  7
+//! ```
 
 use std::ops::Range;
 
@@ -111,6 +120,7 @@ impl Grid {
 
     /// The inverse of `place`.
     pub fn index_at(&self, place: [i32; 4]) -> Option<usize> {
+        // A negative number becomes too large for any tile or level.
         let [column, row, x, y] = place.map(|number| number as u32 as usize);
         let (grid, column, row) = if self.tiled {
             (self.levels.iter().find(|grid| grid.level == Level::rip(x, y))?, column, row)
@@ -119,6 +129,7 @@ impl Grid {
             (grid, 0, place[0].abs_diff(grid.window.y()) as usize / grid.chunk_height)
         };
         let index = (column < grid.columns && row < grid.rows).then(|| grid.index(column, row));
+        // Refuses a row that is above the window, or is not the first of its chunk.
         index.filter(|&index| self.place(index) == place)
     }
 

@@ -1,4 +1,12 @@
 //! The fields at the start of each chunk.
+//!
+//! | Field | Bytes | Present |
+//! |---|---|---|
+//! | the part's number | 4 | in a multi-part file |
+//! | the top row | 4 | for scan lines |
+//! | the tile's column and row, the level's x and y | 4 each | for tiles |
+//! | the size of the data | 4 | in a flat part |
+//! | the three [`Sizes`] | 8 each | in a deep part |
 
 use crate::base::error::Result;
 use crate::format::header::Header;
@@ -43,6 +51,7 @@ pub(crate) struct LeaderFormat {
 }
 
 impl LeaderFormat {
+    /// That of a deep tile in a multi-part file.
     pub const LONGEST: usize = 44;
 
     pub fn new(header: &Header, multi_part: bool) -> Self {

@@ -2,6 +2,14 @@
 //!
 //! A writer fills the tables in last, so those of an unfinished file are zero. The chunks can still
 //! be found, since each says which it is and how long.
+//!
+//! ```text
+//! | headers | table of part 0 | table of part 1 | leader, data | leader, data | ...
+//!           ^ start                             ^ end()
+//! ```
+//!
+//! An entry is 8 bytes: the position in the file of a chunk's leader. The entries are in the order of
+//! the chunks' indices, whatever the order of the chunks themselves.
 
 use super::{Grid, Leader, LeaderFormat};
 use crate::base::error::{Result, ensure};
@@ -106,6 +114,7 @@ impl Directory {
         if offsets.iter().all(|offset| body.contains(offset)) {
             return Table::new(offsets, file_size, false);
         }
+        // Entries past the end are kept, since they may be right for a file that was cut short.
         offsets.iter_mut().filter(|offset| **offset < body.start).for_each(|offset| *offset = 0);
         let old = Table::new(offsets, file_size, false)?;
         let mut found = self.walk(input, body.start, &old)?;

@@ -116,6 +116,7 @@ impl Header {
     /// If the window is empty, there is no channel, a name is empty or repeated, or a channel's
     /// sampling does not divide the window's position and size.
     pub fn new(data_window: Rect, channels: impl IntoIterator<Item = ChannelInfo>) -> Result<Self> {
+        // The 0 only keeps the place of an attribute that a field stands for.
         let required =
             REQUIRED.map(|(name, value)| Attribute::new(name, &value.unwrap_or(0.into())));
         let blank = Self {
@@ -266,6 +267,7 @@ impl Header {
 
     /// The levels, starting with the full one, each with its window. All share one top left corner.
     pub fn levels(&self) -> impl ExactSizeIterator<Item = (Level, Rect)> + Clone + use<> {
+        // Scan lines have one level, as plain tiles of any size do.
         self.tiles.unwrap_or(Tiles::new(1, 1)).levels(self.data_window)
     }
 

@@ -71,6 +71,7 @@ fn items(text: &str) -> impl Iterator<Item = &str> {
 fn numbers<T: FromStr, const N: usize>(text: &str) -> Result<[T; N]> {
     let parsed: Option<Vec<T>> = items(text).map(|item| item.parse().ok()).collect();
     parsed.and_then(|list| list.try_into().ok()).ok_or_else(|| {
+        // Only the float types can parse a fraction.
         let kind = if "0.5".parse::<T>().is_ok() { "number" } else { "whole number" };
         match N {
             1 => error!(Argument, "{text:?} is not a {kind}"),

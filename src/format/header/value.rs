@@ -189,6 +189,7 @@ impl Value {
             b"deepImageState" => Self::DeepState(choose(DEEP_STATES, fields.only()?, "state")?),
             b"tiledesc" => {
                 let ([width, height], modes) = (fields.get::<[u32; 2]>()?, fields.only::<u8>()?);
+                // One byte has the level mode in its low four bits, and the rounding above them.
                 let levels = [LevelMode::One, LevelMode::Mip, LevelMode::Rip];
                 Self::Tiles(Tiles::new(width as usize, height as usize).with_levels(
                     choose(&levels, modes & 15, "level mode")?,

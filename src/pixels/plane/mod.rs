@@ -99,6 +99,7 @@ macro_rules! shape_methods {
                     self.width,
                     self.height
                 );
+                // An empty cut at the bottom edge would start past the last value.
                 Ok((y * self.stride + x).min(self.values.len()))
             }
         }

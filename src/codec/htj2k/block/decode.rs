@@ -32,7 +32,13 @@ struct Places {
 pub(in crate::codec::htj2k) struct BlockDecoder {
     stuffed: Buffer,
     plain: Buffer,
-    /// The words of the block's quads, with a group of zeros before and after each row.
+    /// The words of the block's quads, with a group of zeros before and after each row. Rows share
+    /// those, so the quads at their ends need no special case for their neighbours:
+    ///
+    /// ```text
+    /// | zeros | row 0 ... | zeros | row 1 ... | zeros |
+    ///         |<----- pitch ----->|
+    /// ```
     words: Vec<[u32; 8]>,
     edge: Edge<{ MAX_GROUPS + 2 }>,
     places: [Places; MAX_GROUPS],
@@ -108,6 +114,7 @@ impl BlockDecoder {
             for row in 1..extent.height.div_ceil(2) {
                 let (above, below) = words[(row - 1) * pitch..].split_at_mut(pitch + 1);
                 let (above, below) = (above.as_flattened(), &mut below.as_flattened_mut()[..even]);
+                // `above` starts with eight zeros, so these are above left, above and above right.
                 let neighbours = above[7..].iter().zip(&above[8..]).zip(&above[9..]);
                 for (word, ((&left, &middle), &right)) in below.iter_mut().zip(neighbours) {
                     *word = context_from_above(left, middle, right);
@@ -198,6 +205,7 @@ impl Places {
         let mut totals = i32x8::splat(words.simd, 0);
         for (sample, stored) in (0..4).zip(&mut self.lengths) {
             let known = flag(words, field::E_K + sample);
+            // A flag is -1 where it is set, so this is one bit less where the top bit is known.
             let lengths = (bounds + known) & flag(words, field::RHO + sample);
             lengths.store_array(stored);
             totals += lengths;
@@ -264,6 +272,7 @@ impl Places {
                 let value = plain.window(position) as i64 & ((1 << length) - 1) | known << length;
                 position += length as usize;
                 let sign = -(value & 1);
+                // `(value >> 1) + 1`, negated if the lowest bit is set, without a branch.
                 out[sample % 2][2 * quad + sample / 2] =
                     T::from_integer((value >> 1 ^ sign) + sign + nonzero, quantiser);
                 // Each column's bottom sample comes last.
@@ -295,5 +304,6 @@ fn sample<S: Simd>(
     let top = i32x8::splat(words.simd, 1) << lengths;
     let values = bits & (top - 1) | top & flag(words, field::E_1 + sample);
     let (signs, nonzero) = (flag(values, 0), words >> (field::RHO + sample) & 1);
+    // `(values >> 1) + 1`, negated where `signs` is -1, and 0 for the samples that are zero.
     ((values >> 1 ^ signs) + signs + nonzero, values | nonzero)
 }

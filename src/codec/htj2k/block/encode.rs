@@ -156,6 +156,7 @@ impl BlockEncoder {
             if all.simd_ne(0).any_true() {
                 for (sample, &coefficients) in samples.iter().enumerate() {
                     let odd = ((coefficients.abs() << 1) - 1).max(0);
+                    // A true lane is -1, so positive coefficients get the even value below `odd`.
                     (odd + coefficients.simd_gt(0).to_vector())
                         .store_array(&mut group.values[sample]);
                     exponents[sample] = bit_lengths(odd);
@@ -171,6 +172,7 @@ impl BlockEncoder {
                     rho |= exponents.simd_gt(0).to_vector() & 1 << sample;
                     peaks |= exponents.simd_eq(largest).to_vector() & 1 << sample;
                 }
+                // Clearing its lowest bit leaves something of `rho` only if it has several.
                 let predicted = predict(corners, (rho & (rho - 1)).simd_gt(0).to_vector());
                 offsets = (largest - predicted).max(0);
                 peaks &= offsets.simd_gt(0).to_vector();
@@ -180,6 +182,10 @@ impl BlockEncoder {
             below.set(index, exponents[1].to_array(), exponents[3].to_array());
 
             let left = last_rho.slide::<7>(rho);
+            // Bit      First row                    Later rows
+            // 0        the left quad's left column  above the top left corner
+            // 1        its top right sample         the left quad's right column
+            // 2        its bottom right sample      above the top right corner
             let contexts = if row == 0 {
                 left & 1 | left >> 1
             } else {
@@ -247,6 +253,7 @@ impl BlockEncoder {
     ) -> Result<()> {
         let (value_bits, vlc_bits) = (values.position(), vlc.position());
         let (mel_byte, mel_mask) = self.mel.finish();
+        // Stuffing leaves each byte at least seven bits.
         memory::reserve(out, (value_bits + vlc_bits) / 7 + self.mel.bytes.len() + 4)?;
         values.put(&mut self.values, 0xFF, 8);
         dispatch!(cpu, simd => {
@@ -278,6 +285,7 @@ impl BlockEncoder {
             out.extend(stuffed.0[..length].iter().rev());
 
             let (tail, end) = (out.len() - start, out.len());
+            // The length of MEL and VLC takes the twelve bits that were kept for it.
             out[end - 2] = out[end - 2] & 0xF0 | tail as u8 & 15;
             out[end - 1] = (tail >> 4) as u8;
         });
@@ -333,6 +341,7 @@ impl Group {
     fn sample<S: Simd>(&self, simd: S, sample: u32) -> (Wide<S>, i32x8<S>) {
         let known = flag(i32x8::load_array(simd, self.e_k), sample);
         let nonzero = flag(i32x8::load_array(simd, self.keys), 4 + sample);
+        // A flag is -1 where it is set, so this is one bit less where the top bit is known.
         let lengths = (i32x8::load_array(simd, self.bounds) + known) & nonzero;
         let values = i32x8::load_array(simd, self.values[sample as usize]);
         (Wide::from(values & !(i32x8::splat(simd, -1) << lengths)), lengths)

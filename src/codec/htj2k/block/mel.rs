@@ -85,6 +85,7 @@ impl MelWriter {
             let byte = (self.bits >> self.count) as u8;
             self.bytes.push(byte);
             self.bits &= (1 << self.count) - 1;
+            // A zero bit on top of the next byte, which leaves it seven.
             self.count += u32::from(byte == 0xFF);
         }
     }

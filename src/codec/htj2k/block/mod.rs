@@ -18,6 +18,17 @@
 //! ```
 //!
 //! Only VLC and MEL are serial. All else works on *groups* of eight quads, one to a vector lane.
+//!
+//! A quad's samples, with the neighbours that give its context and its prediction:
+//!
+//! ```text
+//!        a | a  a | a     the bottom samples of the row of quads above
+//!     -----+------+---
+//!     l  l | 0  2 |
+//!     l  l | 1  3 |       l: the quad to the left
+//! ```
+//!
+//! So sample `n` of quad `q` is in line `n % 2` and column `2 * q + n / 2`.
 
 mod codewords;
 mod decode;
@@ -58,6 +69,7 @@ pub(super) struct Extent {
 fn bit_lengths<S: Simd>(numbers: i32x8<S>) -> i32x8<S> {
     // With the second bit cleared, the conversion cannot round up to a power of two.
     let floats: f32x8<S> = (numbers & !(numbers >> 1)).to_float();
+    // The exponent field is 127 for a number of one bit, and 0 for zero.
     ((floats.bitcast::<i32x8<S>>() >> 23) - 126).max(0)
 }
 
@@ -97,6 +109,7 @@ impl<const N: usize> Edge<N> {
         let left = self.left[group + 1..group + 3].as_flattened();
         let right = self.right[group..group + 2].as_flattened();
         (
+            // `right[7]` belongs to the quad before the group, and `left[8]` to the one after it.
             i32x8::from_slice(simd, &right[7..15]).max(i32x8::from_slice(simd, &left[..8])),
             i32x8::from_slice(simd, &right[8..]).max(i32x8::from_slice(simd, &left[1..9])),
         )

@@ -2,6 +2,12 @@
 //!
 //! So that no two bytes look like a marker, some bytes carry only seven bits. Taking those gaps out
 //! or putting them in is a pass of its own, which leaves the coder's loops free of it.
+//!
+//! ```text
+//! MagSgn, with the lowest bit of each byte on the left
+//! plain     11111111 abcdefgh ijk...
+//! stuffed   11111111 abcdefg0 hijk...
+//! ```
 
 use fearless_simd::{Simd, prelude::*, u8x32, u64x4};
 
@@ -72,6 +78,7 @@ impl BitWriter {
         buffer.0[self.byte % CAPACITY..][..8].copy_from_slice(&self.pending.to_le_bytes());
         self.count += length;
         self.byte += self.count as usize / 8;
+        // The mask rounds down to whole bytes.
         self.pending >>= self.count & 56;
         self.count %= 8;
     }

@@ -214,6 +214,7 @@ fn read_style(mut body: Fields) -> Result<Style> {
     let (levels, across, down) = (body.u8()?, body.u8()?, body.u8()?);
     let (blocks, wavelet) = (body.u8()?, body.u8()?);
     ensure!(levels <= 32, Invalid, "the wavelet has {levels} levels, but at most 32 are allowed");
+    // Each side is stored as its logarithm less 2.
     let area = 4 + u32::from(across) + u32::from(down);
     ensure!(area <= 12, Invalid, "blocks have 2^{area} samples, but at most 4096 are allowed");
     // The flag 8 only concerns passes after the first.
@@ -290,6 +291,8 @@ fn read_steps(body: &mut Fields, mut component: Component, layout: &mut Layout) 
         flags & 31,
         if lossy { "9/7" } else { "5/3" }
     );
+    // The flags have the guard bits above five bits of style. A step has five bits of exponent on
+    // top and, if it is lossy, eleven of mantissa below.
     component.guard_bits = flags >> 5;
     let steps = body.take(size * (1 + 3 * component.style.levels))?;
     layout.push(component, |band| {

@@ -33,6 +33,7 @@ pub(in crate::codec::htj2k) fn write_header(
         put(out, capabilities(layout), 2);
     });
     segment(out, COD, |out| {
+        // No flags, the order, one quality layer in 16 bits, and the colour transform.
         out.extend([0, layout.order as u8, 0, 1, layout.mixed.into()]);
         write_style(first.style, out);
     });
@@ -99,6 +100,7 @@ fn capabilities(layout: &Layout) -> usize {
             usize::from(band.planes).saturating_sub(coarseness)
         })
     });
+    // The marker's code for that bound, which is coarser from 28 bits up.
     let bound = match planes.max().unwrap_or(0) {
         planes @ ..28 => planes.saturating_sub(8),
         planes => 13 + planes / 4,

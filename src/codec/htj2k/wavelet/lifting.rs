@@ -3,6 +3,14 @@
 //! A run of samples is split into its even ones, the low-pass half, and its odd ones, the high-pass
 //! half. *Lifting steps* then take turns to add to each sample of one half a term from its two
 //! neighbours in the other. Beyond its ends the run is mirrored. A run of one sample is left alone.
+//!
+//! ```text
+//! samples       x0  x1  x2  x3  x4  x5
+//! low           L0      L1      L2     (L2)    an even step: H[i] from L[i] and L[i + 1]
+//! high     (H0)     H0      H1      H2         an odd step:  L[i] from H[i - 1] and H[i]
+//! ```
+//!
+//! The mirrored neighbours, in brackets, are put in a line's margins, so no loop has an edge case.
 
 use super::{MARGIN, padded};
 use crate::base::simd::{Cpu, dispatch};

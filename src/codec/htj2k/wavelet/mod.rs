@@ -4,6 +4,14 @@
 //! left. A lifting step down the columns needs only the lines above and below, so a level keeps a
 //! *ring* of the last few lines, each one step further along than the next. A subband keeps a
 //! *strip*, one row of blocks, which is coded when it is full or decoded when it is used up.
+//!
+//! Rings and strips hold lines of this form, and line `y` takes the place of line `y - count`:
+//!
+//! ```text
+//! | MARGIN | width samples | garbage | MARGIN |
+//!          |<--- padded(width) ----->|
+//! |<---------------- stride ----------------->|
+//! ```
 
 mod lifting;
 #[cfg(test)]
@@ -128,6 +136,7 @@ impl<T: Lifting> Level<'_, T> {
         };
         for age in (0..T::STEPS).filter(|_| height > 1) {
             let Some(y) = newest.checked_sub(age).filter(|&y| y < height) else { continue };
+            // Mirrored at the edges: the line above line 0 is line 1.
             let (above, below) = (y.abs_diff(1), if y + 1 < height { y + 1 } else { y - 1 });
             let (start, end) = (samples(y).start, samples(y).end);
             let (front, rest) = cells.split_at_mut(start);
@@ -159,6 +168,7 @@ pub(super) enum Direction {
 
 /// `length` cells of scratch that start on a cache line.
 pub(super) fn aligned<T: Lifting>(scratch: &mut Vec<u64>, length: usize) -> Result<&mut [T]> {
+    // Eight more words leave room to skip to a multiple of 64 bytes.
     let words = length.div_ceil(8 / size_of::<T>()).saturating_add(8);
     let words = memory::scratch(scratch, words)?;
     let skip = words.as_ptr().align_offset(64).min(7);
@@ -200,6 +210,7 @@ impl<'a, T: Lifting> Wavelet<'a, T> {
         let ll = strip(0, &mut lines);
         let levels = (1..=style.levels).map(|level| {
             let size = component.resolution_size(level);
+            // HL, LH and HH are the subbands from `3 * level - 2` to `3 * level`.
             let strips = [2, 1, 0].map(|back| strip(3 * level - back, &mut lines));
             Level { size, ring: lines(ring(size)), strips, pairs: 0 }
         });
@@ -228,6 +239,7 @@ impl<'a, T: Lifting> Wavelet<'a, T> {
 /// What a lossy subband's integers are multiplied by, or its coefficients to give them.
 fn scale(component: &Component, band: usize, step: Step, direction: Direction) -> f32 {
     let (resolution, kind) = place_of_band(band);
+    // The step doubles for each direction in which the subband is high-pass.
     let step = (1.0 + f32::from(step.mantissa) / 2048.0) * [1.0, 2.0, 2.0, 4.0][kind]
         / (1u32 << step.exponent) as f32;
     if direction == Direction::Inverse {
