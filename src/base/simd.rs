@@ -142,7 +142,8 @@ mod tests {
         let source: Vec<u8> = (0..=250).cycle().take(300).collect();
         for cpu in every_cpu() {
             for (start, length) in (0..LINE).flat_map(|at| (0..300).map(move |size| (at, size))) {
-                let (mut found, mut expected) = ([255; 400], [255; 400]);
+                let mut found = [255; 400];
+                let mut expected = [255; 400];
                 copy_row(cpu, &source[..length], usize::MAX, &mut found[start..][..length]);
                 expected[start..][..length].copy_from_slice(&source[..length]);
                 assert_eq!(found, expected, "{length} bytes at {start}");

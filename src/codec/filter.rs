@@ -200,7 +200,8 @@ pub(super) mod tests {
         for cpu in every_cpu() {
             for length in 0..140 {
                 let words: Vec<u16> = (0..length).map(|_| random.next() as u16).collect();
-                let (mut filtered, mut back) = (vec![7; 2 * length], vec![7; length]);
+                let mut filtered = vec![7; 2 * length];
+                let mut back = vec![7; length];
                 apply_to_words(cpu, &words, &mut filtered);
                 assert_eq!(filtered, naive(bytemuck::cast_slice(&words)));
                 undo_to_words(cpu, &filtered, &mut back);

@@ -86,7 +86,8 @@ fn split_row<S: Simd, const N: usize, const P: usize>(
     differenced: bool,
     mut planes: [&mut [u8]; P],
 ) {
-    let (samples, zero) = (row.len() / N, u8x32::splat(simd, 0));
+    let samples = row.len() / N;
+    let zero = u8x32::splat(simd, 0);
     // A step reads the sample before its first, so sample 0 cannot be part of one. The index before
     // it wraps round to one that does not exist, which reads as 0.
     let singly = if samples > STEP { 1 } else { samples };
@@ -98,7 +99,8 @@ fn split_row<S: Simd, const N: usize, const P: usize>(
     for at in (singly..samples).step_by(STEP) {
         // The last step overlaps the one before it.
         let at = at.min(samples - STEP);
-        let (window, mut vectors) = (&row[N * (at - 1)..][..N * (STEP + 1)], [zero; N]);
+        let window = &row[N * (at - 1)..][..N * (STEP + 1)];
+        let mut vectors = [zero; N];
         for (index, vector) in vectors.iter_mut().enumerate() {
             *vector = u8x32::from_slice(simd, &window[STEP * index + N..][..STEP]);
             if differenced {
@@ -122,7 +124,8 @@ fn join_row<S: Simd, const N: usize, const P: usize>(
     differenced: bool,
     row: &mut [u8],
 ) {
-    let (samples, zero) = (row.len() / N, u8x32::splat(simd, 0));
+    let samples = row.len() / N;
+    let zero = u8x32::splat(simd, 0);
     let mut sums = RunningSums::after(zero);
     for (step, target) in row.chunks_exact_mut(N * STEP).enumerate() {
         let mut vectors = [zero; N];
@@ -203,7 +206,8 @@ mod tests {
                     .flat_map(|plane: usize| (0..length).map(move |at| byte(plane, at)))
                     .collect();
                 for cpu in every_cpu() {
-                    let (mut planes, mut back) = (vec![7; count * length], vec![7; row.len()]);
+                    let mut planes = vec![7; count * length];
+                    let mut back = vec![7; row.len()];
                     split(cpu, &row, size, differenced, planes.chunks_mut(length));
                     assert_eq!(planes, expected);
                     join(cpu, planes.chunks(length), differenced, size, &mut back);

@@ -12,9 +12,14 @@ use crate::base::simd::{Cpu, dispatch};
 use crate::pixels::sample::SampleType;
 
 pub(super) fn new(cpu: Cpu) -> Box<dyn Codec> {
-    let (inflater, deflater) = (Inflater::new(cpu), Deflater::new(cpu));
-    let (rounded, planes, seams) = Default::default();
-    Box::new(Pxr24 { cpu, inflater, deflater, rounded, planes, seams })
+    Box::new(Pxr24 {
+        cpu,
+        inflater: Inflater::new(cpu),
+        deflater: Deflater::new(cpu),
+        rounded: Vec::new(),
+        planes: Vec::new(),
+        seams: Vec::new(),
+    })
 }
 
 struct Pxr24 {
@@ -60,9 +65,10 @@ impl Codec for Pxr24 {
         let mut start = 0;
         self.seams.clear();
         for row in shape.rows() {
-            let (rows, count) = (&rows[row.channel], plane_count(shape, row));
-            let (mut source, bytes) =
-                (rows.row(row.index), &mut all[start..][..row.samples * count]);
+            let rows = &rows[row.channel];
+            let count = plane_count(shape, row);
+            let mut source = rows.row(row.index);
+            let bytes = &mut all[start..][..row.samples * count];
             if shape.channels[row.channel].sample_type == SampleType::F32 {
                 let rounded = memory::scratch(&mut self.rounded, row.samples)?;
                 dispatch!(self.cpu, _ => for (to, &bits) in rounded.iter_mut().zip(rows.row(row.index)) {
@@ -186,7 +192,8 @@ mod tests {
     #[test]
     fn surplus_bytes_are_ignored_but_missing_ones_are_not() {
         let (chunk, payload) = known();
-        let (codec, mut planes) = (&mut *new(Cpu::new()), inflated(&payload));
+        let codec = &mut *new(Cpu::new());
+        let mut planes = inflated(&payload);
         let mut decode = |planes: &[u8]| {
             chunk.decode(codec, Deflater::new(Cpu::new()).deflate(planes, &[], None).unwrap())
         };

@@ -26,7 +26,8 @@ pub(super) struct Uncompressed;
 
 impl Codec for Uncompressed {
     fn decode(&mut self, _: usize, chunk: &Packed, _: &mut [Option<RowsMut>]) -> Result<()> {
-        let (found, needed) = (chunk.payload.len(), chunk.shape.raw_size());
+        let found = chunk.payload.len();
+        let needed = chunk.shape.raw_size();
         Err(error!(Invalid, "{found} bytes stored, but its uncompressed pixels take {needed}"))
     }
 

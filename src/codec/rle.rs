@@ -58,7 +58,8 @@ pub(super) fn expand<'a>(
     size: usize,
     scratch: &'a mut Vec<u8>,
 ) -> Result<&'a [u8]> {
-    let (stored, most) = (packets.len(), (packets.len() / 2).saturating_mul(LONGEST));
+    let stored = packets.len();
+    let most = (packets.len() / 2).saturating_mul(LONGEST);
     ensure!(
         size <= most,
         Invalid,
@@ -74,7 +75,8 @@ pub(super) fn expand<'a>(
 /// Expands packets while the longest would fit, and says how many bytes were read and written.
 #[inline(always)]
 fn expand_most<S: Simd>(simd: S, packets: &[u8], bytes: &mut [u8]) -> (usize, usize) {
-    let (mut read, mut written) = (0, 0);
+    let mut read = 0;
+    let mut written = 0;
     while let Some([lead, source @ ..]) = packets.get(read..read + 1 + LONGEST)
         && let Some(target) = bytes.get_mut(written..written + LONGEST)
     {
@@ -105,7 +107,8 @@ fn expand_rest(mut packets: &[u8], mut written: usize, bytes: &mut [u8]) -> Resu
     while let [lead, rest @ ..] = packets {
         let lead = lead.cast_signed();
         let count = usize::from(lead.unsigned_abs()) + usize::from(lead >= 0);
-        let (stored, left) = (if lead < 0 { count } else { 1 }, rest.len());
+        let stored = if lead < 0 { count } else { 1 };
+        let left = rest.len();
         ensure!(stored <= left, Invalid, "an RLE packet holds {stored} bytes, but {left} are left");
         let target = bytes.get_mut(written..written + count).ok_or_else(|| {
             error!(Invalid, "the RLE packets give more than the {size} bytes needed")
@@ -115,7 +118,8 @@ fn expand_rest(mut packets: &[u8], mut written: usize, bytes: &mut [u8]) -> Resu
         } else {
             target.fill(rest[0]);
         }
-        (packets, written) = (&rest[stored..], written + count);
+        packets = &rest[stored..];
+        written += count;
     }
     ensure!(
         written == size,
@@ -137,7 +141,8 @@ pub(super) fn pack<'a>(cpu: Cpu, bytes: &[u8], scratch: &'a mut Vec<u8>) -> Resu
 #[inline(always)]
 fn pack_into<S: Simd>(simd: S, bytes: &[u8], packets: &mut [u8]) -> usize {
     let mut packer = Packer { bytes, packets, read: 0, written: 0 };
-    let (mut carry, mut open_start) = (0, 0);
+    let mut carry = 0;
+    let mut open_start = 0;
     for base in (0..bytes.len()).step_by(64) {
         // A run begins with its first triple, and ends two bytes after its last one begins.
         //
@@ -147,7 +152,8 @@ fn pack_into<S: Simd>(simd: S, bytes: &[u8], packets: &mut [u8]) -> usize {
         //   ends      0 0 0 1 0 0 0    the run stops short of this place plus 2
         let triples = triples(simd, &bytes[base..]);
         let after_triple = triples << 1 | carry;
-        let (starts, mut ends) = (triples & !after_triple, after_triple & !triples);
+        let starts = triples & !after_triple;
+        let mut ends = after_triple & !triples;
         let latest = |starts: u64| {
             let here = (base + 63).wrapping_sub(starts.leading_zeros() as usize);
             std::hint::select_unpredictable(starts == 0, open_start, here)
@@ -158,7 +164,8 @@ fn pack_into<S: Simd>(simd: S, bytes: &[u8], packets: &mut [u8]) -> usize {
             packer.run_until(base + ends.trailing_zeros() as usize + 2);
             ends &= ends - 1;
         }
-        (carry, open_start) = (triples >> 63, latest(starts));
+        carry = triples >> 63;
+        open_start = latest(starts);
     }
     packer.literal_until(bytes.len());
     packer.written
@@ -265,8 +272,9 @@ mod tests {
     }
 
     fn random_bytes(random: &mut Random) -> Vec<u8> {
-        let (size, values, rarity) =
-            (random.below(900), random.pick(&[2, 256]), random.pick(&[2, 9, 400]));
+        let size = random.below(900);
+        let values = random.pick(&[2, 256]);
+        let rarity = random.pick(&[2, 9, 400]);
         let mut bytes = Vec::new();
         while bytes.len() < size {
             let longest = if random.below(rarity) == 0 { random.pick(&[4, 4, 300]) } else { 1 };

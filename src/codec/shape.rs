@@ -79,7 +79,8 @@ impl Iterator for RawOrder<'_> {
     fn next(&mut self) -> Option<Row> {
         let Shape { channels, rect, deep_lines } = self.shape;
         while self.line < rect.height() {
-            let (line, channel) = (self.line, self.channel);
+            let line = self.line;
+            let channel = self.channel;
             self.channel += 1;
             if self.channel == channels.len() {
                 (self.line, self.channel) = (line + 1, 0);

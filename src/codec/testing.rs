@@ -27,8 +27,8 @@ impl TestChunk {
     ) -> Self {
         let shape = Shape::flat(&channels, rect);
         let planes = (0..channels.len()).map(|channel| {
-            let ((width, height), size) =
-                (shape.grid(channel), channels[channel].sample_type.size());
+            let (width, height) = shape.grid(channel);
+            let size = channels[channel].sample_type.size();
             let mut words = vec![0u32; (width * height * size).div_ceil(4)];
             let samples = bytemuck::cast_slice_mut::<_, u8>(&mut words).chunks_exact_mut(size);
             for (at, sample) in samples.take(width * height).enumerate() {

@@ -7,7 +7,8 @@ use crate::base::memory;
 use crate::base::simd::Cpu;
 
 pub(super) fn new(cpu: Cpu) -> Box<dyn Codec> {
-    let (inflater, deflater) = (Inflater::new(cpu), Deflater::new(cpu));
+    let inflater = Inflater::new(cpu);
+    let deflater = Deflater::new(cpu);
     Box::new(Zip { cpu, inflater, deflater, filtered: Vec::new(), seams: Vec::new() })
 }
 

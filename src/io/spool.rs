@@ -88,7 +88,8 @@ mod tests {
     fn bytes_come_back_from_the_file_and_from_memory_until_they_are_released() {
         const MEMORY: usize = 4 << 20;
         let bytes: Vec<u8> = (0..MEMORY + (3 << 20)).map(|at| (at % 251) as u8).collect();
-        let (spool, mut buffer) = (Spool::new(&bytes[..], MEMORY as u64), vec![0; 2 << 20]);
+        let spool = Spool::new(&bytes[..], MEMORY as u64);
+        let mut buffer = vec![0; 2 << 20];
         assert_eq!(spool.length_up_to(u64::MAX).unwrap(), bytes.len() as u64);
         for start in [7, MEMORY, MEMORY + (1 << 20)] {
             spool.read_at(start as u64, &mut buffer).unwrap();

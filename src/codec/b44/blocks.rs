@@ -144,7 +144,8 @@ pub(super) fn pack<S: Simd>(
         }
         *row = unriffle(unriffle(*row));
     }
-    let (mut top, mut steepest) = (samples[0], zero);
+    let mut top = samples[0];
+    let mut steepest = zero;
     for &(from, to) in &STEPS {
         let (from, to) = (samples[from], samples[to]);
         top = top.max(to);
@@ -157,7 +158,8 @@ pub(super) fn pack<S: Simd>(
         scale.double_where(steepest.simd_gt((STEP_BIAS + 1) << shift));
     }
     // Samples are measured down from the largest, which therefore stays exact.
-    let (mut depths, mut fields) = ([zero; 16], [zero; 16]);
+    let mut depths = [zero; 16];
+    let mut fields = [zero; 16];
     loop {
         let deepest = scale.divide(top - ordered(zero + lowest));
         for (depth, &sample) in depths.iter_mut().zip(&samples) {
@@ -229,7 +231,8 @@ impl<S: Simd> Scale<S> {
     /// Ties go to even.
     #[inline(always)]
     fn divide_to_nearest(&self, value: u16x16<S>) -> u16x16<S> {
-        let (quotient, fraction) = (self.divide(value), value * self.reciprocal);
+        let quotient = self.divide(value);
+        let fraction = value * self.reciprocal;
         // `fraction` counts 65536ths. An odd quotient tips an exact half over the threshold.
         (fraction | quotient & 1).simd_gt(0x8000).select(quotient + 1, quotient)
     }

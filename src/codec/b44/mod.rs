@@ -53,7 +53,8 @@ impl Codec for B44 {
                 (_, rows) => decode_words(rest, grid, rows.as_mut()),
             };
             rest = after.ok_or_else(|| {
-                let (size, name) = (chunk.payload.len(), &channel.name);
+                let size = chunk.payload.len();
+                let name = &channel.name;
                 error!(Invalid, "the {size} bytes of B44 data end before channel \"{name}\" does")
             })?;
         }
@@ -84,7 +85,8 @@ impl Codec for B44 {
         for (index, (channel, rows)) in shape.channels.iter().zip(rows).enumerate() {
             let grid = shape.grid(index);
             if channel.sample_type == SampleType::F16 {
-                let (curve, room) = (channel.linear.then(|| &**EXPONENTIAL), &mut payload[size..]);
+                let curve = channel.linear.then(|| &**EXPONENTIAL);
+                let room = &mut payload[size..];
                 size += dispatch!(self.cpu, simd => {
                     encode_halves(simd, rows, grid, curve, self.shorten, room)
                 });

@@ -52,7 +52,8 @@ fn naive_block(halves: [u16; 16], shorten: bool) -> (Vec<u8>, [u16; 16]) {
 
 /// The payload and what it decodes to.
 fn naive(chunk: &TestChunk, shorten: bool) -> (Vec<u8>, TestChunk) {
-    let (mut payload, mut decoded) = (Vec::new(), chunk.clone());
+    let mut payload = Vec::new();
+    let mut decoded = chunk.clone();
     for (index, channel) in chunk.channels.iter().enumerate() {
         if channel.sample_type != SampleType::F16 {
             payload.extend(bytemuck::cast_slice::<_, u8>(&chunk.planes[index]));
@@ -111,7 +112,8 @@ fn every_level_agrees_with_the_naive_coder() {
 
 #[test]
 fn finite_values_stay_finite() {
-    let (codec, random) = (&mut *codec(Compression::B44), &mut Random(1));
+    let codec = &mut *codec(Compression::B44);
+    let random = &mut Random(1);
     for linear in [false, true] {
         for spread in [1, 40, 700, 0x3000, 0x7BFF] {
             let chunk = one_channel(linear, (64, 32), |_, x, _| {
@@ -121,7 +123,8 @@ fn finite_values_stay_finite() {
             let payload = chunk.encode(codec, &Settings::default()).unwrap();
             let decoded = chunk.decode(codec, &payload).unwrap();
             for (&before, &after) in halves(&chunk, 0).iter().zip(halves(&decoded, 0)) {
-                let (before, after) = (widen(before), widen(after));
+                let before = widen(before);
+                let after = widen(after);
                 assert!(after.is_finite() && (before > -1000.0 || after < 0.0), "{before} {after}");
             }
         }
@@ -143,7 +146,8 @@ fn linear_channels_pass_through_the_curves_of_the_reference() {
 
 #[test]
 fn a_short_payload_is_an_error_and_a_damaged_one_does_no_harm() {
-    let (codec, random) = (&mut *codec(Compression::B44a), &mut Random(2));
+    let codec = &mut *codec(Compression::B44a);
+    let random = &mut Random(2);
     for seed in 0..60 {
         let chunk = TestChunk::random(seed);
         let Some(mut payload) = chunk.encode(codec, &Settings::default()) else { continue };

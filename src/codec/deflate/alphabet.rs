@@ -79,7 +79,9 @@ pub const FIXED_DISTANCE: [u8; DISTANCE_SYMBOLS] = [5; DISTANCE_SYMBOLS];
 #[inline(always)]
 pub fn length_symbol(length: usize) -> usize {
     const SYMBOLS: [u8; 256] = {
-        let (mut symbols, mut symbol, mut at) = ([0; 256], 0, 0);
+        let mut symbols = [0; 256];
+        let mut symbol = 0;
+        let mut at = 0;
         while at < 256 {
             symbol += (at + SHORTEST_MATCH == LENGTHS[symbol + 1].first as usize) as usize;
             symbols[at] = symbol as u8;
@@ -120,7 +122,8 @@ pub fn visit_lengths(lengths: &[u8], mut visit: impl FnMut(usize, usize)) {
 pub fn reversed(code: u32, length: usize) -> u32 {
     // x86 has no instruction for this.
     const BYTES: [u8; 256] = {
-        let (mut bytes, mut at) = ([0; 256], 0);
+        let mut bytes = [0; 256];
+        let mut at = 0;
         while at < 256 {
             bytes[at] = (at as u8).reverse_bits();
             at += 1;

@@ -108,7 +108,8 @@ impl Block<'_> {
             Code::fitted(&counts.distance, LONGEST_CODE),
         );
         let header = Header::new(&fitted.0, &fitted.1);
-        let (as_fixed, as_dynamic) = (cost(&fixed), cost(&fitted) + header.cost as u64);
+        let as_fixed = cost(&fixed);
+        let as_dynamic = cost(&fitted) + header.cost as u64;
         if stored <= as_fixed.min(as_dynamic) {
             return self.store(writer);
         }
@@ -142,13 +143,15 @@ impl Block<'_> {
         distance: &Code<DISTANCE_SYMBOLS>,
         to: &mut Writer,
     ) {
-        let (main_words, distance_words) = (main.words(), distance.words());
+        let main_words = main.words();
+        let distance_words = distance.words();
         // A local copy stays in registers.
         let mut writer = Writer { bytes: &mut *to.bytes, ..*to };
         let push_main = |writer: &mut Writer, symbol: usize| {
             writer.push(main_words[symbol].into(), main.lengths[symbol].into());
         };
-        let (mut at, mut matches) = (self.start, self.matches.iter());
+        let mut at = self.start;
+        let mut matches = self.matches.iter();
         loop {
             let found = matches.next();
             let literals = &self.bytes[at..found.map_or(self.bytes.len(), Match::start)];
@@ -195,16 +198,22 @@ impl Header {
     fn new(main: &Code<MAIN_SYMBOLS>, distance: &Code<DISTANCE_SYMBOLS>) -> Self {
         let used =
             |lengths: &[u8]| lengths.iter().rposition(|&length| length > 0).map_or(0, |at| at + 1);
-        let (mains, distances) = (used(&main.lengths), used(&distance.lengths));
+        let mains = used(&main.lengths);
+        let distances = used(&distance.lengths);
         let mut lengths = [0; MAIN_SYMBOLS + DISTANCE_SYMBOLS];
         lengths[..MAIN_SYMBOLS].copy_from_slice(&main.lengths);
         lengths[mains..][..DISTANCE_SYMBOLS].copy_from_slice(&distance.lengths);
 
-        let (mut items, mut item_count) = ([[0; 2]; MAIN_SYMBOLS + DISTANCE_SYMBOLS], 0);
-        let (mut counts, mut extra_bits) = ([0; HEADER_SYMBOLS], 0);
-        let (mut rest, mut previous) = (&lengths[..mains + distances], 0);
+        let mut items = [[0; 2]; MAIN_SYMBOLS + DISTANCE_SYMBOLS];
+        let mut item_count = 0;
+        let mut counts = [0; HEADER_SYMBOLS];
+        let mut extra_bits = 0;
+        let mut rest = &lengths[..mains + distances];
+        let mut previous = 0;
         while let Some(&length) = rest.first() {
-            let (mut symbol, mut extra, mut taken) = (usize::from(length), 0, 1);
+            let mut symbol = usize::from(length);
+            let mut extra = 0;
+            let mut taken = 1;
             if rest.first_chunk() == Some(&[length; 3]) && (length == 0 || length == previous) {
                 let most = if length == 0 { MOST_ZEROS } else { MOST_REPEATS };
                 let groups =
@@ -220,7 +229,8 @@ impl Header {
             items[item_count] = [symbol as u8, extra as u8];
             item_count += 1;
             counts[symbol] += 1;
-            (rest, previous) = (&rest[taken..], length);
+            rest = &rest[taken..];
+            previous = length;
         }
         let code = Code::fitted(&counts, LONGEST_HEADER_CODE);
         let headers = used(&HEADER_ORDER.map(|symbol| code.lengths[symbol])).max(4);

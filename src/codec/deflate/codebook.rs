@@ -16,7 +16,8 @@ impl<const N: usize> Code<N> {
     /// limit bites. Counts must be below 2^23.
     pub fn fitted(counts: &[u32; N], limit: usize) -> Self {
         const SYMBOL_BITS: u32 = 9;
-        let (mut keys, mut used) = ([0; N], 0);
+        let mut keys = [0; N];
+        let mut used = 0;
         for (first, group) in (0..).step_by(16).zip(counts.chunks(16)) {
             if group.iter().fold(0, |any, count| any | count) > 0 {
                 for (symbol, &count) in (first..).zip(group) {
@@ -76,7 +77,9 @@ fn leaves_by_depth(weights: &[u32], limit: usize) -> [usize; LONGEST_CODE + 1] {
     // Merged nodes arise in ascending order too, so the lightest is at the front of one of two queues.
     let mut merged = [u32::MAX; MAIN_SYMBOLS];
     let mut parents = [0u16; MAIN_SYMBOLS];
-    let (mut leaf, mut node, root) = (0, 0, weights.len() - 2);
+    let mut leaf = 0;
+    let mut node = 0;
+    let root = weights.len() - 2;
     for parent in 0..=root {
         let mut sum = 0;
         for _ in 0..2 {
@@ -91,7 +94,8 @@ fn leaves_by_depth(weights: &[u32], limit: usize) -> [usize; LONGEST_CODE + 1] {
     }
     // From the root down, each merged node turns a leaf into two deeper ones. One that would pass
     // the limit splits the deepest leaf that can be split instead.
-    let (mut leaves, mut depths) = ([0; LONGEST_CODE + 1], [0; MAIN_SYMBOLS]);
+    let mut leaves = [0; LONGEST_CODE + 1];
+    let mut depths = [0; MAIN_SYMBOLS];
     leaves[1] = 2;
     for node in (0..root).rev() {
         depths[node] = depths[usize::from(parents[node])] + 1;

@@ -21,7 +21,8 @@ impl Counts {
     #[inline(always)]
     pub fn of(bytes: &[u8], mut at: usize, matches: &[Match]) -> Self {
         // Adding to one count over and over is slow, so literals go to two tallies in turn.
-        let (mut counts, mut others) = (Self::ZERO, [0; 256]);
+        let mut counts = Self::ZERO;
+        let mut others = [0; 256];
         let mut matches = matches.iter();
         loop {
             let found = matches.next();

@@ -68,7 +68,8 @@ impl Deflater {
         let (coder, _) = self.thorough.get_or_insert_with(fresh);
         coder.reset();
         let status = coder.compress(bytes, room, FlushCompress::Finish);
-        let (size, most) = (bytes.len(), room.len());
+        let size = bytes.len();
+        let most = room.len();
         ensure!(
             matches!(status, Ok(Status::StreamEnd)),
             Limit,
@@ -88,8 +89,11 @@ fn write_blocks<S: Simd>(
     mut matcher: Matcher<S>,
     writer: &mut Writer,
 ) {
-    let (mut block, mut block_bits, mut block_symbols) = (Counts::ZERO, 0, 0);
-    let (mut block_start, mut start) = (0, 0);
+    let mut block = Counts::ZERO;
+    let mut block_bits = 0;
+    let mut block_symbols = 0;
+    let mut block_start = 0;
+    let mut start = 0;
     loop {
         let earlier = matcher.matches.len();
         // Each loop gets a function of its own, and so all the registers.
@@ -103,7 +107,8 @@ fn write_blocks<S: Simd>(
             || Counts::of(&bytes[..end], start, piece_matches),
         );
         let joined = block.plus(&piece);
-        let (piece_bits, joined_bits) = (piece.estimate(), joined.estimate());
+        let piece_bits = piece.estimate();
+        let joined_bits = joined.estimate();
         // A block is written once the piece after it is known, so the last piece is an empty one.
         let last = start == bytes.len();
         let differs = block_symbols > 0 && block_bits + piece_bits + LEAST_GAIN < joined_bits;
@@ -122,7 +127,10 @@ fn write_blocks<S: Simd>(
                 return;
             }
             matcher.matches.drain(..earlier);
-            (block_start, block, block_bits, block_symbols) = (start, piece, piece_bits, symbols);
+            block_start = start;
+            block = piece;
+            block_bits = piece_bits;
+            block_symbols = symbols;
         } else {
             (block, block_bits, block_symbols) = (joined, joined_bits, block_symbols + symbols);
         }
@@ -138,17 +146,21 @@ fn next_piece<S: Simd>(
     seams: &mut &[usize],
     matcher: &mut Matcher<S>,
 ) -> (usize, usize) {
-    let (mut at, mut symbols, mut enough) = (rest.start, 0, 1);
+    let mut at = rest.start;
+    let mut symbols = 0;
+    let mut enough = 1;
     matcher.settled = at;
     while at < rest.end && symbols < enough {
         *seams = &seams[seams.iter().take_while(|&&seam| seam < at + SHORTEST_STRETCH).count()..];
         let seam = seams.first().map_or(rest.end, |&seam| seam.min(rest.end));
-        let (stop, earlier) = (seam.min(at + LONGEST_STRETCH), matcher.matches.len());
+        let stop = seam.min(at + LONGEST_STRETCH);
+        let earlier = matcher.matches.len();
         matcher.cover(at..stop);
         let end = stop.max(matcher.settled);
         let spared: usize = matcher.matches[earlier..].iter().map(|found| found.length() - 1).sum();
         symbols = symbols + (end - at) - spared;
-        (at, enough) = (end, if stop == seam { PIECE_AT_SEAM } else { PIECE });
+        at = end;
+        enough = if stop == seam { PIECE_AT_SEAM } else { PIECE };
     }
     (at, symbols)
 }

@@ -79,7 +79,8 @@ impl Inflater {
             slot = 0;
         }
         let Slot { content, outcome, .. } = &mut self.slots[slot];
-        let (found, size) = (outcome.take().expect("the stream has been run")?, stream.size);
+        let found = outcome.take().expect("the stream has been run")?;
+        let size = stream.size;
         ensure!(
             found >= size,
             Invalid,
@@ -116,7 +117,8 @@ fn open<'a>(
     content: &'a mut Vec<u8>,
     tables: &'a mut Tables,
 ) -> Result<Stream<'a>> {
-    let (stored, size) = (deflated.payload.len(), deflated.size);
+    let stored = deflated.payload.len();
+    let size = deflated.size;
     ensure!(
         size / HIGHEST_RATIO <= stored,
         Invalid,

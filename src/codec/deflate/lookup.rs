@@ -34,7 +34,8 @@ impl Tables {
         let bits = bits >> length_bits;
         let found = self.distance.look_up(bits);
         let extra = lowest(bits, found).wrapping_shr(found >> 8) as usize;
-        let (distance, size) = ((found >> 16) as usize + extra, length_bits + (found & 0xFF));
+        let distance = (found >> 16) as usize + extra;
+        let size = length_bits + (found & 0xFF);
         if entry == 0 || found == 0 {
             return None;
         }
@@ -92,7 +93,8 @@ pub fn read_lengths<'a, S: Simd>(
     }
     let mut table = Table::<128>::EMPTY;
     table.fill(simd, &header_lengths, |symbol, length| (symbol as u32) << 8 | length)?;
-    let (mut done, total) = (0, lengths.len());
+    let mut done = 0;
+    let total = lengths.len();
     while done < total {
         let mut ahead = bits.peek();
         // Eight codes of up to 7 bits fit one load.

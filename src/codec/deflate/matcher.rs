@@ -297,7 +297,9 @@ impl<'a, S: Simd> Matcher<'a, S> {
     fn best_offer<const N: usize>(&self, at: usize, distances: [usize; N]) -> Offer {
         // A bit of `unfinished` marks a distance that agrees for the whole view, and may go on.
         let known = &self.bytes[..at + VIEW];
-        let (here, mut best, mut unfinished) = (self.view(at), Offer(0), 0u32);
+        let here = self.view(at);
+        let mut best = Offer(0);
+        let mut unfinished = 0u32;
         for (index, &distance) in distances.iter().enumerate() {
             let from = at.saturating_sub(distance);
             let there = u8x32::from_slice(self.simd, &known[from..from + VIEW]);
@@ -341,7 +343,8 @@ impl<'a, S: Simd> Matcher<'a, S> {
     /// Like [`Matcher::push`], but first extends the match backwards.
     #[inline(always)]
     fn accept(&mut self, at: usize, offer: Offer) -> usize {
-        let (end, distance) = (at + offer.length(), offer.distance());
+        let end = at + offer.length();
+        let distance = offer.distance();
         let earliest = self.settled.max(distance).max(end.saturating_sub(LONGEST_MATCH));
         let mut start = at;
         while start > earliest && self.bytes[start - 1] == self.bytes[start - 1 - distance] {
@@ -354,7 +357,8 @@ impl<'a, S: Simd> Matcher<'a, S> {
     /// Lists a match, and gives the position after it.
     #[inline(always)]
     fn push(&mut self, start: usize, offer: Offer) -> usize {
-        let (length, distance) = (offer.length() as u16, offer.distance() as u16);
+        let length = offer.length() as u16;
+        let distance = offer.distance() as u16;
         self.matches.push(Match { start: start as u32, length, distance });
         self.settled = start + offer.length();
         self.settled

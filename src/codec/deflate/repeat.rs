@@ -32,7 +32,8 @@ static CYCLES: [[u8; PIECE]; PIECE + 1] = {
 
 /// By distance: the bytes of the whole cycles that fit in a piece.
 static STRIDES: [u8; PIECE + 1] = {
-    let (mut strides, mut distance) = ([0; PIECE + 1], 1);
+    let mut strides = [0; PIECE + 1];
+    let mut distance = 1;
     while distance <= PIECE {
         strides[distance] = (PIECE - PIECE % distance) as u8;
         distance += 1;
@@ -61,7 +62,8 @@ pub fn repeat<S: Simd>(
     // Lengths are hard to predict, so there are only two: up to three pieces, and the longest.
     let pieces = if length <= 3 * PIECE { 3 } else { LONGEST_MATCH.div_ceil(PIECE) };
     if let Some(&stride) = STRIDES.get(distance) {
-        let (stride, mut done) = (usize::from(stride), 0);
+        let stride = usize::from(stride);
+        let mut done = 0;
         while done < length {
             piece.store_slice(&mut target[done..done + PIECE]);
             piece.store_slice(&mut target[done + stride..][..PIECE]);

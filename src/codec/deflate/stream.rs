@@ -63,9 +63,11 @@ impl<'a> Stream<'a> {
     /// bursts of two streams in one loop was no faster than taking turns.
     #[inline(always)]
     fn quick_literals(&mut self) -> Option<()> {
-        let (mut entry, mut sum) = (self.next, 0);
+        let mut entry = self.next;
+        let mut sum = 0;
         let mut bits = self.bits.load(entry & 0xFF)?;
-        let (table, written) = (&self.tables.main, self.written);
+        let table = &self.tables.main;
+        let written = self.written;
         for (count, byte) in self.output.get_mut(written..written + BURST)?.iter_mut().enumerate() {
             *byte = (entry >> 8) as u8;
             sum += entry;
@@ -85,7 +87,8 @@ impl<'a> Stream<'a> {
     #[inline(always)]
     fn quick_match<S: Simd>(&mut self, simd: S) -> Option<()> {
         let found = self.tables.read_match(self.next, self.bits.load(0)?)?;
-        let (next, written) = (self.tables.main.look_up(found.rest), self.written);
+        let next = self.tables.main.look_up(found.rest);
+        let written = self.written;
         repeat(simd, self.output, written, found.distance, found.length)?;
         self.bits.position += u64::from(found.size);
         (self.written, self.next) = (written + found.length, next);
@@ -97,8 +100,10 @@ impl<'a> Stream<'a> {
     #[inline(always)]
     pub fn sprint<S: Simd>(&mut self, simd: S) {
         let Some(mut held) = Held::at(self.bits) else { return };
-        let (output, tables) = (&mut *self.output, &*self.tables);
-        let (mut written, mut entry) = (self.written, self.next);
+        let output = &mut *self.output;
+        let tables = &*self.tables;
+        let mut written = self.written;
+        let mut entry = self.next;
         while let (Some(room), true) = (output.get_mut(written..written + 3), held.refill()) {
             // Marks time at anything else, as in a burst.
             let mut literal = |byte: &mut u8, entry: u32| {
@@ -120,7 +125,8 @@ impl<'a> Stream<'a> {
                 break;
             };
             held.advance(found.rest, found.size);
-            (written, entry) = (written + found.length, tables.main.look_up(found.rest));
+            written += found.length;
+            entry = tables.main.look_up(found.rest);
         }
         (self.bits.position, self.written, self.next) = (held.position(), written, entry);
     }
@@ -170,7 +176,8 @@ impl<'a> Stream<'a> {
                 let span = (DISTANCES.get(symbol)).ok_or_else(|| {
                     error!(Invalid, "distance symbol {symbol}, but the last is 29")
                 })?;
-                let (distance, written) = (self.bits.value_in(*span), self.written);
+                let distance = self.bits.value_in(*span);
+                let written = self.written;
                 repeat(simd, self.output, written, distance, length).ok_or_else(|| {
                     error!(Invalid, "a match {distance} bytes back, but only {written} came before")
                 })?;
@@ -188,7 +195,8 @@ impl<'a> Stream<'a> {
             STORED => return self.copy_stored(),
             FIXED => (&FIXED_MAIN[..], &FIXED_DISTANCE[..]),
             DYNAMIC => {
-                let (main, distance) = (FIRST_LENGTH + self.bits.take(5), 1 + self.bits.take(5));
+                let main = FIRST_LENGTH + self.bits.take(5);
+                let distance = 1 + self.bits.take(5);
                 self.bits = read_lengths(simd, self.bits, &mut lengths[..main + distance])?;
                 lengths[..main + distance].split_at(main)
             }

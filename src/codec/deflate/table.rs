@@ -49,7 +49,8 @@ impl<const SIZE: usize> Table<SIZE> {
     ) -> Result<()> {
         let mut padded = [[0; 64]; MAIN_SYMBOLS.div_ceil(64)];
         padded.as_flattened_mut()[..lengths.len()].copy_from_slice(lengths);
-        let (mut code, mut place) = (0, 0);
+        let mut code = 0;
+        let mut place = 0;
         self.entries[0] = 0;
         // Searching for each length in turn is quicker than sorting, whose counts wait for each other.
         for length in 1..LONGEST_CODE + 1 {
@@ -68,7 +69,9 @@ impl<const SIZE: usize> Table<SIZE> {
                         self.entries[reversed(code, length) as usize % SIZE] =
                             entry(symbol, length as u32);
                     }
-                    (code, place, found) = (code + 1, place + 1, found & (found - 1));
+                    code += 1;
+                    place += 1;
+                    found &= found - 1;
                 }
             }
             ensure!(code <= 1 << length, Invalid, "more {length}-bit Huffman codes than can exist");

@@ -11,10 +11,12 @@ use crate::base::simd::{Cpu, every_cpu};
 /// Stretches of noise, small differences, pairs, runs and repeats, and the seams between them.
 fn content(seed: u64, size: usize) -> (Vec<u8>, Vec<usize>) {
     let random = &mut Random(seed);
-    let (mut bytes, mut seams) = (Vec::new(), Vec::new());
+    let mut bytes = Vec::new();
+    let mut seams = Vec::new();
     let longest = random.pick(&[20, 600, 5000]).max(size / 20);
     while bytes.len() < size {
-        let (kind, reach) = (random.below(7), random.pick(&[2, 40, 1000, 40_000]));
+        let kind = random.below(7);
+        let reach = random.pick(&[2, 40, 1000, 40_000]);
         let distance = 1 + random.below(reach);
         for _ in 0..=random.below(longest) {
             let back = |distance| *bytes.iter().nth_back(distance - 1).unwrap_or(&0u8);
@@ -135,7 +137,8 @@ fn every_level_is_readable_and_forgets_earlier_chunks() {
 
 #[test]
 fn matches_of_every_short_distance_and_length_are_copied() {
-    let (mut bytes, random) = (Vec::new(), &mut Random(3));
+    let mut bytes = Vec::new();
+    let random = &mut Random(3);
     let mut fields = vec![(1, 1), (FIXED, 2)];
     for distance in 1..=66 {
         for length in (3..=70).chain([257, 258]) {
@@ -147,7 +150,8 @@ fn matches_of_every_short_distance_and_length_are_copied() {
             let extra = |value: usize, span: Span| {
                 (value as u32 - u32::from(span.first), span.extra_bits.into())
             };
-            let (long, far) = (length_symbol(length), distance_symbol(distance));
+            let long = length_symbol(length);
+            let far = distance_symbol(distance);
             fields.push(if long < 23 {
                 code(long as u32 + 1, 7)
             } else {
@@ -196,7 +200,9 @@ fn fitted_codes_are_complete_and_within_the_limit() {
     assert_eq!(Code::fitted(&[5, 0, 1, 1, 2, 9], 7).lengths, [2, 0, 4, 4, 3, 1]);
     let random = &mut Random(7);
     for round in 0..600 {
-        let (used, spread, limit) = (round % 290, 1 + random.below(22), 9 + random.below(7));
+        let used = round % 290;
+        let spread = 1 + random.below(22);
+        let limit = 9 + random.below(7);
         let counts: [u32; MAIN_SYMBOLS] =
             std::array::from_fn(|symbol| u32::from(symbol < used) << random.below(spread));
         let lengths = Code::fitted(&counts, limit).lengths;
@@ -223,8 +229,10 @@ fn faults_are_named() {
     expect(&good[..good.len() - 1], 9, "ends too soon");
     expect(&[0x78, 0xBB, 0, 0], 9, "0x78bb, which is not a zlib header");
 
-    let (fixed, dynamic) = ([(1, 1), (FIXED, 2)], [(1, 1), (DYNAMIC, 2), (0, 5), (0, 5), (0, 4)]);
-    let (letter, three) = (code(0x91, 8), code(1, 7));
+    let fixed = [(1, 1), (FIXED, 2)];
+    let dynamic = [(1, 1), (DYNAMIC, 2), (0, 5), (0, 5), (0, 4)];
+    let letter = code(0x91, 8);
+    let three = code(1, 7);
     let broken = |start: &[(u32, usize)], rest: &[(u32, usize)], words| {
         expect(&assemble(&[start, rest].concat(), b"b"), 1, words);
     };
@@ -273,7 +281,8 @@ fn damage_is_refused_and_spares_the_rest_of_the_batch() {
 
 /// Rows as PXR24 makes them of grain: the signs of the differences, and then their low bytes.
 fn grain(width: usize, rows: usize) -> (Vec<u8>, Vec<usize>) {
-    let (mut bytes, random) = (Vec::new(), &mut Random(5));
+    let mut bytes = Vec::new();
+    let random = &mut Random(5);
     for _ in 0..rows {
         let mut difference = |_| (0..4).map(|_| random.below(301) as i16 - 150).sum::<i16>();
         let row: Vec<_> = (0..width).map(&mut difference).map(i16::to_be_bytes).collect();
@@ -285,7 +294,8 @@ fn grain(width: usize, rows: usize) -> (Vec<u8>, Vec<usize>) {
 #[test]
 fn short_rows_of_grain_come_out_smaller_than_from_a_general_coder() {
     let (bytes, seams) = grain(300, 48);
-    let (ours, theirs) = (deflate(&bytes, &seams), by_flate2(&bytes, 4));
+    let ours = deflate(&bytes, &seams);
+    let theirs = by_flate2(&bytes, 4);
     assert!(from_flate2(&ours).unwrap() == bytes);
     assert!(ours.len() < theirs.len(), "{} and {}", ours.len(), theirs.len());
 }

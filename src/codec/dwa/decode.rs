@@ -47,13 +47,16 @@ fn decode_unit<'a, S: Simd>(
     mut ac: &'a [u16],
     rows: &mut [Option<RowsMut>],
 ) -> Option<&'a [u16]> {
-    let (members, (width, height), blocks) = (unit.members(), unit.grid(shape), unit.blocks(shape));
+    let members = unit.members();
+    let (width, height) = unit.grid(shape);
+    let blocks = unit.blocks(shape);
     let curve: &Curve = if unit.is_curved(shape) { &TO_LINEAR } else { &UNCHANGED };
     let wanted = members.iter().any(|&channel| rows[channel].is_some());
     let mut components = [Component { dc: [0; SPAN], ac: [[0; 80]; SPAN] }; 3];
     let components = &mut components[..members.len()];
     let mut halfway = [[[f32x8::splat(simd, 0.0); 8]; 8]; 3];
-    let (mut coded, mut lines) = ([[[0; 64]; 8]; 3], [[[0; 8]; SPAN]; 8]);
+    let mut coded = [[[0; 64]; 8]; 3];
+    let mut lines = [[[0; 8]; SPAN]; 8];
     let mut number = 0;
     for top in (0..height).step_by(8) {
         for left in (0..width).step_by(8 * SPAN) {
@@ -200,8 +203,8 @@ fn copy_line(line: &[u16], target: &mut [u16]) {
 
 #[inline(always)]
 fn widen_line<S: Simd>(simd: S, halves: &[u16], floats: &mut [f32]) {
-    let ((eights, last_halves), (targets, last_floats)) =
-        (halves.as_chunks(), floats.as_chunks_mut());
+    let (eights, last_halves) = halves.as_chunks();
+    let (targets, last_floats) = floats.as_chunks_mut();
     for (eight, target) in eights.iter().zip(targets) {
         widen8(simd, u16x8::load_array_ref(simd, eight)).store_array(target);
     }

@@ -63,7 +63,9 @@ fn encode_unit<S: Simd>(
     dc: &mut [u16],
     ac: &mut Vec<u16>,
 ) -> Result<()> {
-    let (members, (width, height), blocks) = (unit.members(), unit.grid(shape), unit.blocks(shape));
+    let members = unit.members();
+    let (width, height) = unit.grid(shape);
+    let blocks = unit.blocks(shape);
     let curved = unit.is_curved(shape);
     let curve: &Curve = if curved { &TO_CODED } else { &UNCHANGED };
     let mut lines = [[[[0; 8]; SPAN]; 8]; 3];
@@ -150,11 +152,14 @@ fn encode_block<S: Simd>(
     curved: bool,
     coefficients: &mut [Coefficients],
 ) {
-    let (components, zero) = (coefficients.len(), u16x8::splat(simd, 0));
+    let components = coefficients.len();
+    let zero = u16x8::splat(simd, 0);
     let mut blocks = [[f32x8::splat(simd, 0.0); 8]; 3];
-    let (mut ceiling, mut cut) = (f32::INFINITY, FIRST_CUT);
+    let mut ceiling = f32::INFINITY;
+    let mut cut = FIRST_CUT;
     loop {
-        let (limit, mut peaks) = (u16x8::splat(simd, narrow(ceiling)), zero);
+        let limit = u16x8::splat(simd, narrow(ceiling));
+        let mut peaks = zero;
         for (block, lines) in blocks[..components].iter_mut().zip(lines) {
             for (row, line) in block.iter_mut().zip(lines) {
                 let halves = u16x8::load_array_ref(simd, &line[place]);
@@ -176,7 +181,8 @@ fn encode_block<S: Simd>(
         if safe || decoded_peak(simd, coefficients, &mut blocks) <= HIGHEST_CODED {
             return;
         }
-        (ceiling, cut) = ((peak - cut).max(0.0), cut * CUT_GROWTH);
+        ceiling = (peak - cut).max(0.0);
+        cut = cut * CUT_GROWTH;
     }
 }
 

@@ -37,7 +37,8 @@ pub(super) fn gather<'a>(
     for &channel in channels {
         let array;
         (array, rest) = rest.split_at_mut(size(channel));
-        let (width, size) = (shape.grid(channel).0, shape.channels[channel].sample_type.size());
+        let width = shape.grid(channel).0;
+        let size = shape.channels[channel].sample_type.size();
         for y in 0..height(channel) {
             let row = rows[channel].row(y * step);
             match order {
@@ -70,8 +71,8 @@ pub(super) fn scatter(
         let array;
         (array, section) = section.split_at(plane_size(shape, channel));
         let Some(rows) = &mut rows[channel] else { continue };
-        let ((width, height), size) =
-            (shape.grid(channel), shape.channels[channel].sample_type.size());
+        let (width, height) = shape.grid(channel);
+        let size = shape.channels[channel].sample_type.size();
         for y in 0..height {
             let row = rows.row(y);
             match order {

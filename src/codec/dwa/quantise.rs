@@ -78,7 +78,8 @@ pub(super) fn quantise<S: Simd>(
 /// and of two such the smaller.
 #[inline(always)]
 fn simplify<S: Simd>(simd: S, halves: u16x8<S>, tolerance: f32x8<S>) -> u16x8<S> {
-    let (zero, bits) = (u16x8::splat(simd, 0), halves & HALF_MAGNITUDE);
+    let zero = u16x8::splat(simd, 0);
+    let bits = halves & HALF_MAGNITUDE;
     let value = widen8(simd, bits);
     let vanishes = value.simd_lt(tolerance);
     if vanishes.all_true() {

@@ -30,27 +30,25 @@ pub(super) struct Reader {
 
 impl Reader {
     pub fn new(cpu: Cpu) -> Self {
-        let (plans, dc, ac, expanded) = Default::default();
-        let (huffman, plain, inflater) =
-            (huffman::Decoder::new(cpu), Inflater::new(cpu), Inflater::new(cpu));
         Self {
             cpu,
-            plans,
-            huffman,
-            plain,
-            inflater,
+            plans: Default::default(),
+            huffman: huffman::Decoder::new(cpu),
+            plain: Inflater::new(cpu),
+            inflater: Inflater::new(cpu),
             wants_lossy: true,
             wants_plain: true,
-            dc,
-            ac,
-            expanded,
+            dc: Vec::new(),
+            ac: Vec::new(),
+            expanded: Vec::new(),
         }
     }
 
     /// Cuts a chunk up, takes on its rules, and checks its counts against them.
     fn open<'a>(plans: &mut [Plan; 2], chunk: &Packed<'a>) -> Result<Sections<'a>> {
         let sections = Sections::parse(chunk.payload)?;
-        let (channels, table) = (chunk.shape.channels, sections.rules);
+        let channels = chunk.shape.channels;
+        let table = sections.rules;
         if !plans[0].follows(channels, table) {
             plans.swap(0, 1);
         }
@@ -83,14 +81,18 @@ impl Reader {
         rows: &mut [Option<RowsMut>],
     ) -> Result<()> {
         let sections = Self::open(&mut self.plans, chunk)?;
-        let (cpu, shape, counts, plan) = (self.cpu, &chunk.shape, sections.counts, &self.plans[0]);
+        let cpu = self.cpu;
+        let shape = &chunk.shape;
+        let counts = sections.counts;
+        let plan = &self.plans[0];
         let wanted = |channels: &[usize]| channels.iter().any(|&index| rows[index].is_some());
         let wants_rle = wanted(&plan.rle);
         let last_unit = plan.units.iter().rposition(|unit| wanted(unit.members()));
         (self.wants_lossy, self.wants_plain) = (last_unit.is_some(), wanted(&plan.plain));
 
         if let Some(last) = last_unit.filter(|_| counts.dc_words > 0) {
-            let (dc_words, ac_words) = (counts.dc_words as usize, counts.ac_words as usize);
+            let dc_words = counts.dc_words as usize;
+            let ac_words = counts.ac_words as usize;
             let filtered = self.inflater.inflate(sections.dc, 2 * dc_words);
             let filtered = filtered.map_err(|error| error.at("DWA DC section"))?;
             let dc = memory::scratch(&mut self.dc, dc_words)?;

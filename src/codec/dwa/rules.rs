@@ -125,7 +125,8 @@ struct Rules<'a>(HashMap<(Cow<'a, [u8]>, SampleType, bool), Verdict>);
 
 impl<'a> Rules<'a> {
     fn parse(mut table: &'a [u8]) -> Result<Self> {
-        let (mut rules, mut number) = (HashMap::<_, Verdict>::new(), 0);
+        let mut rules = HashMap::<_, Verdict>::new();
+        let mut number = 0;
         while !table.is_empty() {
             number += 1;
             let length = table.iter().position(|&byte| byte == 0).unwrap_or(table.len());
@@ -137,7 +138,8 @@ impl<'a> Rules<'a> {
             let (suffix, &[_, flags, type_id, ref rest @ ..]) = table.split_at(length) else {
                 return Err(error!(Invalid, "the DWA rule table ends within rule {number}"));
             };
-            let (slot, scheme) = (flags >> 4, flags & SCHEME);
+            let slot = flags >> 4;
+            let scheme = flags & SCHEME;
             let sample_type = SampleType::from_id(type_id.into());
             let Some(sample_type) = sample_type.filter(|_| slot <= 3 && scheme <= RLE) else {
                 return Err(error!(
@@ -248,7 +250,8 @@ impl Plan {
         let verdicts: Vec<_> = channels.iter().map(|channel| rules.judge(channel)).collect();
 
         // The holders of the slots of each prefix, in the order in which prefixes first appear.
-        let (mut prefixes, mut holders) = (HashMap::new(), Vec::new());
+        let mut prefixes = HashMap::new();
+        let mut holders = Vec::new();
         for (index, (channel, verdict)) in channels.iter().zip(&verdicts).enumerate() {
             let place = *prefixes.entry(prefix(channel)).or_insert(holders.len());
             holders.resize(prefixes.len(), [None; 3]);

@@ -20,9 +20,11 @@ const ALL_ZEROS: u16 = END | 63;
 /// The place in [`Coefficients`] of each zigzag position: to and fro along the diagonals.
 pub(super) const ZIGZAG: [u8; 64] = {
     let mut places = [0; 64];
-    let (mut position, mut walked) = (0, 0);
+    let mut position = 0;
+    let mut walked = 0;
     while position < 64 {
-        let (diagonal, step) = (walked / 8, walked % 8);
+        let diagonal = walked / 8;
+        let step = walked % 8;
         if step <= diagonal && diagonal - step < 8 {
             let across = diagonal - step;
             places[position] =
@@ -71,12 +73,15 @@ pub(super) fn read<S: Simd>(simd: S, words: &mut &[u16], ordered: &mut Ordered) 
         // Wrapping makes the 0 of `END` count as 256, which fills any block. The masks with 63
         // spare bounds checks.
         let zeros = usize::from((window[at & 63] as u8).wrapping_sub(1)) + 1;
-        (at, filled, runs) = (at + 1, (filled + zeros).min(63), runs & (runs - 1));
+        at += 1;
+        filled = (filled + zeros).min(63);
+        runs &= runs - 1;
         let next = runs.trailing_zeros() as usize;
         while filled < 63 && at < next {
             let count = (next - at).min(16);
             copy_some(simd, &window[at & 63..], count as i16, &mut ordered[filled..]);
-            (at, filled) = (at + count, filled + count);
+            at += count;
+            filled += count;
         }
     }
     // The last stretch may have gone on into the next block.
@@ -107,14 +112,17 @@ pub(super) fn write<S: Simd>(simd: S, block: &Coefficients, words: &mut [u16; 64
     // A single zero is written as itself.
     let others = zeros & !1;
     let mut literals = !zeros | others & !(others << 1) & !(others >> 1);
-    let (mut count, mut next) = (0, 1);
+    let mut count = 0;
+    let mut next = 1;
     while literals != 0 {
         let position = literals.trailing_zeros() as usize;
         // The run is always stored, but the next word overwrites it if it is empty.
         words[count & 63] = END | (position - next) as u16;
         count += usize::from(position > next);
         words[count & 63] = ordered[position];
-        (count, next, literals) = (count + 1, position + 1, literals & (literals - 1));
+        count += 1;
+        next = position + 1;
+        literals &= literals - 1;
     }
     words[count & 63] = END;
     count + usize::from(next < 64)

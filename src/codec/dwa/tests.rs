@@ -36,7 +36,8 @@ fn waves(channel: usize, x: usize, y: usize) -> f32 {
 }
 
 fn values(chunk: &TestChunk, channel: usize) -> Vec<f32> {
-    let ((width, height), plane) = (chunk.shape().grid(channel), &chunk.planes[channel]);
+    let (width, height) = chunk.shape().grid(channel);
+    let plane = &chunk.planes[channel];
     match chunk.channels[channel].sample_type {
         F16 => bytemuck::cast_slice(plane)[..width * height].iter().map(|&h| widen(h)).collect(),
         _ => bytemuck::cast_slice(plane).to_vec(),
@@ -242,7 +243,8 @@ fn old_versions_and_either_ac_method_give_the_same_pixels() {
     let payload = chunk.encode(&mut *codec(), &Settings::default()).unwrap();
     let expected = chunk.decode(&mut *codec(), &payload).unwrap();
     let sections = Sections::parse(&payload).unwrap();
-    let (cpu, count) = (Cpu::new(), sections.counts.ac_words as usize);
+    let cpu = Cpu::new();
+    let count = sections.counts.ac_words as usize;
     let block = huffman::Block { bytes: sections.ac, words: count };
     let mut words = huffman::Decoder::new(cpu).decode(0, block).unwrap().to_vec();
     for (version, method) in [(1, Method::Huffman), (1, Method::Deflate), (0, Method::Deflate)] {
@@ -281,7 +283,8 @@ fn the_sections_of_unwanted_channels_are_not_unpacked() {
 
 #[test]
 fn a_batch_decodes_like_single_chunks_even_beside_a_damaged_one() {
-    let (codec, random) = (&mut *codec(), &mut Random(5));
+    let codec = &mut *codec();
+    let random = &mut Random(5);
     let chunks = [0, 1, 2, 3].map(|_| {
         TestChunk::new(channels("A Y Z", F16), Rect::new(0, 0, 200, 32), |_, _, _| {
             0x3C00 + random.below(300) as u32
@@ -304,7 +307,8 @@ fn a_batch_decodes_like_single_chunks_even_beside_a_damaged_one() {
 
 #[test]
 fn damage_is_an_error_or_harmless() {
-    let (codec, random) = (&mut *codec(), &mut Random(3));
+    let codec = &mut *codec();
+    let random = &mut Random(3);
     for seed in 0..30 {
         let chunk = TestChunk::random(seed);
         let Some(payload) = chunk.encode(codec, &Settings::default()) else { continue };
@@ -319,7 +323,8 @@ fn damage_is_an_error_or_harmless() {
             assert_eq!(chunk.decode(codec, &damaged).unwrap_err().kind(), ErrorKind::Invalid);
         }
         for _ in 0..20 {
-            let (mut damaged, reach) = (payload.clone(), random.pick(&[120, usize::MAX]));
+            let mut damaged = payload.clone();
+            let reach = random.pick(&[120, usize::MAX]);
             damaged[random.below(reach.min(payload.len()))] ^= 1 << random.below(8);
             if let Err(error) = chunk.decode(codec, &damaged) {
                 assert_eq!(error.kind(), ErrorKind::Invalid);

@@ -44,9 +44,17 @@ pub(super) struct Writer {
 
 impl Writer {
     pub fn new(cpu: Cpu) -> Self {
-        let (plans, list, dc, ac, section, packets) = Default::default();
-        let (huffman, deflater) = (huffman::Encoder::new(cpu), Deflater::new(cpu));
-        Self { cpu, plans, huffman, deflater, list, dc, ac, section, packets }
+        Self {
+            cpu,
+            plans: Default::default(),
+            huffman: huffman::Encoder::new(cpu),
+            deflater: Deflater::new(cpu),
+            list: Vec::new(),
+            dc: Vec::new(),
+            ac: Vec::new(),
+            section: Vec::new(),
+            packets: Vec::new(),
+        }
     }
 
     /// Returns `false` if the chunk has more AC words than a Huffman block can hold.
@@ -60,8 +68,10 @@ impl Writer {
         self.make_plans(shape, rows, settings)?;
         let split = self.splitting_floats_pays(shape, rows)?;
         let choice = usize::from(split);
-        let (cpu, plan) = (self.cpu, &self.plans[choice]);
-        let (mut counts, table) = (plan.counts(shape), plan.table.as_deref().unwrap_or_default());
+        let cpu = self.cpu;
+        let plan = &self.plans[choice];
+        let mut counts = plan.counts(shape);
+        let table = plan.table.as_deref().unwrap_or_default();
         let start = out.len();
         // The header is filled in last. The table's size counts its own two bytes.
         for piece in [&[0; HEADER_SIZE][..], &(table.len() as u16 + 2).to_le_bytes(), table] {
@@ -78,8 +88,8 @@ impl Writer {
             plain = append(out, self.deflater.deflate(bytes, &[], level)?)?;
         }
         if counts.dc_words > 0 {
-            let (level, blocks) =
-                (settings.level.unwrap_or(DEFAULT_LEVEL), counts.dc_words as usize);
+            let level = settings.level.unwrap_or(DEFAULT_LEVEL);
+            let blocks = counts.dc_words as usize;
             self.ac.clear();
             let streams = (memory::scratch(&mut self.dc, blocks)?, &mut self.ac);
             encode::units(cpu, shape, &plan.units, rows, level, streams)?;
@@ -128,7 +138,9 @@ impl Writer {
         let [whole, split] = &self.plans;
         self.list.clear();
         self.list.extend(split.rle.iter().filter(|index| whole.rle.binary_search(index).is_err()));
-        let (cpu, floats, rows) = (self.cpu, &self.list[..], (rows, TRIAL_STEP));
+        let cpu = self.cpu;
+        let floats = &self.list[..];
+        let rows = (rows, TRIAL_STEP);
         let bytes =
             lossless::gather(cpu, shape, (floats, Order::Samples), rows, &mut self.section)?;
         if bytes.is_empty() {

@@ -99,7 +99,8 @@ impl Expander {
     /// Replaces each level by the bits of a number. The arithmetic gives OpenEXR's results.
     #[inline(always)]
     fn interpolate<S: Simd>(&self, simd: S, levels: &mut [f32], halves: bool) {
-        let (segments, last) = (&self.segments[..MAX_ENTRIES], (self.entries - 1) as f32);
+        let segments = &self.segments[..MAX_ENTRIES];
+        let last = (self.entries - 1) as f32;
         let (middle, infinity) = if halves { (1u32 << 15, 0x7C00) } else { (1 << 31, 0x7F80_0000) };
         let (lowest, highest) = (-(infinity as f32), (infinity as f32).next_down().floor());
         // One loop would be a chain too long for the processor to overlap its rounds.
@@ -178,7 +179,8 @@ impl Compressor {
         }
         let knots = memory::scratch(&mut self.knots, MAX_KNOTS)?;
         let buckets = memory::scratch(&mut self.buckets, BUCKETS)?;
-        let (last, span) = (if size == 2 { HALF_STEPS } else { FLOAT_STEPS }, 1i64 << (8 * size));
+        let last = if size == 2 { HALF_STEPS } else { FLOAT_STEPS };
+        let span = 1i64 << (8 * size);
         let level = |index: usize| index as f32 / last as f32 - 0.5;
         let mut numbers = [0; MAX_KNOTS];
         self.table.clear();
@@ -222,7 +224,8 @@ impl Compressor {
     /// Replaces each number by the bits of its level.
     #[inline(always)]
     fn interpolate<S: Simd>(&self, simd: S, numbers: &mut [i32], bucket_bits: u32) {
-        let (knots, buckets) = (&self.knots[..MAX_KNOTS], &self.buckets[..BUCKETS]);
+        let knots = &self.knots[..MAX_KNOTS];
+        let buckets = &self.buckets[..BUCKETS];
         for batch in numbers.as_chunks_mut::<8>().0.chunks_mut(BATCH) {
             let mut indices = [[0; 8]; BATCH];
             for (cells, indices) in batch.iter_mut().zip(&mut indices) {

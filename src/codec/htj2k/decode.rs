@@ -39,7 +39,8 @@ impl Decoder {
         chunk: &Packed,
         rows: &mut [Option<RowsMut>],
     ) -> Result<()> {
-        let (shape, mut stream) = (&chunk.shape, Fields::new(chunk.payload));
+        let shape = &chunk.shape;
+        let mut stream = Fields::new(chunk.payload);
         let wrapper = Wrapper::read(&mut stream, lj2k, shape.channels.len(), &mut self.seen)?;
         self.header.read(&mut stream, shape, &wrapper, &mut self.layout)?;
         for component in &self.layout.components {
@@ -52,7 +53,8 @@ impl Decoder {
         let mut next = 0;
         while let Some(first) = self.layout.components.get(next) {
             let group = next..if next == 0 && self.layout.mixed { 3 } else { next + 1 };
-            let (channel, bits) = (&shape.channels[first.channel], first.depth.bits);
+            let channel = &shape.channels[first.channel];
+            let bits = first.depth.bits;
             next = group.end;
             if self.layout.components[group.clone()].iter().any(|c| rows[c.channel].is_some()) {
                 let decode = if bits == 16 { Self::group::<u16> } else { Self::group::<u32> };
@@ -114,7 +116,8 @@ impl Decoder {
 
 /// Tables go with lossy floats, and the other way round.
 fn check_transfer(component: &Component, sample_type: SampleType, early_lj2k: bool) -> Result<()> {
-    let (lossy, table) = (component.style.lossy, matches!(component.transfer, Transfer::Table(_)));
+    let lossy = component.style.lossy;
+    let table = matches!(component.transfer, Transfer::Table(_));
     let feature = match (lossy, table) {
         (false, true) => "a transfer table for the 5/3 wavelet",
         (true, _) if sample_type == SampleType::U32 => "the 9/7 wavelet for u32 samples",

@@ -102,7 +102,8 @@ impl Encoder {
         rows: &[Rows],
         index: usize,
     ) -> Result<()> {
-        let (components, mixed) = (&self.layout.components, self.layout.mixed && index < 3);
+        let components = &self.layout.components;
+        let mixed = self.layout.mixed && index < 3;
         let component = &components[index];
         let (width, height) = shape.grid(component.channel);
         self.coder.code(cpu, &self.layout, index..index + 1, &mut |y, wavelets| {
@@ -119,7 +120,8 @@ impl Encoder {
     }
 
     fn lossy<W: Word>(&mut self, cpu: Cpu, shape: &Shape, rows: &[Rows], top: f32) -> Result<()> {
-        let (layout, mapping) = (&self.layout, Mapping::of(&self.layout.components[0]));
+        let layout = &self.layout;
+        let mapping = Mapping::of(&self.layout.components[0]);
         self.curve.prepare::<W>(top, mapping)?;
         self.coder.code(cpu, layout, 0..3, &mut |y, wavelets| {
             let [r, g, b] = wavelets else { unreachable!("three were asked for") };
@@ -137,7 +139,8 @@ impl Encoder {
 
     /// Puts the header and the coarser resolutions in front of the finest, which begins at `start`.
     fn assemble(&mut self, lj2k: bool, out: &mut Vec<u8>, mut start: usize) -> Result<()> {
-        let (coarser, finest) = (&self.coder.resolutions[..LEVELS], start..out.len());
+        let coarser = &self.coder.resolutions[..LEVELS];
+        let finest = start..out.len();
         let earlier: usize = coarser.iter().map(Vec::len).sum();
         self.header.clear();
         wrapper::write(&self.layout, lj2k, &mut self.header);

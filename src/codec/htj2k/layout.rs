@@ -159,7 +159,8 @@ impl Layout {
 
     /// Adds a component, and works out its `bands` from their steps.
     pub fn push(&mut self, mut component: Component, step: impl Fn(usize) -> Step) -> Result<()> {
-        let (count, block) = (1 + 3 * component.style.levels, component.style.block);
+        let count = 1 + 3 * component.style.levels;
+        let block = component.style.block;
         memory::reserve(&mut self.bands, count)?;
         memory::reserve(&mut self.components, 1)?;
         component.bands = self.bands.len()..self.bands.len() + count;
@@ -171,7 +172,8 @@ impl Layout {
                 // length, the low-pass half gets the extra sample.
                 size = ((size.0 + 1 - kind % 2) / 2, (size.1 + 1 - kind / 2) / 2);
             }
-            let (step, grid) = (step(index), (size.0.div_ceil(block.0), size.1.div_ceil(block.1)));
+            let step = step(index);
+            let grid = (size.0.div_ceil(block.0), size.1.div_ceil(block.1));
             let planes = (step.exponent + component.guard_bits).saturating_sub(1);
             self.bands.push(Band { size, step, planes, first_block: self.blocks, grid });
             self.blocks += grid.0 * grid.1;

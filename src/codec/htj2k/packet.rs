@@ -88,7 +88,8 @@ impl Packet {
             ((precinct * sampling) as u64) << (style.levels - self.resolution)
         };
         let (x, y) = (place(self.precinct.0, sampling.0), place(self.precinct.1, sampling.1));
-        let (component, resolution) = (self.component as u64, self.resolution as u64);
+        let component = self.component as u64;
+        let resolution = self.resolution as u64;
         match layout.order {
             Order::ResolutionComponentPosition => [resolution, component, y, x],
             Order::ResolutionPositionComponent => [resolution, y, x, component],
@@ -101,8 +102,9 @@ impl Packet {
 impl Patch<'_> {
     /// Each block's number, and its column and row in the patch.
     fn blocks(&self) -> impl Iterator<Item = (usize, (usize, usize))> + use<> {
-        let (first, across, columns) =
-            (self.band.first_block, self.band.grid.0, self.columns.clone());
+        let first = self.band.first_block;
+        let across = self.band.grid.0;
+        let columns = self.columns.clone();
         self.rows.clone().enumerate().flat_map(move |(y, row)| {
             let columns = columns.clone().enumerate();
             columns.map(move |(x, column)| (first + row * across + column, (x, y)))
@@ -130,7 +132,9 @@ struct Tree {
 
 impl Tree {
     fn restart(&mut self, patch: &Patch) -> Result<()> {
-        let (mut width, mut height, mut count) = (patch.columns.len(), patch.rows.len(), 0);
+        let mut width = patch.columns.len();
+        let mut height = patch.rows.len();
+        let mut count = 0;
         self.levels.clear();
         loop {
             self.levels.push((count, width));

@@ -155,9 +155,11 @@ fn lossy_step(base: f64, emphasis: f64, component: usize, band: usize) -> Step {
     // Kinds 0 to 3 are LL, HL, LH and HH: bit 0 says high-pass across, and bit 1 high-pass down.
     let visibility = if kind == 0 { 1.0 } else { VISIBILITY[component][level][kind / 3] };
     let gain = GAINS[level][kind % 2] * GAINS[level][kind / 2];
-    let (mut step, mut exponent) = (base / (gain * visibility.powf(emphasis)), 0);
+    let mut step = base / (gain * visibility.powf(emphasis));
+    let mut exponent = 0;
     while step < 1.0 && exponent < 31 {
-        (step, exponent) = (2.0 * step, exponent + 1);
+        step = 2.0 * step;
+        exponent += 1;
     }
     Step { exponent, mantissa: ((2048.0 * step).round() - 2048.0).clamp(0.0, 2047.0) as u16 }
 }

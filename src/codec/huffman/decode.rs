@@ -165,7 +165,8 @@ impl<'a> Stream<'a> {
         used: &mut Vec<u32>,
     ) -> Result<Self> {
         let data = dispatch!(cpu, _ => table.read(block.bytes, used))?;
-        let (bits, needed) = (data.bits, block.words);
+        let bits = data.bits;
+        let needed = block.words;
         /// A code of one bit, and the count.
         const LEAST_RUN_BITS: u64 = 1 + 8;
         let most = bits * LONGEST_RUN as u64 / LEAST_RUN_BITS;
@@ -221,7 +222,8 @@ impl<'a> Stream<'a> {
     #[inline(always)]
     fn any_code(&mut self) -> Result<bool> {
         let Cursor { read, written } = self.cursor;
-        let (Data { bytes, bits }, needed) = (self.data, self.output.len());
+        let Data { bytes, bits } = self.data;
+        let needed = self.output.len();
         if read >= bits || written == needed {
             ensure!(
                 read >= bits,

@@ -29,8 +29,14 @@ pub(crate) struct Encoder {
 
 impl Encoder {
     pub fn new(cpu: Cpu) -> Self {
-        let (by_word, symbols, weights, runs, lengths) = Default::default();
-        Self { cpu, by_word, symbols, weights, runs, lengths }
+        Self {
+            cpu,
+            by_word: Vec::new(),
+            symbols: Vec::new(),
+            weights: Vec::new(),
+            runs: Vec::new(),
+            lengths: Lengths::default(),
+        }
     }
 
     /// Appends the block for 1 to 2^31 words to `output`. Returns `false`, having appended nothing,
@@ -52,7 +58,8 @@ impl Encoder {
         let weights = memory::scratch(weights, most_symbols)?;
 
         find_runs(simd, words, runs)?;
-        let (mut start, mut run_codes) = (0, 0);
+        let mut start = 0;
+        let mut run_codes = 0;
         for run in runs.iter() {
             for &word in &words[start..run.start] {
                 by_word[usize::from(word)] += 1;
@@ -75,8 +82,8 @@ impl Encoder {
         let mut next_codes = lowest_codes(&counts).expect("Huffman's codes are complete");
         let mut bits = u64::from(run_codes) * u64::from(lengths[plain] + 8);
         for (&symbol, &length) in symbols[..plain].iter().zip(lengths) {
-            let (entry, code) =
-                (&mut by_word[symbol as usize % WORDS], &mut next_codes[length as usize % 64]);
+            let entry = &mut by_word[symbol as usize % WORDS];
+            let code = &mut next_codes[length as usize % 64];
             bits += u64::from(*entry) * u64::from(length);
             *entry = 256 * *code + length;
             *code += 1;
@@ -86,7 +93,8 @@ impl Encoder {
 
         // A symbol takes at most 20 bits with the gap before it, and the longest gaps 14 bits each.
         let table_room = 3 * symbols.len() + WORDS / 128;
-        let (start, room) = (out.len(), HEADER_SIZE + table_room + bits as usize / 8 + 16);
+        let start = out.len();
+        let room = HEADER_SIZE + table_room + bits as usize / 8 + 16;
         memory::reserve(out, room)?;
         out.resize(start + room, 0);
         let (header, rest) = out[start..].split_at_mut(HEADER_SIZE);
@@ -219,7 +227,8 @@ impl<'a> BitWriter<'a> {
     fn put_words(&mut self, words: &[u16], codes: &[u32; WORDS]) {
         // Joined on the side, so that the chain from one call to the next is short, and with the
         // lengths summed in the low bytes of whole entries.
-        let (mut joined, mut sum) = (0u64, 0u32);
+        let mut joined = 0u64;
+        let mut sum = 0u32;
         for &word in words {
             let entry = codes[usize::from(word)];
             joined = joined.wrapping_shl(entry) | u64::from(entry >> 8);

@@ -56,7 +56,8 @@ fn sort(weights: &[u32], sorted: &mut [u64]) {
 /// Builds Huffman's tree. Inner nodes arise in order of weight, so the two lightest are always at
 /// the front of `leaves` or of `nodes`. A node holds its weight, and once merged its parent.
 fn merge(leaves: &[u64], nodes: &mut [u32]) {
-    let (mut leaf, mut node) = (0, 0);
+    let mut leaf = 0;
+    let mut node = 0;
     for parent in 0..nodes.len() {
         let mut weight = 0;
         for _ in 0..2 {
@@ -76,7 +77,9 @@ fn merge(leaves: &[u64], nodes: &mut [u32]) {
 /// Counts the leaves at each depth, and the deeper ones at [`LONGEST_FAST`].
 fn leaves_by_depth(parents: &[u32]) -> PerLength {
     // The inner nodes of one depth lie together, and the root is last.
-    let (mut counts, mut start, mut inner) = ([0; 64], parents.len() - 1, 1);
+    let mut counts = [0; 64];
+    let mut start = parents.len() - 1;
+    let mut inner = 1;
     let mut depth = 0;
     while inner > 0 {
         depth += 1;

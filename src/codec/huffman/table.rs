@@ -57,8 +57,7 @@ pub(super) struct Table {
 
 impl Default for Table {
     fn default() -> Self {
-        let (lengths, offsets, lowest) = ([0; _], [0; _], [0; _]);
-        Self { lengths, offsets, lowest, run: None, words: Vec::new() }
+        Self { lengths: [0; _], offsets: [0; _], lowest: [0; _], run: None, words: Vec::new() }
     }
 }
 
@@ -80,7 +79,8 @@ impl Table {
             "the Huffman symbols go from {first} to {last}, but must ascend to at most {WORDS}"
         );
         let (used, size) = read_lengths(rest, first, last, memory::scratch(used, WORDS + 1)?)?;
-        let (bytes, bits) = (&rest[size..], u64::from(bits));
+        let bytes = &rest[size..];
+        let bits = u64::from(bits);
         ensure!(
             bits.div_ceil(8) <= bytes.len() as u64,
             Invalid,
@@ -120,9 +120,11 @@ impl Table {
         }
 
         self.lengths.fill(0);
-        let (mut places, mut place) = ([0u16; 64], 0u16);
+        let mut places = [0u16; 64];
+        let mut place = 0u16;
         for length in 1..=LONGEST {
-            let (low, count) = (self.lowest[length] as usize, counts[length] as usize);
+            let low = self.lowest[length] as usize;
+            let count = counts[length] as usize;
             places[length] = place;
             self.offsets[length] = place.wrapping_sub(low as u16);
             place = place.wrapping_add(count as u16);
@@ -154,7 +156,9 @@ fn read_lengths<'a>(
     last: u32,
     used: &'a mut [u32],
 ) -> Result<(&'a [u32], usize)> {
-    let (mut symbol, mut position, mut count) = (first, 0, 0);
+    let mut symbol = first;
+    let mut position = 0;
+    let mut count = 0;
     while symbol <= last {
         let mut bits = window(table, position).unwrap_or_else(|| padded_window(table, position));
         // Eight items and the 8 bits of a long gap fit in a window.
@@ -177,7 +181,8 @@ fn read_lengths<'a>(
             }
         }
     }
-    let (size, room) = (position.div_ceil(8) as usize, table.len());
+    let size = position.div_ceil(8) as usize;
+    let room = table.len();
     ensure!(size <= room, Invalid, "the Huffman table goes on after the {room} bytes left for it");
     let end = symbol - 1;
     ensure!(end == last, Invalid, "a gap in the Huffman table ends at {end}, past symbol {last}");

@@ -29,7 +29,8 @@ fn naive_decode(block: &[u8]) -> Vec<u16> {
         (start..start + count)
             .fold(0, |bits, at| 2 * bits + (block[at / 8] >> (7 - at % 8) & 1) as usize)
     };
-    let (mut by_length, mut symbol) = (vec![Vec::new(); 60], field(0));
+    let mut by_length = vec![Vec::new(); 60];
+    let mut symbol = field(0);
     while symbol <= field(1) {
         symbol += match take(6) {
             0 => 1,
@@ -47,12 +48,15 @@ fn naive_decode(block: &[u8]) -> Vec<u16> {
         lowest[length] = (lowest[length + 1] + by_length[length + 1].len()) / 2;
     }
     position.set(8 * (HEADER_SIZE + field(2)));
-    let (end, mut words) = (position.get() + field(3), Vec::new());
+    let end = position.get() + field(3);
+    let mut words = Vec::new();
     assert_eq!(end.div_ceil(8), block.len());
     while position.get() < end {
-        let (mut code, mut length) = (take(1), 1);
+        let mut code = take(1);
+        let mut length = 1;
         while code < lowest[length] {
-            (code, length) = (2 * code + take(1), length + 1);
+            code = 2 * code + take(1);
+            length += 1;
         }
         match by_length[length][code - lowest[length]] {
             run if run == field(1) => words.extend(vec![words[words.len() - 1]; take(8)]),
@@ -69,7 +73,8 @@ fn assemble(last: u32, table: &[(u64, usize)], data: &[(u64, usize)]) -> Vec<u8>
             |&(bits, count): &(u64, usize)| (0..count).rev().map(move |at| (bits >> at) as u8 & 1);
         fields.iter().flat_map(bits).collect()
     };
-    let (table, data) = (spell(table), spell(data));
+    let table = spell(table);
+    let data = spell(data);
     let header = [0, last, table.len().div_ceil(8) as u32, data.len() as u32, 0];
     let byte = |bits: &[u8]| bits.iter().enumerate().map(|(at, bit)| bit << (7 - at)).sum::<u8>();
     let body = table.chunks(8).chain(data.chunks(8)).map(byte);
@@ -79,8 +84,10 @@ fn assemble(last: u32, table: &[(u64, usize)], data: &[(u64, usize)]) -> Vec<u8>
 /// Words of any spread, with runs of any length.
 fn random_words(seed: u64) -> Vec<u16> {
     let random = &mut Random(seed);
-    let (most, spread) = (random.pick(&[3, 60, 900, 6000]), 1 + random.below(16));
-    let (count, step) = (1 + random.below(most), random.pick(&[1, 1, 3, 263, 0xFFFF]));
+    let most = random.pick(&[3, 60, 900, 6000]);
+    let spread = 1 + random.below(16);
+    let count = 1 + random.below(most);
+    let step = random.pick(&[1, 1, 3, 263, 0xFFFF]);
     let run_rarity = random.pick(&[2, 40, 5000]);
     let mut words = Vec::new();
     while words.len() < count {
@@ -146,9 +153,11 @@ fn short_codes_are_read_in_groups_alone_and_in_pairs() {
 
 #[test]
 fn damaged_data_gives_the_same_with_and_without_groups() {
-    let (words, random) = (coefficients(7), &mut Random(7));
+    let words = coefficients(7);
+    let random = &mut Random(7);
     let sound = encode(&mut Encoder::new(Cpu::new()), &words);
-    let (mut decoder, mut survivors) = (Decoder::new(Cpu::new()), 0);
+    let mut decoder = Decoder::new(Cpu::new());
+    let mut survivors = 0;
     for _ in 0..300 {
         let mut bytes = sound.clone();
         bytes[random.below(sound.len())] ^= 1 << random.below(8);
@@ -182,7 +191,8 @@ fn lengths_cost_what_huffmans_do() {
         let bound = random.pick(&[2, 20, 700]);
         let weights: Vec<u32> =
             (0..2 + random.below(90)).map(|_| 1 + random.below(bound) as u32).collect();
-        let (mut forest, mut least) = (weights.clone(), 0);
+        let mut forest = weights.clone();
+        let mut least = 0;
         while forest.len() > 1 {
             forest.sort_by_key(|&weight| std::cmp::Reverse(weight));
             let merged = forest.pop().unwrap() + forest.pop().unwrap();
@@ -199,7 +209,8 @@ fn lengths_cost_what_huffmans_do() {
 fn reads_codes_of_every_length_at_every_alignment() {
     // Symbol `n` is `n` zeros and a one, but 57 is all zeros and leaves that code to the run.
     let table: Vec<_> = (1..=58).chain([58]).map(|length| (length, 6)).collect();
-    let (mut data, mut words) = (Vec::new(), Vec::new());
+    let mut data = Vec::new();
+    let mut words = Vec::new();
     for symbol in (0..58).cycle().take(8 * 58) {
         data.extend([(u64::from(symbol < 57), symbol + 1), (1, 58), (2, 8)]);
         words.extend([symbol as u16; 3]);
@@ -209,11 +220,13 @@ fn reads_codes_of_every_length_at_every_alignment() {
 
 #[test]
 fn a_fault_in_a_batch_spares_the_other_blocks() {
-    let (mut encoder, mut decoder) = (Encoder::new(Cpu::new()), Decoder::new(Cpu::new()));
+    let mut encoder = Encoder::new(Cpu::new());
+    let mut decoder = Decoder::new(Cpu::new());
     for seed in 0..60 {
         let batch: Vec<_> = (0..1 + seed % 4).map(|at| random_words(4 * seed + at)).collect();
         let bytes: Vec<_> = batch.iter().map(|words| encode(&mut encoder, words)).collect();
-        let (faulty, unannounced) = (seed as usize % 5, seed as usize % 7);
+        let faulty = seed as usize % 5;
+        let unannounced = seed as usize % 7;
         let block = |at: usize| Block {
             bytes: &bytes[at],
             words: batch[at].len() + usize::from(at == faulty),
@@ -250,9 +263,11 @@ fn faults_are_named() {
 
 #[test]
 fn damaged_blocks_are_refused_or_fill_every_word() {
-    let (mut encoder, mut decoder) = (Encoder::new(Cpu::new()), Decoder::new(Cpu::new()));
+    let mut encoder = Encoder::new(Cpu::new());
+    let mut decoder = Decoder::new(Cpu::new());
     for seed in 0..1000 {
-        let (words, random) = (random_words(seed % 40), &mut Random(seed));
+        let words = random_words(seed % 40);
+        let random = &mut Random(seed);
         let mut bytes = encode(&mut encoder, &words);
         let at = random.below(bytes.len());
         assert!(decoder.decode(0, Block { bytes: &bytes[..at], words: words.len() }).is_err());

@@ -28,9 +28,14 @@ use crate::base::simd::Cpu;
 const BATCH_BYTES: usize = 16 << 20;
 
 pub(super) fn new(cpu: Cpu) -> Box<dyn Codec> {
-    let (words, coarse) = Default::default();
-    let (decoder, encoder, ranks) = (Decoder::new(cpu), Encoder::new(cpu), Ranks::new(cpu));
-    Box::new(Piz { cpu, decoder, encoder, ranks, words, coarse })
+    Box::new(Piz {
+        cpu,
+        decoder: Decoder::new(cpu),
+        encoder: Encoder::new(cpu),
+        ranks: Ranks::new(cpu),
+        words: Vec::new(),
+        coarse: Vec::new(),
+    })
 }
 
 struct Piz {
@@ -84,7 +89,8 @@ fn parse<'a>(chunk: &Packed<'a>) -> Result<(Bitmap<'a>, Block<'a>)> {
     let (size, rest) = rest.split_first_chunk().ok_or_else(|| {
         error!(Invalid, "{} bytes follow the PIZ bitmap, but a size takes 4", rest.len())
     })?;
-    let (size, left) = (u32::from_le_bytes(*size), rest.len());
+    let size = u32::from_le_bytes(*size);
+    let left = rest.len();
     let bytes = rest.get(..size as usize).ok_or_else(|| {
         error!(Invalid, "a Huffman block of {size} bytes declared, but the chunk ends after {left}")
     })?;

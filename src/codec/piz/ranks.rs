@@ -31,7 +31,8 @@ impl<'a> Bitmap<'a> {
             Invalid,
             "the PIZ bitmap ends at byte {last}, but has only {BITMAP_SIZE}"
         );
-        let (size, left) = ((last + 1).saturating_sub(first_byte), rest.len());
+        let size = (last + 1).saturating_sub(first_byte);
+        let left = rest.len();
         let (bytes, rest) = rest.split_at_checked(size).ok_or_else(|| {
             error!(
                 Invalid,
@@ -82,7 +83,8 @@ impl Ranks {
 
     /// The way from ranks to values.
     pub fn values(&mut self, bitmap: Bitmap) -> Result<Lookup<'_>> {
-        let (table, mut rank) = (table(&mut self.values)?, 0u16);
+        let table = table(&mut self.values)?;
+        let mut rank = 0u16;
         bitmap.for_each(|value| {
             rank += 1;
             table[usize::from(rank)] = value;
@@ -98,7 +100,8 @@ impl Ranks {
         rows: impl Iterator<Item = &'a [u16]>,
         payload: &mut Vec<u8>,
     ) -> Result<Lookup<'_>> {
-        let (seen, mut bytes) = (table(&mut self.seen)?, [0; BITMAP_SIZE]);
+        let seen = table(&mut self.seen)?;
+        let mut bytes = [0; BITMAP_SIZE];
         for row in rows {
             dispatch!(self.cpu, simd => mark(simd, row, seen));
         }
@@ -113,7 +116,8 @@ impl Ranks {
         payload.extend_from_slice(bytemuck::bytes_of(&[first_byte as u16, last as u16]));
         payload.extend_from_slice(bytes);
 
-        let (table, mut rank) = (table(&mut self.ranks)?, 0);
+        let table = table(&mut self.ranks)?;
+        let mut rank = 0;
         Bitmap { first_byte, bytes }.for_each(|value| {
             rank += 1;
             table[usize::from(value)] = rank;
@@ -167,8 +171,8 @@ impl Lookup<'_> {
 
 #[inline(always)]
 fn translate<S: Simd>(simd: S, table: &[u16; VALUES], source: &[u16], target: &mut [u16]) {
-    let ((groups, rest), (targets, rest_target)) =
-        (source.as_chunks(), target.as_chunks_mut::<32>());
+    let (groups, rest) = source.as_chunks();
+    let (targets, rest_target) = target.as_chunks_mut::<32>();
     for (group, target) in groups.iter().zip(targets) {
         if is_flat(simd, group) {
             target.fill(table[usize::from(group[0])]);

@@ -33,14 +33,15 @@ fn codec() -> Box<dyn Codec> {
 }
 
 fn halves(width: usize, height: usize, bits: impl Fn(usize) -> usize) -> TestChunk {
-    let (channels, rect) =
-        (vec![ChannelInfo::new("Y", SampleType::F16)], Rect::new(0, 0, width, height));
+    let channels = vec![ChannelInfo::new("Y", SampleType::F16)];
+    let rect = Rect::new(0, 0, width, height);
     TestChunk::new(channels, rect, |_, x, y| bits(y * width + x) as u32)
 }
 
 #[test]
 fn reads_a_chunk_of_the_reference_and_writes_the_same_bitmap_and_words() {
-    let (chunk, theirs) = (reference_chunk(), reference_payload());
+    let chunk = reference_chunk();
+    let theirs = reference_payload();
     assert_eq!(chunk.decode(&mut *codec(), &theirs).unwrap(), chunk);
 
     let ours = chunk.encode(&mut *codec(), &Settings::default()).unwrap();
@@ -80,7 +81,8 @@ fn any_number_of_values_survives() {
 
 #[test]
 fn zero_counts_once_and_stands_for_ranks_above_the_highest() {
-    let (codec, earlier) = (&mut *codec(), halves(9, 1, |at| 100 + at));
+    let codec = &mut *codec();
+    let earlier = halves(9, 1, |at| 100 + at);
     let payload = earlier.encode(codec, &Settings::default()).unwrap();
     assert_eq!(earlier.decode(codec, &payload).unwrap(), earlier);
 
@@ -118,7 +120,8 @@ fn a_batch_gives_the_wanted_channels_despite_a_broken_chunk() {
 
 #[test]
 fn faults_are_named() {
-    let (chunk, payload) = (reference_chunk(), reference_payload());
+    let chunk = reference_chunk();
+    let payload = reference_payload();
     for (payload, message) in [
         (&payload[..3], "3 bytes stored"),
         (&[0, 0, 0, 0x20], "ends at byte 8192"),
@@ -133,10 +136,13 @@ fn faults_are_named() {
 
 #[test]
 fn damage_has_the_same_outcome_whatever_came_before() {
-    let (chunk, other, used) = (reference_chunk(), TestChunk::random(3), &mut *codec());
+    let chunk = reference_chunk();
+    let other = TestChunk::random(3);
+    let used = &mut *codec();
     let other_payload = other.encode(used, &Settings::default()).unwrap();
     for seed in 0..400 {
-        let (mut payload, random) = (reference_payload(), &mut Random(seed));
+        let mut payload = reference_payload();
+        let random = &mut Random(seed);
         let ends = [random.below(40), payload.len() - 1 - random.below(100)];
         payload[random.pick(&ends)] ^= 1 << random.below(8);
         assert!(other.decode(used, &other_payload).unwrap() == other);

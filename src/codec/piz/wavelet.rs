@@ -135,7 +135,8 @@ impl<S: Simd> Lanes<S> {
 
     #[inline(always)]
     fn level<const FORWARD: bool>(self, plane: &mut [u16]) {
-        let (width, paired) = (self.grid.row_words(), self.paired());
+        let width = self.grid.row_words();
+        let paired = self.paired();
         let mut row_pairs = plane.chunks_exact_mut(2 * width);
         for rows in &mut row_pairs {
             let (top, bottom) = rows.split_at_mut(width);
@@ -180,7 +181,8 @@ impl<S: Simd> Lanes<S> {
     /// Copies the top left samples of the squares to `coarse`, or back.
     #[inline(always)]
     fn exchange<const GATHER: bool>(self, plane: &mut [u16], coarse: &mut [u16]) {
-        let (width, paired) = (self.grid.row_words(), self.paired());
+        let width = self.grid.row_words();
+        let paired = self.paired();
         for (rows, corners) in
             plane.chunks_exact_mut(2 * width).zip(coarse.chunks_exact_mut(paired / 2))
         {
@@ -214,7 +216,8 @@ fn in_spans<const N: usize>(
         kernel(span, others[at * N..].first_chunk_mut().expect("there are `N` for each span"));
     }
     if !rest.is_empty() {
-        let (mut span, mut other) = ([0; SPAN], [0; N]);
+        let mut span = [0; SPAN];
+        let mut other = [0; N];
         span[..rest.len()].copy_from_slice(rest);
         other[..other_rest.len()].copy_from_slice(other_rest);
         kernel(&mut span, &mut other);
@@ -259,8 +262,8 @@ mod tests {
 
     #[test]
     fn an_odd_row_and_column_get_one_step() {
-        let (grid, mut plane) =
-            (Grid { columns: 3, rows: 3, depth: 1 }, [1, 2, 3, 5, 9, 4, 7, 7, 0]);
+        let grid = Grid { columns: 3, rows: 3, depth: 1 };
+        let mut plane = [1, 2, 3, 5, 9, 4, 7, 7, 0];
         Wavelet::new(Cpu::new(), 9).forward(grid, &mut plane, &mut [0; 3]);
         assert_eq!(plane.map(u16::cast_signed), [4, -3, 3, -6, 3, -1, 7, 0, 0]);
     }
@@ -280,7 +283,8 @@ mod tests {
             let mut expected = ranks.clone();
             naive_forward(grid, &mut expected, highest >= 16384);
             for wavelet in every_cpu().map(|cpu| Wavelet::new(cpu, highest)) {
-                let (mut plane, mut scratch) = (ranks.clone(), vec![0xA5A5; ranks.len() / 3]);
+                let mut plane = ranks.clone();
+                let mut scratch = vec![0xA5A5; ranks.len() / 3];
                 wavelet.forward(grid, &mut plane, &mut scratch);
                 assert!(plane == expected, "{grid:?}");
                 wavelet.inverse(grid, &mut plane, &mut scratch);

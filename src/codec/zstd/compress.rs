@@ -74,7 +74,8 @@ fn plane_by_plane(
         compressor.set_parameter(parameter)?;
     }
     compressor.set_pledged_src_size(Some(content.len() as u64))?;
-    let (mut output, mut start) = (OutBuffer::around(frame), 0);
+    let mut output = OutBuffer::around(frame);
+    let mut start = 0;
     for end in layout.plane_ends() {
         let directive = if end == content.len() { ZSTD_e_end } else { ZSTD_e_flush };
         let mut input = InBuffer::around(&content[start..end]);

@@ -28,8 +28,13 @@ const HEADER_SIZE: usize = 24;
 const HIGHEST_RATIO: usize = 32 << 10;
 
 pub(super) fn new(cpu: Cpu) -> Box<dyn Codec> {
-    let (compressor, decompressor, content, payload) = Default::default();
-    Box::new(Zstd { cpu, compressor, decompressor, content, payload })
+    Box::new(Zstd {
+        cpu,
+        compressor: None,
+        decompressor: None,
+        content: Vec::new(),
+        payload: Vec::new(),
+    })
 }
 
 struct Zstd {
@@ -66,7 +71,8 @@ fn parse(payload: &[u8]) -> Result<(bool, &[u8])> {
         Invalid,
         "ZSTD version {version} with flags {flags}, but only 1 with 0 and 2 with 0 or 1 exist"
     );
-    let (size, left) = (u64::from_le_bytes(size), frame.len());
+    let size = u64::from_le_bytes(size);
+    let left = frame.len();
     ensure!(
         size == left as u64,
         Invalid,
@@ -88,7 +94,8 @@ impl Codec for Zstd {
         {
             return Err(wrong_size(stated));
         }
-        let (stored, most) = (frame.len(), frame.len().saturating_mul(HIGHEST_RATIO));
+        let stored = frame.len();
+        let most = frame.len().saturating_mul(HIGHEST_RATIO);
         ensure!(
             needed <= most,
             Invalid,

@@ -78,9 +78,11 @@ impl Layout {
         for segment in self.segments() {
             let size = segment.bytes().len() as u64;
             content[segment.size_field()].copy_from_slice(&size.to_le_bytes());
-            let (bytes, mut done) = (&mut content[segment.bytes()], 0);
+            let bytes = &mut content[segment.bytes()];
+            let mut done = 0;
             for row in shape.rows().filter(|row| row.sample_size == segment.sample_size) {
-                let (source, span) = (rows[row.channel].row(row.index), done..done + row.samples);
+                let source = rows[row.channel].row(row.index);
+                let span = done..done + row.samples;
                 let cuts = bytes.chunks_exact_mut(segment.samples);
                 let cuts = cuts.map(|plane| &mut plane[span.clone()]);
                 planes::split(cpu, source, row.sample_size, differenced, cuts);
@@ -99,7 +101,8 @@ impl Layout {
         rows: &mut [Option<RowsMut>],
     ) -> Result<()> {
         for segment in self.segments() {
-            let (bytes, mut done) = (&content[segment.bytes()], 0);
+            let bytes = &content[segment.bytes()];
+            let mut done = 0;
             let stated: u64 = bytemuck::pod_read_unaligned(&content[segment.size_field()]);
             ensure!(
                 stated == bytes.len() as u64,

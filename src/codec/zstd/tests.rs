@@ -123,7 +123,8 @@ fn deep_lines_of_any_length_survive() {
     assert_eq!(content_of(&payload), naive_content(&shape, &rows, false));
 
     for payload in [&payload, &wrap(2, 1, &naive_content(&shape, &rows, true))] {
-        let (mut halves, mut words) = ([0u16; 73], [0u32; 73]);
+        let mut halves = [0u16; 73];
+        let mut words = [0u32; 73];
         let mut rows = [
             Some(RowsMut { bytes: bytemuck::bytes_of_mut(&mut halves), spacing: spacings[0] }),
             Some(RowsMut { bytes: bytemuck::bytes_of_mut(&mut words), spacing: spacings[1] }),
@@ -157,7 +158,8 @@ fn the_highest_level_is_smaller_than_the_lowest() {
 
 #[test]
 fn faults_are_named_and_do_not_last() {
-    let (chunk, codec) = (reference_chunk(), &mut *codec());
+    let chunk = reference_chunk();
+    let codec = &mut *codec();
     let content = content_of(REFERENCE_PAYLOAD);
     let changed =
         |bytes: &[u8], at: usize, byte| [&bytes[..at], &[byte], &bytes[at + 1..]].concat();
@@ -185,7 +187,8 @@ fn faults_are_named_and_do_not_last() {
 
 #[test]
 fn damage_has_the_same_outcome_whatever_came_before() {
-    let (chunk, used) = (reference_chunk(), &mut *codec());
+    let chunk = reference_chunk();
+    let used = &mut *codec();
     for bit in 0..8 * REFERENCE_PAYLOAD.len() {
         let mut payload = REFERENCE_PAYLOAD.to_vec();
         payload[bit / 8] ^= 1 << (bit % 8);

@@ -87,7 +87,8 @@ pub(crate) struct Grid {
 impl Grid {
     /// The header's chunk count must have been checked.
     pub fn new(header: &Header) -> Self {
-        let ((chunk_width, chunk_height), mut count) = (header.chunk_size(), 0);
+        let (chunk_width, chunk_height) = header.chunk_size();
+        let mut count = 0;
         let levels = header.levels().map(|(level, window)| {
             let (columns, rows) =
                 (window.width().div_ceil(chunk_width), window.height().div_ceil(chunk_height));

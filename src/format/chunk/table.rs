@@ -78,16 +78,16 @@ impl Directory {
         Headers { parts: declared, multi_part }: Headers,
         start: u64,
     ) -> (Self, Vec<Header>) {
-        let (mut parts, mut headers, mut entries) = (Vec::new(), Vec::new(), 0u64);
+        let mut parts = Vec::new();
+        let mut headers = Vec::new();
+        let mut entries = 0u64;
         for (number, part) in (0..).zip(declared) {
             match part {
                 Declared::Unknown { chunks } => entries += chunks as u64,
                 Declared::Known(header) => {
-                    let (grid, leader_format, first) = (
-                        Grid::new(&header),
-                        LeaderFormat::new(&header, multi_part),
-                        entries as usize,
-                    );
+                    let grid = Grid::new(&header);
+                    let leader_format = LeaderFormat::new(&header, multi_part);
+                    let first = entries as usize;
                     entries += grid.count as u64;
                     parts.push(PartChunks { number, grid, leader_format, first });
                     headers.push(header);
@@ -128,7 +128,8 @@ impl Directory {
     /// Steps from chunk to chunk and files each under its own leader. Old entries bridge any gaps.
     fn walk(&self, input: &dyn Input, start: u64, old: &Table) -> Result<Vec<u64>> {
         let mut found: Vec<u64> = zeroed(old.offsets.len())?;
-        let (mut cursor, mut next) = (Cursor::new(input), Some(start));
+        let mut cursor = Cursor::new(input);
+        let mut next = Some(start);
         while let Some(position) = next {
             cursor.seek(position);
             let end = match self.identify(cursor.peek(LeaderFormat::LONGEST)?) {

@@ -40,7 +40,8 @@ impl Attribute {
 
     /// The decoded value. It is [`Value::Opaque`] if the type is unknown or the bytes do not fit it.
     pub fn value(&self) -> Value {
-        let (type_name, bytes) = (self.type_name.clone(), self.bytes.clone());
+        let type_name = self.type_name.clone();
+        let bytes = self.bytes.clone();
         self.decode().unwrap_or(Value::Opaque { type_name, bytes })
     }
 

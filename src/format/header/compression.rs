@@ -72,7 +72,8 @@ impl Compression {
     /// LJ2K changes only one RGB triple of a part, and both it and DWA spare channels whose
     /// [role](crate::Role) is not colour; this answers `true` for any channel that could be chosen.
     pub fn is_lossy_for(self, channel: &ChannelInfo) -> bool {
-        let (base, floating) = (channel.split_name().1, channel.sample_type != SampleType::U32);
+        let base = channel.split_name().1;
+        let floating = channel.sample_type != SampleType::U32;
         match self {
             Self::Pxr24 => channel.sample_type == SampleType::F32,
             Self::B44 | Self::B44a => channel.sample_type == SampleType::F16,

@@ -31,7 +31,8 @@ pub(crate) fn prepare(
     warnings: &mut Warnings,
 ) -> Result<()> {
     ensure!(!headers.is_empty(), Argument, "there is no part, but a file needs one");
-    let (multi_part, any_deep) = (headers.len() > 1, headers.iter().any(Header::is_deep));
+    let multi_part = headers.len() > 1;
+    let any_deep = headers.iter().any(Header::is_deep);
     meaning::link(headers);
     if multi_part {
         name_parts(headers, warnings)?;
@@ -65,7 +66,8 @@ type Warn<'a> = dyn FnMut(WarningKind, String) -> Result<()> + 'a;
 fn prepare_part(header: &mut Header, warn: &mut Warn) -> Result<()> {
     within(header.chunk_count() as u64, MAX_CHUNKS, "chunks for the reference library")?;
     within(header.channels.len() as u64, MAX_CHANNELS, "channels")?;
-    let ((width, height), window) = (header.chunk_size(), header.data_window);
+    let (width, height) = header.chunk_size();
+    let window = header.data_window;
     let pixels = width.min(window.width()) as u64 * height.min(window.height()) as u64;
     // Of a deep chunk only the table is known here, with a 4-byte count for each pixel.
     let size = if header.deep { 4 } else { header.pixel_size() as u64 };
@@ -164,7 +166,8 @@ pub(crate) const PADDING_OVERHEAD: usize = PADDING.len() + "\0string\0".len() + 
 /// Everything before the offset tables, for prepared headers. With `padding`, the first ends in an attribute
 /// of that many spaces.
 pub(crate) fn preamble(headers: &[Header], mut padding: Option<usize>) -> Vec<u8> {
-    let (first, multi_part) = (&headers[0], headers.len() > 1);
+    let first = &headers[0];
+    let multi_part = headers.len() > 1;
     let flags = [
         (flag::TILED, !multi_part && !first.deep && first.tiles.is_some()),
         (flag::LONG_NAMES, headers.iter().any(has_long_names)),

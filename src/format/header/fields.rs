@@ -19,7 +19,8 @@ impl<'a> Fields<'a> {
 
     /// The one value that takes all that is left.
     pub fn only<T: Pod>(&mut self) -> Result<T> {
-        let (found, needed) = (self.0.len(), size_of::<T>());
+        let found = self.0.len();
+        let needed = size_of::<T>();
         ensure!(found == needed, Invalid, "it has {found} bytes, but its type has {needed}");
         self.get()
     }

@@ -122,7 +122,8 @@ impl IdManifest {
 
 fn inflate(bytes: &[u8]) -> Result<Vec<u8>> {
     let mut fields = Fields(bytes);
-    let (size, stored) = (fields.get::<u64>()?, fields.0.len() as u64);
+    let size = fields.get::<u64>()?;
+    let stored = fields.0.len() as u64;
     ensure!(size <= stored * HIGHEST_RATIO, Invalid, "{stored} deflated bytes cannot make {size}");
     within(size, MAX_BYTES, "bytes")?;
     let options = DeflateOptions::default().set_limit(size as usize).set_size_hint(size as usize);
@@ -217,7 +218,8 @@ fn decode(fields: &mut Fields) -> Result<IdManifest> {
     ensure!(version == 0, Unsupported, "version {version} is unsupported; only 0 exists");
     let budget = &Budget::default();
     let pool = decode_pool(fields, budget)?;
-    let (mut unused, mut sequence) = ((0..pool.len()).collect::<BTreeSet<_>>(), Vec::new());
+    let mut unused = (0..pool.len()).collect::<BTreeSet<_>>();
+    let mut sequence = Vec::new();
     repeated::<(), ()>(fields, (budget, 0), |fields| {
         let [first, last] = fields.get::<[u32; 2]>()?.map(|index| index as usize);
         ensure!(
@@ -236,15 +238,18 @@ fn decode(fields: &mut Fields) -> Result<IdManifest> {
 fn decode_group(fields: &mut Fields, sequence: &[&Text], budget: &Budget) -> Result<IdGroup> {
     let mut texts =
         || list(fields, budget).map(|items| items.into_iter().map(Text::from).collect::<Vec<_>>());
-    let (channels, components) = (texts()?, texts()?);
+    let channels = texts()?;
+    let components = texts()?;
     let lifetime = match fields.get::<u8>()? {
         0 => IdLifetime::Frame,
         1 => IdLifetime::Shot,
         2 => IdLifetime::Stable,
         other => return Err(error!(Invalid, "lifetime {other} is unknown; 0 to 2 exist")),
     };
-    let (hash_scheme, encoding_scheme) = (fields.counted()?.into(), fields.counted()?.into());
-    let (storage, mut id) = (fields.get::<u8>()?, 0u64);
+    let hash_scheme = fields.counted()?.into();
+    let encoding_scheme = fields.counted()?.into();
+    let storage = fields.get::<u8>()?;
+    let mut id = 0u64;
     ensure!(storage <= IDS_AS_VARINTS, Invalid, "id storage {storage} is unknown; 0 to 2 exist");
     let size = components.len().saturating_mul(size_of::<Text>()).saturating_add(ITEM_BYTES);
     let entries = repeated(fields, (budget, size), |fields| {
@@ -269,7 +274,8 @@ fn encode(manifest: &IdManifest) -> Result<Vec<u8>> {
     let texts = manifest.groups.iter().flat_map(|group| group.entries.values().flatten());
     let pool: Vec<&Text> = texts.collect::<BTreeSet<_>>().into_iter().collect();
     let coded = pool.iter().enumerate().map(|(at, text)| {
-        let (text, previous) = (text.as_bytes(), at.checked_sub(1).map(|at| pool[at]));
+        let text = text.as_bytes();
+        let previous = at.checked_sub(1).map(|at| pool[at]);
         let pairs = text.iter().zip(previous.map_or(&[][..], Text::as_bytes));
         let shared = pairs.take(u16::MAX.into()).take_while(|(a, b)| a == b).count();
         [&(shared as u16).to_be_bytes()[2 - prefix_width(previous)..], &text[shared..]].concat()
@@ -291,7 +297,8 @@ fn encode(manifest: &IdManifest) -> Result<Vec<u8>> {
         put_counted(&mut out, group.encoding_scheme.as_bytes());
         out.push(IDS_AS_VARINTS);
         put(&mut out, group.entries.len() as u32);
-        let (mut previous, components) = (0, group.components.len());
+        let mut previous = 0;
+        let components = group.components.len();
         for (&id, texts) in &group.entries {
             ensure!(
                 texts.len() == components,

@@ -311,7 +311,8 @@ impl Header {
     /// If it describes how the pixels are stored, which has setters of its own; if the standard
     /// gives it another type; or if the name or the value could not be written.
     pub fn set(&mut self, name: impl Into<Text>, value: impl Into<Value>) -> Result<()> {
-        let (name, mut value) = (name.into(), value.into());
+        let name = name.into();
+        let mut value = value.into();
         Self::check_editable(&name)?;
         let standard = attribute::standard_type(name.as_bytes());
         if let (Some("float"), Some(number)) = (standard, value.to_f64()) {

@@ -69,7 +69,8 @@ fn preamble(cursor: &mut Cursor) -> Result<u32> {
         "not an OpenEXR file: it starts with {start:02X?}, not {MAGIC:02X?}"
     );
     let [_, word]: [u32; 2] = bytemuck::pod_read_unaligned(cursor.take(8)?);
-    let (version, flags) = (word & 0xFF, word & !0xFF);
+    let version = word & 0xFF;
+    let flags = word & !0xFF;
     ensure!(version == 2, Unsupported, "file version {version} is unsupported; only 2 exists");
     let unknown = flags & !(flag::TILED | flag::LONG_NAMES | flag::DEEP | flag::MULTI_PART);
     ensure!(unknown == 0, Unsupported, "the version word has the unsupported flags {unknown:#X}");
@@ -181,8 +182,8 @@ impl Parser<'_> {
     fn needed(&self, name: &str) -> Result<Value> {
         let attribute =
             self.find(name).ok_or_else(|| error!(Invalid, "there is no attribute {name:?}"))?;
-        let (found, standard) =
-            (&attribute.type_name, standard_type(name.as_bytes()).unwrap_or_default());
+        let found = &attribute.type_name;
+        let standard = standard_type(name.as_bytes()).unwrap_or_default();
         ensure!(
             *found == standard,
             Invalid,
@@ -230,7 +231,8 @@ impl Parser<'_> {
 
     fn interpret(&mut self) -> Result<Declared> {
         let Some((deep, tiled)) = self.storage()? else {
-            let (kind, chunks) = (self.needed("type")?, self.needed("chunkCount")?);
+            let kind = self.needed("type")?;
+            let chunks = self.needed("chunkCount")?;
             self.warn(
                 WarningKind::Dropped,
                 format_args!("its type \"{kind}\" is unsupported; skipped"),

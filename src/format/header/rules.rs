@@ -41,7 +41,8 @@ pub(super) fn check_layout(header: &Header) -> Result<()> {
         ensure!(pair[0].name != pair[1].name, Invalid, "two channels are named {:?}", pair[0].name);
     }
     for channel in channels.iter() {
-        let (name, (x, y)) = (&channel.name, channel.sampling);
+        let name = &channel.name;
+        let (x, y) = channel.sampling;
         check_name(name, "channel")?;
         ensure!(
             (1..=window.width()).contains(&x)

@@ -188,7 +188,8 @@ impl Value {
             b"envmap" => Self::EnvironmentMap(choose(ENVIRONMENT_MAPS, fields.only()?, "layout")?),
             b"deepImageState" => Self::DeepState(choose(DEEP_STATES, fields.only()?, "state")?),
             b"tiledesc" => {
-                let ([width, height], modes) = (fields.get::<[u32; 2]>()?, fields.only::<u8>()?);
+                let [width, height] = fields.get::<[u32; 2]>()?;
+                let modes = fields.only::<u8>()?;
                 // One byte has the level mode in its low four bits, and the rounding above them.
                 let levels = [LevelMode::One, LevelMode::Mip, LevelMode::Rip];
                 Self::Tiles(Tiles::new(width as usize, height as usize).with_levels(
@@ -197,8 +198,8 @@ impl Value {
                 ))
             }
             b"preview" => {
-                let ([width, height], (pixels, rest)) =
-                    (fields.get::<[u32; 2]>()?, fields.0.as_chunks());
+                let [width, height] = fields.get::<[u32; 2]>()?;
+                let (pixels, rest) = fields.0.as_chunks();
                 ensure!(rest.is_empty(), Invalid, "{} bytes are no whole pixels", fields.0.len());
                 Self::Thumbnail(Thumbnail::new(width as usize, height as usize, pixels.to_vec())?)
             }

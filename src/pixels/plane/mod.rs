@@ -213,8 +213,9 @@ impl<'a, T: Element> Plane<'a, T> {
     /// # Errors
     /// If the width, the stride or the address does not suit `U`.
     pub fn reinterpret<U: Element>(self) -> Result<Plane<'a, U>> {
-        let (row, stride, size) =
-            (self.width * size_of::<T>(), self.stride * size_of::<T>(), size_of::<U>());
+        let row = self.width * size_of::<T>();
+        let stride = self.stride * size_of::<T>();
+        let size = size_of::<U>();
         ensure!(
             size > 0 && row.is_multiple_of(size) && stride.is_multiple_of(size),
             Argument,

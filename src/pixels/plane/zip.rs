@@ -198,7 +198,9 @@ impl<T> PlaneMut<'_, T> {
     where
         T: Send,
     {
-        let (width, height, stride) = (self.width, self.height, self.stride.max(1));
+        let width = self.width;
+        let height = self.height;
+        let stride = self.stride.max(1);
         a.check_stretches_to((width, height)).and(b.check_stretches_to((width, height)))?;
         let bands = parallel::bands(width, height);
         let shares = self.values.chunks_mut(parallel::band_height(width).saturating_mul(stride));

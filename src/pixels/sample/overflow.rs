@@ -97,11 +97,13 @@ mod tests {
         let values = [1.0, -2.0, 65504.0, 65519.0, 65520.0, -1e9, f32::INFINITY, f32::NAN];
         for (seed, cpu) in (0..200).zip(every_cpu().into_iter().cycle()) {
             let random = &mut Random(seed);
-            let (width, stride, clamp) = (1 + random.below(99), 1 + random.below(3), seed % 4 < 2);
+            let width = 1 + random.below(99);
+            let stride = 1 + random.below(3);
+            let clamp = seed % 4 < 2;
             let kinds = &values[..1 + random.below(values.len())];
             let floats: Vec<f32> = (0..width * stride).map(|_| random.pick(kinds)).collect();
-            let (source, mut row) =
-                ((SampleType::F32, cast_slice(&floats), stride), vec![0u16; width]);
+            let source = (SampleType::F32, cast_slice(&floats), stride);
+            let mut row = vec![0u16; width];
             let overflows = Overflows::new(clamp);
             gather(cpu, source, SampleType::F16, cast_slice_mut(&mut row));
             overflows.check_row(

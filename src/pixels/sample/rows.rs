@@ -46,7 +46,8 @@ fn convert_each<A: Scalar, B: Scalar>(source: &[u8], target: &mut [u8]) {
 
 #[inline(always)]
 fn widen<S: Simd>(simd: S, source: &[u16], target: &mut [f32]) {
-    let ((eights, rest), (to_eights, to_rest)) = (source.as_chunks::<8>(), target.as_chunks_mut());
+    let (eights, rest) = source.as_chunks::<8>();
+    let (to_eights, to_rest) = target.as_chunks_mut();
     for (to, &from) in to_eights.iter_mut().zip(eights) {
         *to = halves::widen8(simd, from.simd_into(simd)).to_array();
     }
@@ -57,7 +58,8 @@ fn widen<S: Simd>(simd: S, source: &[u16], target: &mut [f32]) {
 
 #[inline(always)]
 fn narrow<S: Simd>(simd: S, source: &[f32], target: &mut [u16]) {
-    let ((eights, rest), (to_eights, to_rest)) = (source.as_chunks::<8>(), target.as_chunks_mut());
+    let (eights, rest) = source.as_chunks::<8>();
+    let (to_eights, to_rest) = target.as_chunks_mut();
     for (to, &from) in to_eights.iter_mut().zip(eights) {
         *to = halves::narrow8(simd, from.simd_into(simd)).to_array();
     }
@@ -145,10 +147,8 @@ impl Interleaved<'_> {
             && (0..channels).all(is_half)
         {
             // Halves are interleaved before they are widened, which moves half as many bytes.
-            let (mut blocks, mut joined) = (
-                Blocks::new(cpu, run, SampleType::F16, channels, stride),
-                [0u16; MOST_NARROW * BLOCK],
-            );
+            let mut blocks = Blocks::new(cpu, run, SampleType::F16, channels, stride);
+            let mut joined = [0u16; MOST_NARROW * BLOCK];
             let target = cast_slice_mut::<_, f32>(&mut bytes[..4 * width * channels]);
             dispatch!(cpu, simd => for (nth, target) in target.chunks_mut(BLOCK * channels).enumerate() {
                 blocks.fill(nth * BLOCK, target.len() / channels, &mut joined);
@@ -216,7 +216,9 @@ impl<'a, 'r, W: Pod> Blocks<'a, 'r, W> {
             for (at, (row, spare)) in rows.iter_mut().zip(&mut self.spare).take(count).enumerate() {
                 *row = (self.run)(first + at).words(self.cpu, start, self.to, &mut spare[..length]);
             }
-            let ([a, b, c, d], target, joined) = (rows, &mut target[first..], &mut self.joined);
+            let [a, b, c, d] = rows;
+            let target = &mut target[first..];
+            let joined = &mut self.joined;
             match count {
                 1 => place([a], joined, target, self.stride),
                 2 => place([a, b], joined, target, self.stride),
@@ -328,8 +330,9 @@ mod tests {
     fn interleaving_equals_converting_sample_by_sample_and_spares_the_gaps() {
         for (seed, cpu) in (0..300).zip(every_cpu().into_iter().cycle()) {
             let random = &mut Random(seed);
-            let (width, channels, to) =
-                (1 + random.below(600), 1 + random.below(9), random.pick(&TYPES));
+            let width = 1 + random.below(600);
+            let channels = 1 + random.below(9);
+            let to = random.pick(&TYPES);
             let stride = channels + random.pick(&[0, 0, 3]);
             let types = if seed % 4 < 2 { &TYPES[..] } else { &TYPES[1..2] };
             let planes: Vec<_> = (0..channels)
@@ -359,9 +362,11 @@ mod tests {
     fn gathering_equals_converting_sample_by_sample() {
         for (seed, cpu) in (0..300).zip(every_cpu().into_iter().cycle()) {
             let random = &mut Random(seed);
-            let (width, stride) = (1 + random.below(600), random.below(7));
+            let width = 1 + random.below(600);
+            let stride = random.below(7);
             let (from, to) = (random.pick(&TYPES), random.pick(&TYPES));
-            let (source, mut target) = (noise(random, width * stride + 1), vec![0u32; width]);
+            let source = noise(random, width * stride + 1);
+            let mut target = vec![0u32; width];
             let bytes = &cast_slice(&source)[..((width - 1) * stride + 1) * from.size()];
             let row = &mut cast_slice_mut(&mut target)[..width * to.size()];
             gather(cpu, (from, bytes, stride), to, row);

@@ -95,9 +95,11 @@ impl BlockDecoder {
     }
 
     fn read_words(&mut self, cpu: Cpu, tail: &[u8], extent: Extent) -> Result<()> {
-        let (quads, pitch) = (extent.width.div_ceil(2), extent.width.div_ceil(GROUP) + 1);
+        let quads = extent.width.div_ceil(2);
+        let pitch = extent.width.div_ceil(GROUP) + 1;
         let words = memory::scratch(&mut self.words, extent.height.div_ceil(2) * pitch + 1)?;
-        let (stuffed, plain) = (&mut self.stuffed, &mut self.plain);
+        let stuffed = &mut self.stuffed;
+        let plain = &mut self.plain;
         let (stored, used) = dispatch!(cpu, simd => {
             for (to, &from) in stuffed.0.iter_mut().zip(tail.iter().rev()) {
                 *to = from;
@@ -113,7 +115,8 @@ impl BlockDecoder {
             reader.row::<true>(&mut words[1..].as_flattened_mut()[..even], odd);
             for row in 1..extent.height.div_ceil(2) {
                 let (above, below) = words[(row - 1) * pitch..].split_at_mut(pitch + 1);
-                let (above, below) = (above.as_flattened(), &mut below.as_flattened_mut()[..even]);
+                let above = above.as_flattened();
+                let below = &mut below.as_flattened_mut()[..even];
                 // `above` starts with eight zeros, so these are above left, above and above right.
                 let neighbours = above[7..].iter().zip(&above[8..]).zip(&above[9..]);
                 for (word, ((&left, &middle), &right)) in below.iter_mut().zip(neighbours) {
@@ -175,7 +178,8 @@ impl BlockDecoder {
             let top = &mut top.as_chunks_mut::<GROUP>().0[..groups];
             let bottom = &mut bottom.as_chunks_mut::<GROUP>().0[..groups];
             for group in 0..groups {
-                let (places, out) = (&self.places[group], [&mut top[group], &mut bottom[group]]);
+                let places = &self.places[group];
+                let out = [&mut top[group], &mut bottom[group]];
                 let lanes: i32x8<S> = u32x8::load_array_ref(simd, &words[group]).bitcast();
                 let [left, right] = if !lanes.simd_ne(0).any_true() {
                     (*out[0], *out[1]) = ([T::zeroed(); GROUP], [T::zeroed(); GROUP]);
@@ -303,7 +307,8 @@ fn sample<S: Simd>(
 ) -> (i32x8<S>, i32x8<S>) {
     let top = i32x8::splat(words.simd, 1) << lengths;
     let values = bits & (top - 1) | top & flag(words, field::E_1 + sample);
-    let (signs, nonzero) = (flag(values, 0), words >> (field::RHO + sample) & 1);
+    let signs = flag(values, 0);
+    let nonzero = words >> (field::RHO + sample) & 1;
     // `(values >> 1) + 1`, negated where `signs` is -1, and 0 for the samples that are zero.
     ((values >> 1 ^ signs) + signs + nonzero, values | nonzero)
 }

@@ -83,7 +83,8 @@ impl BlockEncoder {
         quantiser: Quantiser,
         extent: Extent,
     ) -> Option<(BitWriter, BitWriter)> {
-        let (groups, quads) = (extent.width.div_ceil(GROUP), extent.width.div_ceil(2));
+        let groups = extent.width.div_ceil(GROUP);
+        let quads = extent.width.div_ceil(2);
         assert!(groups <= MAX_GROUPS);
         let line = |y: usize| &block[y * extent.stride..].as_chunks::<GROUP>().0[..groups];
         let mut any = false;
@@ -102,7 +103,8 @@ impl BlockEncoder {
             return None;
         }
 
-        let (mut values, mut vlc) = (BitWriter::default(), BitWriter::default());
+        let mut values = BitWriter::default();
+        let mut vlc = BitWriter::default();
         // The place of the length, which counts as ones.
         vlc.put(&mut self.vlc, 0xFFF, 12);
         self.mel.restart();
@@ -144,7 +146,8 @@ impl BlockEncoder {
         let [even, odd] = &mut self.edges;
         let (above, below) = if row.is_multiple_of(2) { (odd, even) } else { (even, odd) };
         let zero = i32x8::splat(simd, 0);
-        let (mut census, mut last_rho) = (Census::default(), zero);
+        let mut census = Census::default();
+        let mut last_rho = zero;
         let lines = top.iter().zip(bottom);
         for (index, (group, (top, bottom))) in self.groups.iter_mut().zip(lines).enumerate() {
             let (top_left, top_right) = T::load(simd, top, quantiser);
@@ -152,7 +155,10 @@ impl BlockEncoder {
             let samples = [top_left, bottom_left, top_right, bottom_right];
             let all = top_left.abs() | bottom_left.abs() | top_right.abs() | bottom_right.abs();
             let corners = above.corners(simd, index);
-            let (mut exponents, mut rho, mut peaks, mut offsets) = ([zero; 4], zero, zero, zero);
+            let mut exponents = [zero; 4];
+            let mut rho = zero;
+            let mut peaks = zero;
+            let mut offsets = zero;
             if all.simd_ne(0).any_true() {
                 for (sample, &coefficients) in samples.iter().enumerate() {
                     let odd = ((coefficients.abs() << 1) - 1).max(0);
@@ -208,7 +214,8 @@ impl BlockEncoder {
     #[inline(always)]
     fn write_first_codewords(&mut self, vlc: &mut BitWriter, quads: usize) {
         for quad in (0..quads).step_by(2) {
-            let (group, lane) = (&mut self.groups[quad / 8], quad % 8 / 2 * 2);
+            let group = &mut self.groups[quad / 8];
+            let lane = quad % 8 / 2 * 2;
             for &key in &group.keys[lane..][..2.min(quads - quad)] {
                 if key >> 8 == 0 {
                     self.mel.event(key != 0);
@@ -251,7 +258,8 @@ impl BlockEncoder {
         vlc: BitWriter,
         out: &mut Vec<u8>,
     ) -> Result<()> {
-        let (value_bits, vlc_bits) = (values.position(), vlc.position());
+        let value_bits = values.position();
+        let vlc_bits = vlc.position();
         let (mel_byte, mel_mask) = self.mel.finish();
         // Stuffing leaves each byte at least seven bits.
         memory::reserve(out, (value_bits + vlc_bits) / 7 + self.mel.bytes.len() + 4)?;
@@ -284,7 +292,8 @@ impl BlockEncoder {
             }
             out.extend(stuffed.0[..length].iter().rev());
 
-            let (tail, end) = (out.len() - start, out.len());
+            let tail = out.len() - start;
+            let end = out.len();
             // The length of MEL and VLC takes the twelve bits that were kept for it.
             out[end - 2] = out[end - 2] & 0xF0 | tail as u8 & 15;
             out[end - 1] = (tail >> 4) as u8;
@@ -351,9 +360,11 @@ impl Group {
     #[inline(always)]
     fn write<S: Simd>(&self, simd: S, writer: &mut BitWriter, buffer: &mut Buffer) {
         let (top, bottom) = (self.sample(simd, 0), self.sample(simd, 1));
-        let (left, left_lengths) = (top.0 | bottom.0 << top.1, top.1 + bottom.1);
+        let left = top.0 | bottom.0 << top.1;
+        let left_lengths = top.1 + bottom.1;
         let (top, bottom) = (self.sample(simd, 2), self.sample(simd, 3));
-        let (right, right_lengths) = (top.0 | bottom.0 << top.1, top.1 + bottom.1);
+        let right = top.0 | bottom.0 << top.1;
+        let right_lengths = top.1 + bottom.1;
         let lengths = left_lengths + right_lengths;
         if lengths.simd_gt(WINDOW).any_true() {
             for quad in 0..8 {

@@ -23,14 +23,17 @@ impl<'a> QuadReader<'a> {
     /// if `odd`, the last is outside the block and becomes 0.
     #[inline(always)]
     pub fn row<const FIRST: bool>(&mut self, words: &mut [u32], odd: bool) {
-        let (mut position, mut run, mut left) = (self.position, self.run, 0);
+        let mut position = self.position;
+        let mut run = self.run;
+        let mut left = 0;
         let pairs = words.as_chunks_mut::<2>().0;
         let (whole, last) = pairs.split_at_mut(pairs.len() - usize::from(odd));
         let mut bits = self.vlc.window(position);
         for pair in whole {
             // Empty areas: two quads without context, and two "no" left of the run, which counts double.
             if (pair[0] | left) & CONTEXT == 0 && pair[1] == 0 && run >= 4 {
-                (run, left) = (run - 4, 0);
+                run -= 4;
+                left = 0;
                 continue;
             }
             left = self.pair::<FIRST>(pair, true, left, &mut bits, &mut position, &mut run);

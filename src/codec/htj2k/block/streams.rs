@@ -120,12 +120,15 @@ impl Stream {
     ) -> usize {
         // Each round copies from the byte `next` up to a gap. It starts with the bits that share
         // a plain byte with that one, and then restores those, since a gap may lie among them.
-        let (mut next, mut bits) = (1, 8);
+        let mut next = 1;
+        let mut bits = 8;
         plain.0[0] = stuffed.0[0];
         while next < length {
-            let (seam, kept) = (bits / 8 % CAPACITY, bits % 8);
+            let seam = bits / 8 % CAPACITY;
+            let kept = bits % 8;
             let old = plain.0[seam];
-            let (mut from, mut to) = (next * 8 - kept, seam);
+            let mut from = next * 8 - kept;
+            let mut to = seam;
             let start = next;
             let gap = loop {
                 plain.store(to, stuffed.bits(simd, from));
@@ -134,7 +137,9 @@ impl Stream {
                 if full < STRIDE || next + STRIDE >= length {
                     break next + full;
                 }
-                (next, from, to) = (next + STRIDE, from + 8 * STRIDE, to + STRIDE);
+                next += STRIDE;
+                from += 8 * STRIDE;
+                to += STRIDE;
             };
             plain.store(to + STRIDE, stuffed.bits(simd, from + 8 * STRIDE));
             let new = (stuffed.0[start % CAPACITY] as u32) << kept;
@@ -159,7 +164,9 @@ impl Stream {
             return (0, bits);
         }
         // The last byte so far is always the eight plain bits before `at`, unless it was short.
-        let (mut length, mut at, mut after_short) = (1, 8, false);
+        let mut length = 1;
+        let mut at = 8;
+        let mut after_short = false;
         stuffed.0[0] = plain.0[0];
         loop {
             let bytes = plain.bits(simd, at);
@@ -168,10 +175,12 @@ impl Stream {
             if after_short {
                 before &= u8x32::from_fn(simd, |lane| if lane == 0 { 0 } else { 0xFF });
             }
-            let (full, left) = (self.full_bytes(before, bytes), bits - at);
+            let full = self.full_bytes(before, bytes);
+            let left = bits - at;
             after_short = full < STRIDE;
             if !after_short && left >= 8 * STRIDE {
-                (length, at) = (length + STRIDE, at + 8 * STRIDE);
+                length += STRIDE;
+                at += 8 * STRIDE;
             } else if after_short && left >= 8 * full + 7 {
                 stuffed.0[(length + full) % CAPACITY] = plain.window(at + 8 * full) as u8 & 0x7F;
                 (length, at) = (length + full + 1, at + 8 * full + 7);

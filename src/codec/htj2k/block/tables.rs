@@ -151,7 +151,8 @@ pub(super) static PREFIXES: [Prefixes; 6 << 6] = {
     }; 6 << 6];
     let mut index = 0;
     while index < table.len() {
-        let (mode, bits) = (index >> 6, index & 63);
+        let mode = index >> 6;
+        let bits = index & 63;
         let first = prefix(mode != 0 && mode != 2, bits);
         let second = if mode == ONE_SMALL && first.0 > 2 {
             (1 + (bits >> 3 & 1) as u8, 1, 0)
@@ -192,7 +193,9 @@ pub(super) static OFFSET_CODES: [OffsetCode; 64] = {
 /// The bits of a pair's offsets, above eight bits that hold their length.
 #[inline(always)]
 pub(super) const fn join(first: &OffsetCode, second: &OffsetCode) -> u32 {
-    let (mut bits, mut length, mut part) = (0, 0, 0);
+    let mut bits = 0;
+    let mut length = 0;
+    let mut part = 0;
     while part < 3 {
         bits |= (first[part].0 as u32 | (second[part].0 as u32) << first[part].1) << length;
         length += first[part].1 as u32 + second[part].1 as u32;

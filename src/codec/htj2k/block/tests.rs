@@ -40,7 +40,9 @@ fn naive_encode(cells: &[i64], Extent { width, height, stride }: Extent) -> Vec<
     let at = |x: usize, y: usize| if x < width && y < height { cells[y * stride + x] } else { 0 };
     let exponent = |c: i64| if c == 0 { 0 } else { (2 * c.abs() - 1).ilog2() + 1 };
     let set = |flags: [bool; 4]| (0..4).map(|n| u32::from(flags[n]) << n).sum::<u32>();
-    let (mut values, mut vlc, mut events) = (Vec::new(), vec![true; 12], Vec::new());
+    let mut values = Vec::new();
+    let mut vlc = vec![true; 12];
+    let mut events = Vec::new();
     for y in (0..height).step_by(2) {
         let mut left = [false; 4];
         for pair in (0..width).step_by(4) {
@@ -106,24 +108,30 @@ fn naive_join(values: &[bool], events: &[bool], vlc: &[bool]) -> Vec<u8> {
     }
     bytes.pop_if(|last| *last == 0xFF);
 
-    let (mut mel, mut state, mut run) = (Vec::new(), 0usize, 0);
+    let mut mel = Vec::new();
+    let mut state = 0usize;
+    let mut run = 0;
     for &yes in events {
         let x = [0, 0, 0, 1, 1, 1, 2, 2, 2, 3, 3, 4, 5][state];
         if yes {
             mel.extend((0..=x).rev().map(|bit| run >> bit & 1 == 1));
-            (state, run) = (state.saturating_sub(1), 0);
+            state = state.saturating_sub(1);
+            run = 0;
         } else if run + 1 == 1 << x {
             mel.push(true);
-            (state, run) = (12.min(state + 1), 0);
+            state = 12.min(state + 1);
+            run = 0;
         } else {
             run += 1;
         }
     }
     mel.extend((run > 0).then_some(true));
     let start = bytes.len();
-    let (mut mel_byte, mut used) = (0u8, 0);
+    let mut mel_byte = 0u8;
+    let mut used = 0;
     for bit in mel {
-        (mel_byte, used) = (mel_byte | u8::from(bit) << (7 - used), used + 1);
+        mel_byte = mel_byte | u8::from(bit) << (7 - used);
+        used += 1;
         if used == 8 {
             bytes.push(mel_byte);
             (mel_byte, used) = (0, usize::from(mel_byte == 0xFF));
@@ -139,7 +147,8 @@ fn naive_join(values: &[bool], events: &[bool], vlc: &[bool]) -> Vec<u8> {
         bytes.push(shared);
     }
     bytes.extend(vlc.iter().rev());
-    let (tail, end) = (bytes.len() - start, bytes.len());
+    let tail = bytes.len() - start;
+    let end = bytes.len();
     (bytes[end - 2], bytes[end - 1]) = (bytes[end - 2] & 0xF0 | tail as u8 & 15, (tail >> 4) as u8);
     bytes
 }
@@ -149,9 +158,10 @@ fn random_block(random: &mut Random, widest: usize) -> (Vec<i64>, Extent) {
     let (across, down) = random.pick(&[(5, 5), (40, 9), (widest, 4), (widest, 4096 / widest)]);
     let (width, height) = (1 + random.below(across), 1 + random.below(down));
     let extent = Extent { width, height, stride: width.next_multiple_of(GROUP) };
-    let (bits, sparseness) =
-        (random.pick(&[1, 3, 14, 16, 28, 31, 37]), random.pick(&[1, 1, 3, 90]));
-    let (spiky, ones) = (random.below(2) == 0, random.below(3) == 0);
+    let bits = random.pick(&[1, 3, 14, 16, 28, 31, 37]);
+    let sparseness = random.pick(&[1, 1, 3, 90]);
+    let spiky = random.below(2) == 0;
+    let ones = random.below(3) == 0;
     let mut cells = vec![0; extent.stride * height.next_multiple_of(2)];
     for line in cells.chunks_mut(extent.stride).take(height) {
         for cell in &mut line[..width] {

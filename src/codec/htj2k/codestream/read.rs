@@ -131,13 +131,15 @@ impl HeaderReader {
 }
 
 fn expect(stream: &mut Fields, marker: usize, name: &str) -> Result<()> {
-    let (at, found) = (stream.unread.start, stream.u16()?);
+    let at = stream.unread.start;
+    let found = stream.u16()?;
     ensure!(found == marker, Invalid, "byte {at} has {found:04X}, not the marker {name}");
     Ok(())
 }
 
 fn segment<'a>(stream: &mut Fields<'a>) -> Result<Fields<'a>> {
-    let (at, length) = (stream.unread.start, stream.u16()?);
+    let at = stream.unread.start;
+    let length = stream.u16()?;
     ensure!(length >= 2, Invalid, "a marker segment at byte {at} has length {length}, below 2");
     stream.part(length - 2, "a marker segment")
 }
@@ -161,7 +163,10 @@ fn pass_over(marker: usize) -> Result<()> {
 fn read_size(siz: &mut Fields, channels: usize) -> Result<(usize, usize)> {
     supported!(siz.u16()? & HT_CAPABLE != 0, "the classic block coder");
     let mut pair = || Ok::<_, Error>((siz.u32()?, siz.u32()?));
-    let (size, origin, tile, tile_origin) = (pair()?, pair()?, pair()?, pair()?);
+    let size = pair()?;
+    let origin = pair()?;
+    let tile = pair()?;
+    let tile_origin = pair()?;
     supported!(origin == (0, 0) && tile_origin == (0, 0), "an origin other than 0");
     supported!(tile.0 >= size.0 && tile.1 >= size.1, "several tiles");
     let count = siz.u16()?;
@@ -203,7 +208,8 @@ fn read_general(cod: &mut Fields) -> Result<(bool, Order)> {
         4 => Order::ComponentPositionResolution,
         other => return Err(error!(Invalid, "the packet order is {other}, not one of 0 to 4")),
     };
-    let (layers, transform) = (cod.u16()?, cod.u8()?);
+    let layers = cod.u16()?;
+    let transform = cod.u8()?;
     ensure!(layers > 0, Invalid, "the codestream has 0 quality layers, not 1 or more");
     supported!(layers == 1, "{layers} quality layers");
     supported!(transform <= 1, "the component transform {transform}");
@@ -211,8 +217,11 @@ fn read_general(cod: &mut Fields) -> Result<(bool, Order)> {
 }
 
 fn read_style(mut body: Fields) -> Result<Style> {
-    let (levels, across, down) = (body.u8()?, body.u8()?, body.u8()?);
-    let (blocks, wavelet) = (body.u8()?, body.u8()?);
+    let levels = body.u8()?;
+    let across = body.u8()?;
+    let down = body.u8()?;
+    let blocks = body.u8()?;
+    let wavelet = body.u8()?;
     ensure!(levels <= 32, Invalid, "the wavelet has {levels} levels, but at most 32 are allowed");
     // Each side is stored as its logarithm less 2.
     let area = 4 + u32::from(across) + u32::from(down);
@@ -231,7 +240,8 @@ fn read_component(
     size: (usize, usize),
     style: Style,
 ) -> Result<Component> {
-    let (depth, sampling) = (read_depth(siz)?, (siz.u8()?.into(), siz.u8()?.into()));
+    let depth = read_depth(siz)?;
+    let sampling = (siz.u8()?.into(), siz.u8()?.into());
     let info = &shape.channels[channel];
     supported!(
         usize::from(depth.bits) == 8 * info.sample_type.size(),
@@ -261,7 +271,8 @@ fn read_depth(fields: &mut Fields) -> Result<Depth> {
 }
 
 fn read_transfer(mut nlt: Fields, own: Depth) -> Result<Transfer> {
-    let (depth, kind) = (read_depth(&mut nlt)?, nlt.u8()?);
+    let depth = read_depth(&mut nlt)?;
+    let kind = nlt.u8()?;
     if kind == 0 {
         return Ok(Transfer::Identity);
     }
@@ -270,7 +281,9 @@ fn read_transfer(mut nlt: Fields, own: Depth) -> Result<Transfer> {
     if kind == NLT_ORDERED {
         return Ok(if depth.signed { Transfer::Ordered } else { Transfer::Identity });
     }
-    let (entries, range, bits) = (nlt.u16()? + 1, (nlt.u32()?, nlt.u32()?), nlt.u8()?);
+    let entries = nlt.u16()? + 1;
+    let range = (nlt.u32()?, nlt.u32()?);
+    let bits = nlt.u8()?;
     ensure!(
         (2..=MAX_ENTRIES).contains(&entries),
         Invalid,
@@ -283,7 +296,8 @@ fn read_transfer(mut nlt: Fields, own: Depth) -> Result<Transfer> {
 
 /// Completes the component and adds it to the layout.
 fn read_steps(body: &mut Fields, mut component: Component, layout: &mut Layout) -> Result<()> {
-    let (flags, lossy) = (body.u8()?, component.style.lossy);
+    let flags = body.u8()?;
+    let lossy = component.style.lossy;
     let (style, size) = if lossy { (EXPOUNDED, 2) } else { (UNQUANTISED, 1) };
     supported!(
         flags & 31 == style,
@@ -349,7 +363,9 @@ impl<'a> TileParts<'a> {
         let start = self.stream.unread.start;
         expect(&mut self.stream, SOT, "SOT")?;
         let mut sot = segment(&mut self.stream)?;
-        let (tile, length, index) = (sot.u16()?, sot.u32()?, usize::from(sot.u8()?));
+        let tile = sot.u16()?;
+        let length = sot.u32()?;
+        let index = usize::from(sot.u8()?);
         ensure!(
             (tile, index) == (0, self.count),
             Invalid,

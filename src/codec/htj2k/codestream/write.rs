@@ -13,7 +13,8 @@ pub(in crate::codec::htj2k) fn write_header(
     packets: usize,
     out: &mut Vec<u8>,
 ) {
-    let (components, first) = (&layout.components, &layout.components[0]);
+    let components = &layout.components;
+    let first = &layout.components[0];
     put(out, SOC, 2);
     segment(out, SIZ, |out| {
         let non_linear = components.iter().any(|c| c.transfer != Transfer::Identity);

@@ -82,7 +82,8 @@ fn digest(chunk: &TestChunk) -> u32 {
 }
 
 fn values(chunk: &TestChunk, channel: usize) -> Vec<f32> {
-    let (plane, count) = (&chunk.planes[channel], chunk.rect.area());
+    let plane = &chunk.planes[channel];
+    let count = chunk.rect.area();
     match chunk.channels[channel].sample_type {
         F16 => bytemuck::cast_slice::<_, f16>(plane)[..count].iter().map(|h| h.to_f32()).collect(),
         _ => bytemuck::cast_slice(plane).into(),
@@ -98,7 +99,9 @@ fn mean_error(original: &TestChunk, decoded: &TestChunk) -> f32 {
 
 /// The layout, and the bytes of each block.
 fn dissect<'a>(chunk: &TestChunk, payload: &'a [u8]) -> (Layout, Vec<&'a [u8]>) {
-    let (mut stream, mut layout, mut spans) = (Fields::new(payload), Layout::default(), Vec::new());
+    let mut stream = Fields::new(payload);
+    let mut layout = Layout::default();
+    let mut spans = Vec::new();
     let wrapper = Wrapper::read(&mut stream, true, chunk.channels.len(), &mut Vec::new()).unwrap();
     HeaderReader::default().read(&mut stream, &chunk.shape(), &wrapper, &mut layout).unwrap();
     layout.clear_spans(&mut spans).unwrap();
@@ -153,7 +156,8 @@ fn the_first_form_of_lj2k_decodes_as_in_openexr() {
         (F32, LOSSY_F32, 0, 0x1217_D07F),
         (F32, LOSSY_F32, 3, 0xEC08_8F77),
     ] {
-        let (chunk, mut early) = (lossy(sample_type), payload.to_vec());
+        let chunk = lossy(sample_type);
+        let mut early = payload.to_vec();
         early[1] = b'T';
         for component in dissect(&chunk, payload).0.components {
             if let Transfer::Table(entries) = component.transfer {
@@ -173,7 +177,8 @@ fn lossless_blocks_are_those_of_openexr() {
         let header = ..find_marker(theirs, 0x64);
         assert_eq!(ours[header], theirs[header]);
         // OpenEXR centres the ids differently.
-        let (ours, (layout, theirs)) = (dissect(&chunk, &ours).1, dissect(&chunk, theirs));
+        let ours = dissect(&chunk, &ours).1;
+        let (layout, theirs) = dissect(&chunk, theirs);
         let ids = layout.components.iter().find(|component| !component.depth.signed);
         let floats = ..ids.map_or(layout.blocks, |ids| layout.bands_of(ids)[0].first_block);
         assert!(ours[floats] == theirs[floats]);
@@ -196,7 +201,8 @@ fn lossy_chunks_have_the_header_and_the_error_of_openexr() {
 
 #[test]
 fn higher_quality_is_larger_and_closer() {
-    let (chunk, codec) = (lossy(F32), &mut *codec(Cpu::new()));
+    let chunk = lossy(F32);
+    let codec = &mut *codec(Cpu::new());
     let outcomes = [1.0, 30.0, 80.0, 96.0, 110.0, 150.0].map(|level| {
         let payload = chunk.encode(codec, &Settings { level: Some(level), exact: &[] }).unwrap();
         (payload.len(), mean_error(&chunk, &chunk.decode(codec, &payload).unwrap()))
@@ -282,7 +288,8 @@ fn lossy_samples_come_back_finite() {
         for level in [1.0, 110.0, 150.0] {
             let decoded = round_trip(&chunk, &Settings { level: Some(level), exact: &[] });
             assert!((0..3).flat_map(|channel| values(&decoded, channel)).all(f32::is_finite));
-            let (original, back) = (values(&chunk, 0)[0], values(&decoded, 0)[0]);
+            let original = values(&chunk, 0)[0];
+            let back = values(&decoded, 0)[0];
             assert!(level < 150.0 || (back / original - 1.0).abs() < 0.01, "{original}, {back}");
         }
     }
@@ -357,9 +364,11 @@ fn a_payload_for_another_chunk_is_refused() {
 
 #[test]
 fn very_long_lines_are_not_padded() {
-    let (channels, width) = (lossy(F16).channels, (1 << 24) + 1);
+    let channels = lossy(F16).channels;
+    let width = (1 << 24) + 1;
     let shape = Shape::flat(&channels, Rect::new(0, 0, width, 2));
-    let (mut layout, loss) = (Layout::default(), plan::Loss { quality: 110.0, top: 65504.0 });
+    let mut layout = Layout::default();
+    let loss = plan::Loss { quality: 110.0, top: 65504.0 };
     plan::lay_out(&shape, Some([3, 2, 1]), Some(loss), &mut layout).unwrap();
     assert_eq!(layout.size, (width, 2));
 
@@ -374,7 +383,8 @@ fn very_long_lines_are_not_padded() {
 
 #[test]
 fn every_truncation_is_an_error() {
-    let (chunk, codec) = (subsampled(), &mut *codec(Cpu::new()));
+    let chunk = subsampled();
+    let codec = &mut *codec(Cpu::new());
     for length in 0..SUBSAMPLED.len() {
         let error = chunk.decode(codec, &SUBSAMPLED[..length]).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Invalid, "{error}");
@@ -383,7 +393,8 @@ fn every_truncation_is_an_error() {
 
 #[test]
 fn damage_harms_neither_the_program_nor_the_next_chunk() {
-    let (random, codec) = (&mut Random(1), &mut *codec(Cpu::new()));
+    let random = &mut Random(1);
+    let codec = &mut *codec(Cpu::new());
     for (chunk, payload) in [(mixed(), MIXED), (subsampled(), SUBSAMPLED), (lossy(F32), LOSSY_F32)]
     {
         let whole = chunk.decode(codec, payload).unwrap();
@@ -391,7 +402,8 @@ fn damage_harms_neither_the_program_nor_the_next_chunk() {
         for _ in 0..600 {
             let mut damaged = payload.to_vec();
             for _ in 0..1 + random.below(3) {
-                let (reach, any) = (random.pick(&[200, payload.len()]), random.next() as u8);
+                let reach = random.pick(&[200, payload.len()]);
+                let any = random.next() as u8;
                 damaged[random.below(reach)] = random.pick(&[0, 1, 0xFF, any]);
             }
             refused += usize::from(chunk.decode(codec, &damaged).is_err());

@@ -94,7 +94,8 @@ pub(super) fn lift_line<T: Lifting, const FORWARD: bool>(
 /// Mirrors the low-pass half of a row of `width` samples. Returns the high-pass half's neighbours.
 #[inline(always)]
 fn around_high<T: Copy>(low: &mut [T], width: usize) -> (&[T], &[T]) {
-    let (end, length) = (MARGIN + width.div_ceil(2), padded(width) / 2);
+    let end = MARGIN + width.div_ceil(2);
+    let length = padded(width) / 2;
     low[end] = low[end - 1];
     (&low[MARGIN..][..length], &low[MARGIN + 1..][..length])
 }
@@ -102,7 +103,8 @@ fn around_high<T: Copy>(low: &mut [T], width: usize) -> (&[T], &[T]) {
 /// The converse of [`around_high`].
 #[inline(always)]
 fn around_low<T: Copy>(high: &mut [T], width: usize) -> (&[T], &[T]) {
-    let (end, length) = (MARGIN + width / 2, padded(width) / 2);
+    let end = MARGIN + width / 2;
+    let length = padded(width) / 2;
     (high[MARGIN - 1], high[end]) = (high[MARGIN], high[end - 1]);
     (&high[MARGIN - 1..][..length], &high[MARGIN..][..length])
 }

@@ -183,7 +183,8 @@ impl<'a, T: Lifting> Wavelet<'a, T> {
         direction: Direction,
         scratch: &'a mut Vec<u64>,
     ) -> Result<Self> {
-        let (bands, style) = (layout.bands_of(component), component.style);
+        let bands = layout.bands_of(component);
+        let style = component.style;
         // Widths and counts of lines. Strips have room for whole quads.
         let strip = |band: &Band| (band.size.0, style.block.1.min(band.size.1.next_multiple_of(2)));
         let ring = |(width, height): (usize, usize)| (width, height.min(T::STEPS + 2));
@@ -266,7 +267,8 @@ fn pull<'b, T: Lifting>(
     let (width, height) = level.size;
     let factors = lifting::unscaling(height);
     while 2 * level.pairs < y + T::STEPS {
-        let (pair, [hl, lh, hh]) = (level.pairs, &mut level.strips);
+        let pair = level.pairs;
+        let [hl, lh, hh] = &mut level.strips;
         if 2 * pair < height {
             let halves = (pull(cpu, coarser, ll, spare, pair, coder)?, hl.pull(pair, coder)?);
             lifting::merge(cpu, halves, spare, width, factors[0], level.ring.line(2 * pair));
@@ -302,7 +304,8 @@ fn push<T: Lifting>(
     for newest in (y.max(1)..=last).filter(|newest| newest.is_multiple_of(2)) {
         level.lift::<true>(cpu, newest - 1);
         let Some(even) = newest.checked_sub(T::STEPS) else { continue };
-        let (pair, [hl, lh, hh]) = (even / 2, &mut level.strips);
+        let pair = even / 2;
+        let [hl, lh, hh] = &mut level.strips;
         let low = slot(coarser, ll, pair);
         lifting::split(cpu, level.ring.line(even), width, low, hl.lines.line(pair));
         hl.push(pair, coder)?;

@@ -44,7 +44,8 @@ fn naive_plane(plane: &mut [f64], component: &Component) {
 fn places<T>(layout: &Layout, block: &Block<T>) -> Vec<(usize, usize, f64)> {
     let Component { size, style, .. } = layout.components[0];
     let index = layout.bands.iter().rposition(|band| band.first_block <= block.number).unwrap();
-    let (band, (resolution, kind)) = (layout.bands[index], place_of_band(index));
+    let band = layout.bands[index];
+    let (resolution, kind) = place_of_band(index);
     let gap = 1 << (style.levels + usize::from(resolution > 0) - resolution);
     let number = block.number - band.first_block;
     let corner = (number % band.grid.0 * style.block.0, number / band.grid.0 * style.block.1);
@@ -59,10 +60,12 @@ fn places<T>(layout: &Layout, block: &Block<T>) -> Vec<(usize, usize, f64)> {
 }
 
 fn check<T: Lifting>(from: fn(f64) -> T, to: fn(T) -> f64, bits: u32) {
-    let (lossy, scratch) = (T::STEPS == 4, &mut Vec::new());
+    let lossy = T::STEPS == 4;
+    let scratch = &mut Vec::new();
     let close = |a: f64, b: f64| (a - b).abs() <= if lossy { 0.01 } else { 0.0 };
     for seed in 0..120 {
-        let (random, cpu) = (&mut Random(seed), every_cpu()[seed as usize % 2]);
+        let random = &mut Random(seed);
+        let cpu = every_cpu()[seed as usize % 2];
         let (width, height) = random.pick(&[(3, 3), (70, 3), (3, 70), (70, 40)]);
         let size = (1 + random.below(width), 1 + random.below(height));
         let component = Component {

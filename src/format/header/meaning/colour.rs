@@ -251,7 +251,8 @@ impl Header {
 pub(crate) fn check_one_space<'h>(headers: impl IntoIterator<Item = &'h Header>) -> Result<()> {
     let mut coloured = headers.into_iter().enumerate().filter(|(_, header)| header.has_colour());
     let Some((first, header)) = coloured.next() else { return Ok(()) };
-    let (label, shared) = (header.label(first), header.colour_space());
+    let label = header.label(first);
+    let shared = header.colour_space();
     coloured.try_for_each(|(index, header)| {
         let own = header.colour_space();
         ensure!(
@@ -289,7 +290,8 @@ pub(super) fn settle_colours(headers: &mut [Header], warnings: &mut Warnings) ->
         if !header.has_colour() {
             continue;
         }
-        let (own, label) = (header.colour_space(), header.label(index));
+        let own = header.colour_space();
+        let label = header.label(index);
         let got_id = header.keep_space_after(&first).map_err(|error| error.at(&label))?;
         if !own.matches(&file_space) && (got_id || !header.has_origin_of(&leader)) {
             warnings.advise(

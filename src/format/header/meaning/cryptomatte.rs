@@ -118,7 +118,9 @@ struct Moves<'h> {
 
 impl Moves<'_> {
     fn apply(&self, list: &mut Vec<Attribute>) {
-        let (mut gone, mut renamed, mut copies) = (HashSet::new(), HashMap::new(), Vec::new());
+        let mut gone = HashSet::new();
+        let mut renamed = HashMap::new();
+        let mut copies = Vec::new();
         for set in sets_in(list) {
             let old = set.folded_name();
             let Some(names) = self.new_names.get(&old) else {
@@ -254,7 +256,8 @@ pub(super) fn lend_sets(headers: &mut [Header]) {
     }
     let mut in_use = HashSet::new();
     for header in headers.iter_mut() {
-        let (possible, known) = (header.possible_sets(), header.known_set_names());
+        let possible = header.possible_sets();
+        let known = header.known_set_names();
         let mut missing: Vec<_> =
             possible.difference(&known).filter_map(|n| declared.get(n)).collect();
         // The order of a hash set must not reach the file.

@@ -113,7 +113,8 @@ impl Header {
 /// Ties together the headers of a file that has just been read.
 pub(crate) fn tie_to_new_file(headers: &mut [Header]) {
     static FILES_OPENED: AtomicUsize = AtomicUsize::new(0);
-    let (file, is_alone) = (FILES_OPENED.fetch_add(1, Ordering::Relaxed), headers.len() == 1);
+    let file = FILES_OPENED.fetch_add(1, Ordering::Relaxed);
+    let is_alone = headers.len() == 1;
     for (index, header) in headers.iter_mut().enumerate() {
         header.ties_mut().origin = Some(Origin { file, is_first: index == 0, is_alone });
     }

@@ -138,7 +138,8 @@ impl Header {
 }
 
 fn merge_groups(own: &mut IdGroup, other: IdGroup) -> Result<()> {
-    let (ours, theirs) = (&own.components, &other.components);
+    let ours = &own.components;
+    let theirs = &other.components;
     ensure!(
         ours == theirs,
         Argument,

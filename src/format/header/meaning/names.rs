@@ -153,7 +153,8 @@ impl Header {
 
     /// The part's name without a view at its end. It is empty if there is none.
     pub(super) fn pass_name(&self) -> &[u8] {
-        let (name, view) = (self.stored(b"name").map_or(&[][..], as_name), self.own_view());
+        let name = self.stored(b"name").map_or(&[][..], as_name);
+        let view = self.own_view();
         let is_only_view = view.as_ref().is_some_and(|view| view.as_bytes() == name);
         if is_only_view { &[] } else { without_view(name, view.as_ref(), b".-_ ") }
     }

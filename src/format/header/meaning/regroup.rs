@@ -58,7 +58,8 @@ impl Header {
 
     /// A part for each group and view. Its name keeps the view, while its channels' names lose it.
     pub(crate) fn split_groups(&self, one_of_several: bool) -> Result<Vec<Regrouped>> {
-        let (views, groups) = (self.views(), self.members());
+        let views = self.views();
+        let groups = self.members();
         let view_of = |members: &[usize]| self.meanings()[members[0]].view.clone();
         // What only some groups need is taken out once and handed to those, which keeps this linear.
         let mut common = self.clone();
@@ -197,7 +198,8 @@ pub(crate) fn merged_names(headers: &[Header], clashes: Clashes) -> Result<Vec<R
     let regroup = |(index, header): (usize, &Header)| {
         let several = headers.len() > 1;
         let name_in = |group: &[u8], at: usize| {
-            let (name, meaning) = (&header.channels[at].name, &header.meanings()[at]);
+            let name = &header.channels[at].name;
+            let meaning = &header.meanings()[at];
             // A rank that only its part's name makes one needs that name as its group.
             let name = match meaning.rank.is_some() && meaning.group == "" && several {
                 true => in_group(&meaning.pass, name),

@@ -35,7 +35,8 @@ impl Views {
 
     /// Those of one part for the channels of all these parts.
     pub(super) fn merged<'h>(headers: impl Iterator<Item = &'h Header>) -> Self {
-        let (mut all, mut seen) = (Vec::new(), HashSet::new());
+        let mut all = Vec::new();
+        let mut seen = HashSet::new();
         let mut in_names = false;
         for Self { own, listed, .. } in headers.map(Header::views) {
             in_names |= !listed.is_empty();
