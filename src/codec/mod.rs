@@ -25,7 +25,7 @@ mod filter;
 mod huffman;
 mod planes;
 
-pub(crate) use shape::{Row, Rows, RowsMut, Shape, Spacing};
+pub(crate) use shape::{RowInfo, Rows, RowsMut, Shape, Spacing};
 
 use crate::base::error::{Result, error};
 use crate::base::simd::Cpu;

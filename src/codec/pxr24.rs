@@ -5,7 +5,7 @@
 //! first. The rows follow each other in raw order, and are deflated together.
 
 use super::deflate::{Deflated, Deflater, Inflater};
-use super::{Codec, Packed, Row, Rows, RowsMut, Settings, Shape, planes};
+use super::{Codec, Packed, RowInfo, Rows, RowsMut, Settings, Shape, planes};
 use crate::base::error::Result;
 use crate::base::memory;
 use crate::base::simd::{Cpu, dispatch};
@@ -98,7 +98,7 @@ fn deflated<'a>(chunk: &Packed<'a>) -> Deflated<'a> {
     Deflated { payload: chunk.payload, size, surplus: chunk.shape.raw_size() - size }
 }
 
-fn plane_count(shape: &Shape, row: Row) -> usize {
+fn plane_count(shape: &Shape, row: RowInfo) -> usize {
     match shape.channels[row.channel].sample_type {
         SampleType::F32 => 3,
         _ => row.sample_size,

@@ -21,7 +21,7 @@ pub(crate) struct Shape<'a> {
 
 /// The samples of one channel on one line.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Row {
+pub(crate) struct RowInfo {
     pub channel: usize,
     /// Counts this channel's rows in the chunk.
     pub index: usize,
@@ -29,7 +29,7 @@ pub(crate) struct Row {
     pub sample_size: usize,
 }
 
-impl Row {
+impl RowInfo {
     #[inline]
     pub fn bytes(self) -> usize {
         self.samples * self.sample_size
@@ -73,10 +73,10 @@ pub(crate) struct RawOrder<'a> {
 }
 
 impl Iterator for RawOrder<'_> {
-    type Item = Row;
+    type Item = RowInfo;
 
     #[inline(always)]
-    fn next(&mut self) -> Option<Row> {
+    fn next(&mut self) -> Option<RowInfo> {
         let Shape { channels, rect, deep_lines } = self.shape;
         while self.line < rect.height() {
             let line = self.line;
@@ -87,12 +87,12 @@ impl Iterator for RawOrder<'_> {
             }
             let ChannelInfo { sampling, sample_type, .. } = channels[channel];
             let samples = deep_lines.map_or(rect.width(), |lines| lines[line].len());
-            let row = Row { channel, index: line, samples, sample_size: sample_type.size() };
+            let row = RowInfo { channel, index: line, samples, sample_size: sample_type.size() };
             if sampling == (1, 1) {
                 return Some(row);
             }
             if (rect.ys().start + line as i64) % sampling.1 as i64 == 0 {
-                return Some(Row {
+                return Some(RowInfo {
                     index: line / sampling.1,
                     samples: samples / sampling.0,
                     ..row

@@ -19,9 +19,9 @@ use crate::base::text::Text;
 ///
 /// With a `Vec<u8>` or `Bytes`, which may wrap a file mapping, an uncompressed image can be opened
 /// without copying its pixels; see [`Layer::is_zero_copy`](crate::Layer::is_zero_copy).
-pub struct Source<'a>(Origin<'a>);
+pub struct Source<'a>(SourceKind<'a>);
 
-enum Origin<'a> {
+enum SourceKind<'a> {
     Path(PathBuf),
     Seekable(Box<dyn ReadSeek + 'a>),
     Positioned(Box<dyn ReadAt + 'a>),
@@ -35,12 +35,12 @@ impl<R: Read + Seek + Send> ReadSeek for R {}
 impl<'a> Source<'a> {
     /// Anything that can be [read by position](ReadAt).
     pub fn positioned(source: impl ReadAt + 'a) -> Self {
-        Self(Origin::Positioned(Box::new(source)))
+        Self(SourceKind::Positioned(Box::new(source)))
     }
 
     /// A reader that can seek. The file starts at its current position. Threads take turns with it.
     pub fn seekable(reader: impl Read + Seek + Send + 'a) -> Self {
-        Self(Origin::Seekable(Box::new(reader)))
+        Self(SourceKind::Seekable(Box::new(reader)))
     }
 
     /// A reader that cannot seek, such as standard input or a socket.
@@ -49,17 +49,17 @@ impl<'a> Source<'a> {
     /// Where no such file can be made, as on WebAssembly, they stay in memory, up to [`Limits::memory`].
     /// [`Selection::bands`](crate::Selection::bands) lets go of them as it moves on.
     pub fn stream(reader: impl Read + Send + 'a) -> Self {
-        Self(Origin::Stream(Box::new(reader)))
+        Self(SourceKind::Stream(Box::new(reader)))
     }
 
     /// The bytes, and the path for messages if there is one.
     pub(crate) fn open(self, limits: &Limits) -> Result<(Box<dyn Input + 'a>, String)> {
         let input: Box<dyn Input> = match self.0 {
-            Origin::Memory(input) => input,
-            Origin::Stream(reader) => Box::new(Spool::new(reader, limits.memory)),
-            Origin::Positioned(source) => Box::new(Positioned::new(source)?),
-            Origin::Seekable(reader) => Box::new(Positioned::new(Locked::new(reader)?)?),
-            Origin::Path(path) => {
+            SourceKind::Memory(input) => input,
+            SourceKind::Stream(reader) => Box::new(Spool::new(reader, limits.memory)),
+            SourceKind::Positioned(source) => Box::new(Positioned::new(source)?),
+            SourceKind::Seekable(reader) => Box::new(Positioned::new(Locked::new(reader)?)?),
+            SourceKind::Path(path) => {
                 let name = Text::from(path.as_os_str().as_encoded_bytes()).to_string();
                 let input = open_file(&path, limits).map_err(|e| Error::from(e).in_file(&name))?;
                 return Ok((input, name));
@@ -77,11 +77,11 @@ fn open_file(path: &Path, limits: &Limits) -> io::Result<Box<dyn Input>> {
     Ok(Box::new(Positioned::new(read_at::of_file(file)?)?))
 }
 
-super::from_paths!(Source, Origin::Path);
+super::from_paths!(Source, SourceKind::Path);
 
 impl<'a> From<&'a [u8]> for Source<'a> {
     fn from(bytes: &'a [u8]) -> Self {
-        Self(Origin::Memory(Box::new(Memory(bytes, None))))
+        Self(SourceKind::Memory(Box::new(Memory(bytes, None))))
     }
 }
 
@@ -93,7 +93,7 @@ impl<'a> From<&'a Vec<u8>> for Source<'a> {
 
 impl From<Bytes> for Source<'_> {
     fn from(bytes: Bytes) -> Self {
-        Self(Origin::Memory(Box::new(Memory(bytes.clone(), Some(bytes)))))
+        Self(SourceKind::Memory(Box::new(Memory(bytes.clone(), Some(bytes)))))
     }
 }
 
@@ -106,7 +106,7 @@ impl From<Vec<u8>> for Source<'_> {
 impl fmt::Debug for Source<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match &self.0 {
-            Origin::Path(path) => f.debug_tuple("Source").field(path).finish(),
+            SourceKind::Path(path) => f.debug_tuple("Source").field(path).finish(),
             _ => f.debug_tuple("Source").finish_non_exhaustive(),
         }
     }

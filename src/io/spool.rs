@@ -12,9 +12,9 @@ use crate::base::parallel::lock;
 const STEP: u64 = 1 << 20;
 
 /// A stream, and those of its bytes that were read and not yet released.
-pub(super) struct Spool<R>(Mutex<State<R>>);
+pub(super) struct Spool<R>(Mutex<SpoolState<R>>);
 
-struct State<R> {
+struct SpoolState<R> {
     /// `None` after its end.
     stream: Option<R>,
     /// The position of the first byte that is kept.
@@ -25,11 +25,11 @@ struct State<R> {
 impl<R> Spool<R> {
     /// `limit` bounds the bytes in memory.
     pub fn new(stream: R, limit: u64) -> Self {
-        Self(Mutex::new(State { stream: Some(stream), start: 0, kept: Stash::new(limit) }))
+        Self(Mutex::new(SpoolState { stream: Some(stream), start: 0, kept: Stash::new(limit) }))
     }
 }
 
-impl<R: Read> State<R> {
+impl<R: Read> SpoolState<R> {
     fn end(&self) -> u64 {
         self.start + self.kept.len()
     }

@@ -42,7 +42,7 @@ const STEP_BIAS: u16 = 32;
 const LARGEST_SHIFT: u32 = 11;
 
 /// A block, followed by bytes that do not matter.
-pub(super) type Slot = [u8; 16];
+pub(super) type PaddedBlock = [u8; 16];
 
 /// The two samples of each difference, numbered `4 * row + column`: down the first column, and from
 /// there along the rows.
@@ -55,14 +55,14 @@ pub(super) const STEPS: [(usize, usize); 15] = [
 ];
 
 #[inline(always)]
-pub(super) fn size(slot: &Slot) -> usize {
+pub(super) fn size(slot: &PaddedBlock) -> usize {
     // The shift is the top six bits of this byte.
     if slot[2] >= SHORT_SHIFT << 2 { SHORT } else { LONG }
 }
 
 /// Moves the first block into `slot`. Returns the bytes after it, or `None` if it is cut short.
 #[inline(always)]
-pub(super) fn take<'a>(bytes: &'a [u8], slot: &mut Slot) -> Option<&'a [u8]> {
+pub(super) fn take<'a>(bytes: &'a [u8], slot: &mut PaddedBlock) -> Option<&'a [u8]> {
     let Some(whole) = bytes.first_chunk() else {
         std::hint::cold_path();
         slot[..bytes.len()].copy_from_slice(bytes);
@@ -74,7 +74,7 @@ pub(super) fn take<'a>(bytes: &'a [u8], slot: &mut Slot) -> Option<&'a [u8]> {
 
 /// Four lines of halves from blocks that lie side by side.
 #[inline(always)]
-pub(super) fn unpack<S: Simd>(simd: S, slots: &[Slot; GROUP]) -> [[u16; WIDTH]; 4] {
+pub(super) fn unpack<S: Simd>(simd: S, slots: &[PaddedBlock; GROUP]) -> [[u16; WIDTH]; 4] {
     let zero = u16x16::splat(simd, 0);
     let mut words = [zero; 8];
     for (word, pair) in words.iter_mut().zip(slots.as_chunks::<2>().0) {
@@ -134,7 +134,7 @@ pub(super) fn pack<S: Simd>(
     lines: &[[u16; WIDTH]; 4],
     lowest: u16,
     shorten: bool,
-) -> [Slot; GROUP] {
+) -> [PaddedBlock; GROUP] {
     let zero = u16x16::splat(simd, 0);
     let mut samples = [zero; 16];
     for (row, line) in samples.as_chunks_mut::<4>().0.iter_mut().zip(lines) {

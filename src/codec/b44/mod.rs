@@ -16,7 +16,7 @@ use std::sync::LazyLock;
 
 use fearless_simd::Simd;
 
-use self::blocks::{GROUP, LONG, Slot, WIDTH};
+use self::blocks::{GROUP, LONG, PaddedBlock, WIDTH};
 use super::{Codec, Packed, Rows, RowsMut, Settings, Shape};
 use crate::base::error::{Result, error};
 use crate::base::memory;
@@ -48,7 +48,8 @@ impl Codec for B44 {
                 }
                 (SampleType::F16, None) => {
                     let count = grid.0.div_ceil(4) * grid.1.div_ceil(4);
-                    (0..count).try_fold(rest, |rest, _| blocks::take(rest, &mut Slot::default()))
+                    (0..count)
+                        .try_fold(rest, |rest, _| blocks::take(rest, &mut PaddedBlock::default()))
                 }
                 (_, rows) => decode_words(rest, grid, rows.as_mut()),
             };
@@ -72,7 +73,7 @@ impl Codec for B44 {
             return Ok(false);
         }
         // Blocks are stored a whole slot at a time.
-        let mut room = size_of::<Slot>();
+        let mut room = size_of::<PaddedBlock>();
         for (index, channel) in shape.channels.iter().enumerate() {
             let (width, height) = shape.grid(index);
             room = room.saturating_add(match channel.sample_type {
@@ -102,7 +103,7 @@ impl Codec for B44 {
 }
 
 /// A function from halves to halves.
-type Curve = [u16; 1 << 16];
+type HalfTable = [u16; 1 << 16];
 
 /// As the bits of halves: 1, and the ends of the positive finite range.
 const ONE: u16 = 0x3C00;
@@ -110,7 +111,7 @@ const SMALLEST: u16 = 0x0001;
 const LARGEST: u16 = 0x7BFF;
 
 /// The writer's curve. It never gives zero, which would come back as minus infinity.
-static EXPONENTIAL: LazyLock<Box<Curve>> = LazyLock::new(|| {
+static EXPONENTIAL: LazyLock<Box<HalfTable>> = LazyLock::new(|| {
     tabulate(|x| match x.is_finite() {
         true => narrow(f64::from(x / 8.0).exp() as f32).clamp(SMALLEST, LARGEST),
         false => ONE,
@@ -118,17 +119,17 @@ static EXPONENTIAL: LazyLock<Box<Curve>> = LazyLock::new(|| {
 });
 
 /// The reader's curve. Rounding to `f32` on the way is part of its definition.
-static LOGARITHM: LazyLock<Box<Curve>> = LazyLock::new(|| {
+static LOGARITHM: LazyLock<Box<HalfTable>> = LazyLock::new(|| {
     tabulate(|x| if x.is_finite() && x >= 0.0 { narrow(8.0 * f64::from(x).ln() as f32) } else { 0 })
 });
 
-fn tabulate(function: impl Fn(f32) -> u16) -> Box<Curve> {
+fn tabulate(function: impl Fn(f32) -> u16) -> Box<HalfTable> {
     let values: Box<[u16]> = (0..=u16::MAX).map(|bits| function(widen(bits))).collect();
     values.try_into().expect("one value for each half")
 }
 
 #[inline(always)]
-fn apply(curve: Option<&Curve>, samples: &mut [u16]) {
+fn apply(curve: Option<&HalfTable>, samples: &mut [u16]) {
     if let Some(curve) = curve {
         for sample in samples {
             *sample = curve[usize::from(*sample)];
@@ -157,10 +158,10 @@ fn decode_halves<'a, S: Simd>(
     simd: S,
     mut bytes: &'a [u8],
     (width, height): (usize, usize),
-    curve: Option<&Curve>,
+    curve: Option<&HalfTable>,
     rows: &mut RowsMut,
 ) -> Option<&'a [u8]> {
-    let mut slots = [Slot::default(); GROUP];
+    let mut slots = [PaddedBlock::default(); GROUP];
     for top in (0..height).step_by(4) {
         for left in (0..width).step_by(WIDTH) {
             let columns = WIDTH.min(width - left);
@@ -186,7 +187,7 @@ fn encode_halves<S: Simd>(
     simd: S,
     rows: &Rows,
     (width, height): (usize, usize),
-    curve: Option<&Curve>,
+    curve: Option<&HalfTable>,
     shorten: bool,
     out: &mut [u8],
 ) -> usize {

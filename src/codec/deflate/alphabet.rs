@@ -23,18 +23,18 @@ pub const DYNAMIC: u32 = 2;
 
 /// The values that one symbol stands for.
 #[derive(Clone, Copy)]
-pub struct Span {
+pub struct ValueRange {
     pub first: u16,
     pub extra_bits: u8,
 }
 
 /// Spans that follow on from `first`. After two groups of single values, each group of
 /// `group` spans is twice as wide as the last.
-const fn spans<const N: usize>(mut first: u16, group: usize) -> [Span; N] {
-    let mut spans = [Span { first, extra_bits: 0 }; N];
+const fn spans<const N: usize>(mut first: u16, group: usize) -> [ValueRange; N] {
+    let mut spans = [ValueRange { first, extra_bits: 0 }; N];
     let mut symbol = 0;
     while symbol < N {
-        spans[symbol] = Span { first, extra_bits: (symbol / group).saturating_sub(1) as u8 };
+        spans[symbol] = ValueRange { first, extra_bits: (symbol / group).saturating_sub(1) as u8 };
         first += 1 << spans[symbol].extra_bits;
         symbol += 1;
     }
@@ -42,20 +42,20 @@ const fn spans<const N: usize>(mut first: u16, group: usize) -> [Span; N] {
 }
 
 /// The main symbols from [`FIRST_LENGTH`] on. The last two have codes in fixed blocks but no meaning.
-pub const LENGTHS: [Span; 29] = {
+pub const LENGTHS: [ValueRange; 29] = {
     let mut spans = spans(SHORTEST_MATCH as u16, 4);
-    spans[28] = Span { first: LONGEST_MATCH as u16, extra_bits: 0 };
+    spans[28] = ValueRange { first: LONGEST_MATCH as u16, extra_bits: 0 };
     spans
 };
 
-pub const DISTANCES: [Span; 30] = spans(1, 2);
+pub const DISTANCES: [ValueRange; 30] = spans(1, 2);
 
 /// Header symbols below 16 are code lengths. Then one repeats the last length, and two give zeros.
 pub const REPEAT: usize = 16;
-pub const REPEATS: [Span; 3] = [
-    Span { first: 3, extra_bits: 2 },
-    Span { first: 3, extra_bits: 3 },
-    Span { first: 11, extra_bits: 7 },
+pub const REPEATS: [ValueRange; 3] = [
+    ValueRange { first: 3, extra_bits: 2 },
+    ValueRange { first: 3, extra_bits: 3 },
+    ValueRange { first: 11, extra_bits: 7 },
 ];
 
 /// The order in which a block lists the lengths of its header code.

@@ -1,7 +1,7 @@
 //! Reading the bits of a stream.
 
-use super::alphabet::Span;
-use super::table::Table;
+use super::alphabet::ValueRange;
+use super::table::DecodeTable;
 use crate::base::error::{Result, error};
 
 /// The lowest `count` bits. Only the low 6 bits of `count` matter.
@@ -12,12 +12,12 @@ pub fn lowest(bits: u64, count: u32) -> u64 {
 
 /// A position in the stream's bits.
 #[derive(Clone, Copy)]
-pub struct Bits<'a> {
+pub struct BitReader<'a> {
     pub bytes: &'a [u8],
     pub position: u64,
 }
 
-impl Bits<'_> {
+impl BitReader<'_> {
     /// At least 57 bits from `ahead` bits on, unless the end is near.
     #[inline(always)]
     pub fn load(&self, ahead: u32) -> Option<u64> {
@@ -45,12 +45,12 @@ impl Bits<'_> {
     }
 
     #[inline(always)]
-    pub fn value_in(&mut self, span: Span) -> usize {
+    pub fn value_in(&mut self, span: ValueRange) -> usize {
         usize::from(span.first) + self.take(span.extra_bits.into())
     }
 
     #[inline(always)]
-    pub fn symbol<const SIZE: usize>(&mut self, table: &Table<SIZE>) -> Result<usize> {
+    pub fn symbol<const SIZE: usize>(&mut self, table: &DecodeTable<SIZE>) -> Result<usize> {
         let (symbol, length) = (table.search(self.peek()))
             .ok_or_else(|| error!(Invalid, "bits that are no code of their block"))?;
         self.position += u64::from(length);
@@ -58,7 +58,7 @@ impl Bits<'_> {
     }
 }
 
-impl<'a> Bits<'a> {
+impl<'a> BitReader<'a> {
     /// Skips to a whole byte, and takes `count` bytes.
     pub fn take_bytes(&mut self, count: usize) -> Result<&'a [u8]> {
         let start = self.position.div_ceil(8) as usize;
@@ -68,7 +68,7 @@ impl<'a> Bits<'a> {
 }
 
 /// The bits at a position, held in a number so that the next code need not wait for a load.
-pub struct Held<'a> {
+pub struct HeldBits<'a> {
     bytes: &'a [u8],
     /// The first byte that is not counted in `count`.
     ahead: usize,
@@ -77,10 +77,10 @@ pub struct Held<'a> {
     count: u32,
 }
 
-impl<'a> Held<'a> {
+impl<'a> HeldBits<'a> {
     /// `None` if the end is near.
     #[inline(always)]
-    pub fn at(place: Bits<'a>) -> Option<Self> {
+    pub fn at(place: BitReader<'a>) -> Option<Self> {
         let (byte, bit) = ((place.position / 8) as usize, (place.position % 8) as u32);
         Some(Self { bytes: place.bytes, ahead: byte + 7, bits: place.load(0)?, count: 56 - bit })
     }

@@ -4,7 +4,7 @@ use fearless_simd::Simd;
 
 use super::alphabet::*;
 use super::codebook::Code;
-use super::counts::Counts;
+use super::counts::SymbolCounts;
 use super::matcher::Match;
 use super::tuning::{BYTES_PER_SAVED_BIT, SMALL_BYTES_PER_SAVED_BIT, SMALL_MOST_SAVED_BITS};
 
@@ -24,7 +24,7 @@ const MOST_FEW_ZEROS: usize = 10;
 const MOST_ZEROS: usize = 138;
 
 /// Appends bits to a buffer that has room for them and eight bytes more.
-pub struct Writer<'a> {
+pub struct BitWriter<'a> {
     bytes: &'a mut [u8],
     written: usize,
     pending: u64,
@@ -32,7 +32,7 @@ pub struct Writer<'a> {
     pending_count: u32,
 }
 
-impl<'a> Writer<'a> {
+impl<'a> BitWriter<'a> {
     pub fn new(bytes: &'a mut [u8]) -> Self {
         Self { bytes, written: 0, pending: 0, pending_count: 0 }
     }
@@ -78,8 +78,8 @@ pub struct Block<'a> {
     pub bytes: &'a [u8],
     pub start: usize,
     pub matches: &'a [Match],
-    pub counts: Counts,
-    /// What [`Counts::estimate`] gives.
+    pub counts: SymbolCounts,
+    /// What [`SymbolCounts::estimate`] gives.
     pub estimate: u32,
     pub last: bool,
 }
@@ -87,7 +87,7 @@ pub struct Block<'a> {
 impl Block<'_> {
     /// Takes no more room than storing the bytes would.
     #[inline(always)]
-    pub fn write<S: Simd>(mut self, simd: S, writer: &mut Writer) {
+    pub fn write<S: Simd>(mut self, simd: S, writer: &mut BitWriter) {
         let counts = &mut self.counts;
         counts.main[END_OF_BLOCK] = 1;
         let size = (self.bytes.len() - self.start) as u64;
@@ -107,7 +107,7 @@ impl Block<'_> {
             Code::fitted(&counts.main, LONGEST_MAIN_CODE),
             Code::fitted(&counts.distance, LONGEST_CODE),
         );
-        let header = Header::new(&fitted.0, &fitted.1);
+        let header = DynamicHeader::new(&fitted.0, &fitted.1);
         let as_fixed = cost(&fixed);
         let as_dynamic = cost(&fitted) + header.cost as u64;
         if stored <= as_fixed.min(as_dynamic) {
@@ -125,7 +125,7 @@ impl Block<'_> {
         );
     }
 
-    fn store(&self, writer: &mut Writer) {
+    fn store(&self, writer: &mut BitWriter) {
         let mut parts = self.bytes[self.start..].chunks(MOST_STORED).peekable();
         while let Some(part) = parts.next() {
             writer
@@ -141,13 +141,13 @@ impl Block<'_> {
         &self,
         main: &Code<MAIN_SYMBOLS>,
         distance: &Code<DISTANCE_SYMBOLS>,
-        to: &mut Writer,
+        to: &mut BitWriter,
     ) {
         let main_words = main.words();
         let distance_words = distance.words();
         // A local copy stays in registers.
-        let mut writer = Writer { bytes: &mut *to.bytes, ..*to };
-        let push_main = |writer: &mut Writer, symbol: usize| {
+        let mut writer = BitWriter { bytes: &mut *to.bytes, ..*to };
+        let push_main = |writer: &mut BitWriter, symbol: usize| {
             writer.push(main_words[symbol].into(), main.lengths[symbol].into());
         };
         let mut at = self.start;
@@ -163,7 +163,7 @@ impl Block<'_> {
             rest.iter().for_each(|&byte| push_main(&mut writer, byte.into()));
             writer.flush();
             let Some(found) = found else { break };
-            let push_extra = |writer: &mut Writer, value: usize, span: Span| {
+            let push_extra = |writer: &mut BitWriter, value: usize, span: ValueRange| {
                 writer.push((value - usize::from(span.first)) as u64, span.extra_bits.into());
             };
             let symbol = length_symbol(found.length());
@@ -183,7 +183,7 @@ impl Block<'_> {
 }
 
 /// The code lengths of a dynamic block, with their runs shortened and coded in turn.
-struct Header {
+struct DynamicHeader {
     /// How many lengths of the main, distance and header codes are listed.
     listed: [usize; 3],
     /// Header symbols, and the values of their extra bits.
@@ -194,7 +194,7 @@ struct Header {
     cost: usize,
 }
 
-impl Header {
+impl DynamicHeader {
     fn new(main: &Code<MAIN_SYMBOLS>, distance: &Code<DISTANCE_SYMBOLS>) -> Self {
         let used =
             |lengths: &[u8]| lengths.iter().rposition(|&length| length > 0).map_or(0, |at| at + 1);
@@ -240,7 +240,7 @@ impl Header {
     }
 
     #[inline(always)]
-    fn write(&self, writer: &mut Writer) {
+    fn write(&self, writer: &mut BitWriter) {
         let [mains, distances, headers] = self.listed;
         // Each count is stored less the least that it can be.
         writer.put(mains - FIRST_LENGTH, 5);

@@ -9,12 +9,12 @@ const BIT: u32 = 256;
 
 /// How often each symbol occurs.
 #[derive(Clone)]
-pub struct Counts {
+pub struct SymbolCounts {
     pub main: [u32; MAIN_SYMBOLS],
     pub distance: [u32; DISTANCE_SYMBOLS],
 }
 
-impl Counts {
+impl SymbolCounts {
     pub const ZERO: Self = Self { main: [0; MAIN_SYMBOLS], distance: [0; DISTANCE_SYMBOLS] };
 
     /// The symbols for `bytes` from `at` on, of which `matches` cover some.

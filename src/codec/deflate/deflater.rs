@@ -5,8 +5,8 @@ use std::ops::Range;
 use fearless_simd::Simd;
 use flate2::{Compress, FlushCompress, Status};
 
-use super::block::{Block, Writer};
-use super::counts::Counts;
+use super::block::{BitWriter, Block};
+use super::counts::SymbolCounts;
 use super::history::History;
 use super::matcher::{Match, Matcher};
 use super::tuning::{
@@ -54,7 +54,7 @@ impl Deflater {
         let matches = &mut self.matches;
         matches.clear();
         memory::reserve(matches, bytes.len().min(2 * MOST_SYMBOLS))?;
-        let mut writer = Writer::new(room);
+        let mut writer = BitWriter::new(room);
         writer.put_bytes(&ZLIB_HEADER);
         dispatch!(self.cpu, simd => write_blocks(simd, bytes, seams, Matcher::new(simd, bytes, history, matches), &mut writer));
         writer.put_bytes(&simd_adler32::adler32(&bytes).to_be_bytes());
@@ -87,9 +87,9 @@ fn write_blocks<S: Simd>(
     bytes: &[u8],
     mut seams: &[usize],
     mut matcher: Matcher<S>,
-    writer: &mut Writer,
+    writer: &mut BitWriter,
 ) {
-    let mut block = Counts::ZERO;
+    let mut block = SymbolCounts::ZERO;
     let mut block_bits = 0;
     let mut block_symbols = 0;
     let mut block_start = 0;
@@ -104,7 +104,7 @@ fn write_blocks<S: Simd>(
         let (block_matches, piece_matches) = matcher.matches.split_at(earlier);
         let piece = simd.vectorize(
             #[inline(always)]
-            || Counts::of(&bytes[..end], start, piece_matches),
+            || SymbolCounts::of(&bytes[..end], start, piece_matches),
         );
         let joined = block.plus(&piece);
         let piece_bits = piece.estimate();

@@ -3,9 +3,9 @@
 use fearless_simd::Simd;
 use smallvec::SmallVec;
 
-use super::lookup::Tables;
+use super::lookup::BlockTables;
 use super::repeat::SLACK;
-use super::stream::Stream;
+use super::stream::ZlibStream;
 use crate::base::error::{Result, ensure};
 use crate::base::memory;
 use crate::base::simd::{Cpu, dispatch};
@@ -34,14 +34,14 @@ pub(crate) struct Inflater {
 }
 
 struct Slot {
-    tables: Tables,
+    tables: BlockTables,
     content: Vec<u8>,
     /// The length of the content, until it is taken.
     outcome: Option<Result<usize>>,
 }
 
 /// A stream, and where its outcome goes.
-type Lane<'a> = (Stream<'a>, &'a mut Option<Result<usize>>);
+type Lane<'a> = (ZlibStream<'a>, &'a mut Option<Result<usize>>);
 
 impl Inflater {
     pub fn new(cpu: Cpu) -> Self {
@@ -91,7 +91,11 @@ impl Inflater {
 
     fn run(&mut self, batch: &[Deflated]) {
         while self.slots.len() < batch.len() {
-            self.slots.push(Slot { tables: Tables::EMPTY, content: Vec::new(), outcome: None });
+            self.slots.push(Slot {
+                tables: BlockTables::EMPTY,
+                content: Vec::new(),
+                outcome: None,
+            });
         }
         let mut lanes = SmallVec::<[Lane; MAX_BATCH]>::new();
         for (slot, deflated) in self.slots.iter_mut().zip(batch) {
@@ -115,8 +119,8 @@ impl Inflater {
 fn open<'a>(
     deflated: &Deflated<'a>,
     content: &'a mut Vec<u8>,
-    tables: &'a mut Tables,
-) -> Result<Stream<'a>> {
+    tables: &'a mut BlockTables,
+) -> Result<ZlibStream<'a>> {
     let stored = deflated.payload.len();
     let size = deflated.size;
     ensure!(
@@ -125,7 +129,7 @@ fn open<'a>(
         "{stored} bytes cannot hold the {size} needed"
     );
     let output = memory::scratch(content, size.saturating_add(deflated.surplus + SLACK))?;
-    Stream::new(deflated.payload, output, tables)
+    ZlibStream::new(deflated.payload, output, tables)
 }
 
 /// Steps each stream in turn until one of them ends, and tells which and how.

@@ -3,18 +3,18 @@
 use fearless_simd::Simd;
 
 use super::alphabet::*;
-use super::bits::{Bits, lowest};
-use super::table::Table;
+use super::bits::{BitReader, lowest};
+use super::table::DecodeTable;
 use crate::base::error::{Result, ensure};
 
 /// The codes of the current block.
-pub struct Tables {
-    pub main: Table<1024>,
-    pub distance: Table<256>,
+pub struct BlockTables {
+    pub main: DecodeTable<1024>,
+    pub distance: DecodeTable<256>,
 }
 
-impl Tables {
-    pub const EMPTY: Self = Self { main: Table::EMPTY, distance: Table::EMPTY };
+impl BlockTables {
+    pub const EMPTY: Self = Self { main: DecodeTable::EMPTY, distance: DecodeTable::EMPTY };
 
     #[inline(always)]
     pub fn fill<S: Simd>(&mut self, simd: S, main: &[u8], distance: &[u8]) -> Result<()> {
@@ -25,7 +25,7 @@ impl Tables {
     /// The match that `bits` start with, given their entry in the main table. It takes at most 36 of
     /// them. `None` if a code is too long for its table, or is none of a match.
     #[inline(always)]
-    pub fn read_match(&self, entry: u32, bits: u64) -> Option<Match> {
+    pub fn read_match(&self, entry: u32, bits: u64) -> Option<DecodedMatch> {
         let length_bits = entry >> 22;
         // The fields are those of `main_entry` and `distance_entry`. A wrapping shift heeds only the
         // low six bits of its count, so a field that serves as one needs no mask.
@@ -39,11 +39,11 @@ impl Tables {
         if entry == 0 || found == 0 {
             return None;
         }
-        Some(Match { length, distance, size, rest: bits.wrapping_shr(found) })
+        Some(DecodedMatch { length, distance, size, rest: bits.wrapping_shr(found) })
     }
 }
 
-pub struct Match {
+pub struct DecodedMatch {
     pub length: usize,
     pub distance: usize,
     /// In bits.
@@ -84,14 +84,14 @@ fn distance_entry(symbol: usize, length: u32) -> u32 {
 #[inline(always)]
 pub fn read_lengths<'a, S: Simd>(
     simd: S,
-    mut bits: Bits<'a>,
+    mut bits: BitReader<'a>,
     lengths: &mut [u8],
-) -> Result<Bits<'a>> {
+) -> Result<BitReader<'a>> {
     let mut header_lengths = [0; HEADER_SYMBOLS];
     for &symbol in &HEADER_ORDER[..4 + bits.take(4)] {
         header_lengths[symbol] = bits.take(3) as u8;
     }
-    let mut table = Table::<128>::EMPTY;
+    let mut table = DecodeTable::<128>::EMPTY;
     table.fill(simd, &header_lengths, |symbol, length| (symbol as u32) << 8 | length)?;
     let mut done = 0;
     let total = lengths.len();

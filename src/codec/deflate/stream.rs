@@ -3,15 +3,15 @@
 //! Finding a symbol has to wait for the length of the one before, so a single stream leaves most of
 //! the processor idle. When several streams take turns, it overlaps their steps by itself.
 //!
-//! [`Stream::quick_step`] handles the common cases and does nothing in any other.
-//! [`Stream::sprint`] does the same for a stream that does not take turns.
-//! [`Stream::careful_step`] handles everything, and is the one that finds faults.
+//! [`ZlibStream::quick_step`] handles the common cases and does nothing in any other.
+//! [`ZlibStream::sprint`] does the same for a stream that does not take turns.
+//! [`ZlibStream::careful_step`] handles everything, and is the one that finds faults.
 
 use fearless_simd::Simd;
 
 use super::alphabet::*;
-use super::bits::{Bits, Held};
-use super::lookup::{LITERAL, Tables, read_lengths};
+use super::bits::{BitReader, HeldBits};
+use super::lookup::{BlockTables, LITERAL, read_lengths};
 use super::repeat::{SLACK, repeat};
 use crate::base::error::{Result, ensure, error};
 
@@ -19,33 +19,37 @@ use crate::base::error::{Result, ensure, error};
 const BURST: usize = 5;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Place {
+enum BlockState {
     BeforeBlock,
     InBlock,
 }
 
-pub struct Stream<'a> {
-    bits: Bits<'a>,
+pub struct ZlibStream<'a> {
+    bits: BitReader<'a>,
     /// Room for the content, and [`SLACK`].
     output: &'a mut [u8],
     written: usize,
     /// The main table's entry for the next bits, or 0 to ask for a careful step. It is looked up a
     /// turn ahead, so that a wrong guess about its kind is found out at once.
     next: u32,
-    tables: &'a mut Tables,
-    place: Place,
+    tables: &'a mut BlockTables,
+    state: BlockState,
     last_block: bool,
 }
 
-impl<'a> Stream<'a> {
-    pub fn new(payload: &'a [u8], output: &'a mut [u8], tables: &'a mut Tables) -> Result<Self> {
-        let mut bits = Bits { bytes: payload, position: 0 };
+impl<'a> ZlibStream<'a> {
+    pub fn new(
+        payload: &'a [u8],
+        output: &'a mut [u8],
+        tables: &'a mut BlockTables,
+    ) -> Result<Self> {
+        let mut bits = BitReader { bytes: payload, position: 0 };
         let header = (bits.take(8) << 8) | bits.take(8);
         // The method must be deflate, the window at most 32 KiB, and there is no preset dictionary.
         let valid = header & 0x8F20 == 0x0800 && header.is_multiple_of(31);
         ensure!(valid, Invalid, "it starts with {header:#06x}, which is not a zlib header");
-        let place = Place::BeforeBlock;
-        Ok(Self { bits, output, written: 0, next: 0, tables, place, last_block: false })
+        let state = BlockState::BeforeBlock;
+        Ok(Self { bits, output, written: 0, next: 0, tables, state, last_block: false })
     }
 
     /// The byte of the payload that has been reached.
@@ -99,7 +103,7 @@ impl<'a> Stream<'a> {
     /// waits, it pays to hold the bits in a register and to guess at the end of each literal.
     #[inline(always)]
     pub fn sprint<S: Simd>(&mut self, simd: S) {
-        let Some(mut held) = Held::at(self.bits) else { return };
+        let Some(mut held) = HeldBits::at(self.bits) else { return };
         let output = &mut *self.output;
         let tables = &*self.tables;
         let mut written = self.written;
@@ -136,14 +140,14 @@ impl<'a> Stream<'a> {
     pub fn careful_step<S: Simd>(&mut self, simd: S) -> Result<Option<usize>> {
         ensure!(self.offset() < self.bits.bytes.len(), Invalid, "it ends too soon");
         self.check_room(0)?;
-        match self.place {
-            Place::InBlock => self.careful_symbol(simd)?,
-            Place::BeforeBlock if self.last_block => return self.finish().map(Some),
-            Place::BeforeBlock => self.start_block(simd)?,
+        match self.state {
+            BlockState::InBlock => self.careful_symbol(simd)?,
+            BlockState::BeforeBlock if self.last_block => return self.finish().map(Some),
+            BlockState::BeforeBlock => self.start_block(simd)?,
         }
-        self.next = match self.place {
-            Place::InBlock => self.tables.main.look_up(self.bits.peek()),
-            Place::BeforeBlock => 0,
+        self.next = match self.state {
+            BlockState::InBlock => self.tables.main.look_up(self.bits.peek()),
+            BlockState::BeforeBlock => 0,
         };
         Ok(None)
     }
@@ -166,7 +170,7 @@ impl<'a> Stream<'a> {
                 self.output[self.written] = literal as u8;
                 self.written += 1;
             }
-            END_OF_BLOCK => self.place = Place::BeforeBlock,
+            END_OF_BLOCK => self.state = BlockState::BeforeBlock,
             symbol => {
                 let span = (LENGTHS.get(symbol - FIRST_LENGTH)).ok_or_else(|| {
                     error!(Invalid, "length symbol {symbol}, but the last is 285")
@@ -202,7 +206,7 @@ impl<'a> Stream<'a> {
             }
             kind => return Err(error!(Invalid, "a block of kind {kind}, but the last kind is 2")),
         };
-        self.place = Place::InBlock;
+        self.state = BlockState::InBlock;
         self.tables.fill(simd, main, distance)
     }
 

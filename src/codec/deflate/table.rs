@@ -18,8 +18,8 @@ use crate::base::error::{Result, ensure};
 
 /// Decodes codes of up to `log2(SIZE)` bits with one look-up, and the others with a search. Those
 /// are under 2% of the symbols in pictures, too few to pay for second-level tables.
-pub struct Table<const SIZE: usize> {
-    /// By the next bits of the stream. Zero where [`Table::search`] is needed.
+pub struct DecodeTable<const SIZE: usize> {
+    /// By the next bits of the stream. Zero where [`DecodeTable::search`] is needed.
     entries: [u32; SIZE],
     /// The symbols in the order of their codes.
     sorted: [u16; MAIN_SYMBOLS],
@@ -29,7 +29,7 @@ pub struct Table<const SIZE: usize> {
     sorted_ends: [u16; LONGEST_CODE + 1],
 }
 
-impl<const SIZE: usize> Table<SIZE> {
+impl<const SIZE: usize> DecodeTable<SIZE> {
     pub const BITS: usize = SIZE.ilog2() as usize;
     pub const EMPTY: Self = Self {
         entries: [0; SIZE],
@@ -39,7 +39,7 @@ impl<const SIZE: usize> Table<SIZE> {
     };
 
     /// Takes on a code. It may leave bit patterns unused. `entry(symbol, length)` is what
-    /// [`Table::look_up`] will give.
+    /// [`DecodeTable::look_up`] will give.
     #[inline(always)]
     pub fn fill<S: Simd>(
         &mut self,

@@ -147,7 +147,7 @@ fn matches_of_every_short_distance_and_length_are_copied() {
                 fields.push(code(0x30 + u32::from(bytes[bytes.len() - 1]), 8));
             }
             (0..length).for_each(|_| bytes.push(bytes[bytes.len() - distance]));
-            let extra = |value: usize, span: Span| {
+            let extra = |value: usize, span: ValueRange| {
                 (value as u32 - u32::from(span.first), span.extra_bits.into())
             };
             let long = length_symbol(length);

@@ -11,7 +11,7 @@ use crate::pixels::sample::halves::{
 };
 
 /// A function from halves to halves.
-pub(super) type Curve = [u16; 1 << 16];
+pub(super) type HalfTable = [u16; 1 << 16];
 
 const GAMMA: f32 = 2.2;
 /// The base of the logarithm, which gives both parts of a curve the same slope at 1.
@@ -21,18 +21,18 @@ const E_TO_THE_GAMMA: f32 = 9.025_013;
 /// the half 6.0390625 is the last that does, and values up to 6.041 round to it.
 pub(super) const HIGHEST_CODED: f32 = 6.04;
 
-pub(super) static TO_CODED: LazyLock<Box<Curve>> = LazyLock::new(|| {
+pub(super) static TO_CODED: LazyLock<Box<HalfTable>> = LazyLock::new(|| {
     tabulate(
         |v| if v <= 1.0 { power(v, 1.0 / GAMMA) } else { f64::from(v).ln() as f32 / GAMMA + 1.0 },
     )
 });
 
-pub(super) static TO_LINEAR: LazyLock<Box<Curve>> = LazyLock::new(|| {
+pub(super) static TO_LINEAR: LazyLock<Box<HalfTable>> = LazyLock::new(|| {
     tabulate(|v| if v <= 1.0 { power(v, GAMMA) } else { power(E_TO_THE_GAMMA, v - 1.0) })
 });
 
 /// For channels without a curve. NaNs become one NaN, as their bits depend on the processor.
-pub(super) static UNCHANGED: LazyLock<Box<Curve>> = LazyLock::new(|| {
+pub(super) static UNCHANGED: LazyLock<Box<HalfTable>> = LazyLock::new(|| {
     let values = (0..=u16::MAX)
         .map(|bits| if bits & HALF_MAGNITUDE > HALF_INFINITY { HALF_QUIET_NAN } else { bits });
     values.collect::<Box<[u16]>>().try_into().expect("one value for each half")
@@ -42,8 +42,8 @@ fn power(base: f32, exponent: f32) -> f32 {
     f64::from(base).powf(exponent.into()) as f32
 }
 
-fn tabulate(function: impl Fn(f32) -> f32) -> Box<Curve> {
-    let mut curve: Box<Curve> = bytemuck::zeroed_box();
+fn tabulate(function: impl Fn(f32) -> f32) -> Box<HalfTable> {
+    let mut curve: Box<HalfTable> = bytemuck::zeroed_box();
     for bits in 1..HALF_INFINITY {
         let value = narrow(function(widen(bits)));
         curve[usize::from(bits)] = value;

@@ -5,11 +5,11 @@
 
 use fearless_simd::{Simd, f32x8, prelude::*, u16x8};
 
-use super::curves::{Curve, TO_LINEAR, UNCHANGED};
-use super::rules::Unit;
-use super::runs::{self, Ordered, ZIGZAG};
+use super::curves::{HalfTable, TO_LINEAR, UNCHANGED};
+use super::rules::LossyUnit;
+use super::runs::{self, ZIGZAG, ZigzagAc};
 use super::transform::{self, Block};
-use super::{Lines, SPAN};
+use super::{SPAN, SpanLines};
 use crate::base::error::{Result, error};
 use crate::base::simd::{Cpu, dispatch};
 use crate::codec::{RowsMut, Shape};
@@ -20,7 +20,7 @@ use crate::pixels::sample::halves::{narrow8, widen, widen8};
 pub(super) fn units(
     cpu: Cpu,
     shape: &Shape,
-    units: &[Unit],
+    units: &[LossyUnit],
     (mut dc, mut ac): (&[u16], &[u16]),
     rows: &mut [Option<RowsMut>],
 ) -> Result<()> {
@@ -42,7 +42,7 @@ pub(super) fn units(
 fn decode_unit<'a, S: Simd>(
     simd: S,
     shape: &Shape,
-    unit: &Unit,
+    unit: &LossyUnit,
     dc: &[u16],
     mut ac: &'a [u16],
     rows: &mut [Option<RowsMut>],
@@ -50,9 +50,9 @@ fn decode_unit<'a, S: Simd>(
     let members = unit.members();
     let (width, height) = unit.grid(shape);
     let blocks = unit.blocks(shape);
-    let curve: &Curve = if unit.is_curved(shape) { &TO_LINEAR } else { &UNCHANGED };
+    let curve: &HalfTable = if unit.is_curved(shape) { &TO_LINEAR } else { &UNCHANGED };
     let wanted = members.iter().any(|&channel| rows[channel].is_some());
-    let mut components = [Component { dc: [0; SPAN], ac: [[0; 80]; SPAN] }; 3];
+    let mut components = [SpanCoefficients { dc: [0; SPAN], ac: [[0; 80]; SPAN] }; 3];
     let components = &mut components[..members.len()];
     let mut halfway = [[[f32x8::splat(simd, 0.0); 8]; 8]; 3];
     let mut coded = [[[0; 64]; 8]; 3];
@@ -108,20 +108,20 @@ fn decode_unit<'a, S: Simd>(
 /// The coefficients of one component of a span.
 #[derive(Clone, Copy)]
 #[repr(C, align(32))]
-struct Component {
-    ac: [Ordered; SPAN],
+struct SpanCoefficients {
+    ac: [ZigzagAc; SPAN],
     dc: [u16; SPAN],
 }
 
 /// One component of a span between the two passes: by column, vertical frequency and block.
-type Halfway<S> = [Block<S>; 8];
+type AfterRowPass<S> = [Block<S>; 8];
 
 /// One channel's coded samples in a span: by column, then at `8 * line + block`.
-type Coded = [[u16; 64]; 8];
+type CodedSamples = [[u16; 64]; 8];
 
 /// Each channel's coded value in each block, if there were no AC coefficients.
 #[inline(always)]
-fn flat_samples<S: Simd>(simd: S, components: &[Component]) -> [[u16; SPAN]; 3] {
+fn flat_samples<S: Simd>(simd: S, components: &[SpanCoefficients]) -> [[u16; SPAN]; 3] {
     let mut blocks = [[f32x8::splat(simd, 0.0); 8]; 3];
     for (block, component) in blocks.iter_mut().zip(components) {
         *block = transform::inverse_flat(widen8(simd, component.dc.simd_into(simd)));
@@ -137,7 +137,7 @@ fn flat_samples<S: Simd>(simd: S, components: &[Component]) -> [[u16; SPAN]; 3] 
 }
 
 #[inline(always)]
-fn transform_rows<S: Simd>(simd: S, component: &Component, halfway: &mut Halfway<S>) {
+fn transform_rows<S: Simd>(simd: S, component: &SpanCoefficients, halfway: &mut AfterRowPass<S>) {
     let mut coefficients = [u16x8::splat(simd, 0); 64];
     for start in (0..64).step_by(8) {
         let mut by_block = [u16x8::splat(simd, 0); 8];
@@ -163,7 +163,11 @@ fn transform_rows<S: Simd>(simd: S, component: &Component, halfway: &mut Halfway
 }
 
 #[inline(always)]
-fn transform_columns<S: Simd>(simd: S, components: &[Halfway<S>], coded: &mut [Coded; 3]) {
+fn transform_columns<S: Simd>(
+    simd: S,
+    components: &[AfterRowPass<S>],
+    coded: &mut [CodedSamples; 3],
+) {
     let mut columns = [[f32x8::splat(simd, 0.0); 8]; 3];
     for x in 0..8 {
         for (column, halfway) in columns.iter_mut().zip(components) {
@@ -180,7 +184,13 @@ fn transform_columns<S: Simd>(simd: S, components: &[Halfway<S>], coded: &mut [C
 
 /// Fills one block of `lines`, from its `level` if it is flat.
 #[inline(always)]
-fn apply_curve(curve: &Curve, coded: &Coded, level: Option<u16>, place: usize, lines: &mut Lines) {
+fn apply_curve(
+    curve: &HalfTable,
+    coded: &CodedSamples,
+    level: Option<u16>,
+    place: usize,
+    lines: &mut SpanLines,
+) {
     if let Some(level) = level {
         let samples = [curve[usize::from(level)]; 8];
         return lines.iter_mut().for_each(|line| line[place] = samples);

@@ -2,11 +2,11 @@
 
 use fearless_simd::{Simd, f32x8, prelude::*, u16x8};
 
-use super::curves::{Curve, HIGHEST_CODED, TO_CODED, UNCHANGED};
+use super::curves::{HIGHEST_CODED, HalfTable, TO_CODED, UNCHANGED};
 use super::quantise::{Quantiser, quantise};
-use super::rules::Unit;
+use super::rules::LossyUnit;
 use super::transform::{self, Block, Coefficients};
-use super::{Lines, SPAN, runs};
+use super::{SPAN, SpanLines, runs};
 use crate::base::error::Result;
 use crate::base::memory;
 use crate::base::simd::{Cpu, dispatch};
@@ -39,7 +39,7 @@ pub(super) fn fits_uncurved(shape: &Shape, channel: usize, rows: &Rows) -> bool 
 pub(super) fn units(
     cpu: Cpu,
     shape: &Shape,
-    units: &[Unit],
+    units: &[LossyUnit],
     rows: &[Rows],
     level: f32,
     (mut dc, ac): (&mut [u16], &mut Vec<u16>),
@@ -57,7 +57,7 @@ pub(super) fn units(
 fn encode_unit<S: Simd>(
     simd: S,
     shape: &Shape,
-    unit: &Unit,
+    unit: &LossyUnit,
     rows: &[Rows],
     quantiser: &Quantiser,
     dc: &mut [u16],
@@ -67,7 +67,7 @@ fn encode_unit<S: Simd>(
     let (width, height) = unit.grid(shape);
     let blocks = unit.blocks(shape);
     let curved = unit.is_curved(shape);
-    let curve: &Curve = if curved { &TO_CODED } else { &UNCHANGED };
+    let curve: &HalfTable = if curved { &TO_CODED } else { &UNCHANGED };
     let mut lines = [[[[0; 8]; SPAN]; 8]; 3];
     let mut coefficients = [[0; 64]; 3];
     let mut words = [0; 64 * 3 * SPAN];
@@ -146,7 +146,7 @@ fn eight<T: Copy>(row: &[T], left: usize) -> [T; 8] {
 #[inline(always)]
 fn encode_block<S: Simd>(
     simd: S,
-    lines: &[Lines; 3],
+    lines: &[SpanLines; 3],
     place: usize,
     quantiser: &Quantiser,
     curved: bool,

@@ -15,7 +15,7 @@ use crate::base::simd::Cpu;
 use crate::codec::{Rows, RowsMut, Shape, planes};
 
 #[derive(Clone, Copy)]
-pub(super) enum Order {
+pub(super) enum Arrangement {
     Samples,
     Bytes,
 }
@@ -24,7 +24,7 @@ pub(super) enum Order {
 pub(super) fn gather<'a>(
     cpu: Cpu,
     shape: &Shape,
-    (channels, order): (&[usize], Order),
+    (channels, order): (&[usize], Arrangement),
     (rows, step): (&[Rows], usize),
     scratch: &'a mut Vec<u8>,
 ) -> Result<&'a [u8]> {
@@ -42,8 +42,8 @@ pub(super) fn gather<'a>(
         for y in 0..height(channel) {
             let row = rows[channel].row(y * step);
             match order {
-                Order::Samples => array[y * row.len()..][..row.len()].copy_from_slice(row),
-                Order::Bytes => {
+                Arrangement::Samples => array[y * row.len()..][..row.len()].copy_from_slice(row),
+                Arrangement::Bytes => {
                     let cuts = array.chunks_exact_mut(width * height(channel));
                     planes::split(
                         cpu,
@@ -63,7 +63,7 @@ pub(super) fn gather<'a>(
 pub(super) fn scatter(
     cpu: Cpu,
     shape: &Shape,
-    (channels, order): (&[usize], Order),
+    (channels, order): (&[usize], Arrangement),
     mut section: &[u8],
     rows: &mut [Option<RowsMut>],
 ) {
@@ -76,8 +76,8 @@ pub(super) fn scatter(
         for y in 0..height {
             let row = rows.row(y);
             match order {
-                Order::Samples => row.copy_from_slice(&array[y * row.len()..][..row.len()]),
-                Order::Bytes => {
+                Arrangement::Samples => row.copy_from_slice(&array[y * row.len()..][..row.len()]),
+                Arrangement::Bytes => {
                     let cuts = array.chunks_exact(width * height);
                     planes::join(
                         cpu,

@@ -33,8 +33,8 @@ mod tests;
 mod transform;
 mod writer;
 
-use self::reader::Reader;
-use self::writer::Writer;
+use self::reader::DwaReader;
+use self::writer::DwaWriter;
 use super::{Codec, MAX_BATCH, Packed, Rows, RowsMut, Settings, Shape};
 use crate::base::error::Result;
 use crate::base::simd::Cpu;
@@ -44,18 +44,18 @@ use crate::format::header::Compression;
 const SPAN: usize = 8;
 
 /// One channel's samples in a span of blocks: by line, block and column.
-type Lines = [[[u16; 8]; SPAN]; 8];
+type SpanLines = [[[u16; 8]; SPAN]; 8];
 
 /// The most scratch for a batch of several chunks, in bytes.
 const BATCH_SCRATCH: usize = 8 << 20;
 
 pub(super) fn new(cpu: Cpu) -> Box<dyn Codec> {
-    Box::new(Dwa { reader: Reader::new(cpu), writer: Writer::new(cpu) })
+    Box::new(Dwa { reader: DwaReader::new(cpu), writer: DwaWriter::new(cpu) })
 }
 
 struct Dwa {
-    reader: Reader,
-    writer: Writer,
+    reader: DwaReader,
+    writer: DwaWriter,
 }
 
 impl Codec for Dwa {

@@ -1,19 +1,19 @@
 //! Unpacks the sections of a chunk, or only those that wanted channels need.
 
 use super::decode;
-use super::lossless::{self, Order};
-use super::rules::Plan;
-use super::sections::{Method, Sections};
+use super::lossless::{self, Arrangement};
+use super::rules::Routing;
+use super::sections::{AcMethod, Sections};
 use crate::base::error::Result;
 use crate::base::memory;
 use crate::base::simd::Cpu;
 use crate::codec::deflate::{Deflated, Inflater};
 use crate::codec::{MAX_BATCH, Packed, RowsMut, filter, huffman, rle};
 
-pub(super) struct Reader {
+pub(super) struct DwaReader {
     cpu: Cpu,
-    /// The current plan and the one before it, since writers switch between two.
-    plans: [Plan; 2],
+    /// The current routing and the one before it, since writers switch between two.
+    routings: [Routing; 2],
     huffman: huffman::Decoder,
     /// Holds the plain sections of a batch.
     plain: Inflater,
@@ -28,11 +28,11 @@ pub(super) struct Reader {
     expanded: Vec<u8>,
 }
 
-impl Reader {
+impl DwaReader {
     pub fn new(cpu: Cpu) -> Self {
         Self {
             cpu,
-            plans: Default::default(),
+            routings: Default::default(),
             huffman: huffman::Decoder::new(cpu),
             plain: Inflater::new(cpu),
             inflater: Inflater::new(cpu),
@@ -45,27 +45,27 @@ impl Reader {
     }
 
     /// Cuts a chunk up, takes on its rules, and checks its counts against them.
-    fn open<'a>(plans: &mut [Plan; 2], chunk: &Packed<'a>) -> Result<Sections<'a>> {
+    fn open<'a>(routings: &mut [Routing; 2], chunk: &Packed<'a>) -> Result<Sections<'a>> {
         let sections = Sections::parse(chunk.payload)?;
         let channels = chunk.shape.channels;
         let table = sections.rules;
-        if !plans[0].follows(channels, table) {
-            plans.swap(0, 1);
+        if !routings[0].follows(channels, table) {
+            routings.swap(0, 1);
         }
-        if !plans[0].follows(channels, table) {
-            plans[0] = Plan::new(channels, table.map(<[u8]>::to_vec))?;
+        if !routings[0].follows(channels, table) {
+            routings[0] = Routing::new(channels, table.map(<[u8]>::to_vec))?;
         }
-        sections.counts.check(&plans[0].counts(&chunk.shape))?;
+        sections.counts.check(&routings[0].counts(&chunk.shape))?;
         Ok(sections)
     }
 
     pub fn prepare(&mut self, batch: &[Packed]) {
         let opened: [_; MAX_BATCH] =
-            std::array::from_fn(|slot| Self::open(&mut self.plans, batch.get(slot)?).ok());
+            std::array::from_fn(|slot| Self::open(&mut self.routings, batch.get(slot)?).ok());
         self.huffman.prepare(opened.iter().map(|sections| {
             let Sections { ac, counts, .. } = sections.as_ref()?;
             let words = counts.ac_words as usize;
-            (self.wants_lossy && words > 0 && counts.method == Method::Huffman)
+            (self.wants_lossy && words > 0 && counts.method == AcMethod::Huffman)
                 .then_some(huffman::Block { bytes: ac, words })
         }));
         self.plain.prepare(opened.iter().map_while(|sections| {
@@ -80,15 +80,15 @@ impl Reader {
         chunk: &Packed,
         rows: &mut [Option<RowsMut>],
     ) -> Result<()> {
-        let sections = Self::open(&mut self.plans, chunk)?;
+        let sections = Self::open(&mut self.routings, chunk)?;
         let cpu = self.cpu;
         let shape = &chunk.shape;
         let counts = sections.counts;
-        let plan = &self.plans[0];
+        let routing = &self.routings[0];
         let wanted = |channels: &[usize]| channels.iter().any(|&index| rows[index].is_some());
-        let wants_rle = wanted(&plan.rle);
-        let last_unit = plan.units.iter().rposition(|unit| wanted(unit.members()));
-        (self.wants_lossy, self.wants_plain) = (last_unit.is_some(), wanted(&plan.plain));
+        let wants_rle = wanted(&routing.rle);
+        let last_unit = routing.units.iter().rposition(|unit| wanted(unit.members()));
+        (self.wants_lossy, self.wants_plain) = (last_unit.is_some(), wanted(&routing.plain));
 
         if let Some(last) = last_unit.filter(|_| counts.dc_words > 0) {
             let dc_words = counts.dc_words as usize;
@@ -98,10 +98,10 @@ impl Reader {
             let dc = memory::scratch(&mut self.dc, dc_words)?;
             filter::undo_to_words(cpu, filtered, dc);
             let ac = match counts.method {
-                Method::Huffman => self
+                AcMethod::Huffman => self
                     .huffman
                     .decode(slot, huffman::Block { bytes: sections.ac, words: ac_words }),
-                Method::Deflate => {
+                AcMethod::Deflate => {
                     self.inflater.inflate(sections.ac, 2 * ac_words).and_then(|bytes| {
                         let words = memory::scratch(&mut self.ac, ac_words)?;
                         bytemuck::cast_slice_mut(words).copy_from_slice(bytes);
@@ -110,19 +110,19 @@ impl Reader {
                 }
             };
             let ac = ac.map_err(|error| error.at("DWA AC section"))?;
-            decode::units(cpu, shape, &plan.units[..=last], (dc, ac), rows)?;
+            decode::units(cpu, shape, &routing.units[..=last], (dc, ac), rows)?;
         }
         if self.wants_plain && counts.plain_bytes > 0 {
             let bytes = self.plain.take(slot, plain_stream(&sections));
             let bytes = bytes.map_err(|error| error.at("DWA plain section"))?;
-            lossless::scatter(cpu, shape, (&plan.plain, Order::Samples), bytes, rows);
+            lossless::scatter(cpu, shape, (&routing.plain, Arrangement::Samples), bytes, rows);
         }
         if wants_rle && counts.rle_bytes > 0 {
             let size = counts.rle_bytes as usize;
             let bytes = (self.inflater.inflate(sections.rle, counts.packet_bytes as usize))
                 .and_then(|packets| rle::expand(cpu, packets, size, &mut self.expanded))
                 .map_err(|error| error.at("DWA RLE section"))?;
-            lossless::scatter(cpu, shape, (&plan.rle, Order::Bytes), bytes, rows);
+            lossless::scatter(cpu, shape, (&routing.rle, Arrangement::Bytes), bytes, rows);
         }
         Ok(())
     }

@@ -10,7 +10,7 @@
 use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap};
 
-use super::sections::Counts;
+use super::sections::SectionCounts;
 use crate::base::error::{Result, ensure, error};
 use crate::codec::Shape;
 use crate::format::header::ChannelInfo;
@@ -172,13 +172,13 @@ impl<'a> Rules<'a> {
 
 /// Channels that are transformed together. They have one sampling.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Unit {
+pub(super) enum LossyUnit {
     /// Red, green and blue, stored as luma and two colour differences.
     Set([usize; 3]),
     Lone(usize),
 }
 
-impl Unit {
+impl LossyUnit {
     pub fn members(&self) -> &[usize] {
         match self {
             Self::Set(channels) => channels,
@@ -204,20 +204,20 @@ impl Unit {
 
 /// Where each channel goes. It is kept, and made anew only for other channels or other rules.
 #[derive(Debug, Default)]
-pub(super) struct Plan {
+pub(super) struct Routing {
     pub plain: Vec<usize>,
     pub rle: Vec<usize>,
     /// The sets, then the lone channels.
-    pub units: Vec<Unit>,
+    pub units: Vec<LossyUnit>,
     /// The rules, as they are stored; `None` for the built-in ones.
     pub table: Option<Vec<u8>>,
     channels: Vec<ChannelInfo>,
-    /// The other arguments of [`Plan::choose`]; `None` if the rules were read.
+    /// The other arguments of [`Routing::choose`]; `None` if the rules were read.
     choice: Option<(Vec<usize>, bool)>,
 }
 
-impl Plan {
-    /// Whether this plan comes from these rules.
+impl Routing {
+    /// Whether this routing comes from these rules.
     pub fn follows(&self, channels: &[ChannelInfo], table: Option<&[u8]>) -> bool {
         self.channels == channels && self.table.as_deref() == table
     }
@@ -232,12 +232,12 @@ impl Plan {
     ) -> Result<()> {
         let same = |(old, split): &(Vec<usize>, bool)| old == exact && *split == split_floats;
         if self.channels != channels || !self.choice.as_ref().is_some_and(same) {
-            let plan = |with_sets| {
+            let routing = |with_sets| {
                 Self::new(channels, Some(choose_table(channels, exact, split_floats, with_sets)))
             };
-            *self = plan(true)?;
+            *self = routing(true)?;
             if !self.reads_alike_everywhere() {
-                *self = plan(false)?;
+                *self = routing(false)?;
             }
             self.choice = Some((exact.to_vec(), split_floats));
         }
@@ -260,13 +260,13 @@ impl Plan {
             }
         }
 
-        let mut plan = Self { channels: channels.to_vec(), ..Self::default() };
+        let mut routing = Self { channels: channels.to_vec(), ..Self::default() };
         let mut in_set = vec![false; channels.len()];
         for holders in holders {
             let [Some(red), Some(green), Some(blue)] = holders else { continue };
             if [green, blue].iter().all(|&other| channels[other].sampling == channels[red].sampling)
             {
-                plan.units.push(Unit::Set([red, green, blue]));
+                routing.units.push(LossyUnit::Set([red, green, blue]));
                 (in_set[red], in_set[green], in_set[blue]) = (true, true, true);
             }
         }
@@ -279,12 +279,12 @@ impl Plan {
                 }
                 (DCT, true) => {}
                 (_, true) => return Err(fault("put it in a colour set, but are not lossy")),
-                (DCT, _) => plan.units.push(Unit::Lone(index)),
-                (PLAIN, _) => plan.plain.push(index),
-                _ => plan.rle.push(index),
+                (DCT, _) => routing.units.push(LossyUnit::Lone(index)),
+                (PLAIN, _) => routing.plain.push(index),
+                _ => routing.rle.push(index),
             }
         }
-        Ok(Self { table, ..plan })
+        Ok(Self { table, ..routing })
     }
 
     /// Nothing records the order of the sets. OpenEXR 3.5 takes them as their prefixes first
@@ -292,22 +292,22 @@ impl Plan {
     /// `R`. Where the two differ, one of them would swap layers without a word.
     fn reads_alike_everywhere(&self) -> bool {
         let groups = self.units.iter().filter_map(|unit| match unit {
-            Unit::Set([red, ..]) => Some(self.channels[*red].split_name().0),
-            Unit::Lone(_) => None,
+            LossyUnit::Set([red, ..]) => Some(self.channels[*red].split_name().0),
+            LossyUnit::Lone(_) => None,
         });
         groups.is_sorted() && self.channels.iter().all(|channel| prefix(channel) != b".")
     }
 
     /// The counts that follow from the shape alone.
-    pub fn counts(&self, shape: &Shape) -> Counts {
+    pub fn counts(&self, shape: &Shape) -> SectionCounts {
         let bytes =
             |list: &[usize]| list.iter().map(|&index| plane_size(shape, index) as u64).sum();
-        let blocks = |unit: &Unit| (unit.members().len() * unit.blocks(shape)) as u64;
-        Counts {
+        let blocks = |unit: &LossyUnit| (unit.members().len() * unit.blocks(shape)) as u64;
+        SectionCounts {
             plain_bytes: bytes(&self.plain),
             rle_bytes: bytes(&self.rle),
             dc_words: self.units.iter().map(blocks).sum(),
-            ..Counts::default()
+            ..SectionCounts::default()
         }
     }
 }

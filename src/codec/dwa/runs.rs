@@ -37,13 +37,13 @@ pub(super) const ZIGZAG: [u8; 64] = {
 };
 
 /// The AC coefficients in zigzag order, and room for a vector that starts at the last of them.
-pub(super) type Ordered = [u16; 80];
+pub(super) type ZigzagAc = [u16; 80];
 
 /// Reads one block's words, and tells whether it has any AC coefficients. `None` if they run out.
 ///
 /// Runs are few, so this goes from one to the next and copies the coefficients between as vectors.
 #[inline(always)]
-pub(super) fn read<S: Simd>(simd: S, words: &mut &[u16], ordered: &mut Ordered) -> Option<bool> {
+pub(super) fn read<S: Simd>(simd: S, words: &mut &[u16], ordered: &mut ZigzagAc) -> Option<bool> {
     if let [END | ALL_ZEROS.., rest @ ..] = words {
         ordered[..64].fill(0);
         *words = rest;

@@ -8,7 +8,7 @@ pub(super) const HEADER_SIZE: usize = 88;
 
 /// How the AC stream is compressed.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) enum Method {
+pub(super) enum AcMethod {
     #[default]
     Huffman,
     Deflate,
@@ -16,7 +16,7 @@ pub(super) enum Method {
 
 /// What the sections hold once they are unpacked.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Counts {
+pub(super) struct SectionCounts {
     pub plain_bytes: u64,
     /// The RLE section after inflating.
     pub packet_bytes: u64,
@@ -24,10 +24,10 @@ pub(super) struct Counts {
     pub rle_bytes: u64,
     pub ac_words: u64,
     pub dc_words: u64,
-    pub method: Method,
+    pub method: AcMethod,
 }
 
-impl Counts {
+impl SectionCounts {
     /// The header for sections of these stored sizes, in their order in the chunk.
     pub fn header(&self, stored: [usize; 4]) -> [u8; HEADER_SIZE] {
         let [plain, ac, dc, rle] = stored.map(|size| size as u64);
@@ -71,7 +71,7 @@ impl Counts {
 
 /// A payload, cut up.
 pub(super) struct Sections<'a> {
-    pub counts: Counts,
+    pub counts: SectionCounts,
     /// Without its size; `None` before version 2.
     pub rules: Option<&'a [u8]>,
     pub plain: &'a [u8],
@@ -94,8 +94,8 @@ impl<'a> Sections<'a> {
         let [packet_bytes, rle_bytes, ac_words, dc_words, method] = counts;
         ensure!(version <= VERSION, Invalid, "DWA version {version}, but the last is {VERSION}");
         let method = match method {
-            0 => Method::Huffman,
-            1 => Method::Deflate,
+            0 => AcMethod::Huffman,
+            1 => AcMethod::Deflate,
             _ => return Err(error!(Invalid, "DWA AC method {method}, but only 0 and 1 exist")),
         };
         let mut rules = None;
@@ -110,7 +110,14 @@ impl<'a> Sections<'a> {
             rules = Some(take(u64::from(size) - 2, "rule table")?);
         }
         Ok(Self {
-            counts: Counts { plain_bytes, packet_bytes, rle_bytes, ac_words, dc_words, method },
+            counts: SectionCounts {
+                plain_bytes,
+                packet_bytes,
+                rle_bytes,
+                ac_words,
+                dc_words,
+                method,
+            },
             rules,
             plain: take(plain, "plain section")?,
             ac: take(ac, "AC section")?,

@@ -1,5 +1,5 @@
-use super::rules::{Plan, Unit};
-use super::sections::{Counts, Method, Sections};
+use super::rules::{LossyUnit, Routing};
+use super::sections::{AcMethod, SectionCounts, Sections};
 use super::*;
 use crate::base::error::ErrorKind;
 use crate::base::geometry::Rect;
@@ -55,8 +55,8 @@ fn worst_error(chunk: &TestChunk, decoded: &TestChunk, channel: usize) -> f32 {
     pairs.map(|(before, after)| (after / before - 1.0).abs()).max_by(f32::total_cmp).unwrap()
 }
 
-fn plan_for(channels: &[ChannelInfo], table: Option<&[u8]>) -> Result<Plan> {
-    Plan::new(channels, table.map(<[u8]>::to_vec))
+fn plan_for(channels: &[ChannelInfo], table: Option<&[u8]>) -> Result<Routing> {
+    Routing::new(channels, table.map(<[u8]>::to_vec))
 }
 
 #[test]
@@ -176,15 +176,15 @@ fn ac_words_get_huffman_codes_even_where_deflate_would_be_smaller() {
         });
         let payload = chunk.encode(&mut *codec(), &Settings::default()).unwrap();
         let counts = Sections::parse(&payload).unwrap().counts;
-        assert_eq!((counts.method, counts.ac_words > 4096), (Method::Huffman, true));
+        assert_eq!((counts.method, counts.ac_words > 4096), (AcMethod::Huffman, true));
     }
 }
 
 #[test]
 fn the_rules_are_those_of_the_reference_unless_its_releases_would_swap_sets() {
-    let mut plan = Plan::default();
-    plan.choose(&channels("A B G R", F16), &[], false).unwrap();
-    assert_eq!(plan.table.as_ref().unwrap(), b"R\0\x14\x01G\0\x24\x01B\0\x34\x01A\0\x08\x01");
+    let mut routing = Routing::default();
+    routing.choose(&channels("A B G R", F16), &[], false).unwrap();
+    assert_eq!(routing.table.as_ref().unwrap(), b"R\0\x14\x01G\0\x24\x01B\0\x34\x01A\0\x08\x01");
     for (names, sets) in [
         ("A AO.B AO.G AO.R B G R", 2),
         ("B G R a.B a.G a.R b.G b.R", 2),
@@ -192,30 +192,41 @@ fn the_rules_are_those_of_the_reference_unless_its_releases_would_swap_sets() {
         ("a-b.B a-b.G a-b.R a.B a.G a.R", 0),
         (".R B G R", 0),
     ] {
-        plan.choose(&channels(names, F16), &[], false).unwrap();
-        assert_eq!(plan.units.iter().filter(|unit| matches!(unit, Unit::Set(_))).count(), sets);
-        assert!(plan.plain.is_empty());
+        routing.choose(&channels(names, F16), &[], false).unwrap();
+        assert_eq!(
+            routing.units.iter().filter(|unit| matches!(unit, LossyUnit::Set(_))).count(),
+            sets
+        );
+        assert!(routing.plain.is_empty());
     }
 }
 
 #[test]
 fn stored_and_built_in_rules_sort_the_channels() {
     let list = channels("AO.Blu AO.GREEN AO.r B G R Z a red y", F16);
-    let plan = plan_for(&list, None).unwrap();
+    let routing = plan_for(&list, None).unwrap();
     assert_eq!(
-        plan.units,
-        [Unit::Set([2, 1, 0]), Unit::Set([8, 4, 3]), Unit::Lone(5), Unit::Lone(9)]
+        routing.units,
+        [
+            LossyUnit::Set([2, 1, 0]),
+            LossyUnit::Set([8, 4, 3]),
+            LossyUnit::Lone(5),
+            LossyUnit::Lone(9)
+        ]
     );
-    assert_eq!((plan.plain, plan.rle), (vec![6], vec![7]));
+    assert_eq!((routing.plain, routing.rle), (vec![6], vec![7]));
 
     // The last match counts, whether or not it ignores case; a rule for floats matches nothing.
-    let plan =
+    let routing =
         plan_for(&list, Some(b"Z\0\x08\x01z\0\x05\x01r\0\x05\x01R\0\x08\x01y\0\x04\x02")).unwrap();
-    assert_eq!((plan.units, plan.rle), (vec![Unit::Lone(2), Unit::Lone(6)], vec![5]));
+    assert_eq!(
+        (routing.units, routing.rle),
+        (vec![LossyUnit::Lone(2), LossyUnit::Lone(6)], vec![5])
+    );
 
     let mut list = channels("B G R", F32);
     list[0].sampling = (2, 2);
-    assert_eq!(plan_for(&list, None).unwrap().units, [0, 1, 2].map(Unit::Lone));
+    assert_eq!(plan_for(&list, None).unwrap().units, [0, 1, 2].map(LossyUnit::Lone));
 }
 
 #[test]
@@ -247,19 +258,24 @@ fn old_versions_and_either_ac_method_give_the_same_pixels() {
     let count = sections.counts.ac_words as usize;
     let block = huffman::Block { bytes: sections.ac, words: count };
     let mut words = huffman::Decoder::new(cpu).decode(0, block).unwrap().to_vec();
-    for (version, method) in [(1, Method::Huffman), (1, Method::Deflate), (0, Method::Deflate)] {
+    for (version, method) in
+        [(1, AcMethod::Huffman), (1, AcMethod::Deflate), (0, AcMethod::Deflate)]
+    {
         if version == 0 {
             words.iter_mut().filter(|word| **word == 0xFF00).for_each(|word| *word = 0xFF3F);
         }
         let mut ac = Vec::new();
         match method {
-            Method::Huffman => assert!(huffman::Encoder::new(cpu).encode(&words, &mut ac).unwrap()),
-            Method::Deflate => ac.extend(
+            AcMethod::Huffman => {
+                assert!(huffman::Encoder::new(cpu).encode(&words, &mut ac).unwrap())
+            }
+            AcMethod::Deflate => ac.extend(
                 Deflater::new(cpu).deflate(bytemuck::cast_slice(&words), &[], None).unwrap(),
             ),
         }
         let parts = [sections.plain, &ac, sections.dc, sections.rle];
-        let mut old = Counts { method, ..sections.counts }.header(parts.map(<[u8]>::len)).to_vec();
+        let mut old =
+            SectionCounts { method, ..sections.counts }.header(parts.map(<[u8]>::len)).to_vec();
         old[0] = version;
         old.extend(parts.concat());
         old.push(0);

@@ -1,8 +1,8 @@
 //! Chooses the rules of a chunk, and fills and compresses its sections.
 
 use super::encode;
-use super::lossless::{self, Order};
-use super::rules::Plan;
+use super::lossless::{self, Arrangement};
+use super::rules::Routing;
 use super::sections::HEADER_SIZE;
 use crate::base::error::Result;
 use crate::base::memory::{self, append};
@@ -27,10 +27,10 @@ const MOST_AC_WORDS: usize = 1 << 31;
 /// One row in this many is compressed both ways to choose a scheme for floats.
 const TRIAL_STEP: usize = 16;
 
-pub(super) struct Writer {
+pub(super) struct DwaWriter {
     cpu: Cpu,
     /// With other floats than alpha in the plain section, and with them in the RLE section.
-    plans: [Plan; 2],
+    routings: [Routing; 2],
     huffman: huffman::Encoder,
     deflater: Deflater,
     /// Indices of channels, while the rules are chosen.
@@ -42,11 +42,11 @@ pub(super) struct Writer {
     packets: Vec<u8>,
 }
 
-impl Writer {
+impl DwaWriter {
     pub fn new(cpu: Cpu) -> Self {
         Self {
             cpu,
-            plans: Default::default(),
+            routings: Default::default(),
             huffman: huffman::Encoder::new(cpu),
             deflater: Deflater::new(cpu),
             list: Vec::new(),
@@ -65,13 +65,13 @@ impl Writer {
         settings: &Settings,
         out: &mut Vec<u8>,
     ) -> Result<bool> {
-        self.make_plans(shape, rows, settings)?;
+        self.choose_routings(shape, rows, settings)?;
         let split = self.splitting_floats_pays(shape, rows)?;
         let choice = usize::from(split);
         let cpu = self.cpu;
-        let plan = &self.plans[choice];
-        let mut counts = plan.counts(shape);
-        let table = plan.table.as_deref().unwrap_or_default();
+        let routing = &self.routings[choice];
+        let mut counts = routing.counts(shape);
+        let table = routing.table.as_deref().unwrap_or_default();
         let start = out.len();
         // The header is filled in last. The table's size counts its own two bytes.
         for piece in [&[0; HEADER_SIZE][..], &(table.len() as u16 + 2).to_le_bytes(), table] {
@@ -80,10 +80,10 @@ impl Writer {
         let [mut plain, mut ac, mut dc, mut rle] = [0; 4];
 
         if counts.plain_bytes > 0 {
-            let channels = (&plan.plain[..], Order::Samples);
+            let channels = (&routing.plain[..], Arrangement::Samples);
             let bytes = lossless::gather(cpu, shape, channels, (rows, 1), &mut self.section)?;
             let wide =
-                plan.plain.iter().any(|&index| shape.channels[index].sample_type.size() == 4);
+                routing.plain.iter().any(|&index| shape.channels[index].sample_type.size() == 4);
             let level = if wide { THOROUGH_WIDE } else { THOROUGH };
             plain = append(out, self.deflater.deflate(bytes, &[], level)?)?;
         }
@@ -92,7 +92,7 @@ impl Writer {
             let blocks = counts.dc_words as usize;
             self.ac.clear();
             let streams = (memory::scratch(&mut self.dc, blocks)?, &mut self.ac);
-            encode::units(cpu, shape, &plan.units, rows, level, streams)?;
+            encode::units(cpu, shape, &routing.units, rows, level, streams)?;
 
             // The format also allows deflate here, which can make a repeating pattern ten times
             // smaller. But three.js cannot read such chunks.
@@ -108,7 +108,7 @@ impl Writer {
             dc = append(out, self.deflater.deflate(filtered, &[blocks], None)?)?;
         }
         if counts.rle_bytes > 0 {
-            let channels = (&self.plans[choice].rle[..], Order::Bytes);
+            let channels = (&self.routings[choice].rle[..], Arrangement::Bytes);
             let bytes = lossless::gather(cpu, shape, channels, (rows, 1), &mut self.section)?;
             let packets = rle::pack(cpu, bytes, &mut self.packets)?;
             counts.packet_bytes = packets.len() as u64;
@@ -120,7 +120,7 @@ impl Writer {
     }
 
     /// Spares the channels that are not colour, and for this chunk those that the transform would spoil.
-    fn make_plans(&mut self, shape: &Shape, rows: &[Rows], settings: &Settings) -> Result<()> {
+    fn choose_routings(&mut self, shape: &Shape, rows: &[Rows], settings: &Settings) -> Result<()> {
         let at_risk =
             |channel: &ChannelInfo| channel.linear && Compression::Dwaa.is_lossy_for(channel);
         self.list.clear();
@@ -128,26 +128,27 @@ impl Writer {
         self.list.extend((0..rows.len()).filter(|&index| {
             at_risk(&shape.channels[index]) && !encode::fits_uncurved(shape, index, &rows[index])
         }));
-        self.plans[0].choose(shape.channels, &self.list, false)?;
-        self.plans[1].choose(shape.channels, &self.list, true)
+        self.routings[0].choose(shape.channels, &self.list, false)?;
+        self.routings[1].choose(shape.channels, &self.list, true)
     }
 
     /// Floats that use their whole mantissa, such as depth, take half the room as byte planes, even
     /// with the quick coder. Those that repeat a few values are smaller left whole.
     fn splitting_floats_pays(&mut self, shape: &Shape, rows: &[Rows]) -> Result<bool> {
-        let [whole, split] = &self.plans;
+        let [whole, split] = &self.routings;
         self.list.clear();
         self.list.extend(split.rle.iter().filter(|index| whole.rle.binary_search(index).is_err()));
         let cpu = self.cpu;
         let floats = &self.list[..];
         let rows = (rows, TRIAL_STEP);
         let bytes =
-            lossless::gather(cpu, shape, (floats, Order::Samples), rows, &mut self.section)?;
+            lossless::gather(cpu, shape, (floats, Arrangement::Samples), rows, &mut self.section)?;
         if bytes.is_empty() {
             return Ok(false);
         }
         let whole = self.deflater.deflate(bytes, &[], THOROUGH)?.len();
-        let bytes = lossless::gather(cpu, shape, (floats, Order::Bytes), rows, &mut self.section)?;
+        let bytes =
+            lossless::gather(cpu, shape, (floats, Arrangement::Bytes), rows, &mut self.section)?;
         let split =
             self.deflater.deflate(rle::pack(cpu, bytes, &mut self.packets)?, &[], None)?.len();
         // The rows left out would have given whole samples more to match.

@@ -38,15 +38,15 @@ pub(super) trait Word: Pod {
     fn from_number(number: i32, mapping: Mapping) -> Self;
 
     /// Fills `line` with a component: of one row, or of the rows R, G and B.
-    fn import(cpu: Cpu, source: Source<Self>, mapping: Mapping, line: &mut [Self::Exact]);
+    fn import(cpu: Cpu, source: RowInput<Self>, mapping: Mapping, line: &mut [Self::Exact]);
 
     /// The converse. Returns whether all numbers were in the range of samples.
-    fn export(cpu: Cpu, source: Source<Self::Exact>, mapping: Mapping, row: &mut [Self]) -> bool;
+    fn export(cpu: Cpu, source: RowInput<Self::Exact>, mapping: Mapping, row: &mut [Self]) -> bool;
 }
 
 /// What a row or a component is made from.
 #[derive(Clone, Copy)]
-pub(super) enum Source<'a, T> {
+pub(super) enum RowInput<'a, T> {
     Plain(&'a [T]),
     /// Output 0, 1 or 2 of the colour transform.
     Mixed([&'a [T]; 3], usize),
@@ -84,14 +84,14 @@ macro_rules! word {
                     ^ mapping.offset as Self
             }
 
-            fn import(cpu: Cpu, source: Source<Self>, mapping: Mapping, line: &mut [$exact]) {
+            fn import(cpu: Cpu, source: RowInput<Self>, mapping: Mapping, line: &mut [$exact]) {
                 let n = move |word: Self| <$exact>::from(word.to_number(mapping));
                 dispatch!(cpu, _ => match source {
-                    Source::Plain(row) => map(row, line, n),
-                    Source::Mixed(rgb, 0) => {
+                    RowInput::Plain(row) => map(row, line, n),
+                    RowInput::Mixed(rgb, 0) => {
                         map3(rgb, line, move |r, g, b| (n(r) + 2 * n(g) + n(b)) >> 2)
                     }
-                    Source::Mixed([r, g, b], output) => {
+                    RowInput::Mixed([r, g, b], output) => {
                         let other = if output == 1 { b } else { r };
                         // Only two of the three rows are needed.
                         map3([other, g, g], line, move |other, g, _| n(other) - n(g))
@@ -101,7 +101,7 @@ macro_rules! word {
 
             fn export(
                 cpu: Cpu,
-                source: Source<$exact>,
+                source: RowInput<$exact>,
                 mapping: Mapping,
                 row: &mut [Self],
             ) -> bool {
@@ -115,9 +115,9 @@ macro_rules! word {
                     let green =
                         |y: $exact, cb: $exact, cr| y.wrapping_sub(cb.wrapping_add(cr) >> 2);
                     match source {
-                        Source::Plain(line) => map(line, row, word),
-                        Source::Mixed(ycc, 1) => map3(ycc, row, |y, cb, cr| word(green(y, cb, cr))),
-                        Source::Mixed([y, cb, cr], output) => {
+                        RowInput::Plain(line) => map(line, row, word),
+                        RowInput::Mixed(ycc, 1) => map3(ycc, row, |y, cb, cr| word(green(y, cb, cr))),
+                        RowInput::Mixed([y, cb, cr], output) => {
                             let lines = if output == 0 { [y, cr, cb] } else { [y, cb, cr] };
                             map3(lines, row, |y, own, other| {
                                 word(green(y, own, other).wrapping_add(own))
@@ -151,17 +151,17 @@ pub(super) fn mix(cpu: Cpu, [r, g, b]: [&mut [f32]; 3]) {
 }
 
 /// Fills `line` with R, G or B. These constants, in this order, give OpenEXR's bits.
-pub(super) fn unmix(cpu: Cpu, source: Source<f32>, line: &mut [f32]) {
+pub(super) fn unmix(cpu: Cpu, source: RowInput<f32>, line: &mut [f32]) {
     const fn weight(share: f32, into_green: bool) -> f32 {
         let whole = 2.0 * (1.0 - share as f64);
         (if into_green { whole * share as f64 / GREEN as f64 } else { whole }) as f32
     }
     dispatch!(cpu, _ => match source {
-        Source::Plain(plain) => map(plain, line, |value| value),
-        Source::Mixed(ycc, 0) => map3(ycc, line, |y, _, cr| y + weight(RED, false) * cr),
-        Source::Mixed(ycc, 1) => {
+        RowInput::Plain(plain) => map(plain, line, |value| value),
+        RowInput::Mixed(ycc, 0) => map3(ycc, line, |y, _, cr| y + weight(RED, false) * cr),
+        RowInput::Mixed(ycc, 1) => {
             map3(ycc, line, |y, cb, cr| y - weight(RED, true) * cr - weight(BLUE, true) * cb)
         }
-        Source::Mixed(ycc, _) => map3(ycc, line, |y, cb, _| y + weight(BLUE, false) * cb),
+        RowInput::Mixed(ycc, _) => map3(ycc, line, |y, cb, _| y + weight(BLUE, false) * cb),
     });
 }

@@ -8,7 +8,7 @@ use fearless_simd::{Simd, f32x8, i32x4, i32x8, prelude::*};
 
 use super::codestream::big_endian;
 use super::colour::{Mapping, Word};
-use super::lanes::Wide;
+use super::lanes::WideLanes;
 use crate::base::error::Result;
 use crate::base::memory;
 use crate::base::simd::{Cpu, dispatch};
@@ -113,7 +113,7 @@ impl Expander {
                 (places - whole.to_float::<f32x8<S>>()).store_array(cells);
             }
             for (cells, indices) in batch.iter_mut().zip(&indices) {
-                let found = Wide::gather(
+                let found = WideLanes::gather(
                     simd,
                     #[inline(always)]
                     |lane| segments[indices[lane] as usize % MAX_ENTRIES],

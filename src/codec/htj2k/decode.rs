@@ -5,10 +5,10 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::block::BlockDecoder;
-use super::codestream::{Fields, HeaderReader, TileParts};
-use super::colour::{self, Mapping, Source, Word};
+use super::codestream::{BigEndianFields, HeaderReader, TileParts};
+use super::colour::{self, Mapping, RowInput, Word};
 use super::curve::Expander;
-use super::layout::{Component, Layout, Span, Transfer};
+use super::layout::{BlockSpan, CodestreamLayout, Component, Transfer};
 use super::packet::PacketReader;
 use super::wavelet::{self, Block, Direction, Lifting, Wavelet};
 use super::wrapper::Wrapper;
@@ -18,12 +18,12 @@ use crate::codec::{Packed, RowsMut};
 use crate::pixels::sample::SampleType;
 
 #[derive(Default)]
-pub(super) struct Decoder {
+pub(super) struct Htj2kDecoder {
     seen: Vec<bool>,
     header: HeaderReader,
     packets: PacketReader,
-    layout: Layout,
-    spans: Vec<Span>,
+    layout: CodestreamLayout,
+    spans: Vec<BlockSpan>,
     blocks: Box<BlockDecoder>,
     /// For the wavelets of the components that are decoded together.
     scratch: [Vec<u64>; 3],
@@ -31,7 +31,7 @@ pub(super) struct Decoder {
     levels: Vec<u64>,
 }
 
-impl Decoder {
+impl Htj2kDecoder {
     pub fn decode(
         &mut self,
         cpu: Cpu,
@@ -40,7 +40,7 @@ impl Decoder {
         rows: &mut [Option<RowsMut>],
     ) -> Result<()> {
         let shape = &chunk.shape;
-        let mut stream = Fields::new(chunk.payload);
+        let mut stream = BigEndianFields::new(chunk.payload);
         let wrapper = Wrapper::read(&mut stream, lj2k, shape.channels.len(), &mut self.seen)?;
         self.header.read(&mut stream, shape, &wrapper, &mut self.layout)?;
         for component in &self.layout.components {
@@ -74,7 +74,7 @@ impl Decoder {
         rows: &mut [Option<RowsMut>],
     ) -> Result<()> {
         let components = &self.layout.components[group];
-        let lines = Lines {
+        let lines = LineDecoder {
             cpu,
             chunk,
             layout: &self.layout,
@@ -129,21 +129,21 @@ fn check_transfer(component: &Component, sample_type: SampleType, early_lj2k: bo
 }
 
 /// The way from the blocks of a group of components to their lines.
-struct Lines<'a> {
+struct LineDecoder<'a> {
     cpu: Cpu,
     chunk: &'a Packed<'a>,
-    layout: &'a Layout,
+    layout: &'a CodestreamLayout,
     components: &'a [Component],
-    spans: &'a [Span],
+    spans: &'a [BlockSpan],
     blocks: &'a mut BlockDecoder,
     scratch: &'a mut [Vec<u64>; 3],
 }
 
 /// Takes a component's index in its group, the number of a row, and what that row is made from.
-type Sink<'a, T> = dyn FnMut(usize, usize, Source<T>) -> Result<()> + 'a;
+type RowConsumer<'a, T> = dyn FnMut(usize, usize, RowInput<T>) -> Result<()> + 'a;
 
-impl Lines<'_> {
-    fn each<T: Lifting>(self, sink: &mut Sink<T>) -> Result<()> {
+impl LineDecoder<'_> {
+    fn each<T: Lifting>(self, consume: &mut RowConsumer<T>) -> Result<()> {
         let Self { cpu, chunk, layout, components, spans, blocks, scratch } = self;
         let coder = &mut |Block { number, cells, extent, quantiser }: Block<T>| {
             blocks.decode(cpu, spans[number].of(chunk.payload), quantiser, extent, cells)
@@ -155,9 +155,9 @@ impl Lines<'_> {
         for y in 0..chunk.shape.grid(components[0].channel).1 {
             if let [luma, cb, cr] = &mut wavelets[..] {
                 let lines = [luma.pull(y, coder)?, cb.pull(y, coder)?, cr.pull(y, coder)?];
-                (0..3).try_for_each(|index| sink(index, y, Source::Mixed(lines, index)))?;
+                (0..3).try_for_each(|index| consume(index, y, RowInput::Mixed(lines, index)))?;
             } else {
-                sink(0, y, Source::Plain(wavelets[0].pull(y, coder)?))?;
+                consume(0, y, RowInput::Plain(wavelets[0].pull(y, coder)?))?;
             }
         }
         Ok(())

@@ -5,9 +5,9 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::block::BlockEncoder;
-use super::colour::{self, Mapping, Source, Word};
+use super::colour::{self, Mapping, RowInput, Word};
 use super::curve::{self, Compressor};
-use super::layout::{Layout, Span};
+use super::layout::{BlockSpan, CodestreamLayout};
 use super::packet::PacketWriter;
 use super::plan::{self, LEVELS, Loss};
 use super::wavelet::{Block, Direction, Lifting, Wavelet};
@@ -19,28 +19,28 @@ use crate::codec::{Rows, Settings, Shape};
 use crate::pixels::sample::SampleType;
 
 #[derive(Default)]
-pub(super) struct Encoder {
-    layout: Layout,
+pub(super) struct Htj2kEncoder {
+    layout: CodestreamLayout,
     curve: Compressor,
-    coder: Coder,
+    coder: LineEncoder,
     header: Vec<u8>,
 }
 
 /// The way from lines to packets.
 #[derive(Default)]
-struct Coder {
+struct LineEncoder {
     /// For the wavelets of the components that are encoded together.
     scratch: [Vec<u64>; 3],
     blocks: Box<BlockEncoder>,
     /// The blocks of those components, in the order in which they were finished.
     bytes: Vec<u8>,
-    spans: Vec<Span>,
+    spans: Vec<BlockSpan>,
     packets: PacketWriter,
     /// The packets so far, by resolution. The last is the output, on loan.
     resolutions: [Vec<u8>; LEVELS + 1],
 }
 
-impl Encoder {
+impl Htj2kEncoder {
     pub fn encode(
         &mut self,
         cpu: Cpu,
@@ -109,9 +109,9 @@ impl Encoder {
         self.coder.code(cpu, &self.layout, index..index + 1, &mut |y, wavelets| {
             let row = |index: usize| rows[components[index].channel].row(y.min(height - 1));
             let source = if mixed {
-                Source::Mixed([0, 1, 2].map(row), index)
+                RowInput::Mixed([0, 1, 2].map(row), index)
             } else {
-                Source::Plain(row(index))
+                RowInput::Plain(row(index))
             };
             let line = wavelets[0].slot(y);
             W::import(cpu, source, Mapping::of(component), line);
@@ -171,23 +171,23 @@ fn repeat_last<T: Copy>(line: &mut [T], width: usize) {
 }
 
 /// Puts the line with this number in the slot of each wavelet.
-type Fill<'a, T> = dyn FnMut(usize, &mut [Wavelet<T>]) + 'a;
+type LineProducer<'a, T> = dyn FnMut(usize, &mut [Wavelet<T>]) + 'a;
 
-impl Coder {
+impl LineEncoder {
     /// Appends the packets of up to three components of one size.
     fn code<T: Lifting>(
         &mut self,
         cpu: Cpu,
-        layout: &Layout,
+        layout: &CodestreamLayout,
         group: Range<usize>,
-        fill: &mut Fill<T>,
+        fill: &mut LineProducer<T>,
     ) -> Result<()> {
         let Self { scratch, blocks, bytes, spans, packets, resolutions } = self;
         bytes.clear();
         let coder = &mut |Block { number, cells, extent, quantiser }: Block<T>| {
             let start = bytes.len();
             blocks.encode(cpu, cells, quantiser, extent, bytes)?;
-            spans[number] = Span { start, length: bytes.len() - start };
+            spans[number] = BlockSpan { start, length: bytes.len() - start };
             Ok(())
         };
         let mut wavelets = SmallVec::<[_; 3]>::new();

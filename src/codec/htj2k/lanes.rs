@@ -6,14 +6,14 @@ use fearless_simd::{Simd, i32x8, prelude::*, u64x4};
 
 /// Held as the even and the odd lanes, so that widening and narrowing need no shuffles.
 #[derive(Clone, Copy)]
-pub(super) struct Wide<S: Simd> {
+pub(super) struct WideLanes<S: Simd> {
     pub even: u64x4<S>,
     pub odd: u64x4<S>,
 }
 
 const LOW: u64 = u32::MAX as u64;
 
-impl<S: Simd> Wide<S> {
+impl<S: Simd> WideLanes<S> {
     #[inline(always)]
     pub fn gather(simd: S, lane: impl Fn(usize) -> u64) -> Self {
         Self {
@@ -41,7 +41,7 @@ impl<S: Simd> Wide<S> {
 }
 
 /// Extends with zeros.
-impl<S: Simd> From<i32x8<S>> for Wide<S> {
+impl<S: Simd> From<i32x8<S>> for WideLanes<S> {
     #[inline(always)]
     fn from(narrow: i32x8<S>) -> Self {
         let pairs: u64x4<S> = narrow.bitcast();
@@ -49,7 +49,7 @@ impl<S: Simd> From<i32x8<S>> for Wide<S> {
     }
 }
 
-impl<S: Simd> BitOr for Wide<S> {
+impl<S: Simd> BitOr for WideLanes<S> {
     type Output = Self;
 
     #[inline(always)]
@@ -58,7 +58,7 @@ impl<S: Simd> BitOr for Wide<S> {
     }
 }
 
-impl<S: Simd> Shl<i32x8<S>> for Wide<S> {
+impl<S: Simd> Shl<i32x8<S>> for WideLanes<S> {
     type Output = Self;
 
     #[inline(always)]
@@ -68,7 +68,7 @@ impl<S: Simd> Shl<i32x8<S>> for Wide<S> {
     }
 }
 
-impl<S: Simd> Shr<i32x8<S>> for Wide<S> {
+impl<S: Simd> Shr<i32x8<S>> for WideLanes<S> {
     type Output = Self;
 
     #[inline(always)]

@@ -24,12 +24,12 @@ use crate::base::error::Result;
 use crate::base::memory;
 
 #[derive(Default)]
-pub(super) struct Layout {
+pub(super) struct CodestreamLayout {
     /// The chunk's size, or more if it is [`padded`].
     pub size: (usize, usize),
     /// Whether the first three components went through the colour transform.
     pub mixed: bool,
-    pub order: Order,
+    pub order: PacketOrder,
     pub components: Vec<Component>,
     pub bands: Vec<Band>,
     /// The number of blocks in all subbands.
@@ -38,7 +38,7 @@ pub(super) struct Layout {
 
 /// The order of packets, outermost first. With one layer, two of the five orders coincide.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) enum Order {
+pub(super) enum PacketOrder {
     ResolutionComponentPosition = 0,
     #[default]
     ResolutionPositionComponent = 2,
@@ -53,10 +53,10 @@ pub(super) struct Component {
     pub depth: Depth,
     pub sampling: (usize, usize),
     pub size: (usize, usize),
-    pub style: Style,
+    pub style: CodingStyle,
     pub transfer: Transfer,
     pub guard_bits: u8,
-    /// In [`Layout::bands`]: LL, then HL, LH and HH of each level from the coarsest.
+    /// In [`CodestreamLayout::bands`]: LL, then HL, LH and HH of each level from the coarsest.
     pub bands: Range<usize>,
 }
 
@@ -68,7 +68,7 @@ pub(super) struct Depth {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Style {
+pub(super) struct CodingStyle {
     pub levels: usize,
     /// Powers of two.
     pub block: (usize, usize),
@@ -89,7 +89,7 @@ pub(super) enum Transfer {
 /// A subband's quantiser step is `(1 + mantissa / 2048) / 2^exponent`. Exact subbands have only the
 /// exponent, which gives their range.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Step {
+pub(super) struct QuantiserStep {
     pub exponent: u8,
     pub mantissa: u16,
 }
@@ -97,7 +97,7 @@ pub(super) struct Step {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Band {
     pub size: (usize, usize),
-    pub step: Step,
+    pub step: QuantiserStep,
     /// The most bits in a coded magnitude.
     pub planes: u8,
     /// The number of its first block. The others follow row by row.
@@ -108,12 +108,12 @@ pub(super) struct Band {
 
 /// Where the bytes of a block are. A block of zeros has none.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) struct Span {
+pub(super) struct BlockSpan {
     pub start: usize,
     pub length: usize,
 }
 
-impl Span {
+impl BlockSpan {
     pub fn of(self, bytes: &[u8]) -> &[u8] {
         &bytes[self.start..][..self.length]
     }
@@ -150,15 +150,19 @@ impl Component {
     }
 }
 
-impl Layout {
-    pub fn restart(&mut self, size: (usize, usize), mixed: bool, order: Order) {
+impl CodestreamLayout {
+    pub fn restart(&mut self, size: (usize, usize), mixed: bool, order: PacketOrder) {
         (self.size, self.mixed, self.order, self.blocks) = (size, mixed, order, 0);
         self.components.clear();
         self.bands.clear();
     }
 
     /// Adds a component, and works out its `bands` from their steps.
-    pub fn push(&mut self, mut component: Component, step: impl Fn(usize) -> Step) -> Result<()> {
+    pub fn push(
+        &mut self,
+        mut component: Component,
+        step: impl Fn(usize) -> QuantiserStep,
+    ) -> Result<()> {
         let count = 1 + 3 * component.style.levels;
         let block = component.style.block;
         memory::reserve(&mut self.bands, count)?;
@@ -187,10 +191,10 @@ impl Layout {
     }
 
     /// Makes `spans` hold an empty span for each block.
-    pub fn clear_spans(&self, spans: &mut Vec<Span>) -> Result<()> {
+    pub fn clear_spans(&self, spans: &mut Vec<BlockSpan>) -> Result<()> {
         spans.clear();
         memory::reserve(spans, self.blocks)?;
-        spans.resize(self.blocks, Span::default());
+        spans.resize(self.blocks, BlockSpan::default());
         Ok(())
     }
 }

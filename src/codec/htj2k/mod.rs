@@ -48,8 +48,8 @@ pub(super) fn new(compression: Compression, cpu: Cpu) -> Box<dyn Codec> {
 struct Htj2k {
     lj2k: bool,
     cpu: Cpu,
-    decoder: Option<decode::Decoder>,
-    encoder: Option<encode::Encoder>,
+    decoder: Option<decode::Htj2kDecoder>,
+    encoder: Option<encode::Htj2kEncoder>,
 }
 
 impl Codec for Htj2k {

@@ -24,8 +24,8 @@
 
 use std::ops::Range;
 
-use super::codestream::{Fields, TileParts};
-use super::layout::{Band, Component, Layout, Order, Span};
+use super::codestream::{BigEndianFields, TileParts};
+use super::layout::{Band, BlockSpan, CodestreamLayout, Component, PacketOrder};
 use crate::base::error::{Result, ensure};
 use crate::base::memory;
 
@@ -47,7 +47,11 @@ struct Patch<'a> {
     rows: Range<usize>,
 }
 
-fn packets(layout: &Layout, component: usize, resolution: usize) -> impl Iterator<Item = Packet> {
+fn packets(
+    layout: &CodestreamLayout,
+    component: usize,
+    resolution: usize,
+) -> impl Iterator<Item = Packet> {
     let (width, height) = layout.components[component].resolution_size(resolution);
     (0..height.div_ceil(PRECINCT)).flat_map(move |y| {
         (0..width.div_ceil(PRECINCT)).map(move |x| Packet {
@@ -59,7 +63,7 @@ fn packets(layout: &Layout, component: usize, resolution: usize) -> impl Iterato
 }
 
 impl Packet {
-    fn patches(self, layout: &Layout) -> impl Iterator<Item = Patch<'_>> {
+    fn patches(self, layout: &CodestreamLayout) -> impl Iterator<Item = Patch<'_>> {
         let component = &layout.components[self.component];
         let (bands, reach) = match self.resolution {
             0 => (0..1, PRECINCT),
@@ -77,12 +81,12 @@ impl Packet {
         patches.filter(|patch| !patch.columns.is_empty() && !patch.rows.is_empty())
     }
 
-    fn blocks(self, layout: &Layout) -> impl Iterator<Item = usize> {
+    fn blocks(self, layout: &CodestreamLayout) -> impl Iterator<Item = usize> {
         self.patches(layout).flat_map(|patch| patch.blocks().map(|(block, _)| block))
     }
 
     /// Packets are in the order of these keys.
-    fn key(self, layout: &Layout) -> [u64; 4] {
+    fn key(self, layout: &CodestreamLayout) -> [u64; 4] {
         let Component { sampling, style, .. } = layout.components[self.component];
         let place = |precinct: usize, sampling: usize| {
             ((precinct * sampling) as u64) << (style.levels - self.resolution)
@@ -91,10 +95,10 @@ impl Packet {
         let component = self.component as u64;
         let resolution = self.resolution as u64;
         match layout.order {
-            Order::ResolutionComponentPosition => [resolution, component, y, x],
-            Order::ResolutionPositionComponent => [resolution, y, x, component],
-            Order::PositionComponentResolution => [y, x, component, resolution],
-            Order::ComponentPositionResolution => [component, y, x, resolution],
+            PacketOrder::ResolutionComponentPosition => [resolution, component, y, x],
+            PacketOrder::ResolutionPositionComponent => [resolution, y, x, component],
+            PacketOrder::PositionComponentResolution => [y, x, component, resolution],
+            PacketOrder::ComponentPositionResolution => [component, y, x, resolution],
         }
     }
 }
@@ -124,13 +128,13 @@ struct Node {
 }
 
 #[derive(Default)]
-struct Tree {
+struct TagTree {
     nodes: Vec<Node>,
     /// From the leaves up: each level's first node and width.
     levels: Vec<(usize, usize)>,
 }
 
-impl Tree {
+impl TagTree {
     fn restart(&mut self, patch: &Patch) -> Result<()> {
         let mut width = patch.columns.len();
         let mut height = patch.rows.len();
@@ -167,7 +171,7 @@ impl Tree {
 
 /// Header bits fill bytes from the top. The byte after an `FF` has only seven.
 struct HeaderBits<'a, 'b> {
-    data: &'b mut Fields<'a>,
+    data: &'b mut BigEndianFields<'a>,
     byte: u8,
     unread: u32,
 }
@@ -195,16 +199,16 @@ impl HeaderBits<'_, '_> {
 #[derive(Default)]
 pub(super) struct PacketReader {
     packets: Vec<([u64; 4], Packet)>,
-    tree: Tree,
+    tree: TagTree,
 }
 
 impl PacketReader {
     /// Finds every block in the payload. `spans` must start out empty.
     pub fn read(
         &mut self,
-        layout: &Layout,
+        layout: &CodestreamLayout,
         mut parts: TileParts,
-        spans: &mut [Span],
+        spans: &mut [BlockSpan],
     ) -> Result<()> {
         self.packets.clear();
         for (index, component) in layout.components.iter().enumerate() {
@@ -225,11 +229,11 @@ impl PacketReader {
 }
 
 fn read_packet(
-    layout: &Layout,
+    layout: &CodestreamLayout,
     packet: Packet,
     parts: &mut TileParts,
-    tree: &mut Tree,
-    spans: &mut [Span],
+    tree: &mut TagTree,
+    spans: &mut [BlockSpan],
 ) -> Result<()> {
     let mut bits = HeaderBits { data: parts.data()?, byte: 0, unread: 0 };
     if !bits.bit()? {
@@ -254,7 +258,7 @@ fn read_packet(
 /// The length of a block, or 0 if it is absent.
 fn read_length(
     bits: &mut HeaderBits,
-    tree: &mut Tree,
+    tree: &mut TagTree,
     place: (usize, usize),
     planes: u8,
 ) -> Result<usize> {
@@ -325,16 +329,16 @@ impl HeaderWriter<'_> {
 
 #[derive(Default)]
 pub(super) struct PacketWriter {
-    tree: Tree,
+    tree: TagTree,
 }
 
 impl PacketWriter {
     /// Appends the packets of one resolution of a component, whose blocks are in `bytes`.
     pub fn write(
         &mut self,
-        layout: &Layout,
+        layout: &CodestreamLayout,
         (component, resolution): (usize, usize),
-        spans: &[Span],
+        spans: &[BlockSpan],
         bytes: &[u8],
         out: &mut Vec<u8>,
     ) -> Result<()> {
@@ -355,7 +359,12 @@ impl PacketWriter {
         Ok(())
     }
 
-    fn describe(&mut self, patch: &Patch, spans: &[Span], header: &mut HeaderWriter) -> Result<()> {
+    fn describe(
+        &mut self,
+        patch: &Patch,
+        spans: &[BlockSpan],
+        header: &mut HeaderWriter,
+    ) -> Result<()> {
         self.tree.restart(patch)?;
         for (_, place) in patch.blocks().filter(|&(block, _)| spans[block].length > 0) {
             self.tree.walk(place, |node| {

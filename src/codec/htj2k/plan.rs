@@ -3,7 +3,8 @@
 
 use super::curve::{USUAL_TOP, compress};
 use super::layout::{
-    Component, Depth, Layout, Order, Step, Style, Transfer, is_modest, padded, place_of_band,
+    CodestreamLayout, CodingStyle, Component, Depth, PacketOrder, QuantiserStep, Transfer,
+    is_modest, padded, place_of_band,
 };
 use super::packet::PRECINCT;
 use crate::base::error::Result;
@@ -63,7 +64,7 @@ pub(super) fn lay_out(
     shape: &Shape,
     triple: Option<[usize; 3]>,
     loss: Option<Loss>,
-    layout: &mut Layout,
+    layout: &mut CodestreamLayout,
 ) -> Result<()> {
     let whole = shape.channels.iter().all(|channel| channel.sampling == (1, 1));
     let own = (shape.rect.width(), shape.rect.height());
@@ -72,8 +73,8 @@ pub(super) fn lay_out(
     // The encoder finishes a component before it starts the next. With one precinct to a
     // resolution, that is OpenEXR's order too.
     let order = match size.0.max(size.1) {
-        ..=PRECINCT => Order::ResolutionPositionComponent,
-        _ => Order::ResolutionComponentPosition,
+        ..=PRECINCT => PacketOrder::ResolutionPositionComponent,
+        _ => PacketOrder::ResolutionComponentPosition,
     };
     layout.restart(size, whole && triple.is_some(), order);
 
@@ -88,7 +89,7 @@ pub(super) fn lay_out(
             depth,
             sampling,
             size: (size.0 / sampling.0, size.1 / sampling.1),
-            style: Style { levels: LEVELS, block: BLOCK, lossy: false },
+            style: CodingStyle { levels: LEVELS, block: BLOCK, lossy: false },
             transfer: if depth.signed { Transfer::Ordered } else { Transfer::Identity },
             guard_bits: 1,
             bands: 0..0,
@@ -110,7 +111,7 @@ pub(super) fn lay_out(
         layout.push(Component { guard_bits, ..component }, |band| {
             // The bits that the wavelet can add: fewer in LL and on the finest level.
             let growth = if matches!(place_of_band(band).0, 0 | LEVELS) { 2 } else { 3 };
-            Step { exponent: bits + growth - guard_bits, mantissa: 0 }
+            QuantiserStep { exponent: bits + growth - guard_bits, mantissa: 0 }
         })?;
     }
     Ok(())
@@ -149,7 +150,7 @@ const VISIBILITY: [[[f64; 2]; LEVELS]; 3] = [
     [[0.1835, 0.0773], [0.4130, 0.2598], [0.6464, 0.5040], [0.8254, 0.7220], [0.9424, 0.8769]],
 ];
 
-fn lossy_step(base: f64, emphasis: f64, component: usize, band: usize) -> Step {
+fn lossy_step(base: f64, emphasis: f64, component: usize, band: usize) -> QuantiserStep {
     let (resolution, kind) = place_of_band(band);
     let level = LEVELS - resolution.max(1);
     // Kinds 0 to 3 are LL, HL, LH and HH: bit 0 says high-pass across, and bit 1 high-pass down.
@@ -161,5 +162,8 @@ fn lossy_step(base: f64, emphasis: f64, component: usize, band: usize) -> Step {
         step = 2.0 * step;
         exponent += 1;
     }
-    Step { exponent, mantissa: ((2048.0 * step).round() - 2048.0).clamp(0.0, 2047.0) as u16 }
+    QuantiserStep {
+        exponent,
+        mantissa: ((2048.0 * step).round() - 2048.0).clamp(0.0, 2047.0) as u16,
+    }
 }

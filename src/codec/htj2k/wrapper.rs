@@ -7,8 +7,8 @@
 //! | 2 | the number of channels |
 //! | 2 each | for each component, the index of its channel |
 
-use super::codestream::Fields;
-use super::layout::Layout;
+use super::codestream::BigEndianFields;
+use super::layout::CodestreamLayout;
 use crate::base::error::{Result, ensure};
 use crate::base::memory;
 
@@ -22,7 +22,7 @@ pub(super) struct Wrapper<'a> {
 impl<'a> Wrapper<'a> {
     /// `seen` is scratch.
     pub fn read(
-        payload: &mut Fields<'a>,
+        payload: &mut BigEndianFields<'a>,
         lj2k: bool,
         channels: usize,
         seen: &mut Vec<bool>,
@@ -63,7 +63,7 @@ impl<'a> Wrapper<'a> {
     }
 }
 
-pub(super) fn write(layout: &Layout, lj2k: bool, out: &mut Vec<u8>) {
+pub(super) fn write(layout: &CodestreamLayout, lj2k: bool, out: &mut Vec<u8>) {
     let count = layout.components.len();
     out.extend(if lj2k { b"HL" } else { b"HT" });
     out.extend((2 + 2 * count as u32).to_be_bytes());

@@ -5,7 +5,7 @@
 //! they run out of registers and of cache.
 
 use super::groups::{GROUP, Groups};
-use super::table::{Data, PEEK, Table, padded_window, window};
+use super::table::{CodeTable, CodedWords, PEEK, padded_window, window};
 use super::{LONGEST, LONGEST_RUN, WORDS};
 use crate::base::error::{Result, ensure, error};
 use crate::base::memory;
@@ -28,7 +28,7 @@ pub(crate) struct Decoder {
 
 #[derive(Default)]
 struct Slot {
-    table: Table,
+    table: CodeTable,
     groups: Option<Box<Groups>>,
     words: Vec<u16>,
     /// The number of words, from when a block is decoded until its outcome is handed over.
@@ -75,7 +75,7 @@ fn decode_together(cpu: Cpu, blocks: &[Option<Block>], slots: &mut [Slot], used:
         let Slot { table, groups, words, outcome } = slot;
         *outcome = None;
         let groups = grouped.then(|| &mut **groups.get_or_insert_with(|| Box::new(Groups::EMPTY)));
-        match block.map(|block| Stream::open(cpu, block, table, groups, words, used)) {
+        match block.map(|block| OpenBlock::open(cpu, block, table, groups, words, used)) {
             Some(Ok(stream)) => *open = Some((stream, outcome)),
             Some(Err(error)) => *outcome = Some(Err(error)),
             None => {}
@@ -97,7 +97,7 @@ fn decode_together(cpu: Cpu, blocks: &[Option<Block>], slots: &mut [Slot], used:
 /// Advances all streams until one ends, and says which and how.
 fn run<const N: usize>(
     cpu: Cpu,
-    streams: [&mut Stream; N],
+    streams: [&mut OpenBlock; N],
     grouped: bool,
 ) -> (usize, Result<usize>) {
     match grouped {
@@ -108,20 +108,20 @@ fn run<const N: usize>(
 
 #[inline(always)]
 fn take_turns<const N: usize, const GROUPED: bool>(
-    streams: [&mut Stream; N],
+    streams: [&mut OpenBlock; N],
 ) -> (usize, Result<usize>) {
     loop {
         // Copies, which can stay in registers.
-        let mut cursors: [Cursor; N] = std::array::from_fn(|at| streams[at].cursor);
+        let mut positions: [Progress; N] = std::array::from_fn(|at| streams[at].progress);
         let stuck = 'fast: loop {
             for at in 0..N {
-                if !streams[at].quick_step::<GROUPED>(&mut cursors[at]) {
+                if !streams[at].quick_step::<GROUPED>(&mut positions[at]) {
                     break 'fast at;
                 }
             }
         };
         for at in 0..N {
-            streams[at].cursor = cursors[at];
+            streams[at].progress = positions[at];
         }
         match streams[stuck].any_code() {
             Ok(true) => {}
@@ -131,7 +131,7 @@ fn take_turns<const N: usize, const GROUPED: bool>(
 }
 
 #[derive(Clone, Copy, Default)]
-struct Cursor {
+struct Progress {
     /// In bits.
     read: u64,
     written: usize,
@@ -139,27 +139,27 @@ struct Cursor {
 
 /// The word for the code in the low `length` bits.
 #[inline(always)]
-fn word_for(table: &Table, words: &[u16; WORDS], bits: u64, length: u8) -> u16 {
+fn word_for(table: &CodeTable, words: &[u16; WORDS], bits: u64, length: u8) -> u16 {
     let code = (bits & (1u64.wrapping_shl(length.into()) - 1)) as u16;
     words[table.place(code, length)]
 }
 
 /// A block that is being decoded.
-struct Stream<'a> {
-    table: &'a Table,
+struct OpenBlock<'a> {
+    table: &'a CodeTable,
     groups: &'a Groups,
     /// The table's, with a size that needs no check.
     words: &'a [u16; WORDS],
-    data: Data<'a>,
+    data: CodedWords<'a>,
     output: &'a mut [u16],
-    cursor: Cursor,
+    progress: Progress,
 }
 
-impl<'a> Stream<'a> {
+impl<'a> OpenBlock<'a> {
     fn open(
         cpu: Cpu,
         block: Block<'a>,
-        table: &'a mut Table,
+        table: &'a mut CodeTable,
         groups: Option<&'a mut Groups>,
         output: &'a mut Vec<u16>,
         used: &mut Vec<u32>,
@@ -181,17 +181,17 @@ impl<'a> Stream<'a> {
             groups.fill(table);
             groups
         });
-        Ok(Self { table, groups, words, data, output, cursor: Cursor::default() })
+        Ok(Self { table, groups, words, data, output, progress: Progress::default() })
     }
 
     /// Decodes what one window is sure to hold: three codes, or three groups and a code, which gets
     /// past one that is too long for a group. Returns `false` on stopping early, at an unusual code
     /// or near either end.
     #[inline(always)]
-    fn quick_step<const GROUPED: bool>(&mut self, cursor: &mut Cursor) -> bool {
+    fn quick_step<const GROUPED: bool>(&mut self, progress: &mut Progress) -> bool {
         let (groups, codes, room) = if GROUPED { (3, 1, 4 * GROUP + 1) } else { (0, 3, 3) };
-        let Some(mut window) = window(self.data.bytes, cursor.read) else { return false };
-        let start = cursor.written;
+        let Some(mut window) = window(self.data.bytes, progress.read) else { return false };
+        let start = progress.written;
         let Some(output) = self.output.get_mut(start..start + room) else { return false };
         // Each size is 64 times the words plus the bits, so one sum counts both. A wrapping shift
         // heeds only the bits. The room allows for the padding of each group's words.
@@ -202,8 +202,8 @@ impl<'a> Stream<'a> {
             window = window.wrapping_shl(self.groups.sizes[prefix].into());
             sizes += usize::from(self.groups.sizes[prefix]);
         }
-        cursor.read += sizes as u64 % 64;
-        cursor.written += sizes / 64;
+        progress.read += sizes as u64 % 64;
+        progress.written += sizes / 64;
         for word in &mut output[sizes / 64..][..codes] {
             let length = self.table.lengths[(window >> (64 - PEEK)) as usize];
             if length == 0 {
@@ -212,8 +212,8 @@ impl<'a> Stream<'a> {
             // Rotating brings the next code to the top, and this one to the bottom.
             window = window.rotate_left(length.into());
             *word = word_for(self.table, self.words, window, length);
-            cursor.read += u64::from(length);
-            cursor.written += 1;
+            progress.read += u64::from(length);
+            progress.written += 1;
         }
         true
     }
@@ -221,8 +221,8 @@ impl<'a> Stream<'a> {
     /// Decodes one code with every check. Returns `false` at the end.
     #[inline(always)]
     fn any_code(&mut self) -> Result<bool> {
-        let Cursor { read, written } = self.cursor;
-        let Data { bytes, bits } = self.data;
+        let Progress { read, written } = self.progress;
+        let CodedWords { bytes, bits } = self.data;
         let needed = self.output.len();
         if read >= bits || written == needed {
             ensure!(
@@ -252,7 +252,7 @@ impl<'a> Stream<'a> {
             let room = after.len();
             ensure!(count <= room, Invalid, "a Huffman run of {count} words, but only {room} fit");
             after[..count].fill(word);
-            self.cursor = Cursor { read: read + 8, written: written + count };
+            self.progress = Progress { read: read + 8, written: written + count };
         } else {
             let mut length = usize::from(self.table.lengths[(window >> (64 - PEEK)) as usize]);
             if length == 0 {
@@ -262,7 +262,7 @@ impl<'a> Stream<'a> {
             }
             self.output[written] =
                 word_for(self.table, self.words, window >> (64 - length), length as u8);
-            self.cursor = Cursor { read: read + length as u64, written: written + 1 };
+            self.progress = Progress { read: read + length as u64, written: written + 1 };
         }
         Ok(true)
     }

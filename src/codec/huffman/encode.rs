@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use fearless_simd::{Simd, SimdBase, SimdMask, u16x16, u32x8};
 
-use super::lengths::Lengths;
+use super::lengths::LengthChooser;
 use super::{HEADER_SIZE, LONG_GAP, LONG_GAP_BIAS, LONGEST_RUN, SHORT_GAP, WORDS, lowest_codes};
 use crate::base::error::Result;
 use crate::base::memory;
@@ -24,7 +24,7 @@ pub(crate) struct Encoder {
     weights: Vec<u32>,
     /// Stretches of words that repeat the one before them.
     runs: Vec<Range<usize>>,
-    lengths: Lengths,
+    lengths: LengthChooser,
 }
 
 impl Encoder {
@@ -35,7 +35,7 @@ impl Encoder {
             symbols: Vec::new(),
             weights: Vec::new(),
             runs: Vec::new(),
-            lengths: Lengths::default(),
+            lengths: LengthChooser::default(),
         }
     }
 

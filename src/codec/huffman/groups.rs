@@ -3,7 +3,7 @@
 //! DWA's coefficients take five or six bits each, so the bits that settle the length of one code
 //! mostly hold the next as well.
 
-use super::table::{PEEK, Table};
+use super::table::{CodeTable, PEEK};
 
 /// The most words in a group.
 pub(super) const GROUP: usize = 3;
@@ -29,7 +29,7 @@ impl Groups {
         words >= LEAST_WORDS && bytes < words / 8 * MOST_BITS_PER_WORD
     }
 
-    pub fn fill(&mut self, table: &Table) {
+    pub fn fill(&mut self, table: &CodeTable) {
         for (prefix, (size, words)) in self.sizes.iter_mut().zip(&mut self.words).enumerate() {
             *size = 0;
             for word in &mut words[..GROUP] {

@@ -7,15 +7,15 @@ use crate::base::memory;
 /// Weights below this are sorted by counting. Few symbols can be heavier.
 const LIGHT: usize = 256;
 
-/// Scratch for [`Lengths::choose`].
+/// Scratch for [`LengthChooser::choose`].
 #[derive(Default)]
-pub(super) struct Lengths {
+pub(super) struct LengthChooser {
     /// Weights in the high halves, and their places in the low halves.
     sorted: Vec<u64>,
     nodes: Vec<u32>,
 }
 
-impl Lengths {
+impl LengthChooser {
     /// Replaces two or more weights by lengths, and says how many there are of each.
     pub fn choose(&mut self, weights: &mut [u32]) -> Result<PerLength> {
         let sorted = memory::scratch(&mut self.sorted, weights.len())?;

@@ -12,7 +12,7 @@ use super::{
 use crate::base::error::{Result, ensure, error};
 use crate::base::memory;
 
-/// How many bits index [`Table::lengths`].
+/// How many bits index [`CodeTable::lengths`].
 pub(super) const PEEK: usize = 12;
 
 /// The 57 or more bits from `position` on, at the top of a number, unless the end is near.
@@ -36,13 +36,13 @@ pub(super) fn padded_window(bytes: &[u8], position: u64) -> u64 {
 
 /// The coded words of a block.
 #[derive(Clone, Copy)]
-pub(super) struct Data<'a> {
+pub(super) struct CodedWords<'a> {
     pub bytes: &'a [u8],
     pub bits: u64,
 }
 
 /// A block's code.
-pub(super) struct Table {
+pub(super) struct CodeTable {
     /// The length of the codes that start with these bits. It is 0 where they differ in length, are
     /// longer than [`LONGEST_FAST`] or include the run code.
     pub lengths: [u8; 1 << PEEK],
@@ -55,16 +55,16 @@ pub(super) struct Table {
     pub words: Vec<u16>,
 }
 
-impl Default for Table {
+impl Default for CodeTable {
     fn default() -> Self {
         Self { lengths: [0; _], offsets: [0; _], lowest: [0; _], run: None, words: Vec::new() }
     }
 }
 
-impl Table {
+impl CodeTable {
     /// Takes on the code of a block. `used` is scratch.
     #[inline(always)]
-    pub fn read<'a>(&mut self, block: &'a [u8], used: &mut Vec<u32>) -> Result<Data<'a>> {
+    pub fn read<'a>(&mut self, block: &'a [u8], used: &mut Vec<u32>) -> Result<CodedWords<'a>> {
         let (header, rest) = block.split_first_chunk::<HEADER_SIZE>().ok_or_else(|| {
             let size = block.len();
             error!(
@@ -88,7 +88,7 @@ impl Table {
             bytes.len()
         );
         self.arrange(used, last)?;
-        Ok(Data { bytes, bits })
+        Ok(CodedWords { bytes, bits })
     }
 
     /// Where in `words` the word for a code is, given the code's low 16 bits.

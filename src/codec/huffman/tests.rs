@@ -200,7 +200,7 @@ fn lengths_cost_what_huffmans_do() {
             least += merged;
         }
         let mut chosen = weights.clone();
-        lengths::Lengths::default().choose(&mut chosen).unwrap();
+        lengths::LengthChooser::default().choose(&mut chosen).unwrap();
         assert_eq!(weights.iter().zip(chosen).map(|(a, b)| a * b).sum::<u32>(), least);
     }
 }

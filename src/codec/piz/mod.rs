@@ -50,14 +50,14 @@ struct Piz {
 
 /// The size of one channel of a chunk.
 #[derive(Clone, Copy, Debug)]
-struct Grid {
+struct ChannelSize {
     columns: usize,
     rows: usize,
     /// The words in a sample: 1 or 2.
     depth: usize,
 }
 
-impl Grid {
+impl ChannelSize {
     fn of(shape: &Shape, channel: usize) -> Self {
         let (columns, rows) = shape.grid(channel);
         Self { columns, rows, depth: shape.channels[channel].sample_type.size() / 2 }
@@ -76,11 +76,11 @@ impl Grid {
 fn planes<'a>(
     shape: &Shape,
     mut words: &'a mut [u16],
-) -> impl Iterator<Item = (usize, Grid, &'a mut [u16])> {
+) -> impl Iterator<Item = (usize, ChannelSize, &'a mut [u16])> {
     (0..shape.channels.len()).filter_map(move |channel| {
-        let grid = Grid::of(shape, channel);
-        let plane = words.split_off_mut(..grid.words()).expect("the shape gave the size");
-        (!plane.is_empty()).then_some((channel, grid, plane))
+        let channel_size = ChannelSize::of(shape, channel);
+        let plane = words.split_off_mut(..channel_size.words()).expect("the shape gave the size");
+        (!plane.is_empty()).then_some((channel, channel_size, plane))
     })
 }
 
@@ -111,10 +111,14 @@ impl Codec for Piz {
         let words = self.decoder.decode(slot, block)?;
         let values = self.ranks.values(bitmap)?;
         let wavelet = Wavelet::new(self.cpu, values.highest_rank);
-        for (channel, grid, plane) in planes(&chunk.shape, words) {
+        for (channel, channel_size, plane) in planes(&chunk.shape, words) {
             let Some(rows) = &mut rows[channel] else { continue };
-            wavelet.inverse(grid, plane, memory::scratch(&mut self.coarse, plane.len() / 3)?);
-            for (index, ranks) in plane.chunks_exact(grid.row_words()).enumerate() {
+            wavelet.inverse(
+                channel_size,
+                plane,
+                memory::scratch(&mut self.coarse, plane.len() / 3)?,
+            );
+            for (index, ranks) in plane.chunks_exact(channel_size.row_words()).enumerate() {
                 values.translate(ranks, rows.row(index));
             }
         }
@@ -133,11 +137,15 @@ impl Codec for Piz {
 
         let words = memory::scratch(&mut self.words, shape.raw_size() / 2)?;
         let wavelet = Wavelet::new(self.cpu, ranks.highest_rank);
-        for (channel, grid, plane) in planes(shape, words) {
-            for (index, target) in plane.chunks_exact_mut(grid.row_words()).enumerate() {
+        for (channel, channel_size, plane) in planes(shape, words) {
+            for (index, target) in plane.chunks_exact_mut(channel_size.row_words()).enumerate() {
                 ranks.translate(rows[channel].row(index), target);
             }
-            wavelet.forward(grid, plane, memory::scratch(&mut self.coarse, plane.len() / 3)?);
+            wavelet.forward(
+                channel_size,
+                plane,
+                memory::scratch(&mut self.coarse, plane.len() / 3)?,
+            );
         }
 
         memory::append(out, &[0; 4])?;

@@ -17,7 +17,7 @@
 
 use fearless_simd::{Simd, i16x16, prelude::*, u16x16, u32x8};
 
-use super::Grid;
+use super::ChannelSize;
 use crate::base::simd::{Cpu, dispatch};
 
 /// Ranks below this leave the two bits that a difference of differences needs in an `i16`.
@@ -25,7 +25,7 @@ const SIGNED_RANKS: u16 = 1 << 14;
 /// The words of a row that a kernel takes at once.
 const SPAN: usize = 32;
 
-type Span = [u16; SPAN];
+type SpanWords = [u16; SPAN];
 
 #[derive(Clone, Copy)]
 pub(super) struct Wavelet {
@@ -41,54 +41,58 @@ impl Wavelet {
     }
 
     /// `scratch` must be a third of the size of `plane`.
-    pub fn forward(self, grid: Grid, plane: &mut [u16], scratch: &mut [u16]) {
+    pub fn forward(self, channel_size: ChannelSize, plane: &mut [u16], scratch: &mut [u16]) {
         // Each level puts a quarter of its samples there, and 1/4 + 1/16 + ... stays below 1/3.
-        if grid.columns.min(grid.rows) >= 2 {
-            dispatch!(self.cpu, simd => self.lanes(simd, grid).level::<true>(plane));
-            self.on_coarser(grid, plane, scratch, Self::forward);
+        if channel_size.columns.min(channel_size.rows) >= 2 {
+            dispatch!(self.cpu, simd => self.kernels(simd, channel_size).level::<true>(plane));
+            self.on_coarser(channel_size, plane, scratch, Self::forward);
         }
     }
 
     /// `scratch` must be a third of the size of `plane`.
-    pub fn inverse(self, grid: Grid, plane: &mut [u16], scratch: &mut [u16]) {
-        if grid.columns.min(grid.rows) >= 2 {
-            self.on_coarser(grid, plane, scratch, Self::inverse);
-            dispatch!(self.cpu, simd => self.lanes(simd, grid).level::<false>(plane));
+    pub fn inverse(self, channel_size: ChannelSize, plane: &mut [u16], scratch: &mut [u16]) {
+        if channel_size.columns.min(channel_size.rows) >= 2 {
+            self.on_coarser(channel_size, plane, scratch, Self::inverse);
+            dispatch!(self.cpu, simd => self.kernels(simd, channel_size).level::<false>(plane));
         }
     }
 
     /// Transforms the top left samples of the squares.
     fn on_coarser(
         self,
-        grid: Grid,
+        channel_size: ChannelSize,
         plane: &mut [u16],
         scratch: &mut [u16],
-        transform: fn(Self, Grid, &mut [u16], &mut [u16]),
+        transform: fn(Self, ChannelSize, &mut [u16], &mut [u16]),
     ) {
-        let coarser = Grid { columns: grid.columns / 2, rows: grid.rows / 2, ..grid };
+        let coarser = ChannelSize {
+            columns: channel_size.columns / 2,
+            rows: channel_size.rows / 2,
+            ..channel_size
+        };
         let (coarse, scratch) = scratch.split_at_mut(coarser.words());
-        dispatch!(self.cpu, simd => self.lanes(simd, grid).exchange::<true>(plane, coarse));
+        dispatch!(self.cpu, simd => self.kernels(simd, channel_size).exchange::<true>(plane, coarse));
         transform(self, coarser, coarse, scratch);
-        dispatch!(self.cpu, simd => self.lanes(simd, grid).exchange::<false>(plane, coarse));
+        dispatch!(self.cpu, simd => self.kernels(simd, channel_size).exchange::<false>(plane, coarse));
     }
 
     #[inline(always)]
-    fn lanes<S: Simd>(self, simd: S, grid: Grid) -> Lanes<S> {
-        Lanes { simd, grid, bias: u16x16::splat(simd, self.bias) }
+    fn kernels<S: Simd>(self, simd: S, channel_size: ChannelSize) -> LevelKernels<S> {
+        LevelKernels { simd, channel_size, bias: u16x16::splat(simd, self.bias) }
     }
 }
 
 /// The kernels for one level.
 #[derive(Clone, Copy)]
-struct Lanes<S: Simd> {
+struct LevelKernels<S: Simd> {
     simd: S,
-    grid: Grid,
+    channel_size: ChannelSize,
     bias: u16x16<S>,
 }
 
 type Pair<S> = (u16x16<S>, u16x16<S>);
 
-impl<S: Simd> Lanes<S> {
+impl<S: Simd> LevelKernels<S> {
     /// Two samples to their mean and difference, or back.
     #[inline(always)]
     fn step<const FORWARD: bool>(self, (first, second): Pair<S>) -> Pair<S> {
@@ -105,10 +109,10 @@ impl<S: Simd> Lanes<S> {
 
     /// The samples in even and in odd columns.
     #[inline(always)]
-    fn load(self, span: &Span) -> Pair<S> {
+    fn load(self, span: &SpanWords) -> Pair<S> {
         let left = u16x16::from_slice(self.simd, &span[..SPAN / 2]);
         let right = u16x16::from_slice(self.simd, &span[SPAN / 2..]);
-        if self.grid.depth == 1 {
+        if self.channel_size.depth == 1 {
             return left.deinterleave(right);
         }
         let (even, odd) = left.bitcast::<u32x8<S>>().deinterleave(right.bitcast::<u32x8<S>>());
@@ -116,8 +120,8 @@ impl<S: Simd> Lanes<S> {
     }
 
     #[inline(always)]
-    fn store(self, (even, odd): Pair<S>, span: &mut Span) {
-        let (left, right) = if self.grid.depth == 1 {
+    fn store(self, (even, odd): Pair<S>, span: &mut SpanWords) {
+        let (left, right) = if self.channel_size.depth == 1 {
             even.interleave(odd)
         } else {
             let (left, right) = even.bitcast::<u32x8<S>>().interleave(odd.bitcast::<u32x8<S>>());
@@ -130,12 +134,12 @@ impl<S: Simd> Lanes<S> {
     /// The words of a row that are in pairs of columns.
     #[inline(always)]
     fn paired(self) -> usize {
-        self.grid.columns / 2 * 2 * self.grid.depth
+        self.channel_size.columns / 2 * 2 * self.channel_size.depth
     }
 
     #[inline(always)]
     fn level<const FORWARD: bool>(self, plane: &mut [u16]) {
-        let width = self.grid.row_words();
+        let width = self.channel_size.row_words();
         let paired = self.paired();
         let mut row_pairs = plane.chunks_exact_mut(2 * width);
         for rows in &mut row_pairs {
@@ -163,7 +167,7 @@ impl<S: Simd> Lanes<S> {
     }
 
     #[inline(always)]
-    fn squares<const FORWARD: bool>(self, top: &mut Span, bottom: &mut Span) {
+    fn squares<const FORWARD: bool>(self, top: &mut SpanWords, bottom: &mut SpanWords) {
         let (mut upper, mut lower) = (self.load(top), self.load(bottom));
         if FORWARD {
             (upper, lower) = (self.step::<true>(upper), self.step::<true>(lower));
@@ -181,7 +185,7 @@ impl<S: Simd> Lanes<S> {
     /// Copies the top left samples of the squares to `coarse`, or back.
     #[inline(always)]
     fn exchange<const GATHER: bool>(self, plane: &mut [u16], coarse: &mut [u16]) {
-        let width = self.grid.row_words();
+        let width = self.channel_size.row_words();
         let paired = self.paired();
         for (rows, corners) in
             plane.chunks_exact_mut(2 * width).zip(coarse.chunks_exact_mut(paired / 2))
@@ -208,7 +212,7 @@ impl<S: Simd> Lanes<S> {
 fn in_spans<const N: usize>(
     row: &mut [u16],
     other: &mut [u16],
-    kernel: impl Fn(&mut Span, &mut [u16; N]),
+    kernel: impl Fn(&mut SpanWords, &mut [u16; N]),
 ) {
     let (spans, rest) = row.as_chunks_mut();
     let (others, other_rest) = other.split_at_mut(spans.len() * N);
@@ -242,15 +246,18 @@ mod tests {
         }
     }
 
-    fn naive_forward(grid: Grid, plane: &mut [u16], wide: bool) {
+    fn naive_forward(channel_size: ChannelSize, plane: &mut [u16], wide: bool) {
         let steps = (0..).map(|level| 1 << level);
-        for step in steps.take_while(|step| 2 * step <= grid.columns.min(grid.rows)) {
-            let (columns, rows) = (grid.columns / step, grid.rows / step);
+        for step in steps.take_while(|step| 2 * step <= channel_size.columns.min(channel_size.rows))
+        {
+            let (columns, rows) = (channel_size.columns / step, channel_size.rows / step);
             for (across, down) in [(1, 0), (0, 1)] {
                 for y in (0..rows - down).step_by(1 + down) {
                     for x in (0..columns - across).step_by(1 + across) {
-                        for word in 0..grid.depth {
-                            let at = |x, y| (y * grid.columns + x) * step * grid.depth + word;
+                        for word in 0..channel_size.depth {
+                            let at = |x, y| {
+                                (y * channel_size.columns + x) * step * channel_size.depth + word
+                            };
                             let (a, b) = (at(x, y), at(x + across, y + down));
                             (plane[a], plane[b]) = naive_pair(plane[a], plane[b], wide);
                         }
@@ -262,9 +269,9 @@ mod tests {
 
     #[test]
     fn an_odd_row_and_column_get_one_step() {
-        let grid = Grid { columns: 3, rows: 3, depth: 1 };
+        let channel_size = ChannelSize { columns: 3, rows: 3, depth: 1 };
         let mut plane = [1, 2, 3, 5, 9, 4, 7, 7, 0];
-        Wavelet::new(Cpu::new(), 9).forward(grid, &mut plane, &mut [0; 3]);
+        Wavelet::new(Cpu::new(), 9).forward(channel_size, &mut plane, &mut [0; 3]);
         assert_eq!(plane.map(u16::cast_signed), [4, -3, 3, -6, 3, -1, 7, 0, 0]);
     }
 
@@ -273,22 +280,22 @@ mod tests {
         for seed in 0..300 {
             let random = &mut Random(seed);
             let (columns, rows) = (1 + random.below(140), 1 + random.below(36));
-            let grid = Grid { columns, rows, depth: 1 + random.below(2) };
+            let channel_size = ChannelSize { columns, rows, depth: 1 + random.below(2) };
             let highest = random.pick(&[16383, 16384, 65535]);
             let mut rank = |_| {
                 let any = random.below(usize::from(highest) + 1) as u16;
                 random.pick(&[0, highest, any])
             };
-            let ranks: Vec<u16> = (0..grid.words()).map(&mut rank).collect();
+            let ranks: Vec<u16> = (0..channel_size.words()).map(&mut rank).collect();
             let mut expected = ranks.clone();
-            naive_forward(grid, &mut expected, highest >= 16384);
+            naive_forward(channel_size, &mut expected, highest >= 16384);
             for wavelet in every_cpu().map(|cpu| Wavelet::new(cpu, highest)) {
                 let mut plane = ranks.clone();
                 let mut scratch = vec![0xA5A5; ranks.len() / 3];
-                wavelet.forward(grid, &mut plane, &mut scratch);
-                assert!(plane == expected, "{grid:?}");
-                wavelet.inverse(grid, &mut plane, &mut scratch);
-                assert!(plane == ranks, "{grid:?}");
+                wavelet.forward(channel_size, &mut plane, &mut scratch);
+                assert!(plane == expected, "{channel_size:?}");
+                wavelet.inverse(channel_size, &mut plane, &mut scratch);
+                assert!(plane == ranks, "{channel_size:?}");
             }
         }
     }

@@ -8,7 +8,7 @@
 use zstd::zstd_safe::zstd_sys::ZSTD_EndDirective::{ZSTD_e_end, ZSTD_e_flush};
 use zstd::zstd_safe::{CCtx, CParameter, InBuffer, OutBuffer, ResetDirective, SafeResult};
 
-use super::segments::Layout;
+use super::segments::SegmentMap;
 use crate::base::simd::{Cpu, dispatch};
 
 /// The reference's default.
@@ -32,13 +32,13 @@ const PATTERN_SEVENTHS: usize = 3;
 pub(super) fn adaptively(
     cpu: Cpu,
     compressor: &mut CCtx,
-    layout: &Layout,
+    segment_map: &SegmentMap,
     content: &[u8],
     frame: &mut [u8],
 ) -> SafeResult {
-    if content.len() >= SMALLEST_BLOCK * layout.plane_ends().count()
+    if content.len() >= SMALLEST_BLOCK * segment_map.plane_ends().count()
         && dispatch!(cpu, _ => looks_grainy(content))
-        && let Some(size) = plane_by_plane(compressor, layout, content, frame)?
+        && let Some(size) = plane_by_plane(compressor, segment_map, content, frame)?
         && size > content.len() / 7 * PATTERN_SEVENTHS
     {
         return Ok(size);
@@ -65,7 +65,7 @@ fn looks_grainy(content: &[u8]) -> bool {
 /// The size of the frame, or `None` if the extra blocks do not fit.
 fn plane_by_plane(
     compressor: &mut CCtx,
-    layout: &Layout,
+    segment_map: &SegmentMap,
     content: &[u8],
     frame: &mut [u8],
 ) -> Result<Option<usize>, usize> {
@@ -76,7 +76,7 @@ fn plane_by_plane(
     compressor.set_pledged_src_size(Some(content.len() as u64))?;
     let mut output = OutBuffer::around(frame);
     let mut start = 0;
-    for end in layout.plane_ends() {
+    for end in segment_map.plane_ends() {
         let directive = if end == content.len() { ZSTD_e_end } else { ZSTD_e_flush };
         let mut input = InBuffer::around(&content[start..end]);
         if compressor.compress_stream2(&mut output, &mut input, directive)? > 0 {

@@ -15,7 +15,7 @@ mod tests;
 
 use zstd::zstd_safe::{self, CCtx, DCtx};
 
-use self::segments::Layout;
+use self::segments::SegmentMap;
 use super::{Codec, Packed, Rows, RowsMut, Settings, Shape};
 use crate::base::error::{Error, Result, ensure, error};
 use crate::base::memory;
@@ -84,8 +84,8 @@ fn parse(payload: &[u8]) -> Result<(bool, &[u8])> {
 impl Codec for Zstd {
     fn decode(&mut self, _: usize, chunk: &Packed, rows: &mut [Option<RowsMut>]) -> Result<()> {
         let (differenced, frame) = parse(chunk.payload)?;
-        let layout = Layout::new(&chunk.shape);
-        let needed = layout.size();
+        let segment_map = SegmentMap::new(&chunk.shape);
+        let needed = segment_map.size();
         let wrong_size = |found: u64| {
             error!(Invalid, "the Zstandard frame holds {found} bytes, but {needed} are needed")
         };
@@ -111,7 +111,7 @@ impl Codec for Zstd {
         if found != needed {
             return Err(wrong_size(found as u64));
         }
-        layout.join(self.cpu, &chunk.shape, content, differenced, rows)
+        segment_map.join(self.cpu, &chunk.shape, content, differenced, rows)
     }
 
     fn encode(
@@ -123,9 +123,9 @@ impl Codec for Zstd {
     ) -> Result<bool> {
         // Neighbours in a deep row are often different surfaces.
         let differenced = shape.deep_lines.is_none();
-        let layout = Layout::new(shape);
-        let content = memory::scratch(&mut self.content, layout.size())?;
-        layout.split(self.cpu, shape, rows, differenced, content);
+        let segment_map = SegmentMap::new(shape);
+        let content = memory::scratch(&mut self.content, segment_map.size())?;
+        segment_map.split(self.cpu, shape, rows, differenced, content);
 
         let room = HEADER_SIZE + zstd_safe::compress_bound(content.len());
         let payload = memory::scratch(&mut self.payload, room)?;
@@ -134,7 +134,7 @@ impl Codec for Zstd {
         let size = match settings.level {
             Some(level) => compressor.compress(frame, content, level as i32),
             None if differenced => {
-                compress::adaptively(self.cpu, compressor, &layout, content, frame)
+                compress::adaptively(self.cpu, compressor, &segment_map, content, frame)
             }
             None => compressor.compress(frame, content, compress::THOROUGH_LEVEL),
         };

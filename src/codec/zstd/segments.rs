@@ -19,7 +19,7 @@ use crate::codec::{Rows, RowsMut, Shape, planes};
 const SIZE_FIELD: usize = 8;
 
 /// Where the segments of a chunk lie.
-pub(super) struct Layout([Segment; 2]);
+pub(super) struct SegmentMap([Segment; 2]);
 
 #[derive(Clone, Copy)]
 struct Segment {
@@ -39,7 +39,7 @@ impl Segment {
     }
 }
 
-impl Layout {
+impl SegmentMap {
     pub fn new(shape: &Shape) -> Self {
         let mut end = 0;
         Self([2, 4].map(|sample_size| {
@@ -66,7 +66,7 @@ impl Layout {
         })
     }
 
-    /// Fills [`Layout::size`] bytes.
+    /// Fills [`SegmentMap::size`] bytes.
     pub fn split(
         &self,
         cpu: Cpu,
@@ -91,7 +91,7 @@ impl Layout {
         }
     }
 
-    /// Fills the wanted rows from [`Layout::size`] bytes.
+    /// Fills the wanted rows from [`SegmentMap::size`] bytes.
     pub fn join(
         &self,
         cpu: Cpu,

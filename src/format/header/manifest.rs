@@ -28,10 +28,10 @@ const IDS_AS_VARINTS: u8 = 2;
 
 /// The bytes that decoding has taken. One in the file can stand for dozens.
 #[derive(Default)]
-struct Budget(Cell<u64>);
+struct DecodedBytes(Cell<u64>);
 
-impl Budget {
-    fn draw(&self, count: usize, bytes: usize) -> Result<()> {
+impl DecodedBytes {
+    fn add(&self, count: usize, bytes: usize) -> Result<()> {
         self.0.set(self.0.get().saturating_add((count as u64).saturating_mul(bytes as u64)));
         within(self.0.get(), MAX_BYTES, "bytes once decoded")
     }
@@ -164,17 +164,17 @@ fn put_varint(out: &mut Vec<u8>, mut value: u64) {
 /// result `size` bytes of memory.
 fn repeated<'a, T, C: FromIterator<T>>(
     fields: &mut Fields<'a>,
-    (budget, size): (&Budget, usize),
+    (decoded_bytes, size): (&DecodedBytes, usize),
     mut item: impl FnMut(&mut Fields<'a>) -> Result<T>,
 ) -> Result<C> {
     let count = fields.get::<u32>()?;
-    budget.draw(count as usize, size)?;
+    decoded_bytes.add(count as usize, size)?;
     (0..count).map(|_| item(fields)).collect()
 }
 
 /// All lengths, and then all bytes.
-fn list<'a>(fields: &mut Fields<'a>, budget: &Budget) -> Result<Vec<&'a [u8]>> {
-    let lengths: Vec<u64> = repeated(fields, (budget, ITEM_BYTES), varint)?;
+fn list<'a>(fields: &mut Fields<'a>, decoded_bytes: &DecodedBytes) -> Result<Vec<&'a [u8]>> {
+    let lengths: Vec<u64> = repeated(fields, (decoded_bytes, ITEM_BYTES), varint)?;
     lengths
         .into_iter()
         .map(|length| fields.bytes(usize::try_from(length).unwrap_or(usize::MAX)))
@@ -192,9 +192,9 @@ fn prefix_width(previous: Option<&Text>) -> usize {
     previous.map_or(0, |previous| if previous.as_bytes().len() > 255 { 2 } else { 1 })
 }
 
-fn decode_pool(fields: &mut Fields, budget: &Budget) -> Result<Vec<Text>> {
+fn decode_pool(fields: &mut Fields, decoded_bytes: &DecodedBytes) -> Result<Vec<Text>> {
     let mut pool = Vec::<Text>::new();
-    for coded in list(fields, budget)? {
+    for coded in list(fields, decoded_bytes)? {
         let mut coded = Fields(coded);
         let shared = coded
             .bytes(prefix_width(pool.last()))?
@@ -207,7 +207,7 @@ fn decode_pool(fields: &mut Fields, budget: &Budget) -> Result<Vec<Text>> {
             "a string shares {shared} bytes with one of {}",
             previous.len()
         );
-        budget.draw(1, shared + coded.0.len())?;
+        decoded_bytes.add(1, shared + coded.0.len())?;
         pool.push([&previous[..shared], coded.0].concat().into());
     }
     Ok(pool)
@@ -216,11 +216,11 @@ fn decode_pool(fields: &mut Fields, budget: &Budget) -> Result<Vec<Text>> {
 fn decode(fields: &mut Fields) -> Result<IdManifest> {
     let version = fields.get::<u32>()?;
     ensure!(version == 0, Unsupported, "version {version} is unsupported; only 0 exists");
-    let budget = &Budget::default();
-    let pool = decode_pool(fields, budget)?;
+    let decoded_bytes = &DecodedBytes::default();
+    let pool = decode_pool(fields, decoded_bytes)?;
     let mut unused = (0..pool.len()).collect::<BTreeSet<_>>();
     let mut sequence = Vec::new();
-    repeated::<(), ()>(fields, (budget, 0), |fields| {
+    repeated::<(), ()>(fields, (decoded_bytes, 0), |fields| {
         let [first, last] = fields.get::<[u32; 2]>()?.map(|index| index as usize);
         ensure!(
             first <= last && last < pool.len(),
@@ -231,13 +231,19 @@ fn decode(fields: &mut Fields) -> Result<IdManifest> {
         sequence.extend(unused.extract_if(first..=last, |_| true).map(|index| &pool[index]));
         Ok(())
     })?;
-    let group = |fields: &mut Fields| decode_group(fields, &sequence, budget);
-    Ok(IdManifest { groups: repeated(fields, (budget, GROUP_BYTES), group)? })
+    let group = |fields: &mut Fields| decode_group(fields, &sequence, decoded_bytes);
+    Ok(IdManifest { groups: repeated(fields, (decoded_bytes, GROUP_BYTES), group)? })
 }
 
-fn decode_group(fields: &mut Fields, sequence: &[&Text], budget: &Budget) -> Result<IdGroup> {
-    let mut texts =
-        || list(fields, budget).map(|items| items.into_iter().map(Text::from).collect::<Vec<_>>());
+fn decode_group(
+    fields: &mut Fields,
+    sequence: &[&Text],
+    decoded_bytes: &DecodedBytes,
+) -> Result<IdGroup> {
+    let mut texts = || {
+        list(fields, decoded_bytes)
+            .map(|items| items.into_iter().map(Text::from).collect::<Vec<_>>())
+    };
     let channels = texts()?;
     let components = texts()?;
     let lifetime = match fields.get::<u8>()? {
@@ -252,7 +258,7 @@ fn decode_group(fields: &mut Fields, sequence: &[&Text], budget: &Budget) -> Res
     let mut id = 0u64;
     ensure!(storage <= IDS_AS_VARINTS, Invalid, "id storage {storage} is unknown; 0 to 2 exist");
     let size = components.len().saturating_mul(size_of::<Text>()).saturating_add(ITEM_BYTES);
-    let entries = repeated(fields, (budget, size), |fields| {
+    let entries = repeated(fields, (decoded_bytes, size), |fields| {
         id = id.wrapping_add(match storage {
             IDS_AS_U64 => fields.get()?,
             IDS_AS_U32 => fields.get::<u32>()?.into(),

@@ -4,14 +4,14 @@ use fearless_simd::{Simd, i32x8, prelude::*, u32x8};
 
 use super::mel::MelReader;
 use super::quads::{QuadReader, context_from_above};
-use super::streams::{Buffer, Stream};
+use super::streams::{StreamBuffer, Stuffing};
 use super::tables::field;
-use super::{Edge, Extent, GROUP, NARROW, WINDOW, bit_lengths, flag, predict};
+use super::{BlockExtent, EdgeExponents, GROUP, NARROW, WINDOW, bit_lengths, flag, predict};
 use crate::base::error::{Result, ensure};
 use crate::base::memory;
 use crate::base::simd::{Cpu, dispatch};
 use crate::codec::htj2k::coefficient::{Coefficient, Quantiser};
-use crate::codec::htj2k::lanes::Wide;
+use crate::codec::htj2k::lanes::WideLanes;
 
 /// The groups in a row of the widest legal block.
 const MAX_GROUPS: usize = 1024 / GROUP;
@@ -21,7 +21,7 @@ const MAX_TAIL: usize = 0xFEF;
 /// Where the values of a group's quads are in the MagSgn stream.
 #[derive(Clone, Copy)]
 #[repr(align(32))]
-struct Places {
+struct ValuePositions {
     /// In bits.
     starts: [i32; 8],
     /// By sample.
@@ -30,8 +30,8 @@ struct Places {
 }
 
 pub(in crate::codec::htj2k) struct BlockDecoder {
-    stuffed: Buffer,
-    plain: Buffer,
+    stuffed: StreamBuffer,
+    plain: StreamBuffer,
     /// The words of the block's quads, with a group of zeros before and after each row. Rows share
     /// those, so the quads at their ends need no special case for their neighbours:
     ///
@@ -40,18 +40,18 @@ pub(in crate::codec::htj2k) struct BlockDecoder {
     ///         |<----- pitch ----->|
     /// ```
     words: Vec<[u32; 8]>,
-    edge: Edge<{ MAX_GROUPS + 2 }>,
-    places: [Places; MAX_GROUPS],
+    edge: EdgeExponents<{ MAX_GROUPS + 2 }>,
+    places: [ValuePositions; MAX_GROUPS],
 }
 
 impl Default for Box<BlockDecoder> {
     fn default() -> Self {
         Box::new(BlockDecoder {
-            stuffed: Buffer::EMPTY,
-            plain: Buffer::EMPTY,
+            stuffed: StreamBuffer::EMPTY,
+            plain: StreamBuffer::EMPTY,
             words: Vec::new(),
-            edge: Edge::EMPTY,
-            places: [Places { starts: [0; 8], lengths: [[0; 8]; 4], bounds: [0; 8] }; _],
+            edge: EdgeExponents::EMPTY,
+            places: [ValuePositions { starts: [0; 8], lengths: [[0; 8]; 4], bounds: [0; 8] }; _],
         })
     }
 }
@@ -63,7 +63,7 @@ impl BlockDecoder {
         cpu: Cpu,
         bytes: &[u8],
         quantiser: Quantiser,
-        extent: Extent,
+        extent: BlockExtent,
         out: &mut [T],
     ) -> Result<()> {
         if bytes.is_empty() {
@@ -94,7 +94,7 @@ impl BlockDecoder {
         Ok(())
     }
 
-    fn read_words(&mut self, cpu: Cpu, tail: &[u8], extent: Extent) -> Result<()> {
+    fn read_words(&mut self, cpu: Cpu, tail: &[u8], extent: BlockExtent) -> Result<()> {
         let quads = extent.width.div_ceil(2);
         let pitch = extent.width.div_ceil(GROUP) + 1;
         let words = memory::scratch(&mut self.words, extent.height.div_ceil(2) * pitch + 1)?;
@@ -107,7 +107,7 @@ impl BlockDecoder {
             // Both streams see ones in place of the twelve bits of their length.
             stuffed.0[0] = 0xFF;
             stuffed.0[1] |= 15;
-            let stored = Stream::Vlc.unstuff(simd, stuffed, tail.len(), plain);
+            let stored = Stuffing::Vlc.unstuff(simd, stuffed, tail.len(), plain);
             let mut reader = QuadReader::new(plain, 12, MelReader::new(&stuffed.0[..tail.len()]));
 
             words.fill([0; 8]);
@@ -138,7 +138,7 @@ impl BlockDecoder {
     fn unstuff_values(&mut self, cpu: Cpu, values: &[u8]) -> usize {
         let length = self.stuffed.load(values);
         let bits = dispatch!(cpu, simd => {
-            Stream::MagSgn.unstuff(simd, &self.stuffed, length, &mut self.plain)
+            Stuffing::MagSgn.unstuff(simd, &self.stuffed, length, &mut self.plain)
         });
         self.plain.0[bits / 8] |= 0xFF << (bits % 8);
         self.plain.0[bits / 8 + 1] = 0xFF;
@@ -151,7 +151,7 @@ impl BlockDecoder {
         &mut self,
         simd: S,
         quantiser: Quantiser,
-        extent: Extent,
+        extent: BlockExtent,
         out: &mut [T],
     ) -> Result<usize> {
         let groups = extent.width.div_ceil(GROUP).min(MAX_GROUPS);
@@ -196,7 +196,7 @@ impl BlockDecoder {
     }
 }
 
-impl Places {
+impl ValuePositions {
     /// Advances `position`, whose lanes are all the same. Returns the bounds.
     #[inline(always)]
     fn find<S: Simd>(
@@ -228,7 +228,7 @@ impl Places {
     fn read<S: Simd, T: Coefficient>(
         &self,
         simd: S,
-        plain: &Buffer,
+        plain: &StreamBuffer,
         words: i32x8<S>,
         quantiser: Quantiser,
         [top, bottom]: [&mut [T; GROUP]; 2],
@@ -261,7 +261,7 @@ impl Places {
     #[inline(never)]
     fn read_singly<T: Coefficient>(
         &self,
-        plain: &Buffer,
+        plain: &StreamBuffer,
         words: &[u32; 8],
         quantiser: Quantiser,
         out: [&mut [T; GROUP]; 2],
@@ -289,8 +289,8 @@ impl Places {
 
 /// The eight bytes that hold each of these bits first.
 #[inline(always)]
-fn windows<S: Simd>(simd: S, plain: &Buffer, bits: &[i32; 8]) -> Wide<S> {
-    Wide::gather(
+fn windows<S: Simd>(simd: S, plain: &StreamBuffer, bits: &[i32; 8]) -> WideLanes<S> {
+    WideLanes::gather(
         simd,
         #[inline(always)]
         |lane| plain.word(bits[lane] as u32 as usize / 8),

@@ -3,14 +3,14 @@
 use fearless_simd::{Simd, i32x8, prelude::*};
 
 use super::mel::MelWriter;
-use super::streams::{BitWriter, Buffer, Stream};
+use super::streams::{BitWriter, StreamBuffer, Stuffing};
 use super::tables::{OFFSET_CODES, OFFSET_PAIRS, QUAD_CODES, join};
-use super::{Edge, Extent, GROUP, NARROW, WINDOW, bit_lengths, flag, predict};
+use super::{BlockExtent, EdgeExponents, GROUP, NARROW, WINDOW, bit_lengths, flag, predict};
 use crate::base::error::Result;
 use crate::base::memory;
 use crate::base::simd::{Cpu, dispatch};
 use crate::codec::htj2k::coefficient::{Coefficient, Quantiser};
-use crate::codec::htj2k::lanes::Wide;
+use crate::codec::htj2k::lanes::WideLanes;
 
 /// The groups in a row of the widest block that is written. Its quads fit the bits of a `u64`.
 const MAX_GROUPS: usize = 8;
@@ -30,29 +30,29 @@ struct Group {
 
 /// Sets of quads in a row.
 #[derive(Clone, Copy, Default)]
-struct Census {
+struct QuadSets {
     nonzero: u64,
     /// Those whose context is 0.
     lonely: u64,
 }
 
 pub(in crate::codec::htj2k) struct BlockEncoder {
-    values: Buffer,
-    vlc: Buffer,
-    stuffed: Buffer,
+    values: StreamBuffer,
+    vlc: StreamBuffer,
+    stuffed: StreamBuffer,
     mel: MelWriter,
-    edges: [Edge<{ MAX_GROUPS + 2 }>; 2],
+    edges: [EdgeExponents<{ MAX_GROUPS + 2 }>; 2],
     groups: [Group; MAX_GROUPS],
 }
 
 impl Default for Box<BlockEncoder> {
     fn default() -> Self {
         Box::new(BlockEncoder {
-            values: Buffer::EMPTY,
-            vlc: Buffer::EMPTY,
-            stuffed: Buffer::EMPTY,
+            values: StreamBuffer::EMPTY,
+            vlc: StreamBuffer::EMPTY,
+            stuffed: StreamBuffer::EMPTY,
             mel: MelWriter::default(),
-            edges: [Edge::EMPTY; 2],
+            edges: [EdgeExponents::EMPTY; 2],
             groups: Default::default(),
         })
     }
@@ -66,7 +66,7 @@ impl BlockEncoder {
         cpu: Cpu,
         block: &[T],
         quantiser: Quantiser,
-        extent: Extent,
+        extent: BlockExtent,
         out: &mut Vec<u8>,
     ) -> Result<()> {
         match dispatch!(cpu, simd => self.write_streams(simd, block, quantiser, extent)) {
@@ -81,7 +81,7 @@ impl BlockEncoder {
         simd: S,
         block: &[T],
         quantiser: Quantiser,
-        extent: Extent,
+        extent: BlockExtent,
     ) -> Option<(BitWriter, BitWriter)> {
         let groups = extent.width.div_ceil(GROUP);
         let quads = extent.width.div_ceil(2);
@@ -108,7 +108,7 @@ impl BlockEncoder {
         // The place of the length, which counts as ones.
         vlc.put(&mut self.vlc, 0xFFF, 12);
         self.mel.restart();
-        self.edges = [Edge::EMPTY; 2];
+        self.edges = [EdgeExponents::EMPTY; 2];
         for row in 0..extent.height.div_ceil(2) {
             let lines = [line(2 * row), line(2 * row + 1)];
             let census = self.measure(simd, lines, quantiser, row, quads);
@@ -142,11 +142,11 @@ impl BlockEncoder {
         quantiser: Quantiser,
         row: usize,
         quads: usize,
-    ) -> Census {
+    ) -> QuadSets {
         let [even, odd] = &mut self.edges;
         let (above, below) = if row.is_multiple_of(2) { (odd, even) } else { (even, odd) };
         let zero = i32x8::splat(simd, 0);
-        let mut census = Census::default();
+        let mut census = QuadSets::default();
         let mut last_rho = zero;
         let lines = top.iter().zip(bottom);
         for (index, (group, (top, bottom))) in self.groups.iter_mut().zip(lines).enumerate() {
@@ -267,7 +267,7 @@ impl BlockEncoder {
         dispatch!(cpu, simd => {
             // Stuffing these ones too pads the last byte. Readers supply a last byte of ones.
             let stuffed = &mut self.stuffed;
-            let (mut length, rest) = Stream::MagSgn.stuff(simd, &self.values, value_bits, stuffed);
+            let (mut length, rest) = Stuffing::MagSgn.stuff(simd, &self.values, value_bits, stuffed);
             if rest > 0 {
                 let short = length > 0 && stuffed.0[length - 1] == 0xFF;
                 stuffed.0[length] = self.values.window(value_bits - rest) as u8;
@@ -279,7 +279,7 @@ impl BlockEncoder {
 
             let start = out.len();
             out.extend_from_slice(&self.mel.bytes);
-            let (length, rest) = Stream::Vlc.stuff(simd, &self.vlc, vlc_bits, stuffed);
+            let (length, rest) = Stuffing::Vlc.stuff(simd, &self.vlc, vlc_bits, stuffed);
             let vlc_mask = !(0xFF << rest);
             let vlc_byte = self.vlc.window(vlc_bits - rest) as u8 & vlc_mask;
             // Where the two streams meet, they may share a byte.
@@ -335,7 +335,7 @@ impl Group {
         lane: usize,
         offsets: u32,
         vlc: &mut BitWriter,
-        buffer: &mut Buffer,
+        buffer: &mut StreamBuffer,
     ) {
         let first = &QUAD_CODES[table][self.keys[lane] as usize % 2048];
         let second = &QUAD_CODES[table][self.keys[lane + 1] as usize % 2048];
@@ -347,18 +347,18 @@ impl Group {
 
     /// The stored bits of one sample of each quad, and their number.
     #[inline(always)]
-    fn sample<S: Simd>(&self, simd: S, sample: u32) -> (Wide<S>, i32x8<S>) {
+    fn sample<S: Simd>(&self, simd: S, sample: u32) -> (WideLanes<S>, i32x8<S>) {
         let known = flag(i32x8::load_array(simd, self.e_k), sample);
         let nonzero = flag(i32x8::load_array(simd, self.keys), 4 + sample);
         // A flag is -1 where it is set, so this is one bit less where the top bit is known.
         let lengths = (i32x8::load_array(simd, self.bounds) + known) & nonzero;
         let values = i32x8::load_array(simd, self.values[sample as usize]);
-        (Wide::from(values & !(i32x8::splat(simd, -1) << lengths)), lengths)
+        (WideLanes::from(values & !(i32x8::splat(simd, -1) << lengths)), lengths)
     }
 
     /// Writes the values, joined into as few words as will hold them.
     #[inline(always)]
-    fn write<S: Simd>(&self, simd: S, writer: &mut BitWriter, buffer: &mut Buffer) {
+    fn write<S: Simd>(&self, simd: S, writer: &mut BitWriter, buffer: &mut StreamBuffer) {
         let (top, bottom) = (self.sample(simd, 0), self.sample(simd, 1));
         let left = top.0 | bottom.0 << top.1;
         let left_lengths = top.1 + bottom.1;
@@ -386,7 +386,7 @@ impl Group {
         samples: [&[T; GROUP]; 2],
         quantiser: Quantiser,
         mut writer: BitWriter,
-        buffer: &mut Buffer,
+        buffer: &mut StreamBuffer,
     ) -> BitWriter {
         for quad in 0..8 {
             for sample in 0..4 {

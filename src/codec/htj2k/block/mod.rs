@@ -58,7 +58,7 @@ const WINDOW: i32 = 56;
 
 /// The size of a block, and the distance between its rows.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Extent {
+pub(super) struct BlockExtent {
     pub width: usize,
     pub height: usize,
     pub stride: usize,
@@ -81,13 +81,13 @@ fn flag<S: Simd>(words: i32x8<S>, bit: u32) -> i32x8<S> {
 
 /// The exponents of the bottom samples of a row of quads, from which the next row is predicted.
 #[derive(Clone)]
-struct Edge<const N: usize> {
+struct EdgeExponents<const N: usize> {
     /// By quad, with a group of zeros before the first and after the last.
     left: [[i32; 8]; N],
     right: [[i32; 8]; N],
 }
 
-impl<const N: usize> Edge<N> {
+impl<const N: usize> EdgeExponents<N> {
     const EMPTY: Self = Self { left: [[0; 8]; N], right: [[0; 8]; N] };
 
     /// Readies the edge for the first row of a block.

@@ -1,13 +1,13 @@
 //! Decodes the VLC and MEL streams, which say all about a quad but its values.
 
 use super::mel::MelReader;
-use super::streams::Buffer;
+use super::streams::StreamBuffer;
 use super::tables::{BOTH_LARGE, EXTENDED, ONE_SMALL, PREFIXES, QUADS, field};
 
 const CONTEXT: u32 = 7 << field::CONTEXT;
 
 pub(super) struct QuadReader<'a> {
-    vlc: &'a Buffer,
+    vlc: &'a StreamBuffer,
     /// In the VLC stream, in bits.
     pub position: usize,
     mel: MelReader<'a>,
@@ -15,7 +15,7 @@ pub(super) struct QuadReader<'a> {
 }
 
 impl<'a> QuadReader<'a> {
-    pub fn new(vlc: &'a Buffer, position: usize, mel: MelReader<'a>) -> Self {
+    pub fn new(vlc: &'a StreamBuffer, position: usize, mel: MelReader<'a>) -> Self {
         Self { vlc, position, mel, run: 0 }
     }
 

@@ -18,9 +18,9 @@ const CAPACITY: usize = 1 << 15;
 const STRIDE: usize = 32;
 
 /// Room for a stream. Positions wrap around, which spares the loops a bounds check.
-pub(super) struct Buffer(pub [u8; CAPACITY + 2 * STRIDE]);
+pub(super) struct StreamBuffer(pub [u8; CAPACITY + 2 * STRIDE]);
 
-impl Buffer {
+impl StreamBuffer {
     pub const EMPTY: Self = Self([0; _]);
 
     #[inline(always)]
@@ -73,7 +73,7 @@ pub(super) struct BitWriter {
 impl BitWriter {
     /// `length` is at most 56, and `bits` has no others.
     #[inline(always)]
-    pub fn put(&mut self, buffer: &mut Buffer, bits: u64, length: u32) {
+    pub fn put(&mut self, buffer: &mut StreamBuffer, bits: u64, length: u32) {
         self.pending |= bits << self.count;
         buffer.0[self.byte % CAPACITY..][..8].copy_from_slice(&self.pending.to_le_bytes());
         self.count += length;
@@ -91,14 +91,14 @@ impl BitWriter {
 
 /// The two streams differ in which bytes are short.
 #[derive(Clone, Copy)]
-pub(super) enum Stream {
+pub(super) enum Stuffing {
     /// The byte after an `FF`.
     MagSgn,
     /// A byte that starts with seven ones, after one above `8F`.
     Vlc,
 }
 
-impl Stream {
+impl Stuffing {
     /// How many of `bytes` come before the first short one; `before` are their predecessors.
     #[inline(always)]
     fn full_bytes<S: Simd>(self, before: u8x32<S>, bytes: u8x32<S>) -> usize {
@@ -114,9 +114,9 @@ impl Stream {
     pub fn unstuff<S: Simd>(
         self,
         simd: S,
-        stuffed: &Buffer,
+        stuffed: &StreamBuffer,
         length: usize,
-        plain: &mut Buffer,
+        plain: &mut StreamBuffer,
     ) -> usize {
         // Each round copies from the byte `next` up to a gap. It starts with the bits that share
         // a plain byte with that one, and then restores those, since a gap may lie among them.
@@ -156,9 +156,9 @@ impl Stream {
     pub fn stuff<S: Simd>(
         self,
         simd: S,
-        plain: &Buffer,
+        plain: &StreamBuffer,
         bits: usize,
-        stuffed: &mut Buffer,
+        stuffed: &mut StreamBuffer,
     ) -> (usize, usize) {
         if bits < 8 {
             return (0, bits);

@@ -36,7 +36,7 @@ fn offset_parts(offset: u32) -> [(u32, u32); 3] {
 }
 
 /// The cleanup pass, sample by sample and bit by bit.
-fn naive_encode(cells: &[i64], Extent { width, height, stride }: Extent) -> Vec<u8> {
+fn naive_encode(cells: &[i64], BlockExtent { width, height, stride }: BlockExtent) -> Vec<u8> {
     let at = |x: usize, y: usize| if x < width && y < height { cells[y * stride + x] } else { 0 };
     let exponent = |c: i64| if c == 0 { 0 } else { (2 * c.abs() - 1).ilog2() + 1 };
     let set = |flags: [bool; 4]| (0..4).map(|n| u32::from(flags[n]) << n).sum::<u32>();
@@ -154,10 +154,10 @@ fn naive_join(values: &[bool], events: &[bool], vlc: &[bool]) -> Vec<u8> {
 }
 
 /// Dense or sparse, even or spiky, and sometimes rich in the ones that call for stuffing.
-fn random_block(random: &mut Random, widest: usize) -> (Vec<i64>, Extent) {
+fn random_block(random: &mut Random, widest: usize) -> (Vec<i64>, BlockExtent) {
     let (across, down) = random.pick(&[(5, 5), (40, 9), (widest, 4), (widest, 4096 / widest)]);
     let (width, height) = (1 + random.below(across), 1 + random.below(down));
-    let extent = Extent { width, height, stride: width.next_multiple_of(GROUP) };
+    let extent = BlockExtent { width, height, stride: width.next_multiple_of(GROUP) };
     let bits = random.pick(&[1, 3, 14, 16, 28, 31, 37]);
     let sparseness = random.pick(&[1, 1, 3, 90]);
     let spiky = random.below(2) == 0;
@@ -179,7 +179,8 @@ fn a_known_block_has_the_bytes_that_openexr_gives_it() {
     let mut cells = [[0; GROUP]; 4];
     let rows = [[3, 0, -1, 20], [0, -7, 0, 1], [0; 4], [2, 0, 0, -300]];
     cells.iter_mut().zip(rows).for_each(|(line, row)| line[..4].copy_from_slice(&row));
-    let bytes = naive_encode(cells.as_flattened(), Extent { width: 4, height: 4, stride: GROUP });
+    let bytes =
+        naive_encode(cells.as_flattened(), BlockExtent { width: 4, height: 4, stride: GROUP });
     assert_eq!(bytes, [0xD4, 0xC1, 0, 0x57, 0xFE, 1, 4, 0x37, 0xE9, 0xBA, 0xD7, 0]);
 }
 

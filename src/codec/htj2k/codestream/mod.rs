@@ -62,7 +62,7 @@ fn index_size(components: usize) -> usize {
 
 /// Reads fields from a stretch of the payload.
 #[derive(Clone)]
-pub(super) struct Fields<'a> {
+pub(super) struct BigEndianFields<'a> {
     /// The whole payload.
     bytes: &'a [u8],
     pub unread: Range<usize>,
@@ -70,7 +70,7 @@ pub(super) struct Fields<'a> {
     name: &'static str,
 }
 
-impl<'a> Fields<'a> {
+impl<'a> BigEndianFields<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
         Self { bytes, unread: 0..bytes.len(), name: "the data" }
     }

@@ -6,7 +6,8 @@ use crate::base::memory;
 use crate::codec::Shape;
 use crate::codec::htj2k::curve::MAX_ENTRIES;
 use crate::codec::htj2k::layout::{
-    Component, Depth, Layout, Order, Step, Style, Transfer, is_modest, padded,
+    CodestreamLayout, CodingStyle, Component, Depth, PacketOrder, QuantiserStep, Transfer,
+    is_modest, padded,
 };
 use crate::codec::htj2k::wrapper::Wrapper;
 
@@ -24,7 +25,7 @@ macro_rules! supported {
 
 /// Where the bodies of the segments that describe a component are.
 #[derive(Clone, Default)]
-struct Segments {
+struct MarkerSegments {
     style: Option<Range<usize>>,
     steps: Option<Range<usize>>,
     transfer: Option<Range<usize>>,
@@ -33,17 +34,17 @@ struct Segments {
 #[derive(Default)]
 pub(in crate::codec::htj2k) struct HeaderReader {
     /// For each component, and then the defaults.
-    segments: Vec<Segments>,
+    segments: Vec<MarkerSegments>,
 }
 
 impl HeaderReader {
     /// Reads up to the first tile-part.
     pub fn read(
         &mut self,
-        stream: &mut Fields,
+        stream: &mut BigEndianFields,
         shape: &Shape,
         wrapper: &Wrapper,
-        layout: &mut Layout,
+        layout: &mut CodestreamLayout,
     ) -> Result<()> {
         expect(stream, SOC, "SOC")?;
         expect(stream, SIZ, "SIZ")?;
@@ -55,7 +56,7 @@ impl HeaderReader {
         let defaults = &self.segments[count];
         let body = |own: &Option<Range<usize>>, default: &Option<Range<usize>>| {
             let unread = own.clone().or(default.clone())?;
-            Some(Fields { bytes: stream.bytes, unread, name: "a marker segment" })
+            Some(BigEndianFields { bytes: stream.bytes, unread, name: "a marker segment" })
         };
         let missing = |name| error!(Invalid, "the codestream has no {name} marker");
         let style = read_style(body(&None, &defaults.style).ok_or_else(|| missing("COD"))?)?;
@@ -81,10 +82,14 @@ impl HeaderReader {
     }
 
     /// Returns what COD says about the whole stream: the colour transform and the packets' order.
-    fn find_segments(&mut self, stream: &mut Fields, count: usize) -> Result<(bool, Order)> {
+    fn find_segments(
+        &mut self,
+        stream: &mut BigEndianFields,
+        count: usize,
+    ) -> Result<(bool, PacketOrder)> {
         self.segments.clear();
         memory::reserve(&mut self.segments, count + 1)?;
-        self.segments.resize(count + 1, Segments::default());
+        self.segments.resize(count + 1, MarkerSegments::default());
         let mut general = Default::default();
         while stream.clone().u16()? != SOT {
             let marker = stream.u16()?;
@@ -130,14 +135,14 @@ impl HeaderReader {
     }
 }
 
-fn expect(stream: &mut Fields, marker: usize, name: &str) -> Result<()> {
+fn expect(stream: &mut BigEndianFields, marker: usize, name: &str) -> Result<()> {
     let at = stream.unread.start;
     let found = stream.u16()?;
     ensure!(found == marker, Invalid, "byte {at} has {found:04X}, not the marker {name}");
     Ok(())
 }
 
-fn segment<'a>(stream: &mut Fields<'a>) -> Result<Fields<'a>> {
+fn segment<'a>(stream: &mut BigEndianFields<'a>) -> Result<BigEndianFields<'a>> {
     let at = stream.unread.start;
     let length = stream.u16()?;
     ensure!(length >= 2, Invalid, "a marker segment at byte {at} has length {length}, below 2");
@@ -160,7 +165,7 @@ fn pass_over(marker: usize) -> Result<()> {
 }
 
 /// The part of SIZ before the components.
-fn read_size(siz: &mut Fields, channels: usize) -> Result<(usize, usize)> {
+fn read_size(siz: &mut BigEndianFields, channels: usize) -> Result<(usize, usize)> {
     supported!(siz.u16()? & HT_CAPABLE != 0, "the classic block coder");
     let mut pair = || Ok::<_, Error>((siz.u32()?, siz.u32()?));
     let size = pair()?;
@@ -178,7 +183,7 @@ fn read_size(siz: &mut Fields, channels: usize) -> Result<(usize, usize)> {
     Ok(size)
 }
 
-fn check_size(size: (usize, usize), style: Style, shape: &Shape) -> Result<()> {
+fn check_size(size: (usize, usize), style: CodingStyle, shape: &Shape) -> Result<()> {
     let own = (shape.rect.width(), shape.rect.height());
     let may_pad = style.lossy
         && style.levels <= 5
@@ -200,12 +205,12 @@ fn check_size(size: (usize, usize), style: Style, shape: &Shape) -> Result<()> {
     Ok(())
 }
 
-fn read_general(cod: &mut Fields) -> Result<(bool, Order)> {
+fn read_general(cod: &mut BigEndianFields) -> Result<(bool, PacketOrder)> {
     let order = match cod.u8()? {
-        0 | 1 => Order::ResolutionComponentPosition,
-        2 => Order::ResolutionPositionComponent,
-        3 => Order::PositionComponentResolution,
-        4 => Order::ComponentPositionResolution,
+        0 | 1 => PacketOrder::ResolutionComponentPosition,
+        2 => PacketOrder::ResolutionPositionComponent,
+        3 => PacketOrder::PositionComponentResolution,
+        4 => PacketOrder::ComponentPositionResolution,
         other => return Err(error!(Invalid, "the packet order is {other}, not one of 0 to 4")),
     };
     let layers = cod.u16()?;
@@ -216,7 +221,7 @@ fn read_general(cod: &mut Fields) -> Result<(bool, Order)> {
     Ok((transform == 1, order))
 }
 
-fn read_style(mut body: Fields) -> Result<Style> {
+fn read_style(mut body: BigEndianFields) -> Result<CodingStyle> {
     let levels = body.u8()?;
     let across = body.u8()?;
     let down = body.u8()?;
@@ -229,16 +234,16 @@ fn read_style(mut body: Fields) -> Result<Style> {
     // The flag 8 only concerns passes after the first.
     supported!(blocks & !8 == HT_BLOCKS, "the block style {blocks:#04X}");
     supported!(wavelet <= 1, "the wavelet {wavelet}");
-    Ok(Style { levels: levels.into(), block: (4 << across, 4 << down), lossy: wavelet == 0 })
+    Ok(CodingStyle { levels: levels.into(), block: (4 << across, 4 << down), lossy: wavelet == 0 })
 }
 
 /// The next component in SIZ.
 fn read_component(
-    siz: &mut Fields,
+    siz: &mut BigEndianFields,
     shape: &Shape,
     channel: usize,
     size: (usize, usize),
-    style: Style,
+    style: CodingStyle,
 ) -> Result<Component> {
     let depth = read_depth(siz)?;
     let sampling = (siz.u8()?.into(), siz.u8()?.into());
@@ -266,11 +271,11 @@ fn read_component(
     Ok(Component { channel, depth, sampling, size, style, transfer, guard_bits: 0, bands: 0..0 })
 }
 
-fn read_depth(fields: &mut Fields) -> Result<Depth> {
+fn read_depth(fields: &mut BigEndianFields) -> Result<Depth> {
     fields.u8().map(|byte| Depth { bits: (byte & 0x7F) + 1, signed: byte >= 0x80 })
 }
 
-fn read_transfer(mut nlt: Fields, own: Depth) -> Result<Transfer> {
+fn read_transfer(mut nlt: BigEndianFields, own: Depth) -> Result<Transfer> {
     let depth = read_depth(&mut nlt)?;
     let kind = nlt.u8()?;
     if kind == 0 {
@@ -295,7 +300,11 @@ fn read_transfer(mut nlt: Fields, own: Depth) -> Result<Transfer> {
 }
 
 /// Completes the component and adds it to the layout.
-fn read_steps(body: &mut Fields, mut component: Component, layout: &mut Layout) -> Result<()> {
+fn read_steps(
+    body: &mut BigEndianFields,
+    mut component: Component,
+    layout: &mut CodestreamLayout,
+) -> Result<()> {
     let flags = body.u8()?;
     let lossy = component.style.lossy;
     let (style, size) = if lossy { (EXPOUNDED, 2) } else { (UNQUANTISED, 1) };
@@ -312,11 +321,11 @@ fn read_steps(body: &mut Fields, mut component: Component, layout: &mut Layout) 
     layout.push(component, |band| {
         let step = &steps[band * size..][..size];
         let mantissa = if lossy { big_endian(step) as u16 & 0x7FF } else { 0 };
-        Step { exponent: step[0] >> 3, mantissa }
+        QuantiserStep { exponent: step[0] >> 3, mantissa }
     })
 }
 
-fn check_mixing(layout: &Layout) -> Result<()> {
+fn check_mixing(layout: &CodestreamLayout) -> Result<()> {
     if layout.mixed {
         let triple = layout.components.get(..3).unwrap_or_default();
         let alike = |c: &Component| (c.sampling, c.depth.bits, c.style.lossy);
@@ -331,18 +340,18 @@ fn check_mixing(layout: &Layout) -> Result<()> {
 
 /// The tile-parts after the header. No packet straddles two.
 pub(in crate::codec::htj2k) struct TileParts<'a> {
-    stream: Fields<'a>,
-    data: Fields<'a>,
+    stream: BigEndianFields<'a>,
+    data: BigEndianFields<'a>,
     count: usize,
 }
 
 impl<'a> TileParts<'a> {
-    pub fn new(stream: Fields<'a>) -> Self {
-        Self { data: Fields { unread: 0..0, ..stream }, stream, count: 0 }
+    pub fn new(stream: BigEndianFields<'a>) -> Self {
+        Self { data: BigEndianFields { unread: 0..0, ..stream }, stream, count: 0 }
     }
 
     /// The rest of the tile-part that has the next packet.
-    pub fn data(&mut self) -> Result<&mut Fields<'a>> {
+    pub fn data(&mut self) -> Result<&mut BigEndianFields<'a>> {
         while self.data.unread.is_empty() {
             self.advance()?;
         }

@@ -1,14 +1,16 @@
 //! Writes a codestream's frame. The first component sets the defaults.
 
 use super::*;
-use crate::codec::htj2k::layout::{Component, Depth, Layout, Style, Transfer, place_of_band};
+use crate::codec::htj2k::layout::{
+    CodestreamLayout, CodingStyle, Component, Depth, Transfer, place_of_band,
+};
 
 /// What follows the packets.
 pub(in crate::codec::htj2k) const END: [u8; 2] = (EOC as u16).to_be_bytes();
 
 /// Writes all that precedes `packets` bytes of packets. `table` has the lossy components' entries.
 pub(in crate::codec::htj2k) fn write_header(
-    layout: &Layout,
+    layout: &CodestreamLayout,
     table: &[u8],
     packets: usize,
     out: &mut Vec<u8>,
@@ -93,9 +95,9 @@ fn depth_byte(depth: Depth) -> u8 {
 }
 
 /// Whether anything is lossy, and a bound on the bits in any magnitude.
-fn capabilities(layout: &Layout) -> usize {
+fn capabilities(layout: &CodestreamLayout) -> usize {
     let planes = layout.components.iter().flat_map(|component| {
-        let Style { levels, lossy, .. } = component.style;
+        let CodingStyle { levels, lossy, .. } = component.style;
         layout.bands_of(component).iter().enumerate().map(move |(index, band)| {
             let coarseness = if lossy { levels - place_of_band(index).0.max(1) } else { 0 };
             usize::from(band.planes).saturating_sub(coarseness)
@@ -109,12 +111,12 @@ fn capabilities(layout: &Layout) -> usize {
     usize::from(layout.components[0].style.lossy) << 5 | bound
 }
 
-fn write_style(Style { levels, block, lossy }: Style, out: &mut Vec<u8>) {
+fn write_style(CodingStyle { levels, block, lossy }: CodingStyle, out: &mut Vec<u8>) {
     let code = |length: usize| length.ilog2() as u8 - 2;
     out.extend([levels as u8, code(block.0), code(block.1), HT_BLOCKS, u8::from(!lossy)]);
 }
 
-fn write_steps(layout: &Layout, component: &Component, out: &mut Vec<u8>) {
+fn write_steps(layout: &CodestreamLayout, component: &Component, out: &mut Vec<u8>) {
     let (style, size) = if component.style.lossy { (EXPOUNDED, 2) } else { (UNQUANTISED, 1) };
     out.push(component.guard_bits << 5 | style);
     for band in layout.bands_of(component) {

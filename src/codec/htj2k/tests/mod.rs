@@ -1,8 +1,8 @@
 //! The `.chunk` files beside this one are payloads for the pixels of [`picture`], written by
 //! OpenEXR 3.5.5 unless their test says otherwise. `test-images/make_chunks.py` makes them.
 
-use super::codestream::{Fields, HeaderReader, TileParts};
-use super::layout::{Layout, Transfer};
+use super::codestream::{BigEndianFields, HeaderReader, TileParts};
+use super::layout::{CodestreamLayout, Transfer};
 use super::packet::PacketReader;
 use super::wrapper::Wrapper;
 use super::*;
@@ -98,9 +98,9 @@ fn mean_error(original: &TestChunk, decoded: &TestChunk) -> f32 {
 }
 
 /// The layout, and the bytes of each block.
-fn dissect<'a>(chunk: &TestChunk, payload: &'a [u8]) -> (Layout, Vec<&'a [u8]>) {
-    let mut stream = Fields::new(payload);
-    let mut layout = Layout::default();
+fn dissect<'a>(chunk: &TestChunk, payload: &'a [u8]) -> (CodestreamLayout, Vec<&'a [u8]>) {
+    let mut stream = BigEndianFields::new(payload);
+    let mut layout = CodestreamLayout::default();
     let mut spans = Vec::new();
     let wrapper = Wrapper::read(&mut stream, true, chunk.channels.len(), &mut Vec::new()).unwrap();
     HeaderReader::default().read(&mut stream, &chunk.shape(), &wrapper, &mut layout).unwrap();
@@ -367,7 +367,7 @@ fn very_long_lines_are_not_padded() {
     let channels = lossy(F16).channels;
     let width = (1 << 24) + 1;
     let shape = Shape::flat(&channels, Rect::new(0, 0, width, 2));
-    let mut layout = Layout::default();
+    let mut layout = CodestreamLayout::default();
     let loss = plan::Loss { quality: 110.0, top: 65504.0 };
     plan::lay_out(&shape, Some([3, 2, 1]), Some(loss), &mut layout).unwrap();
     assert_eq!(layout.size, (width, 2));

@@ -19,9 +19,9 @@ mod tests;
 
 use smallvec::SmallVec;
 
-use super::block::{Extent, GROUP};
+use super::block::{BlockExtent, GROUP};
 use super::coefficient::Quantiser;
-use super::layout::{Band, Component, Layout, Step, place_of_band};
+use super::layout::{Band, CodestreamLayout, Component, QuantiserStep, place_of_band};
 use crate::base::error::Result;
 use crate::base::memory;
 use crate::base::simd::Cpu;
@@ -42,21 +42,21 @@ pub(super) struct Block<'a, T> {
     pub number: usize,
     /// From the top left corner on.
     pub cells: &'a mut [T],
-    pub extent: Extent,
+    pub extent: BlockExtent,
     pub quantiser: Quantiser,
 }
 
 /// Decodes a block into its cells, or encodes it from them.
-pub(super) type Coder<'a, T> = dyn FnMut(Block<T>) -> Result<()> + 'a;
+pub(super) type BlockHandler<'a, T> = dyn FnMut(Block<T>) -> Result<()> + 'a;
 
 /// Lines that are reused in turn.
-struct Lines<'a, T> {
+struct ReusedLines<'a, T> {
     cells: &'a mut [T],
     stride: usize,
     count: usize,
 }
 
-impl<T> Lines<'_, T> {
+impl<T> ReusedLines<'_, T> {
     /// The cells that lines take. A narrow block in the last one may be written past its end.
     fn size(width: usize, count: usize) -> usize {
         (padded(width) + 2 * MARGIN).saturating_mul(count).saturating_add(GROUP)
@@ -69,7 +69,7 @@ impl<T> Lines<'_, T> {
 }
 
 struct Strip<'a, T> {
-    lines: Lines<'a, T>,
+    lines: ReusedLines<'a, T>,
     band: &'a Band,
     block: (usize, usize),
     quantiser: Quantiser,
@@ -77,7 +77,7 @@ struct Strip<'a, T> {
 
 impl<T: Lifting> Strip<'_, T> {
     /// Codes the row of blocks that has line `y`.
-    fn code(&mut self, y: usize, coder: &mut Coder<T>) -> Result<()> {
+    fn code(&mut self, y: usize, coder: &mut BlockHandler<T>) -> Result<()> {
         let Band { size, grid, first_block, .. } = *self.band;
         let row = y / self.block.1;
         let height = self.block.1.min(size.1 - row * self.block.1);
@@ -87,14 +87,14 @@ impl<T: Lifting> Strip<'_, T> {
             coder(Block {
                 number: first_block + row * grid.0 + column,
                 cells: &mut self.lines.cells[MARGIN + x..],
-                extent: Extent { width, height, stride: self.lines.stride },
+                extent: BlockExtent { width, height, stride: self.lines.stride },
                 quantiser: self.quantiser,
             })?;
         }
         Ok(())
     }
 
-    fn pull(&mut self, y: usize, coder: &mut Coder<T>) -> Result<&mut [T]> {
+    fn pull(&mut self, y: usize, coder: &mut BlockHandler<T>) -> Result<&mut [T]> {
         if y & (self.block.1 - 1) == 0 {
             self.code(y, coder)?;
         }
@@ -102,7 +102,7 @@ impl<T: Lifting> Strip<'_, T> {
     }
 
     /// Takes note that line `y` is filled in.
-    fn push(&mut self, y: usize, coder: &mut Coder<T>) -> Result<()> {
+    fn push(&mut self, y: usize, coder: &mut BlockHandler<T>) -> Result<()> {
         let (width, height) = self.band.size;
         self.lines.line(y)[MARGIN + width..MARGIN + padded(width)].fill(T::zeroed());
         if y + 1 == height && height % 2 == 1 {
@@ -115,21 +115,21 @@ impl<T: Lifting> Strip<'_, T> {
     }
 }
 
-struct Level<'a, T> {
+struct WaveletLevel<'a, T> {
     /// Of what the level splits.
     size: (usize, usize),
-    ring: Lines<'a, T>,
+    ring: ReusedLines<'a, T>,
     /// HL, LH and HH.
     strips: [Strip<'a, T>; 3],
     /// When decoding, the pairs of lines that have entered the ring.
     pairs: usize,
 }
 
-impl<T: Lifting> Level<'_, T> {
+impl<T: Lifting> WaveletLevel<'_, T> {
     /// Lifts the lines from `newest` upwards, each by one step more than the one below it.
     fn lift<const FORWARD: bool>(&mut self, cpu: Cpu, newest: usize) {
         let (width, height) = self.size;
-        let Lines { ref mut cells, stride, count } = self.ring;
+        let ReusedLines { ref mut cells, stride, count } = self.ring;
         let samples = |y: usize| {
             let start = y % count * stride + MARGIN;
             start..start + padded(width)
@@ -156,7 +156,7 @@ pub(super) struct Wavelet<'a, T> {
     cpu: Cpu,
     ll: Strip<'a, T>,
     /// From the coarsest.
-    levels: SmallVec<[Level<'a, T>; 5]>,
+    levels: SmallVec<[WaveletLevel<'a, T>; 5]>,
     spare: &'a mut [T],
 }
 
@@ -178,7 +178,7 @@ pub(super) fn aligned<T: Lifting>(scratch: &mut Vec<u64>, length: usize) -> Resu
 impl<'a, T: Lifting> Wavelet<'a, T> {
     pub fn new(
         cpu: Cpu,
-        layout: &'a Layout,
+        layout: &'a CodestreamLayout,
         component: &Component,
         direction: Direction,
         scratch: &'a mut Vec<u64>,
@@ -192,16 +192,18 @@ impl<'a, T: Lifting> Wavelet<'a, T> {
         let rings = (1..=style.levels).map(|level| ring(component.resolution_size(level)));
         let sizes = bands.iter().map(strip).chain(rings).chain([spare]);
         let total = sizes
-            .map(|(width, count)| Lines::<T>::size(width, count))
+            .map(|(width, count)| ReusedLines::<T>::size(width, count))
             .fold(0, usize::saturating_add);
 
         let mut free = aligned(scratch, total)?;
-        let mut lines = |(width, count)| Lines {
-            cells: free.split_off_mut(..Lines::<T>::size(width, count)).expect("it was counted"),
+        let mut lines = |(width, count)| ReusedLines {
+            cells: free
+                .split_off_mut(..ReusedLines::<T>::size(width, count))
+                .expect("it was counted"),
             stride: padded(width) + 2 * MARGIN,
             count,
         };
-        let strip = |index: usize, lines: &mut dyn FnMut((usize, usize)) -> Lines<'a, T>| {
+        let strip = |index: usize, lines: &mut dyn FnMut((usize, usize)) -> ReusedLines<'a, T>| {
             let band = &bands[index];
             let scale =
                 if style.lossy { scale(component, index, band.step, direction) } else { 1.0 };
@@ -213,13 +215,13 @@ impl<'a, T: Lifting> Wavelet<'a, T> {
             let size = component.resolution_size(level);
             // HL, LH and HH are the subbands from `3 * level - 2` to `3 * level`.
             let strips = [2, 1, 0].map(|back| strip(3 * level - back, &mut lines));
-            Level { size, ring: lines(ring(size)), strips, pairs: 0 }
+            WaveletLevel { size, ring: lines(ring(size)), strips, pairs: 0 }
         });
         Ok(Self { cpu, ll, levels: levels.collect(), spare: lines(spare).cells })
     }
 
     /// Line `y` of the component, [`padded`]. Lines must be pulled in order.
-    pub fn pull(&mut self, y: usize, coder: &mut Coder<T>) -> Result<&[T]> {
+    pub fn pull(&mut self, y: usize, coder: &mut BlockHandler<T>) -> Result<&[T]> {
         let line = pull(self.cpu, &mut self.levels, &mut self.ll, self.spare, y, coder)?;
         Ok(&line[MARGIN..line.len() - MARGIN])
     }
@@ -232,13 +234,13 @@ impl<'a, T: Lifting> Wavelet<'a, T> {
     }
 
     /// Takes the line in the [`slot`](Self::slot). After the last one, all blocks are coded.
-    pub fn push(&mut self, y: usize, coder: &mut Coder<T>) -> Result<()> {
+    pub fn push(&mut self, y: usize, coder: &mut BlockHandler<T>) -> Result<()> {
         push(self.cpu, &mut self.levels, &mut self.ll, y, coder)
     }
 }
 
 /// What a lossy subband's integers are multiplied by, or its coefficients to give them.
-fn scale(component: &Component, band: usize, step: Step, direction: Direction) -> f32 {
+fn scale(component: &Component, band: usize, step: QuantiserStep, direction: Direction) -> f32 {
     let (resolution, kind) = place_of_band(band);
     // The step doubles for each direction in which the subband is high-pass.
     let step = (1.0 + f32::from(step.mantissa) / 2048.0) * [1.0, 2.0, 2.0, 4.0][kind]
@@ -257,11 +259,11 @@ fn scale(component: &Component, band: usize, step: Step, direction: Direction) -
 
 fn pull<'b, T: Lifting>(
     cpu: Cpu,
-    levels: &'b mut [Level<T>],
+    levels: &'b mut [WaveletLevel<T>],
     ll: &'b mut Strip<T>,
     spare: &mut [T],
     y: usize,
-    coder: &mut Coder<T>,
+    coder: &mut BlockHandler<T>,
 ) -> Result<&'b [T]> {
     let Some((level, coarser)) = levels.split_last_mut() else { return Ok(ll.pull(y, coder)?) };
     let (width, height) = level.size;
@@ -283,7 +285,7 @@ fn pull<'b, T: Lifting>(
     Ok(level.ring.line(y))
 }
 
-fn slot<'b, T>(levels: &'b mut [Level<T>], ll: &'b mut Strip<T>, y: usize) -> &'b mut [T] {
+fn slot<'b, T>(levels: &'b mut [WaveletLevel<T>], ll: &'b mut Strip<T>, y: usize) -> &'b mut [T] {
     match levels.last_mut() {
         Some(level) => level.ring.line(y),
         None => ll.lines.line(y),
@@ -292,10 +294,10 @@ fn slot<'b, T>(levels: &'b mut [Level<T>], ll: &'b mut Strip<T>, y: usize) -> &'
 
 fn push<T: Lifting>(
     cpu: Cpu,
-    levels: &mut [Level<T>],
+    levels: &mut [WaveletLevel<T>],
     ll: &mut Strip<T>,
     y: usize,
-    coder: &mut Coder<T>,
+    coder: &mut BlockHandler<T>,
 ) -> Result<()> {
     let Some((level, coarser)) = levels.split_last_mut() else { return ll.push(y, coder) };
     let (width, height) = level.size;

@@ -1,7 +1,7 @@
 use super::*;
 use crate::base::random::Random;
 use crate::base::simd::every_cpu;
-use crate::codec::htj2k::layout::{Depth, Style, Transfer};
+use crate::codec::htj2k::layout::{CodingStyle, Depth, Transfer};
 
 /// One level of a run, in place and still interleaved.
 fn naive_run(run: &mut [f64], lossy: bool) {
@@ -41,7 +41,7 @@ fn naive_plane(plane: &mut [f64], component: &Component) {
 
 /// For each cell of a block: its index in the block and in a plane that was transformed in place,
 /// and the size of its subband's step.
-fn places<T>(layout: &Layout, block: &Block<T>) -> Vec<(usize, usize, f64)> {
+fn places<T>(layout: &CodestreamLayout, block: &Block<T>) -> Vec<(usize, usize, f64)> {
     let Component { size, style, .. } = layout.components[0];
     let index = layout.bands.iter().rposition(|band| band.first_block <= block.number).unwrap();
     let band = layout.bands[index];
@@ -50,7 +50,7 @@ fn places<T>(layout: &Layout, block: &Block<T>) -> Vec<(usize, usize, f64)> {
     let number = block.number - band.first_block;
     let corner = (number % band.grid.0 * style.block.0, number / band.grid.0 * style.block.1);
     let step = if style.lossy { f64::from(1 << kind.count_ones()) } else { 1.0 };
-    let Extent { width, height, stride } = block.extent;
+    let BlockExtent { width, height, stride } = block.extent;
     let cells = (0..width * height).map(|at| (at % width, at / width)).map(|(x, y)| {
         let column = (corner.0 + x) * gap + kind % 2 * gap / 2;
         let row = (corner.1 + y) * gap + kind / 2 * gap / 2;
@@ -73,13 +73,13 @@ fn check<T: Lifting>(from: fn(f64) -> T, to: fn(T) -> f64, bits: u32) {
             depth: Depth { bits: 16, signed: true },
             sampling: (1, 1),
             size,
-            style: Style { levels: random.below(7), block: (16, 4), lossy },
+            style: CodingStyle { levels: random.below(7), block: (16, 4), lossy },
             transfer: Transfer::Identity,
             guard_bits: 1,
             bands: 0..0,
         };
-        let mut layout = Layout::default();
-        layout.push(component, |_| Step { exponent: 0, mantissa: 0 }).unwrap();
+        let mut layout = CodestreamLayout::default();
+        layout.push(component, |_| QuantiserStep { exponent: 0, mantissa: 0 }).unwrap();
         let component = &layout.components[0];
         let samples: Vec<_> =
             (0..size.0 * size.1).map(|_| (random.next() as i64 >> (64 - bits)) as f64).collect();

@@ -229,9 +229,9 @@ impl Header {
             return;
         }
         let mut moves = Moves { had, new_names: HashMap::new(), has: HashSet::new() };
-        for (place, source) in self.places().iter().zip(sources) {
+        for (parsed, source) in self.parsed_names().iter().zip(sources) {
             let was = source.and_then(|at| old.meanings()[at].cryptomatte_rank());
-            if let (Some((from, _)), Some((to, _))) = (was, place.rank())
+            if let (Some((from, _)), Some((to, _))) = (was, parsed.rank())
                 && moves.has.insert(folded(to))
             {
                 moves.new_names.entry(folded(from)).or_default().push(to.into());

@@ -24,7 +24,7 @@ const TIME_CODE: &str = "timeCode";
 /// What a header knows of its file. No comparison or listing of attributes shows it.
 #[derive(Clone, Default)]
 pub(in crate::format::header) struct Ties {
-    origin: Option<Origin>,
+    origin: Option<PartOrigin>,
     pub(super) inherited: Vec<Attribute>,
     /// The Cryptomatte sets that it declares and that some part had ranks of. They go with their last
     /// rank, while a set that never had one stays like any other attribute.
@@ -37,7 +37,7 @@ pub(in crate::format::header) struct Ties {
 
 /// Where a header was read.
 #[derive(Clone, Copy)]
-struct Origin {
+struct PartOrigin {
     /// Differs for each time that a file is opened.
     file: usize,
     is_first: bool,
@@ -116,7 +116,7 @@ pub(crate) fn tie_to_new_file(headers: &mut [Header]) {
     let file = FILES_OPENED.fetch_add(1, Ordering::Relaxed);
     let is_alone = headers.len() == 1;
     for (index, header) in headers.iter_mut().enumerate() {
-        header.ties_mut().origin = Some(Origin { file, is_first: index == 0, is_alone });
+        header.ties_mut().origin = Some(PartOrigin { file, is_first: index == 0, is_alone });
     }
     link(headers);
 }

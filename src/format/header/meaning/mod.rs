@@ -40,7 +40,7 @@ pub(crate) use regroup::{Clashes, Regrouped, merged_names};
 pub use roles::Role;
 pub(super) use roles::{ROLES, check_declarations};
 
-use self::names::{Place, Siblings, folded};
+use self::names::{ParsedName, Siblings, folded};
 use super::{Header, split_at_last_dot};
 use crate::base::error::Result;
 use crate::base::text::Text;
@@ -69,7 +69,7 @@ pub struct Meaning {
     rank: Option<(Text, usize)>,
     alpha: Option<usize>,
     pub(crate) component: Component,
-    /// See [`Place::pass`].
+    /// See [`ParsedName::pass`].
     pass: Text,
     /// Whether a user set the role.
     declared: bool,
@@ -171,49 +171,49 @@ impl Header {
 
 impl Meanings {
     fn new(header: &Header) -> Self {
-        let places = header.places();
+        let parsed_names = header.parsed_names();
         let mut groups = HashMap::<_, Siblings>::new();
-        for place in &places {
-            groups.entry((&place.view, place.group)).or_default().add(place.component);
+        for parsed in &parsed_names {
+            groups.entry((&parsed.view, parsed.group)).or_default().add(parsed.component);
         }
         let declared_sets = header.known_set_names();
         let declared_roles = header.declared_roles();
         let colour_space = header.colour_space();
         let is_data = header.is_data();
 
-        let mut channels = Vec::with_capacity(places.len());
-        for (info, place) in header.channels.iter().zip(&places) {
-            let rank = place.rank().filter(|(set, _)| {
+        let mut channels = Vec::with_capacity(parsed_names.len());
+        for (info, parsed) in header.channels.iter().zip(&parsed_names) {
+            let rank = parsed.rank().filter(|(set, _)| {
                 declared_sets.contains(&folded(set)) || names::is_usual_set_name(set)
             });
-            let names = [info.name.as_bytes(), info.split_name().0, place.group];
+            let names = [info.name.as_bytes(), info.split_name().0, parsed.group];
             let declared = names.into_iter().find_map(|name| declared_roles.get(name).copied());
             let role = match (declared, rank) {
                 _ if info.sample_type == SampleType::U32 && rank.is_none() => Role::Id,
                 (Some(role), _) if info.sample_type != SampleType::U32 => role,
-                (_, Some(_)) if place.component.is_coverage() => Role::Coverage,
+                (_, Some(_)) if parsed.component.is_coverage() => Role::Coverage,
                 (_, Some(_)) => Role::Id,
                 // Deep samples cannot be composited without their alpha, whatever they hold.
-                _ if header.deep && place.component.is_alpha() => Role::Alpha,
-                _ => match roles::guess(place, groups[&(&place.view, place.group)]) {
+                _ if header.deep && parsed.component.is_alpha() => Role::Alpha,
+                _ => match roles::guess(parsed, groups[&(&parsed.view, parsed.group)]) {
                     Role::Colour | Role::Alpha if is_data => Role::Data,
                     role => role,
                 },
             };
             channels.push(Meaning {
                 role,
-                view: place.view.clone(),
-                group: place.group.into(),
-                base_name: place.base.into(),
+                view: parsed.view.clone(),
+                group: parsed.group.into(),
+                base_name: parsed.base.into(),
                 colour_space: (role == Role::Colour).then(|| colour_space.clone()),
                 rank: rank.filter(|_| role.is_id()).map(|(set, rank)| (set.into(), rank)),
                 alpha: None,
-                component: place.component,
-                pass: place.pass.into(),
+                component: parsed.component,
+                pass: parsed.pass.into(),
                 declared: declared.is_some(),
             });
         }
-        find_alphas(header, &places, &mut channels);
+        find_alphas(header, &parsed_names, &mut channels);
         let ranks = channels.iter().filter_map(Meaning::cryptomatte_rank);
         let ranked_sets = ranks.map(|(set, _)| folded(set)).collect();
         Self { channels, ranked_sets, ..Self::default() }
@@ -221,31 +221,32 @@ impl Meanings {
 }
 
 /// Gives each channel that is premultiplied its alpha.
-fn find_alphas(header: &Header, places: &[Place], meanings: &mut [Meaning]) {
+fn find_alphas(header: &Header, parsed_names: &[ParsedName], meanings: &mut [Meaning]) {
     let mut alphas = HashMap::new();
-    for (at, place) in places.iter().enumerate().filter(|&(at, _)| meanings[at].role == Role::Alpha)
+    for (at, parsed) in
+        parsed_names.iter().enumerate().filter(|&(at, _)| meanings[at].role == Role::Alpha)
     {
         // A channel of any name can be declared an alpha.
-        let kind = if place.component.is_alpha() { place.component } else { Component::Alpha };
-        alphas.entry((place.view.as_ref(), place.group, kind)).or_insert(at);
+        let kind = if parsed.component.is_alpha() { parsed.component } else { Component::Alpha };
+        alphas.entry((parsed.view.as_ref(), parsed.group, kind)).or_insert(at);
     }
     let default_view = header.default_view();
-    for (meaning, place) in meanings.iter_mut().zip(places) {
+    for (meaning, parsed) in meanings.iter_mut().zip(parsed_names) {
         let is_deep_data = header.deep && meaning.role != Role::Alpha && !meaning.role.is_id();
         if !meaning.is_light() && !is_deep_data {
             continue;
         }
-        let own_kind = match place.component {
+        let own_kind = match parsed.component {
             Component::Primary(primary) => Component::AlphaOf(primary),
             _ => Component::Alpha,
         };
         // An eye never takes the other's alpha. What is in no view goes with the default one.
-        let views = match &place.view {
+        let views = match &parsed.view {
             Some(view) => [Some(view), None],
             None => [None, default_view.as_ref()],
         };
         let enclosing = |&group: &_| (group != b"").then(|| split_at_last_dot(group).0);
-        meaning.alpha = std::iter::successors(Some(place.group), enclosing).find_map(|group| {
+        meaning.alpha = std::iter::successors(Some(parsed.group), enclosing).find_map(|group| {
             let in_view = |view| {
                 let kinds = [own_kind, Component::Alpha];
                 kinds.into_iter().find_map(|kind| alphas.get(&(view, group, kind)).copied())

@@ -112,7 +112,7 @@ impl Siblings {
 }
 
 /// A channel's name, taken apart.
-pub(super) struct Place<'h> {
+pub(super) struct ParsedName<'h> {
     pub view: Option<Text>,
     /// Without the view.
     pub group: &'h [u8],
@@ -122,7 +122,7 @@ pub(super) struct Place<'h> {
     pub pass: &'h [u8],
 }
 
-impl<'h> Place<'h> {
+impl<'h> ParsedName<'h> {
     /// The Cryptomatte set and rank that the name would stand for, if there were such a set.
     pub fn rank(&self) -> Option<(&'h [u8], usize)> {
         let (set, number) = split_rank_number(self.pass)?;
@@ -133,22 +133,22 @@ impl<'h> Place<'h> {
 
 impl Header {
     /// The name of each channel, taken apart.
-    pub(super) fn places(&self) -> Vec<Place<'_>> {
+    pub(super) fn parsed_names(&self) -> Vec<ParsedName<'_>> {
         let views = self.views();
-        let places = self.channels.iter().map(|channel| {
+        let parsed_names = self.channels.iter().map(|channel| {
             let (view, group, base) = views.take_apart(channel.name.as_bytes());
             // A tool may have stripped `multiView`, and left the views in the names.
             let pass = without_view(group, None, b".");
-            Place { view, group, base, component: Component::of(base), pass }
+            ParsedName { view, group, base, component: Component::of(base), pass }
         });
-        let mut places: Vec<_> = places.collect();
+        let mut parsed_names: Vec<_> = parsed_names.collect();
         // If a group has the part's name, that name does not speak of the other channels.
         let part = self.pass_name();
-        if places.iter().all(|place| place.pass != part) {
-            let ungrouped = places.iter_mut().filter(|place| place.group.is_empty());
-            ungrouped.for_each(|place| place.pass = part);
+        if parsed_names.iter().all(|parsed| parsed.pass != part) {
+            let ungrouped = parsed_names.iter_mut().filter(|parsed| parsed.group.is_empty());
+            ungrouped.for_each(|parsed| parsed.pass = part);
         }
-        places
+        parsed_names
     }
 
     /// The part's name without a view at its end. It is empty if there is none.
@@ -161,7 +161,11 @@ impl Header {
 
     /// The [`folded`] names of the Cryptomatte sets that its channels would be ranks of.
     pub(super) fn possible_sets(&self) -> HashSet<Text> {
-        self.places().iter().filter_map(Place::rank).map(|(set, _)| folded(set)).collect()
+        self.parsed_names()
+            .iter()
+            .filter_map(ParsedName::rank)
+            .map(|(set, _)| folded(set))
+            .collect()
     }
 }
 

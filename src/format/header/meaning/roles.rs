@@ -5,7 +5,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::Meaning;
-use super::names::{Component, Place, Siblings, role_of_pass};
+use super::names::{Component, ParsedName, Siblings, role_of_pass};
 use crate::base::error::{Error, Result, error, listing};
 use crate::base::text::Text;
 use crate::format::header::{Attribute, Header, Value};
@@ -74,16 +74,16 @@ impl FromStr for Role {
 }
 
 /// The role of a float channel that is no Cryptomatte rank, from its name and those beside it.
-pub(super) fn guess(place: &Place, siblings: Siblings) -> Role {
+pub(super) fn guess(parsed: &ParsedName, siblings: Siblings) -> Role {
     use Component::*;
     let Siblings { colour, x, y, z, u, v, other } = siblings;
     // A part called `rgba_depth` holds a picture and a depth, and not one pass.
-    let is_mixed_part = place.group.is_empty() && colour && (z || other);
-    let of_pass = role_of_pass(place.pass).filter(|_| !is_mixed_part);
+    let is_mixed_part = parsed.group.is_empty() && colour && (z || other);
+    let of_pass = role_of_pass(parsed.pass).filter(|_| !is_mixed_part);
     // An ungrouped alpha beside `X` and `Y` still serves the colours in groups.
-    let beside_vector = (u && v) || (x && y && !place.group.is_empty());
-    match (place.component, of_pass) {
-        (Other, _) => role_of_pass(place.base).or(of_pass).unwrap_or(Role::Data),
+    let beside_vector = (u && v) || (x && y && !parsed.group.is_empty());
+    match (parsed.component, of_pass) {
+        (Other, _) => role_of_pass(parsed.base).or(of_pass).unwrap_or(Role::Data),
         (_, Some(Role::Id)) => Role::Id,
         (Alpha | AlphaOf(_), Some(_)) => Role::Data,
         (_, Some(role)) => role,
