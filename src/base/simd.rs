@@ -98,7 +98,8 @@ pub(crate) fn copy_row(cpu: Cpu, from: &[u8], stride: usize, to: &mut [u8]) {
         to[..LINE].copy_from_slice(first);
         let lines = to[aligned..].as_chunks_mut::<LINE>().0.iter_mut();
         for (to, from) in lines.zip(from[aligned..].as_chunks().0) {
-            prefetch(simd.level(), Cache::Second, from.as_ptr().wrapping_add(stride.wrapping_mul(ROWS_AHEAD)));
+            let later_row = from.as_ptr().wrapping_add(stride.wrapping_mul(ROWS_AHEAD));
+            prefetch(simd.level(), Cache::Second, later_row);
             prefetch(simd.level(), Cache::First, to.as_ptr().wrapping_add(LINES_AHEAD * LINE));
             *to = *from;
         }

@@ -64,7 +64,7 @@ struct Filter<'a> {
 impl<'a> Filter<'a> {
     fn new(cpu: Cpu, filtered: &'a mut [u8]) -> Self {
         let (low, high) = filtered.split_at_mut(filtered.len() / 2);
-        // With these, the first low byte comes out unchanged, and `finish` completes the first high one.
+        // This leaves the first low byte unchanged, and `finish` completes the first high one.
         Self { cpu, low, high, done: 0, previous: [BIAS, 0] }
     }
 
@@ -94,14 +94,14 @@ fn differences<S: Simd>(
 ) {
     const STEP: usize = 32;
     // A step reads the word before its first, so word 0 cannot be part of one.
-    let singly = if words.len() > STEP { 1 } else { words.len() };
-    for ((&word, low), high) in words[..singly].iter().zip(&mut *low).zip(&mut *high) {
+    let scalar_count = if words.len() > STEP { 1 } else { words.len() };
+    for ((&word, low), high) in words[..scalar_count].iter().zip(&mut *low).zip(&mut *high) {
         *low = word[0].wrapping_sub(previous[0]) ^ BIAS;
         *high = word[1].wrapping_sub(previous[1]) ^ BIAS;
         previous = word;
     }
     let bytes = words.as_flattened();
-    for start in (singly..words.len()).step_by(STEP) {
+    for start in (scalar_count..words.len()).step_by(STEP) {
         // The last step overlaps the one before it.
         let start = start.min(words.len() - STEP);
         let window = &bytes[2 * start - 2..][..2 * STEP + 2];

@@ -90,13 +90,13 @@ fn split_row<S: Simd, const N: usize, const P: usize>(
     let zero = u8x32::splat(simd, 0);
     // A step reads the sample before its first, so sample 0 cannot be part of one. The index before
     // it wraps round to one that does not exist, which reads as 0.
-    let singly = if samples > STEP { 1 } else { samples };
-    for at in 0..singly {
+    let scalar_count = if samples > STEP { 1 } else { samples };
+    for at in 0..scalar_count {
         let before = if differenced { sample::<N>(row, at.wrapping_sub(1)) } else { 0 };
         let bytes = sample::<N>(row, at).wrapping_sub(before).to_le_bytes();
         planes.iter_mut().zip(&bytes[N - P..]).for_each(|(plane, &byte)| plane[at] = byte);
     }
-    for at in (singly..samples).step_by(STEP) {
+    for at in (scalar_count..samples).step_by(STEP) {
         // The last step overlaps the one before it.
         let at = at.min(samples - STEP);
         let window = &row[N * (at - 1)..][..N * (STEP + 1)];

@@ -47,8 +47,8 @@ impl Codec for Pxr24 {
             let bytes;
             (bytes, rest) = rest.split_at(row.samples * plane_count(shape, row));
             if let Some(rows) = &mut rows[row.channel] {
-                let cuts = bytes.chunks_exact(row.samples).rev();
-                planes::join(self.cpu, cuts, true, row.sample_size, rows.row(row.index));
+                let plane_rows = bytes.chunks_exact(row.samples).rev();
+                planes::join(self.cpu, plane_rows, true, row.sample_size, rows.row(row.index));
             }
         }
         Ok(())

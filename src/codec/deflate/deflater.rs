@@ -132,7 +132,9 @@ fn write_blocks<S: Simd>(
             block_bits = piece_bits;
             block_symbols = symbols;
         } else {
-            (block, block_bits, block_symbols) = (joined, joined_bits, block_symbols + symbols);
+            block = joined;
+            block_bits = joined_bits;
+            block_symbols += symbols;
         }
         start = end;
     }
@@ -155,7 +157,7 @@ fn next_piece<S: Simd>(
         let seam = seams.first().map_or(rest.end, |&seam| seam.min(rest.end));
         let stop = seam.min(at + LONGEST_STRETCH);
         let earlier = matcher.matches.len();
-        matcher.cover(at..stop);
+        matcher.find_matches(at..stop);
         let end = stop.max(matcher.settled);
         let spared: usize = matcher.matches[earlier..].iter().map(|found| found.length() - 1).sum();
         symbols = symbols + (end - at) - spared;

@@ -67,7 +67,7 @@ impl Inflater {
         self.slots.iter_mut().for_each(|slot| slot.outcome = None);
         // Those that are mostly long matches gain more from going one by one through the cache.
         if batch.iter().any(|stream| stream.payload.len() > stream.size / LONG_MATCH_RATIO) {
-            self.run(&batch);
+            self.inflate_in_turns(&batch);
         }
     }
 
@@ -75,7 +75,7 @@ impl Inflater {
     /// prepared.
     pub fn take(&mut self, mut slot: usize, stream: Deflated) -> Result<&[u8]> {
         if self.slots.get(slot).is_none_or(|slot| slot.outcome.is_none()) {
-            self.run(&[stream]);
+            self.inflate_in_turns(&[stream]);
             slot = 0;
         }
         let Slot { content, outcome, .. } = &mut self.slots[slot];
@@ -89,7 +89,7 @@ impl Inflater {
         Ok(&content[..size])
     }
 
-    fn run(&mut self, batch: &[Deflated]) {
+    fn inflate_in_turns(&mut self, batch: &[Deflated]) {
         while self.slots.len() < batch.len() {
             self.slots.push(Slot {
                 tables: BlockTables::EMPTY,
@@ -151,7 +151,7 @@ fn take_turns<S: Simd>(simd: S, lanes: &mut [Lane]) -> (usize, Result<usize>) {
 fn quick_turns<S: Simd>(simd: S, lanes: &mut [Lane]) -> usize {
     // Two streams that take turns gain a little on literals, and can lose much on matches.
     if let [(stream, _)] | [(stream, _), _] = lanes {
-        stream.sprint(simd);
+        stream.quick_steps_alone(simd);
         return 0;
     }
     loop {

@@ -122,8 +122,8 @@ impl<'a, S: Simd> Matcher<'a, S> {
 
     /// Lists the matches that start in a stretch of bytes of one kind. The last may run past it.
     #[inline(always)]
-    pub fn cover(&mut self, stretch: Range<usize>) {
-        let end = stretch.end.min(self.viewable());
+    pub fn find_matches(&mut self, stretch: Range<usize>) {
+        let end = stretch.end.min(self.end_of_whole_views());
         // The very first byte has nothing before it to match.
         let mut at = stretch.start.max(1);
         let shares_code =
@@ -138,7 +138,7 @@ impl<'a, S: Simd> Matcher<'a, S> {
             at = self.search(at, end);
             if at < end {
                 let resume = end.min(at + PAUSE);
-                at = match self.first_pair(at) {
+                at = match self.start_of_pairs(at) {
                     Some(first) => self.scan_pairs(first, resume),
                     None => self.scan_runs(at, resume),
                 };
@@ -148,14 +148,14 @@ impl<'a, S: Simd> Matcher<'a, S> {
         // The last few bytes can only go on with a run or with the last distance.
         at = end.max(stretch.start).max(self.settled).max(1);
         while at < stretch.end {
-            let offer = self.offer(at, 1).max(self.offer(at, self.last_distance));
+            let offer = self.offer_at(at, 1).max(self.offer_at(at, self.last_distance));
             at = if offer.length() < SHORTEST_MATCH { at + 1 } else { self.accept(at, offer) };
         }
     }
 
     /// Positions below this, and the one after them, have a whole view ahead.
     #[inline(always)]
-    fn viewable(&self) -> usize {
+    fn end_of_whole_views(&self) -> usize {
         self.bytes.len().saturating_sub(VIEW + 1)
     }
 
@@ -202,13 +202,13 @@ impl<'a, S: Simd> Matcher<'a, S> {
             at = self.accept(at, best);
             // Nothing beats a match of the greatest length, and one is often followed by more.
             while best.length() == LONGEST_MATCH && at < end {
-                best = self.offer(at, best.distance());
+                best = self.offer_at(at, best.distance());
                 if best.length() == LONGEST_MATCH {
                     at = self.push(at, best);
                 }
             }
             // The middle of a long match is in the tables already, from its source.
-            let stop = at.min(self.viewable());
+            let stop = at.min(self.end_of_whole_views());
             if stop >= noted + NOTED_HEAD + NOTED_TAIL {
                 self.note_several::<NOTED_HEAD>(noted);
                 self.note_several::<NOTED_TAIL>(stop - NOTED_TAIL);
@@ -237,7 +237,7 @@ impl<'a, S: Simd> Matcher<'a, S> {
                 at + STEP
             } else {
                 let start = at + starts.trailing_zeros() as usize;
-                self.push(start, self.offer(start, 1))
+                self.push(start, self.offer_at(start, 1))
             };
         }
         at
@@ -249,7 +249,7 @@ impl<'a, S: Simd> Matcher<'a, S> {
     /// one and then the reverse. Two pairs are 16 bits of chance in 32, so they recur often enough
     /// to save 3% of a picture, but too seldom to pay for the full search.
     #[inline(always)]
-    fn first_pair(&self, at: usize) -> Option<usize> {
+    fn start_of_pairs(&self, at: usize) -> Option<usize> {
         let (here, next) = (self.view(at), self.view(at + 1));
         let pairs = equal(here + next, u8x32::splat(self.simd, 0)) & !equal(here, next);
         let [even, odd] = [pairs & 0x5555_5555, pairs & 0xAAAA_AAAA].map(u32::count_ones);
@@ -263,7 +263,7 @@ impl<'a, S: Simd> Matcher<'a, S> {
             let word = self.word(at);
             let distance = self.history.swap_short(at, word);
             if (self.word(at - distance) ^ word) as u32 == 0 {
-                let offer = self.offer(at, distance);
+                let offer = self.offer_at(at, distance);
                 self.push(at, offer);
                 at += offer.length().next_multiple_of(2);
             } else {
@@ -295,10 +295,10 @@ impl<'a, S: Simd> Matcher<'a, S> {
 
     #[inline(always)]
     fn best_offer<const N: usize>(&self, at: usize, distances: [usize; N]) -> Offer {
-        // A bit of `unfinished` marks a distance that agrees for the whole view, and may go on.
         let known = &self.bytes[..at + VIEW];
         let here = self.view(at);
         let mut best = Offer(0);
+        // A bit for each distance that agrees for the whole view, and so may go on.
         let mut unfinished = 0u32;
         for (index, &distance) in distances.iter().enumerate() {
             let from = at.saturating_sub(distance);
@@ -313,7 +313,7 @@ impl<'a, S: Simd> Matcher<'a, S> {
             // Only one that agrees where the best stops can be longer.
             let stop = at + best.length();
             if self.bytes.get(stop) == self.bytes.get(stop - distance) {
-                best = best.max(self.offer(at, distance));
+                best = best.max(self.offer_at(at, distance));
             }
             unfinished &= unfinished - 1;
         }
@@ -322,7 +322,7 @@ impl<'a, S: Simd> Matcher<'a, S> {
 
     /// The whole match at this distance.
     #[inline(always)]
-    fn offer(&self, at: usize, distance: usize) -> Offer {
+    fn offer_at(&self, at: usize, distance: usize) -> Offer {
         let here = &self.bytes[at..self.bytes.len().min(at + LONGEST_MATCH)];
         let there = &self.bytes[at - distance..][..here.len()];
         let mut length = 0;

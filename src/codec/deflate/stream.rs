@@ -4,7 +4,7 @@
 //! the processor idle. When several streams take turns, it overlaps their steps by itself.
 //!
 //! [`ZlibStream::quick_step`] handles the common cases and does nothing in any other.
-//! [`ZlibStream::sprint`] does the same for a stream that does not take turns.
+//! [`ZlibStream::quick_steps_alone`] does the same for a stream that does not take turns.
 //! [`ZlibStream::careful_step`] handles everything, and is the one that finds faults.
 
 use fearless_simd::Simd;
@@ -102,7 +102,7 @@ impl<'a> ZlibStream<'a> {
     /// Does the work of quick steps until a careful one is needed. With no other stream to fill the
     /// waits, it pays to hold the bits in a register and to guess at the end of each literal.
     #[inline(always)]
-    pub fn sprint<S: Simd>(&mut self, simd: S) {
+    pub fn quick_steps_alone<S: Simd>(&mut self, simd: S) {
         let Some(mut held) = HeldBits::at(self.bits) else { return };
         let output = &mut *self.output;
         let tables = &*self.tables;

@@ -17,7 +17,7 @@ use crate::pixels::sample::SampleType;
 use crate::pixels::sample::halves::{narrow8, widen, widen8};
 
 /// Fills the wanted rows of the units. `dc` has exactly one word for each of their blocks.
-pub(super) fn units(
+pub(super) fn decode_units(
     cpu: Cpu,
     shape: &Shape,
     units: &[LossyUnit],
@@ -62,7 +62,7 @@ fn decode_unit<'a, S: Simd>(
         for left in (0..width).step_by(8 * SPAN) {
             let columns = (8 * SPAN).min(width - left);
             let places = columns.div_ceil(8);
-            // The AC words of unwanted channels are read too, since nothing else says where they end.
+            // The AC words of unwanted channels are read too: nothing else says where they end.
             let mut flat = [true; SPAN];
             for (place, flat) in flat[..places].iter_mut().enumerate() {
                 for (index, component) in components.iter_mut().enumerate() {

@@ -36,7 +36,7 @@ pub(super) fn fits_uncurved(shape: &Shape, channel: usize, rows: &Rows) -> bool 
 }
 
 /// Fills `dc`, which has exactly one word for each block of the units, and appends to `ac`.
-pub(super) fn units(
+pub(super) fn encode_units(
     cpu: Cpu,
     shape: &Shape,
     units: &[LossyUnit],
@@ -119,10 +119,11 @@ fn load_halves<S: Simd>(
 ) {
     for (x, halves) in (left..).step_by(8).zip(line) {
         if sample_type == SampleType::F16 {
-            *halves = eight(rows.row(y), x);
+            *halves = eight_samples(rows.row(y), x);
         } else {
-            let floats = f32x8::load_array(simd, eight(rows.row(y), x));
+            let floats = f32x8::load_array(simd, eight_samples(rows.row(y), x));
             let bits = narrow8(simd, floats);
+            // The bits just below those of infinity are the largest half, with the same sign.
             (bits & HALF_MAGNITUDE)
                 .simd_eq(HALF_INFINITY)
                 .select(bits - 1, bits)
@@ -132,7 +133,7 @@ fn load_halves<S: Simd>(
 }
 
 #[inline(always)]
-fn eight<T: Copy>(row: &[T], left: usize) -> [T; 8] {
+fn eight_samples<T: Copy>(row: &[T], left: usize) -> [T; 8] {
     match row[left..].first_chunk() {
         Some(&whole) => whole,
         None => std::array::from_fn(|x| row[mirror(left + x, row.len())]),

@@ -44,13 +44,13 @@ pub(super) fn gather<'a>(
             match order {
                 Arrangement::Samples => array[y * row.len()..][..row.len()].copy_from_slice(row),
                 Arrangement::Bytes => {
-                    let cuts = array.chunks_exact_mut(width * height(channel));
+                    let plane_rows = array.chunks_exact_mut(width * height(channel));
                     planes::split(
                         cpu,
                         row,
                         size,
                         false,
-                        cuts.map(|plane| &mut plane[y * width..][..width]),
+                        plane_rows.map(|plane| &mut plane[y * width..][..width]),
                     );
                 }
             }
@@ -78,10 +78,10 @@ pub(super) fn scatter(
             match order {
                 Arrangement::Samples => row.copy_from_slice(&array[y * row.len()..][..row.len()]),
                 Arrangement::Bytes => {
-                    let cuts = array.chunks_exact(width * height);
+                    let plane_rows = array.chunks_exact(width * height);
                     planes::join(
                         cpu,
-                        cuts.map(|plane| &plane[y * width..][..width]),
+                        plane_rows.map(|plane| &plane[y * width..][..width]),
                         false,
                         size,
                         row,

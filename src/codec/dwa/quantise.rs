@@ -69,7 +69,8 @@ pub(super) fn quantise<S: Simd>(
     for ((out, &values), &tolerances) in
         coefficients.as_chunks_mut().0.iter_mut().zip(block).zip(tolerances)
     {
-        simplify(simd, narrow8(simd, values), tolerances.simd_into(simd)).store_array(out);
+        fewest_bits_within(simd, narrow8(simd, values), tolerances.simd_into(simd))
+            .store_array(out);
     }
     coefficients
 }
@@ -77,7 +78,7 @@ pub(super) fn quantise<S: Simd>(
 /// Of the halves closer than `tolerance`, the one with the fewest one-bits; of those the nearest;
 /// and of two such the smaller.
 #[inline(always)]
-fn simplify<S: Simd>(simd: S, halves: u16x8<S>, tolerance: f32x8<S>) -> u16x8<S> {
+fn fewest_bits_within<S: Simd>(simd: S, halves: u16x8<S>, tolerance: f32x8<S>) -> u16x8<S> {
     let zero = u16x8::splat(simd, 0);
     let bits = halves & HALF_MAGNITUDE;
     let value = widen8(simd, bits);
@@ -157,7 +158,7 @@ mod tests {
                 for cpu in every_cpu() {
                     let found = dispatch!(cpu, simd => {
                         let halves = halves.simd_into(simd);
-                        simplify(simd, halves, tolerances.simd_into(simd)).to_array()
+                        fewest_bits_within(simd, halves, tolerances.simd_into(simd)).to_array()
                     });
                     assert_eq!(found, expected, "{halves:04X?} within {tolerances:?}");
                 }

@@ -110,7 +110,7 @@ impl DwaReader {
                 }
             };
             let ac = ac.map_err(|error| error.at("DWA AC section"))?;
-            decode::units(cpu, shape, &routing.units[..=last], (dc, ac), rows)?;
+            decode::decode_units(cpu, shape, &routing.units[..=last], (dc, ac), rows)?;
         }
         if self.wants_plain && counts.plain_bytes > 0 {
             let bytes = self.plain.take(slot, plain_stream(&sections));

@@ -161,7 +161,7 @@ impl<'a> Rules<'a> {
         (if any_case { suffix.to_ascii_lowercase().into() } else { suffix.into() }, kind, any_case)
     }
 
-    fn judge(&self, channel: &ChannelInfo) -> Verdict {
+    fn verdict_for(&self, channel: &ChannelInfo) -> Verdict {
         let keys =
             [false, true].map(|any| Self::key(channel.split_name().1, channel.sample_type, any));
         keys.iter()
@@ -247,7 +247,7 @@ impl Routing {
     pub fn new(channels: &[ChannelInfo], table: Option<Vec<u8>>) -> Result<Self> {
         let stored = table.as_deref().map_or_else(|| legacy_table().into(), Cow::from);
         let rules = Rules::parse(&stored)?;
-        let verdicts: Vec<_> = channels.iter().map(|channel| rules.judge(channel)).collect();
+        let verdicts: Vec<_> = channels.iter().map(|channel| rules.verdict_for(channel)).collect();
 
         // The holders of the slots of each prefix, in the order in which prefixes first appear.
         let mut prefixes = HashMap::new();

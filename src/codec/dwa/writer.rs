@@ -34,7 +34,7 @@ pub(super) struct DwaWriter {
     huffman: huffman::Encoder,
     deflater: Deflater,
     /// Indices of channels, while the rules are chosen.
-    list: Vec<usize>,
+    channel_indices: Vec<usize>,
     dc: Vec<u16>,
     ac: Vec<u16>,
     /// Each section in turn, before it is compressed.
@@ -49,7 +49,7 @@ impl DwaWriter {
             routings: Default::default(),
             huffman: huffman::Encoder::new(cpu),
             deflater: Deflater::new(cpu),
-            list: Vec::new(),
+            channel_indices: Vec::new(),
             dc: Vec::new(),
             ac: Vec::new(),
             section: Vec::new(),
@@ -92,7 +92,7 @@ impl DwaWriter {
             let blocks = counts.dc_words as usize;
             self.ac.clear();
             let streams = (memory::scratch(&mut self.dc, blocks)?, &mut self.ac);
-            encode::units(cpu, shape, &routing.units, rows, level, streams)?;
+            encode::encode_units(cpu, shape, &routing.units, rows, level, streams)?;
 
             // The format also allows deflate here, which can make a repeating pattern ten times
             // smaller. But three.js cannot read such chunks.
@@ -123,23 +123,24 @@ impl DwaWriter {
     fn choose_routings(&mut self, shape: &Shape, rows: &[Rows], settings: &Settings) -> Result<()> {
         let at_risk =
             |channel: &ChannelInfo| channel.linear && Compression::Dwaa.is_lossy_for(channel);
-        self.list.clear();
-        self.list.extend(settings.exact);
-        self.list.extend((0..rows.len()).filter(|&index| {
+        self.channel_indices.clear();
+        self.channel_indices.extend(settings.exact);
+        self.channel_indices.extend((0..rows.len()).filter(|&index| {
             at_risk(&shape.channels[index]) && !encode::fits_uncurved(shape, index, &rows[index])
         }));
-        self.routings[0].choose(shape.channels, &self.list, false)?;
-        self.routings[1].choose(shape.channels, &self.list, true)
+        self.routings[0].choose(shape.channels, &self.channel_indices, false)?;
+        self.routings[1].choose(shape.channels, &self.channel_indices, true)
     }
 
     /// Floats that use their whole mantissa, such as depth, take half the room as byte planes, even
     /// with the quick coder. Those that repeat a few values are smaller left whole.
     fn splitting_floats_pays(&mut self, shape: &Shape, rows: &[Rows]) -> Result<bool> {
         let [whole, split] = &self.routings;
-        self.list.clear();
-        self.list.extend(split.rle.iter().filter(|index| whole.rle.binary_search(index).is_err()));
+        self.channel_indices.clear();
+        self.channel_indices
+            .extend(split.rle.iter().filter(|index| whole.rle.binary_search(index).is_err()));
         let cpu = self.cpu;
-        let floats = &self.list[..];
+        let floats = &self.channel_indices[..];
         let rows = (rows, TRIAL_STEP);
         let bytes =
             lossless::gather(cpu, shape, (floats, Arrangement::Samples), rows, &mut self.section)?;

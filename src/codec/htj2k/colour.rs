@@ -85,16 +85,18 @@ macro_rules! word {
             }
 
             fn import(cpu: Cpu, source: RowInput<Self>, mapping: Mapping, line: &mut [$exact]) {
-                let n = move |word: Self| <$exact>::from(word.to_number(mapping));
+                let number_of = move |word: Self| <$exact>::from(word.to_number(mapping));
                 dispatch!(cpu, _ => match source {
-                    RowInput::Plain(row) => map(row, line, n),
+                    RowInput::Plain(row) => map(row, line, number_of),
                     RowInput::Mixed(rgb, 0) => {
-                        map3(rgb, line, move |r, g, b| (n(r) + 2 * n(g) + n(b)) >> 2)
+                        map3(rgb, line, move |r, g, b| {
+                            (number_of(r) + 2 * number_of(g) + number_of(b)) >> 2
+                        })
                     }
                     RowInput::Mixed([r, g, b], output) => {
                         let other = if output == 1 { b } else { r };
                         // Only two of the three rows are needed.
-                        map3([other, g, g], line, move |other, g, _| n(other) - n(g))
+                        map3([other, g, g], line, move |other, g, _| number_of(other) - number_of(g))
                     }
                 })
             }
@@ -116,7 +118,9 @@ macro_rules! word {
                         |y: $exact, cb: $exact, cr| y.wrapping_sub(cb.wrapping_add(cr) >> 2);
                     match source {
                         RowInput::Plain(line) => map(line, row, word),
-                        RowInput::Mixed(ycc, 1) => map3(ycc, row, |y, cb, cr| word(green(y, cb, cr))),
+                        RowInput::Mixed(ycc, 1) => {
+                            map3(ycc, row, |y, cb, cr| word(green(y, cb, cr)))
+                        }
                         RowInput::Mixed([y, cb, cr], output) => {
                             let lines = if output == 0 { [y, cr, cb] } else { [y, cb, cr] };
                             map3(lines, row, |y, own, other| {

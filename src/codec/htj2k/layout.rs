@@ -128,13 +128,13 @@ pub(super) fn padded(size: (usize, usize), levels: usize) -> (usize, usize) {
 
 /// The factor by which padding may grow a chunk, and the area up to which any factor is allowed.
 const MOST_GROWTH: u64 = 8;
-const ALWAYS_MODEST: u64 = 1 << 24;
+const ALWAYS_MODEST_AREA: u64 = 1 << 24;
 
 /// Whether padding leaves the work and the scratch in proportion to the chunk. It makes 33 lines of
 /// two, however long.
-pub(super) fn is_modest(own: (usize, usize), padded: (usize, usize)) -> bool {
+pub(super) fn is_padding_modest(own: (usize, usize), padded: (usize, usize)) -> bool {
     let area = |(width, height): (usize, usize)| width as u64 * height as u64;
-    area(padded) <= (MOST_GROWTH * area(own)).max(ALWAYS_MODEST)
+    area(padded) <= (MOST_GROWTH * area(own)).max(ALWAYS_MODEST_AREA)
 }
 
 /// The resolution and the kind of a component's subband. Kinds 0 to 3 are LL, HL, LH and HH.

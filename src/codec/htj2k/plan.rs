@@ -4,7 +4,7 @@
 use super::curve::{USUAL_TOP, compress};
 use super::layout::{
     CodestreamLayout, CodingStyle, Component, Depth, PacketOrder, QuantiserStep, Transfer,
-    is_modest, padded, place_of_band,
+    is_padding_modest, padded, place_of_band,
 };
 use super::packet::PRECINCT;
 use crate::base::error::Result;
@@ -69,7 +69,7 @@ pub(super) fn lay_out(
     let whole = shape.channels.iter().all(|channel| channel.sampling == (1, 1));
     let own = (shape.rect.width(), shape.rect.height());
     let larger = padded(own, LEVELS);
-    let size = if whole && loss.is_some() && is_modest(own, larger) { larger } else { own };
+    let size = if whole && loss.is_some() && is_padding_modest(own, larger) { larger } else { own };
     // The encoder finishes a component before it starts the next. With one precinct to a
     // resolution, that is OpenEXR's order too.
     let order = match size.0.max(size.1) {

@@ -69,8 +69,10 @@ impl Decoder {
 /// Gives each of one or two blocks an outcome.
 fn decode_together(cpu: Cpu, blocks: &[Option<Block>], slots: &mut [Slot], used: &mut Vec<u32>) {
     let mut open = [None, None];
-    let grouped =
-        blocks.iter().flatten().all(|block| Groups::repay(block.bytes.len(), block.words));
+    let grouped = blocks
+        .iter()
+        .flatten()
+        .all(|block| Groups::are_worth_filling(block.bytes.len(), block.words));
     for ((block, slot), open) in blocks.iter().zip(slots).zip(&mut open) {
         let Slot { table, groups, words, outcome } = slot;
         *outcome = None;
@@ -123,7 +125,7 @@ fn take_turns<const N: usize, const GROUPED: bool>(
         for at in 0..N {
             streams[at].progress = positions[at];
         }
-        match streams[stuck].any_code() {
+        match streams[stuck].careful_step() {
             Ok(true) => {}
             ended => return (stuck, ended.map(|_| streams[stuck].output.len())),
         }
@@ -220,7 +222,7 @@ impl<'a> OpenBlock<'a> {
 
     /// Decodes one code with every check. Returns `false` at the end.
     #[inline(always)]
-    fn any_code(&mut self) -> Result<bool> {
+    fn careful_step(&mut self) -> Result<bool> {
         let Progress { read, written } = self.progress;
         let CodedWords { bytes, bits } = self.data;
         let needed = self.output.len();

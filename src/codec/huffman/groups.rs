@@ -25,7 +25,7 @@ impl Groups {
     pub const EMPTY: Self = Self { sizes: [0; _], words: [[0; _]; _] };
 
     /// Whether a block has enough short codes to repay the filling.
-    pub fn repay(bytes: usize, words: usize) -> bool {
+    pub fn are_worth_filling(bytes: usize, words: usize) -> bool {
         words >= LEAST_WORDS && bytes < words / 8 * MOST_BITS_PER_WORD
     }
 

@@ -21,9 +21,9 @@ impl LengthChooser {
         let sorted = memory::scratch(&mut self.sorted, weights.len())?;
         sort(weights, sorted);
         let nodes = memory::scratch(&mut self.nodes, weights.len() - 1)?;
-        merge(sorted, nodes);
+        build_tree(sorted, nodes);
         let mut counts = leaves_by_depth(nodes);
-        limit(&mut counts);
+        repair_overlong(&mut counts);
 
         let mut lightest_first = sorted.iter();
         for length in (1..=LONGEST_FAST).rev() {
@@ -55,7 +55,7 @@ fn sort(weights: &[u32], sorted: &mut [u64]) {
 
 /// Builds Huffman's tree. Inner nodes arise in order of weight, so the two lightest are always at
 /// the front of `leaves` or of `nodes`. A node holds its weight, and once merged its parent.
-fn merge(leaves: &[u64], nodes: &mut [u32]) {
+fn build_tree(leaves: &[u64], nodes: &mut [u32]) {
     let mut leaf = 0;
     let mut node = 0;
     for parent in 0..nodes.len() {
@@ -91,7 +91,7 @@ fn leaves_by_depth(parents: &[u32]) -> PerLength {
 }
 
 /// Makes room for the codes that were cut short, by pairing each with the next longest code.
-fn limit(counts: &mut PerLength) {
+fn repair_overlong(counts: &mut PerLength) {
     let space: u32 = (1..=LONGEST_FAST).map(|at| counts[at] << (LONGEST_FAST - at)).sum();
     for _ in 1 << LONGEST_FAST..space {
         let shorter = counts[..LONGEST_FAST].iter().rposition(|&count| count > 0);

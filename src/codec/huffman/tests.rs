@@ -137,7 +137,11 @@ fn short_codes_are_read_in_groups_alone_and_in_pairs() {
         let words = [coefficients(seed), coefficients(seed + 100)];
         let bytes = words.each_ref().map(|words| encode(&mut Encoder::new(Cpu::new()), words));
         let blocks = [0, 1].map(|at| Block { bytes: &bytes[at], words: words[at].len() });
-        assert!(blocks.iter().all(|block| groups::Groups::repay(block.bytes.len(), block.words)));
+        assert!(
+            blocks
+                .iter()
+                .all(|block| groups::Groups::are_worth_filling(block.bytes.len(), block.words))
+        );
         assert!(naive_decode(&bytes[0]) == words[0]);
         for mut decoder in every_cpu().map(Decoder::new) {
             decoder.prepare(blocks.map(Some));

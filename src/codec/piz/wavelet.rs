@@ -45,20 +45,20 @@ impl Wavelet {
         // Each level puts a quarter of its samples there, and 1/4 + 1/16 + ... stays below 1/3.
         if channel_size.columns.min(channel_size.rows) >= 2 {
             dispatch!(self.cpu, simd => self.kernels(simd, channel_size).level::<true>(plane));
-            self.on_coarser(channel_size, plane, scratch, Self::forward);
+            self.transform_corners(channel_size, plane, scratch, Self::forward);
         }
     }
 
     /// `scratch` must be a third of the size of `plane`.
     pub fn inverse(self, channel_size: ChannelSize, plane: &mut [u16], scratch: &mut [u16]) {
         if channel_size.columns.min(channel_size.rows) >= 2 {
-            self.on_coarser(channel_size, plane, scratch, Self::inverse);
+            self.transform_corners(channel_size, plane, scratch, Self::inverse);
             dispatch!(self.cpu, simd => self.kernels(simd, channel_size).level::<false>(plane));
         }
     }
 
     /// Transforms the top left samples of the squares.
-    fn on_coarser(
+    fn transform_corners(
         self,
         channel_size: ChannelSize,
         plane: &mut [u16],
@@ -71,9 +71,13 @@ impl Wavelet {
             ..channel_size
         };
         let (coarse, scratch) = scratch.split_at_mut(coarser.words());
-        dispatch!(self.cpu, simd => self.kernels(simd, channel_size).exchange::<true>(plane, coarse));
+        dispatch!(self.cpu, simd => {
+            self.kernels(simd, channel_size).copy_corners::<true>(plane, coarse)
+        });
         transform(self, coarser, coarse, scratch);
-        dispatch!(self.cpu, simd => self.kernels(simd, channel_size).exchange::<false>(plane, coarse));
+        dispatch!(self.cpu, simd => {
+            self.kernels(simd, channel_size).copy_corners::<false>(plane, coarse)
+        });
     }
 
     #[inline(always)]
@@ -184,7 +188,7 @@ impl<S: Simd> LevelKernels<S> {
 
     /// Copies the top left samples of the squares to `coarse`, or back.
     #[inline(always)]
-    fn exchange<const GATHER: bool>(self, plane: &mut [u16], coarse: &mut [u16]) {
+    fn copy_corners<const GATHER: bool>(self, plane: &mut [u16], coarse: &mut [u16]) {
         let width = self.channel_size.row_words();
         let paired = self.paired();
         for (rows, corners) in

@@ -83,9 +83,9 @@ impl SegmentMap {
             for row in shape.rows().filter(|row| row.sample_size == segment.sample_size) {
                 let source = rows[row.channel].row(row.index);
                 let span = done..done + row.samples;
-                let cuts = bytes.chunks_exact_mut(segment.samples);
-                let cuts = cuts.map(|plane| &mut plane[span.clone()]);
-                planes::split(cpu, source, row.sample_size, differenced, cuts);
+                let plane_rows = bytes.chunks_exact_mut(segment.samples);
+                let plane_rows = plane_rows.map(|plane| &mut plane[span.clone()]);
+                planes::split(cpu, source, row.sample_size, differenced, plane_rows);
                 done = span.end;
             }
         }
@@ -115,8 +115,9 @@ impl SegmentMap {
                 let span = done..done + row.samples;
                 done = span.end;
                 let Some(rows) = &mut rows[row.channel] else { continue };
-                let cuts = bytes.chunks_exact(segment.samples).map(|plane| &plane[span.clone()]);
-                planes::join(cpu, cuts, differenced, row.sample_size, rows.row(row.index));
+                let plane_rows =
+                    bytes.chunks_exact(segment.samples).map(|plane| &plane[span.clone()]);
+                planes::join(cpu, plane_rows, differenced, row.sample_size, rows.row(row.index));
             }
         }
         Ok(())

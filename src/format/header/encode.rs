@@ -46,7 +46,7 @@ pub(crate) fn prepare(
         let label = header.label(index);
         let mut warn = |kind, message: String| warnings.add_at(&label, kind, message);
         prepare_part(header, &mut warn)
-            .and_then(|()| share(header, first.as_ref(), &mut warn))
+            .and_then(|()| agree_with_first(header, first.as_ref(), &mut warn))
             .map_err(|error| error.at(&label).into_argument_error())?;
         if multi_part || header.deep {
             // These only keep a place: `Header::current` supplies the values.
@@ -108,7 +108,7 @@ fn warn_of_damaged_ids(header: &Header, index: usize, warnings: &mut Warnings) -
 }
 
 /// Holds a later part to what it must have in common with the first.
-fn share(header: &mut Header, first: Option<&Header>, warn: &mut Warn) -> Result<()> {
+fn agree_with_first(header: &mut Header, first: Option<&Header>, warn: &mut Warn) -> Result<()> {
     let Some(first) = first else { return Ok(()) };
     for name in ["displayWindow", "pixelAspectRatio"] {
         if let (Some(own), Some(shared)) = (header.get(name), first.get(name)) {

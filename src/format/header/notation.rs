@@ -16,31 +16,31 @@ fn list<T>(items: &[T], show: impl Fn(&T) -> String) -> String {
 }
 
 /// `Debug` is the form that writes very large and very small floats with an exponent.
-fn figures<T: Debug>(numbers: &[T]) -> String {
+fn show_numbers<T: Debug>(numbers: &[T]) -> String {
     list(numbers, |number| format!("{number:?}"))
 }
 
 impl Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.pad(&match self {
-            Self::Int(number) => figures(&[number]),
-            Self::Float(number) => figures(&[number]),
-            Self::Double(number) => figures(&[number]),
-            Self::V2i(numbers) => figures(numbers),
-            Self::V2f(numbers) => figures(numbers),
-            Self::V2d(numbers) => figures(numbers),
-            Self::V3i(numbers) => figures(numbers),
-            Self::V3f(numbers) => figures(numbers),
-            Self::V3d(numbers) => figures(numbers),
-            Self::Box2i(numbers) => figures(numbers),
-            Self::Box2f(numbers) => figures(numbers),
-            Self::M33f(numbers) => figures(numbers),
-            Self::M33d(numbers) => figures(numbers),
-            Self::M44f(numbers) => figures(numbers),
-            Self::M44d(numbers) => figures(numbers),
-            Self::Floats(numbers) => figures(numbers),
-            Self::Chromaticities(points) => figures(points.0.as_flattened()),
-            Self::KeyCode(code) => figures(&code.fields()),
+            Self::Int(number) => show_numbers(&[number]),
+            Self::Float(number) => show_numbers(&[number]),
+            Self::Double(number) => show_numbers(&[number]),
+            Self::V2i(numbers) => show_numbers(numbers),
+            Self::V2f(numbers) => show_numbers(numbers),
+            Self::V2d(numbers) => show_numbers(numbers),
+            Self::V3i(numbers) => show_numbers(numbers),
+            Self::V3f(numbers) => show_numbers(numbers),
+            Self::V3d(numbers) => show_numbers(numbers),
+            Self::Box2i(numbers) => show_numbers(numbers),
+            Self::Box2f(numbers) => show_numbers(numbers),
+            Self::M33f(numbers) => show_numbers(numbers),
+            Self::M33d(numbers) => show_numbers(numbers),
+            Self::M44f(numbers) => show_numbers(numbers),
+            Self::M44d(numbers) => show_numbers(numbers),
+            Self::Floats(numbers) => show_numbers(numbers),
+            Self::Chromaticities(points) => show_numbers(points.0.as_flattened()),
+            Self::KeyCode(code) => show_numbers(&code.fields()),
             Self::Rational(above, below) => format!("{above}/{below}"),
             Self::Text(text) => text.to_string(),
             Self::Texts(texts) => list(texts, ToString::to_string),

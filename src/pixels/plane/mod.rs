@@ -36,7 +36,7 @@ pub struct PlaneMut<'a, T> {
 }
 
 /// The length that such a grid takes, if `length` values are enough.
-fn fit(length: usize, width: usize, height: usize, stride: usize) -> Result<usize> {
+fn needed_length(length: usize, width: usize, height: usize, stride: usize) -> Result<usize> {
     let needed = span(height, stride, width);
     ensure!(
         needed <= length,
@@ -152,7 +152,7 @@ impl<'a, T> Plane<'a, T> {
         height: usize,
         stride: usize,
     ) -> Result<Self> {
-        let values = &values[..fit(values.len(), width, height, stride)?];
+        let values = &values[..needed_length(values.len(), width, height, stride)?];
         let stride = if height > 1 && width > 0 { stride } else { width };
         Ok(Self { values, width, height, stride })
     }

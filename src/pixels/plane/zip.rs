@@ -218,20 +218,25 @@ impl<T> PlaneMut<'_, T> {
 
 #[inline(never)]
 fn write_row<T, A, B>(row: &mut [T], a: &[A], b: &[B], each: &mut impl FnMut(&mut T, &A, &B)) {
-    along(row.iter_mut(), a, b, each);
+    zip_row(row.iter_mut(), a, b, each);
 }
 
 #[inline(never)]
 fn read_row<T, A, B>(width: usize, row: &[T], a: &[A], b: &[B], each: &mut impl FnMut(&T, &A, &B)) {
     match row {
-        [value] => along((0..width).map(|_| value), a, b, each),
-        _ => along(row.iter(), a, b, each),
+        [value] => zip_row((0..width).map(|_| value), a, b, each),
+        _ => zip_row(row.iter(), a, b, each),
     }
 }
 
 /// Decides once per row which operands are single values.
 #[inline(always)]
-fn along<V, A, B>(row: impl Iterator<Item = V>, a: &[A], b: &[B], mut each: impl FnMut(V, &A, &B)) {
+fn zip_row<V, A, B>(
+    row: impl Iterator<Item = V>,
+    a: &[A],
+    b: &[B],
+    mut each: impl FnMut(V, &A, &B),
+) {
     match (a, b) {
         ([a], [b]) => row.for_each(|value| each(value, a, b)),
         ([a], _) => row.zip(b).for_each(|(value, b)| each(value, a, b)),

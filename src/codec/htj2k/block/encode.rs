@@ -33,7 +33,7 @@ struct Group {
 struct QuadSets {
     nonzero: u64,
     /// Those whose context is 0.
-    lonely: u64,
+    without_context: u64,
 }
 
 pub(in crate::codec::htj2k) struct BlockEncoder {
@@ -111,15 +111,22 @@ impl BlockEncoder {
         self.edges = [EdgeExponents::EMPTY; 2];
         for row in 0..extent.height.div_ceil(2) {
             let lines = [line(2 * row), line(2 * row + 1)];
-            let census = self.measure(simd, lines, quantiser, row, quads);
+            let quad_sets = self.measure(simd, lines, quantiser, row, quads);
             if row == 0 {
                 self.write_first_codewords(&mut vlc, quads);
             } else {
-                self.mel.events(census.lonely & u64::MAX >> (64 - quads), census.nonzero);
-                self.write_codewords(&mut vlc, census.nonzero | !census.lonely, groups);
+                self.mel.events(
+                    quad_sets.without_context & u64::MAX >> (64 - quads),
+                    quad_sets.nonzero,
+                );
+                self.write_codewords(
+                    &mut vlc,
+                    quad_sets.nonzero | !quad_sets.without_context,
+                    groups,
+                );
             }
             for (index, group) in self.groups[..groups].iter().enumerate() {
-                if (census.nonzero >> (8 * index)) as u8 == 0 {
+                if (quad_sets.nonzero >> (8 * index)) as u8 == 0 {
                     continue;
                 }
                 if i32x8::load_array(simd, group.bounds).simd_gt(NARROW).any_true() {
@@ -146,7 +153,7 @@ impl BlockEncoder {
         let [even, odd] = &mut self.edges;
         let (above, below) = if row.is_multiple_of(2) { (odd, even) } else { (even, odd) };
         let zero = i32x8::splat(simd, 0);
-        let mut census = QuadSets::default();
+        let mut quad_sets = QuadSets::default();
         let mut last_rho = zero;
         let lines = top.iter().zip(bottom);
         for (index, (group, (top, bottom))) in self.groups.iter_mut().zip(lines).enumerate() {
@@ -183,7 +190,7 @@ impl BlockEncoder {
                 offsets = (largest - predicted).max(0);
                 peaks &= offsets.simd_gt(0).to_vector();
                 (predicted + offsets).store_array(&mut group.bounds);
-                census.nonzero |= rho.simd_gt(0).to_bitmask() << (8 * index);
+                quad_sets.nonzero |= rho.simd_gt(0).to_bitmask() << (8 * index);
             }
             below.set(index, exponents[1].to_array(), exponents[3].to_array());
 
@@ -202,12 +209,12 @@ impl BlockEncoder {
             // Quads outside the block get the key 0, which has no codeword.
             let lanes = i32x8::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7]);
             let contexts = contexts & lanes.simd_lt((quads - 8 * index) as i32).to_vector();
-            census.lonely |= contexts.simd_eq(0).to_bitmask() << (8 * index);
+            quad_sets.without_context |= contexts.simd_eq(0).to_bitmask() << (8 * index);
             (contexts << 8 | rho << 4 | peaks).store_array(&mut group.keys);
             offsets.store_array(&mut group.offsets);
             last_rho = rho;
         }
-        census
+        quad_sets
     }
 
     /// The first row has its own codes, and MEL events about offsets among the others.

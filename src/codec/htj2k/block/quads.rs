@@ -30,7 +30,7 @@ impl<'a> QuadReader<'a> {
         let (whole, last) = pairs.split_at_mut(pairs.len() - usize::from(odd));
         let mut bits = self.vlc.window(position);
         for pair in whole {
-            // Empty areas: two quads without context, and two "no" left of the run, which counts double.
+            // Empty areas: two quads without context take two "no", which `run` counts double.
             if (pair[0] | left) & CONTEXT == 0 && pair[1] == 0 && run >= 4 {
                 run -= 4;
                 left = 0;

@@ -7,7 +7,7 @@ use crate::codec::Shape;
 use crate::codec::htj2k::curve::MAX_ENTRIES;
 use crate::codec::htj2k::layout::{
     CodestreamLayout, CodingStyle, Component, Depth, PacketOrder, QuantiserStep, Transfer,
-    is_modest, padded,
+    is_padding_modest, padded,
 };
 use crate::codec::htj2k::wrapper::Wrapper;
 
@@ -198,7 +198,7 @@ fn check_size(size: (usize, usize), style: CodingStyle, shape: &Shape) -> Result
         own.1
     );
     ensure!(
-        is_modest(own, size),
+        is_padding_modest(own, size),
         Limit,
         "too large: the codestream pads {own:?} columns and rows to {size:?}, over 8 times as much"
     );
