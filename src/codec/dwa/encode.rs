@@ -183,7 +183,7 @@ fn encode_block<S: Simd>(
             return;
         }
         ceiling = (peak - cut).max(0.0);
-        cut = cut * CUT_GROWTH;
+        cut *= CUT_GROWTH;
     }
 }
 

@@ -159,7 +159,7 @@ fn lossy_step(base: f64, emphasis: f64, component: usize, band: usize) -> Quanti
     let mut step = base / (gain * visibility.powf(emphasis));
     let mut exponent = 0;
     while step < 1.0 && exponent < 31 {
-        step = 2.0 * step;
+        step *= 2.0;
         exponent += 1;
     }
     QuantiserStep {

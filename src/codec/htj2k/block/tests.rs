@@ -130,7 +130,7 @@ fn naive_join(values: &[bool], events: &[bool], vlc: &[bool]) -> Vec<u8> {
     let mut mel_byte = 0u8;
     let mut used = 0;
     for bit in mel {
-        mel_byte = mel_byte | u8::from(bit) << (7 - used);
+        mel_byte |= u8::from(bit) << (7 - used);
         used += 1;
         if used == 8 {
             bytes.push(mel_byte);
