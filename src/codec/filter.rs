@@ -5,6 +5,12 @@
 //! before, plus 128. The difference runs on from the first half into the second, and the very first
 //! byte stays as it is.
 //!
+//! ```text
+//! raw        a A b B c C              three words, with the high bytes as capitals
+//! split      a   b    c    A    B    C
+//! filtered   a  b-a  c-b  A-c  B-A  C-B    each difference plus 128
+//! ```
+//!
 //! Both directions work on the two halves side by side, so that rows are touched only once.
 
 use fearless_simd::{Simd, prelude::*, u8x16, u8x32, u16x16};
@@ -13,6 +19,7 @@ use super::planes::RunningSums;
 use super::{Rows, RowsMut, Shape};
 use crate::base::simd::{Cpu, dispatch};
 
+/// Adding it and subtracting it both just flip the top bit, so the code uses `^`.
 const BIAS: u8 = 128;
 
 /// Filters the rows of a chunk into exactly `shape.raw_size()` bytes.
@@ -57,6 +64,7 @@ struct Filter<'a> {
 impl<'a> Filter<'a> {
     fn new(cpu: Cpu, filtered: &'a mut [u8]) -> Self {
         let (low, high) = filtered.split_at_mut(filtered.len() / 2);
+        // This leaves the first low byte unchanged, and `finish` completes the first high one.
         Self { cpu, low, high, done: 0, previous: [BIAS, 0] }
     }
 
@@ -85,14 +93,15 @@ fn differences<S: Simd>(
     high: &mut [u8],
 ) {
     const STEP: usize = 32;
-    let singly = if words.len() > STEP { 1 } else { words.len() };
-    for ((&word, low), high) in words[..singly].iter().zip(&mut *low).zip(&mut *high) {
+    // A step reads the word before its first, so word 0 cannot be part of one.
+    let scalar_count = if words.len() > STEP { 1 } else { words.len() };
+    for ((&word, low), high) in words[..scalar_count].iter().zip(&mut *low).zip(&mut *high) {
         *low = word[0].wrapping_sub(previous[0]) ^ BIAS;
         *high = word[1].wrapping_sub(previous[1]) ^ BIAS;
         previous = word;
     }
     let bytes = words.as_flattened();
-    for start in (singly..words.len()).step_by(STEP) {
+    for start in (scalar_count..words.len()).step_by(STEP) {
         // The last step overlaps the one before it.
         let start = start.min(words.len() - STEP);
         let window = &bytes[2 * start - 2..][..2 * STEP + 2];
@@ -117,6 +126,7 @@ struct Unfilter<'a> {
 impl<'a> Unfilter<'a> {
     fn new(cpu: Cpu, filtered: &'a [u8]) -> Self {
         let (low, high) = filtered.split_at(filtered.len() / 2);
+        // The high bytes go on from the last low byte, so that is summed up ahead.
         Self { cpu, low, high, previous: [BIAS, advance(cpu, BIAS, low)] }
     }
 
@@ -190,7 +200,8 @@ pub(super) mod tests {
         for cpu in every_cpu() {
             for length in 0..140 {
                 let words: Vec<u16> = (0..length).map(|_| random.next() as u16).collect();
-                let (mut filtered, mut back) = (vec![7; 2 * length], vec![7; length]);
+                let mut filtered = vec![7; 2 * length];
+                let mut back = vec![7; length];
                 apply_to_words(cpu, &words, &mut filtered);
                 assert_eq!(filtered, naive(bytemuck::cast_slice(&words)));
                 undo_to_words(cpu, &filtered, &mut back);

@@ -3,6 +3,11 @@
 //! Bytes of one significance resemble each other, so PXR24, ZSTD and DWA's RLE section store them
 //! together. In a *differenced* row each sample but the first is stored minus the one before it.
 //! PXR24 leaves out the lowest plane of its floats, which is zero.
+//!
+//! ```text
+//! row       a0 a1 a2 a3  b0 b1 b2 b3  c0 c1 c2 c3
+//! planes    a0 b0 c0 | a1 b1 c1 | a2 b2 c2 | a3 b3 c3
+//! ```
 
 use fearless_simd::{Simd, prelude::*, u8x32, u16x16, u32x8};
 
@@ -81,17 +86,21 @@ fn split_row<S: Simd, const N: usize, const P: usize>(
     differenced: bool,
     mut planes: [&mut [u8]; P],
 ) {
-    let (samples, zero) = (row.len() / N, u8x32::splat(simd, 0));
-    let singly = if samples > STEP { 1 } else { samples };
-    for at in 0..singly {
+    let samples = row.len() / N;
+    let zero = u8x32::splat(simd, 0);
+    // A step reads the sample before its first, so sample 0 cannot be part of one. The index before
+    // it wraps round to one that does not exist, which reads as 0.
+    let scalar_count = if samples > STEP { 1 } else { samples };
+    for at in 0..scalar_count {
         let before = if differenced { sample::<N>(row, at.wrapping_sub(1)) } else { 0 };
         let bytes = sample::<N>(row, at).wrapping_sub(before).to_le_bytes();
         planes.iter_mut().zip(&bytes[N - P..]).for_each(|(plane, &byte)| plane[at] = byte);
     }
-    for at in (singly..samples).step_by(STEP) {
+    for at in (scalar_count..samples).step_by(STEP) {
         // The last step overlaps the one before it.
         let at = at.min(samples - STEP);
-        let (window, mut vectors) = (&row[N * (at - 1)..][..N * (STEP + 1)], [zero; N]);
+        let window = &row[N * (at - 1)..][..N * (STEP + 1)];
+        let mut vectors = [zero; N];
         for (index, vector) in vectors.iter_mut().enumerate() {
             *vector = u8x32::from_slice(simd, &window[STEP * index + N..][..STEP]);
             if differenced {
@@ -115,7 +124,8 @@ fn join_row<S: Simd, const N: usize, const P: usize>(
     differenced: bool,
     row: &mut [u8],
 ) {
-    let (samples, zero) = (row.len() / N, u8x32::splat(simd, 0));
+    let samples = row.len() / N;
+    let zero = u8x32::splat(simd, 0);
     let mut sums = RunningSums::after(zero);
     for (step, target) in row.chunks_exact_mut(N * STEP).enumerate() {
         let mut vectors = [zero; N];
@@ -196,7 +206,8 @@ mod tests {
                     .flat_map(|plane: usize| (0..length).map(move |at| byte(plane, at)))
                     .collect();
                 for cpu in every_cpu() {
-                    let (mut planes, mut back) = (vec![7; count * length], vec![7; row.len()]);
+                    let mut planes = vec![7; count * length];
+                    let mut back = vec![7; row.len()];
                     split(cpu, &row, size, differenced, planes.chunks_mut(length));
                     assert_eq!(planes, expected);
                     join(cpu, planes.chunks(length), differenced, size, &mut back);

@@ -5,16 +5,21 @@
 //! first. The rows follow each other in raw order, and are deflated together.
 
 use super::deflate::{Deflated, Deflater, Inflater};
-use super::{Codec, Packed, Row, Rows, RowsMut, Settings, Shape, planes};
+use super::{Codec, Packed, RowInfo, Rows, RowsMut, Settings, Shape, planes};
 use crate::base::error::Result;
 use crate::base::memory;
 use crate::base::simd::{Cpu, dispatch};
 use crate::pixels::sample::SampleType;
 
 pub(super) fn new(cpu: Cpu) -> Box<dyn Codec> {
-    let (inflater, deflater) = (Inflater::new(cpu), Deflater::new(cpu));
-    let (rounded, planes, seams) = Default::default();
-    Box::new(Pxr24 { cpu, inflater, deflater, rounded, planes, seams })
+    Box::new(Pxr24 {
+        cpu,
+        inflater: Inflater::new(cpu),
+        deflater: Deflater::new(cpu),
+        rounded: Vec::new(),
+        planes: Vec::new(),
+        seams: Vec::new(),
+    })
 }
 
 struct Pxr24 {
@@ -42,8 +47,8 @@ impl Codec for Pxr24 {
             let bytes;
             (bytes, rest) = rest.split_at(row.samples * plane_count(shape, row));
             if let Some(rows) = &mut rows[row.channel] {
-                let cuts = bytes.chunks_exact(row.samples).rev();
-                planes::join(self.cpu, cuts, true, row.sample_size, rows.row(row.index));
+                let plane_rows = bytes.chunks_exact(row.samples).rev();
+                planes::join(self.cpu, plane_rows, true, row.sample_size, rows.row(row.index));
             }
         }
         Ok(())
@@ -60,9 +65,10 @@ impl Codec for Pxr24 {
         let mut start = 0;
         self.seams.clear();
         for row in shape.rows() {
-            let (rows, count) = (&rows[row.channel], plane_count(shape, row));
-            let (mut source, bytes) =
-                (rows.row(row.index), &mut all[start..][..row.samples * count]);
+            let rows = &rows[row.channel];
+            let count = plane_count(shape, row);
+            let mut source = rows.row(row.index);
+            let bytes = &mut all[start..][..row.samples * count];
             if shape.channels[row.channel].sample_type == SampleType::F32 {
                 let rounded = memory::scratch(&mut self.rounded, row.samples)?;
                 dispatch!(self.cpu, _ => for (to, &bits) in rounded.iter_mut().zip(rows.row(row.index)) {
@@ -92,7 +98,7 @@ fn deflated<'a>(chunk: &Packed<'a>) -> Deflated<'a> {
     Deflated { payload: chunk.payload, size, surplus: chunk.shape.raw_size() - size }
 }
 
-fn plane_count(shape: &Shape, row: Row) -> usize {
+fn plane_count(shape: &Shape, row: RowInfo) -> usize {
     match shape.channels[row.channel].sample_type {
         SampleType::F32 => 3,
         _ => row.sample_size,
@@ -107,11 +113,13 @@ fn planes_size(shape: &Shape) -> usize {
 /// Ties go away from zero. Finite values stay finite, and NaNs stay NaNs.
 #[inline(always)]
 fn round_to_24_bits(bits: u32) -> u32 {
+    /// In 24 bits.
     const INFINITY: u32 = 0x7F_8000;
     let magnitude = bits & 0x7FFF_FFFF;
     let rounded = if magnitude < INFINITY << 8 {
         ((magnitude + 0x80) >> 8).min(INFINITY - 1)
     } else {
+        // A NaN whose mantissa lay only in the dropped byte would become infinity, so it gets a 1.
         (magnitude >> 8).max(INFINITY + u32::from(magnitude > INFINITY << 8))
     };
     (bits >> 31) << 23 | rounded
@@ -184,7 +192,8 @@ mod tests {
     #[test]
     fn surplus_bytes_are_ignored_but_missing_ones_are_not() {
         let (chunk, payload) = known();
-        let (codec, mut planes) = (&mut *new(Cpu::new()), inflated(&payload));
+        let codec = &mut *new(Cpu::new());
+        let mut planes = inflated(&payload);
         let mut decode = |planes: &[u8]| {
             chunk.decode(codec, Deflater::new(Cpu::new()).deflate(planes, &[], None).unwrap())
         };

@@ -12,9 +12,9 @@ use crate::base::parallel::lock;
 const STEP: u64 = 1 << 20;
 
 /// A stream, and those of its bytes that were read and not yet released.
-pub(super) struct Spool<R>(Mutex<State<R>>);
+pub(super) struct Spool<R>(Mutex<SpoolState<R>>);
 
-struct State<R> {
+struct SpoolState<R> {
     /// `None` after its end.
     stream: Option<R>,
     /// The position of the first byte that is kept.
@@ -25,11 +25,11 @@ struct State<R> {
 impl<R> Spool<R> {
     /// `limit` bounds the bytes in memory.
     pub fn new(stream: R, limit: u64) -> Self {
-        Self(Mutex::new(State { stream: Some(stream), start: 0, kept: Stash::new(limit) }))
+        Self(Mutex::new(SpoolState { stream: Some(stream), start: 0, kept: Stash::new(limit) }))
     }
 }
 
-impl<R: Read> State<R> {
+impl<R: Read> SpoolState<R> {
     fn end(&self) -> u64 {
         self.start + self.kept.len()
     }
@@ -88,7 +88,8 @@ mod tests {
     fn bytes_come_back_from_the_file_and_from_memory_until_they_are_released() {
         const MEMORY: usize = 4 << 20;
         let bytes: Vec<u8> = (0..MEMORY + (3 << 20)).map(|at| (at % 251) as u8).collect();
-        let (spool, mut buffer) = (Spool::new(&bytes[..], MEMORY as u64), vec![0; 2 << 20]);
+        let spool = Spool::new(&bytes[..], MEMORY as u64);
+        let mut buffer = vec![0; 2 << 20];
         assert_eq!(spool.length_up_to(u64::MAX).unwrap(), bytes.len() as u64);
         for start in [7, MEMORY, MEMORY + (1 << 20)] {
             spool.read_at(start as u64, &mut buffer).unwrap();

@@ -5,23 +5,44 @@
 //! fifteen [`STEPS`] (6 bits each, biased by 32), which are differences between neighbours in units
 //! of `1 << shift`. A shift of 13 or more marks the short form, which ends after three bytes and
 //! gives all samples the first one's value.
+//!
+//! ```text
+//! Samples, and the steps between them        The block, as seven 16-bit words
+//!
+//!  0 ->  1 ->  2 ->  3                       0  ssss ssss ssss ssss   the first sample
+//!  v                                         1  aaaa aabb bbbb cccc   a is the shift,
+//!  4 ->  5 ->  6 ->  7                       2  ccdd dddd eeee eeff   b to h are seven steps
+//!  v                                         3  ffff gggg gghh hhhh
+//!  8 ->  9 -> 10 -> 11                       4 to 6: eight more steps, packed like 1 to 3
+//!  v
+//! 12 -> 13 -> 14 -> 15
+//! ```
 
 use bytemuck::{cast, cast_ref};
 use fearless_simd::{Simd, i16x16, prelude::*, u16x16};
 
 use crate::base::simd::{riffle, unriffle};
+use crate::pixels::sample::halves::{HALF_INFINITY, HALF_SIGN};
 
 /// The blocks that are worked on at once.
 pub(super) const GROUP: usize = 16;
 /// The columns of samples that they cover.
 pub(super) const WIDTH: usize = 4 * GROUP;
 
+/// The bytes in a block of each form.
 pub(super) const LONG: usize = 14;
 const SHORT: usize = 3;
 const SHORT_SHIFT: u8 = 13;
+/// The second word of a short block as it is written: a shift of 63.
+const SHORT_MARK: u16 = 0xFC00;
+/// The largest field of six bits, and the field that stands for a step of 0.
+const FIELD_MAX: u16 = 63;
+const STEP_BIAS: u16 = 32;
+/// Finite halves in ordered form are less than 31 units of this shift apart.
+const LARGEST_SHIFT: u32 = 11;
 
 /// A block, followed by bytes that do not matter.
-pub(super) type Slot = [u8; 16];
+pub(super) type PaddedBlock = [u8; 16];
 
 /// The two samples of each difference, numbered `4 * row + column`: down the first column, and from
 /// there along the rows.
@@ -34,13 +55,14 @@ pub(super) const STEPS: [(usize, usize); 15] = [
 ];
 
 #[inline(always)]
-pub(super) fn size(slot: &Slot) -> usize {
+pub(super) fn size(slot: &PaddedBlock) -> usize {
+    // The shift is the top six bits of this byte.
     if slot[2] >= SHORT_SHIFT << 2 { SHORT } else { LONG }
 }
 
 /// Moves the first block into `slot`. Returns the bytes after it, or `None` if it is cut short.
 #[inline(always)]
-pub(super) fn take<'a>(bytes: &'a [u8], slot: &mut Slot) -> Option<&'a [u8]> {
+pub(super) fn take<'a>(bytes: &'a [u8], slot: &mut PaddedBlock) -> Option<&'a [u8]> {
     let Some(whole) = bytes.first_chunk() else {
         std::hint::cold_path();
         slot[..bytes.len()].copy_from_slice(bytes);
@@ -52,24 +74,35 @@ pub(super) fn take<'a>(bytes: &'a [u8], slot: &mut Slot) -> Option<&'a [u8]> {
 
 /// Four lines of halves from blocks that lie side by side.
 #[inline(always)]
-pub(super) fn unpack<S: Simd>(simd: S, slots: &[Slot; GROUP]) -> [[u16; WIDTH]; 4] {
+pub(super) fn unpack<S: Simd>(simd: S, slots: &[PaddedBlock; GROUP]) -> [[u16; WIDTH]; 4] {
     let zero = u16x16::splat(simd, 0);
     let mut words = [zero; 8];
     for (word, pair) in words.iter_mut().zip(slots.as_chunks::<2>().0) {
         *word = u16x16::load_array(simd, cast(*pair)).swap_bytes();
     }
+    // A transposition: from two blocks in each vector to one word of all sixteen.
     let words = riffle(riffle(riffle(riffle(words))));
     let mut fields = [zero; 16];
     for half in 0..2 {
-        let [a, b, c] = [words[3 * half + 1], words[3 * half + 2], words[3 * half + 3]];
-        let eight =
-            [a >> 10, a >> 4, a << 2 | b >> 14, b >> 8, b >> 2, b << 4 | c >> 12, c >> 6, c];
+        // Three words hold eight fields, two of which straddle words; see the picture at the top.
+        let [one, two, three] = [words[3 * half + 1], words[3 * half + 2], words[3 * half + 3]];
+        let eight = [
+            one >> 10,
+            one >> 4,
+            one << 2 | two >> 14,
+            two >> 8,
+            two >> 2,
+            two << 4 | three >> 12,
+            three >> 6,
+            three,
+        ];
         for (field, bits) in fields[8 * half..].iter_mut().zip(eight) {
-            *field = bits & 63;
+            *field = bits & FIELD_MAX;
         }
     }
 
     // Few processors can shift 16-bit lanes by different amounts, so this multiplies.
+    // A short block gets the unit 0, which cancels whatever bytes follow it in its slot.
     let shift = fields[0];
     let mut unit = shift.simd_lt(u16::from(SHORT_SHIFT)).select(zero + 1, zero);
     for bit in [1, 2, 4, 8] {
@@ -77,13 +110,14 @@ pub(super) fn unpack<S: Simd>(simd: S, slots: &[Slot; GROUP]) -> [[u16; WIDTH]; 
     }
     let mut samples = [words[0]; 16];
     for (step, &(from, to)) in STEPS.iter().enumerate() {
-        samples[to] = samples[from] + (fields[step + 1] - 32) * unit;
+        samples[to] = samples[from] + (fields[step + 1] - STEP_BIAS) * unit;
     }
 
     let mut lines = [[0; WIDTH]; 4];
     for (line, row) in lines.iter_mut().zip(samples.as_chunks_mut::<4>().0) {
         for sample in &mut *row {
-            *sample ^= !sign(*sample) | 0x8000;
+            // Undoes `ordered`.
+            *sample ^= !sign(*sample) | HALF_SIGN;
         }
         for (part, vector) in line.as_chunks_mut().0.iter_mut().zip(riffle(riffle(*row))) {
             vector.store_array(part);
@@ -100,17 +134,18 @@ pub(super) fn pack<S: Simd>(
     lines: &[[u16; WIDTH]; 4],
     lowest: u16,
     shorten: bool,
-) -> [Slot; GROUP] {
+) -> [PaddedBlock; GROUP] {
     let zero = u16x16::splat(simd, 0);
     let mut samples = [zero; 16];
     for (row, line) in samples.as_chunks_mut::<4>().0.iter_mut().zip(lines) {
         for (vector, part) in row.iter_mut().zip(cast_ref::<_, [[u16; 16]; 4]>(line)) {
             let halves = u16x16::load_array_ref(simd, part);
-            *vector = ordered((halves & 0x7C00).simd_eq(0x7C00).select(zero, halves));
+            *vector = ordered((halves & HALF_INFINITY).simd_eq(HALF_INFINITY).select(zero, halves));
         }
         *row = unriffle(unriffle(*row));
     }
-    let (mut top, mut steepest) = (samples[0], zero);
+    let mut top = samples[0];
+    let mut steepest = zero;
     for &(from, to) in &STEPS {
         let (from, to) = (samples[from], samples[to]);
         top = top.max(to);
@@ -119,11 +154,12 @@ pub(super) fn pack<S: Simd>(
 
     // Rounding moves a difference by one unit at most, so no smaller shift than this can fit.
     let mut scale = Scale::one(simd);
-    for shift in 0..11 {
-        scale.double_where(steepest.simd_gt(33 << shift));
+    for shift in 0..LARGEST_SHIFT {
+        scale.double_where(steepest.simd_gt((STEP_BIAS + 1) << shift));
     }
     // Samples are measured down from the largest, which therefore stays exact.
-    let (mut depths, mut fields) = ([zero; 16], [zero; 16]);
+    let mut depths = [zero; 16];
+    let mut fields = [zero; 16];
     loop {
         let deepest = scale.divide(top - ordered(zero + lowest));
         for (depth, &sample) in depths.iter_mut().zip(&samples) {
@@ -131,10 +167,10 @@ pub(super) fn pack<S: Simd>(
         }
         let mut all_bits = zero;
         for (field, &(from, to)) in fields[1..].iter_mut().zip(&STEPS) {
-            *field = depths[from] - depths[to] + 32;
+            *field = depths[from] - depths[to] + STEP_BIAS;
             all_bits |= *field;
         }
-        let too_steep = all_bits.simd_gt(63);
+        let too_steep = all_bits.simd_gt(FIELD_MAX);
         if too_steep.all_false() {
             break;
         }
@@ -150,7 +186,7 @@ pub(super) fn pack<S: Simd>(
             [a << 10 | b << 4 | c >> 2, c << 14 | d << 8 | e << 2 | f >> 4, f << 12 | g << 6 | h];
     }
     if shorten {
-        words[1] = steepest.simd_eq(0).select(zero + 0xFC00, words[1]);
+        words[1] = steepest.simd_eq(0).select(zero + SHORT_MARK, words[1]);
     }
     let mut pairs = [[0; 16]; 8];
     for (pair, vector) in pairs.iter_mut().zip(riffle(riffle(riffle(words)))) {
@@ -195,14 +231,17 @@ impl<S: Simd> Scale<S> {
     /// Ties go to even.
     #[inline(always)]
     fn divide_to_nearest(&self, value: u16x16<S>) -> u16x16<S> {
-        let (quotient, fraction) = (self.divide(value), value * self.reciprocal);
+        let quotient = self.divide(value);
+        let fraction = value * self.reciprocal;
+        // `fraction` counts 65536ths. An odd quotient tips an exact half over the threshold.
         (fraction | quotient & 1).simd_gt(0x8000).select(quotient + 1, quotient)
     }
 }
 
+/// Sets the top bit of positive halves, and inverts all bits of negative ones.
 #[inline(always)]
 fn ordered<S: Simd>(halves: u16x16<S>) -> u16x16<S> {
-    halves ^ (sign(halves) | 0x8000)
+    halves ^ (sign(halves) | HALF_SIGN)
 }
 
 /// Copies the top bit of each lane to all of its bits.

@@ -16,14 +16,14 @@ use std::sync::LazyLock;
 
 use fearless_simd::Simd;
 
-use self::blocks::{GROUP, LONG, Slot, WIDTH};
+use self::blocks::{GROUP, LONG, PaddedBlock, WIDTH};
 use super::{Codec, Packed, Rows, RowsMut, Settings, Shape};
 use crate::base::error::{Result, error};
 use crate::base::memory;
 use crate::base::simd::{Cpu, dispatch};
 use crate::format::header::Compression;
 use crate::pixels::sample::SampleType;
-use crate::pixels::sample::halves::{narrow, widen};
+use crate::pixels::sample::halves::{HALF_SIGN, narrow, widen};
 
 pub(super) fn new(compression: Compression, cpu: Cpu) -> Box<dyn Codec> {
     Box::new(B44 { cpu, shorten: compression == Compression::B44a, payload: Vec::new() })
@@ -48,12 +48,14 @@ impl Codec for B44 {
                 }
                 (SampleType::F16, None) => {
                     let count = grid.0.div_ceil(4) * grid.1.div_ceil(4);
-                    (0..count).try_fold(rest, |rest, _| blocks::take(rest, &mut Slot::default()))
+                    (0..count)
+                        .try_fold(rest, |rest, _| blocks::take(rest, &mut PaddedBlock::default()))
                 }
                 (_, rows) => decode_words(rest, grid, rows.as_mut()),
             };
             rest = after.ok_or_else(|| {
-                let (size, name) = (chunk.payload.len(), &channel.name);
+                let size = chunk.payload.len();
+                let name = &channel.name;
                 error!(Invalid, "the {size} bytes of B44 data end before channel \"{name}\" does")
             })?;
         }
@@ -71,7 +73,7 @@ impl Codec for B44 {
             return Ok(false);
         }
         // Blocks are stored a whole slot at a time.
-        let mut room = size_of::<Slot>();
+        let mut room = size_of::<PaddedBlock>();
         for (index, channel) in shape.channels.iter().enumerate() {
             let (width, height) = shape.grid(index);
             room = room.saturating_add(match channel.sample_type {
@@ -84,7 +86,8 @@ impl Codec for B44 {
         for (index, (channel, rows)) in shape.channels.iter().zip(rows).enumerate() {
             let grid = shape.grid(index);
             if channel.sample_type == SampleType::F16 {
-                let (curve, room) = (channel.linear.then(|| &**EXPONENTIAL), &mut payload[size..]);
+                let curve = channel.linear.then(|| &**EXPONENTIAL);
+                let room = &mut payload[size..];
                 size += dispatch!(self.cpu, simd => {
                     encode_halves(simd, rows, grid, curve, self.shorten, room)
                 });
@@ -100,14 +103,15 @@ impl Codec for B44 {
 }
 
 /// A function from halves to halves.
-type Curve = [u16; 1 << 16];
+type HalfTable = [u16; 1 << 16];
 
+/// As the bits of halves: 1, and the ends of the positive finite range.
 const ONE: u16 = 0x3C00;
 const SMALLEST: u16 = 0x0001;
 const LARGEST: u16 = 0x7BFF;
 
 /// The writer's curve. It never gives zero, which would come back as minus infinity.
-static EXPONENTIAL: LazyLock<Box<Curve>> = LazyLock::new(|| {
+static EXPONENTIAL: LazyLock<Box<HalfTable>> = LazyLock::new(|| {
     tabulate(|x| match x.is_finite() {
         true => narrow(f64::from(x / 8.0).exp() as f32).clamp(SMALLEST, LARGEST),
         false => ONE,
@@ -115,17 +119,17 @@ static EXPONENTIAL: LazyLock<Box<Curve>> = LazyLock::new(|| {
 });
 
 /// The reader's curve. Rounding to `f32` on the way is part of its definition.
-static LOGARITHM: LazyLock<Box<Curve>> = LazyLock::new(|| {
+static LOGARITHM: LazyLock<Box<HalfTable>> = LazyLock::new(|| {
     tabulate(|x| if x.is_finite() && x >= 0.0 { narrow(8.0 * f64::from(x).ln() as f32) } else { 0 })
 });
 
-fn tabulate(function: impl Fn(f32) -> u16) -> Box<Curve> {
+fn tabulate(function: impl Fn(f32) -> u16) -> Box<HalfTable> {
     let values: Box<[u16]> = (0..=u16::MAX).map(|bits| function(widen(bits))).collect();
     values.try_into().expect("one value for each half")
 }
 
 #[inline(always)]
-fn apply(curve: Option<&Curve>, samples: &mut [u16]) {
+fn apply(curve: Option<&HalfTable>, samples: &mut [u16]) {
     if let Some(curve) = curve {
         for sample in samples {
             *sample = curve[usize::from(*sample)];
@@ -154,10 +158,10 @@ fn decode_halves<'a, S: Simd>(
     simd: S,
     mut bytes: &'a [u8],
     (width, height): (usize, usize),
-    curve: Option<&Curve>,
+    curve: Option<&HalfTable>,
     rows: &mut RowsMut,
 ) -> Option<&'a [u8]> {
-    let mut slots = [Slot::default(); GROUP];
+    let mut slots = [PaddedBlock::default(); GROUP];
     for top in (0..height).step_by(4) {
         for left in (0..width).step_by(WIDTH) {
             let columns = WIDTH.min(width - left);
@@ -183,11 +187,11 @@ fn encode_halves<S: Simd>(
     simd: S,
     rows: &Rows,
     (width, height): (usize, usize),
-    curve: Option<&Curve>,
+    curve: Option<&HalfTable>,
     shorten: bool,
     out: &mut [u8],
 ) -> usize {
-    let lowest = if curve.is_some() { SMALLEST } else { LARGEST | 0x8000 };
+    let lowest = if curve.is_some() { SMALLEST } else { LARGEST | HALF_SIGN };
     let mut lines = [[0; WIDTH]; 4];
     let mut size = 0;
     for top in (0..height).step_by(4) {

@@ -23,18 +23,18 @@ pub const DYNAMIC: u32 = 2;
 
 /// The values that one symbol stands for.
 #[derive(Clone, Copy)]
-pub struct Span {
+pub struct ValueRange {
     pub first: u16,
     pub extra_bits: u8,
 }
 
 /// Spans that follow on from `first`. After two groups of single values, each group of
 /// `group` spans is twice as wide as the last.
-const fn spans<const N: usize>(mut first: u16, group: usize) -> [Span; N] {
-    let mut spans = [Span { first, extra_bits: 0 }; N];
+const fn spans<const N: usize>(mut first: u16, group: usize) -> [ValueRange; N] {
+    let mut spans = [ValueRange { first, extra_bits: 0 }; N];
     let mut symbol = 0;
     while symbol < N {
-        spans[symbol] = Span { first, extra_bits: (symbol / group).saturating_sub(1) as u8 };
+        spans[symbol] = ValueRange { first, extra_bits: (symbol / group).saturating_sub(1) as u8 };
         first += 1 << spans[symbol].extra_bits;
         symbol += 1;
     }
@@ -42,26 +42,27 @@ const fn spans<const N: usize>(mut first: u16, group: usize) -> [Span; N] {
 }
 
 /// The main symbols from [`FIRST_LENGTH`] on. The last two have codes in fixed blocks but no meaning.
-pub const LENGTHS: [Span; 29] = {
+pub const LENGTHS: [ValueRange; 29] = {
     let mut spans = spans(SHORTEST_MATCH as u16, 4);
-    spans[28] = Span { first: LONGEST_MATCH as u16, extra_bits: 0 };
+    spans[28] = ValueRange { first: LONGEST_MATCH as u16, extra_bits: 0 };
     spans
 };
 
-pub const DISTANCES: [Span; 30] = spans(1, 2);
+pub const DISTANCES: [ValueRange; 30] = spans(1, 2);
 
 /// Header symbols below 16 are code lengths. Then one repeats the last length, and two give zeros.
 pub const REPEAT: usize = 16;
-pub const REPEATS: [Span; 3] = [
-    Span { first: 3, extra_bits: 2 },
-    Span { first: 3, extra_bits: 3 },
-    Span { first: 11, extra_bits: 7 },
+pub const REPEATS: [ValueRange; 3] = [
+    ValueRange { first: 3, extra_bits: 2 },
+    ValueRange { first: 3, extra_bits: 3 },
+    ValueRange { first: 11, extra_bits: 7 },
 ];
 
 /// The order in which a block lists the lengths of its header code.
 pub const HEADER_ORDER: [usize; HEADER_SYMBOLS] =
     [16, 17, 18, 0, 8, 7, 9, 6, 10, 5, 11, 4, 12, 3, 13, 2, 14, 1, 15];
 
+/// The code lengths of a fixed block, which the format prescribes.
 pub const FIXED_MAIN: [u8; MAIN_SYMBOLS] = {
     let mut lengths = [8; MAIN_SYMBOLS];
     let mut symbol = 144;
@@ -78,7 +79,9 @@ pub const FIXED_DISTANCE: [u8; DISTANCE_SYMBOLS] = [5; DISTANCE_SYMBOLS];
 #[inline(always)]
 pub fn length_symbol(length: usize) -> usize {
     const SYMBOLS: [u8; 256] = {
-        let (mut symbols, mut symbol, mut at) = ([0; 256], 0, 0);
+        let mut symbols = [0; 256];
+        let mut symbol = 0;
+        let mut at = 0;
         while at < 256 {
             symbol += (at + SHORTEST_MATCH == LENGTHS[symbol + 1].first as usize) as usize;
             symbols[at] = symbol as u8;
@@ -86,12 +89,15 @@ pub fn length_symbol(length: usize) -> usize {
         }
         symbols
     };
+    // The remainder changes nothing, but spares a bounds check.
     usize::from(SYMBOLS[(length - SHORTEST_MATCH) % 256])
 }
 
 /// An index into [`DISTANCES`].
 #[inline(always)]
 pub fn distance_symbol(distance: usize) -> usize {
+    // Each power of two has two symbols, told apart by the bit below the top one. The `| 2` lets
+    // distances 1 and 2, which have no such bit, go the same way.
     let extra_bits = ((distance - 1) | 2).ilog2() - 1;
     2 * extra_bits as usize + ((distance - 1) >> extra_bits)
 }
@@ -116,7 +122,8 @@ pub fn visit_lengths(lengths: &[u8], mut visit: impl FnMut(usize, usize)) {
 pub fn reversed(code: u32, length: usize) -> u32 {
     // x86 has no instruction for this.
     const BYTES: [u8; 256] = {
-        let (mut bytes, mut at) = ([0; 256], 0);
+        let mut bytes = [0; 256];
+        let mut at = 0;
         while at < 256 {
             bytes[at] = (at as u8).reverse_bits();
             at += 1;

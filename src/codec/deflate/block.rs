@@ -4,17 +4,27 @@ use fearless_simd::Simd;
 
 use super::alphabet::*;
 use super::codebook::Code;
-use super::counts::Counts;
+use super::counts::SymbolCounts;
 use super::matcher::Match;
+use super::tuning::{BYTES_PER_SAVED_BIT, SMALL_BYTES_PER_SAVED_BIT, SMALL_MOST_SAVED_BITS};
 
 /// The most bytes in a stored block.
 const MOST_STORED: usize = 0xFFFF;
+/// A stored block starts with its length, and that again with every bit inverted.
+const STORED_HEADER_BITS: u64 = 32;
 
 /// One less than the format allows, so that four literals fit in one write.
 const LONGEST_MAIN_CODE: usize = 14;
+/// The header code's own lengths have three bits each.
+const LONGEST_HEADER_CODE: usize = 7;
+/// The most code lengths that one header symbol stands for: repeats of the last, zeros by the
+/// shorter symbol, and zeros by the longer. These are the ends of the ranges in [`REPEATS`].
+const MOST_REPEATS: usize = 6;
+const MOST_FEW_ZEROS: usize = 10;
+const MOST_ZEROS: usize = 138;
 
 /// Appends bits to a buffer that has room for them and eight bytes more.
-pub struct Writer<'a> {
+pub struct BitWriter<'a> {
     bytes: &'a mut [u8],
     written: usize,
     pending: u64,
@@ -22,7 +32,7 @@ pub struct Writer<'a> {
     pending_count: u32,
 }
 
-impl<'a> Writer<'a> {
+impl<'a> BitWriter<'a> {
     pub fn new(bytes: &'a mut [u8]) -> Self {
         Self { bytes, written: 0, pending: 0, pending_count: 0 }
     }
@@ -38,6 +48,7 @@ impl<'a> Writer<'a> {
     fn flush(&mut self) {
         self.bytes[self.written..self.written + 8].copy_from_slice(&self.pending.to_le_bytes());
         self.written += (self.pending_count / 8) as usize;
+        // The mask rounds down to whole bytes.
         self.pending >>= self.pending_count & 56;
         self.pending_count %= 8;
     }
@@ -67,8 +78,8 @@ pub struct Block<'a> {
     pub bytes: &'a [u8],
     pub start: usize,
     pub matches: &'a [Match],
-    pub counts: Counts,
-    /// What [`Counts::estimate`] gives.
+    pub counts: SymbolCounts,
+    /// What [`SymbolCounts::estimate`] gives.
     pub estimate: u32,
     pub last: bool,
 }
@@ -76,13 +87,14 @@ pub struct Block<'a> {
 impl Block<'_> {
     /// Takes no more room than storing the bytes would.
     #[inline(always)]
-    pub fn write<S: Simd>(mut self, simd: S, writer: &mut Writer) {
+    pub fn write<S: Simd>(mut self, simd: S, writer: &mut BitWriter) {
         let counts = &mut self.counts;
         counts.main[END_OF_BLOCK] = 1;
-        // Stored bytes are far quicker to write and to read, which is worth half a percent, and
-        // more for small blocks, where making and reading the code take most of the time.
         let size = (self.bytes.len() - self.start) as u64;
-        let stored = 8 * size - (size / 25).max((size / 4).min(400)) + 32;
+        let least_saving = (size / BYTES_PER_SAVED_BIT)
+            .max((size / SMALL_BYTES_PER_SAVED_BIT).min(SMALL_MOST_SAVED_BITS));
+        // Not the true cost of storing, but the one that a code has to beat.
+        let stored = 8 * size - least_saving + STORED_HEADER_BITS;
         let extra_bits = counts.extra_bits();
         if size > 0 && stored <= u64::from(self.estimate) + extra_bits as u64 {
             return self.store(writer);
@@ -95,8 +107,9 @@ impl Block<'_> {
             Code::fitted(&counts.main, LONGEST_MAIN_CODE),
             Code::fitted(&counts.distance, LONGEST_CODE),
         );
-        let header = Header::new(&fitted.0, &fitted.1);
-        let (as_fixed, as_dynamic) = (cost(&fixed), cost(&fitted) + header.cost as u64);
+        let header = DynamicHeader::new(&fitted.0, &fitted.1);
+        let as_fixed = cost(&fixed);
+        let as_dynamic = cost(&fitted) + header.cost as u64;
         if stored <= as_fixed.min(as_dynamic) {
             return self.store(writer);
         }
@@ -112,7 +125,7 @@ impl Block<'_> {
         );
     }
 
-    fn store(&self, writer: &mut Writer) {
+    fn store(&self, writer: &mut BitWriter) {
         let mut parts = self.bytes[self.start..].chunks(MOST_STORED).peekable();
         while let Some(part) = parts.next() {
             writer
@@ -128,15 +141,17 @@ impl Block<'_> {
         &self,
         main: &Code<MAIN_SYMBOLS>,
         distance: &Code<DISTANCE_SYMBOLS>,
-        to: &mut Writer,
+        to: &mut BitWriter,
     ) {
-        let (main_words, distance_words) = (main.words(), distance.words());
+        let main_words = main.words();
+        let distance_words = distance.words();
         // A local copy stays in registers.
-        let mut writer = Writer { bytes: &mut *to.bytes, ..*to };
-        let push_main = |writer: &mut Writer, symbol: usize| {
+        let mut writer = BitWriter { bytes: &mut *to.bytes, ..*to };
+        let push_main = |writer: &mut BitWriter, symbol: usize| {
             writer.push(main_words[symbol].into(), main.lengths[symbol].into());
         };
-        let (mut at, mut matches) = (self.start, self.matches.iter());
+        let mut at = self.start;
+        let mut matches = self.matches.iter();
         loop {
             let found = matches.next();
             let literals = &self.bytes[at..found.map_or(self.bytes.len(), Match::start)];
@@ -148,7 +163,7 @@ impl Block<'_> {
             rest.iter().for_each(|&byte| push_main(&mut writer, byte.into()));
             writer.flush();
             let Some(found) = found else { break };
-            let push_extra = |writer: &mut Writer, value: usize, span: Span| {
+            let push_extra = |writer: &mut BitWriter, value: usize, span: ValueRange| {
                 writer.push((value - usize::from(span.first)) as u64, span.extra_bits.into());
             };
             let symbol = length_symbol(found.length());
@@ -168,7 +183,7 @@ impl Block<'_> {
 }
 
 /// The code lengths of a dynamic block, with their runs shortened and coded in turn.
-struct Header {
+struct DynamicHeader {
     /// How many lengths of the main, distance and header codes are listed.
     listed: [usize; 3],
     /// Header symbols, and the values of their extra bits.
@@ -179,45 +194,55 @@ struct Header {
     cost: usize,
 }
 
-impl Header {
+impl DynamicHeader {
     fn new(main: &Code<MAIN_SYMBOLS>, distance: &Code<DISTANCE_SYMBOLS>) -> Self {
         let used =
             |lengths: &[u8]| lengths.iter().rposition(|&length| length > 0).map_or(0, |at| at + 1);
-        let (mains, distances) = (used(&main.lengths), used(&distance.lengths));
+        let mains = used(&main.lengths);
+        let distances = used(&distance.lengths);
         let mut lengths = [0; MAIN_SYMBOLS + DISTANCE_SYMBOLS];
         lengths[..MAIN_SYMBOLS].copy_from_slice(&main.lengths);
         lengths[mains..][..DISTANCE_SYMBOLS].copy_from_slice(&distance.lengths);
 
-        let (mut items, mut item_count) = ([[0; 2]; MAIN_SYMBOLS + DISTANCE_SYMBOLS], 0);
-        let (mut counts, mut extra_bits) = ([0; HEADER_SYMBOLS], 0);
-        let (mut rest, mut previous) = (&lengths[..mains + distances], 0);
+        let mut items = [[0; 2]; MAIN_SYMBOLS + DISTANCE_SYMBOLS];
+        let mut item_count = 0;
+        let mut counts = [0; HEADER_SYMBOLS];
+        let mut extra_bits = 0;
+        let mut rest = &lengths[..mains + distances];
+        let mut previous = 0;
         while let Some(&length) = rest.first() {
-            let (mut symbol, mut extra, mut taken) = (usize::from(length), 0, 1);
+            let mut symbol = usize::from(length);
+            let mut extra = 0;
+            let mut taken = 1;
             if rest.first_chunk() == Some(&[length; 3]) && (length == 0 || length == previous) {
-                let most = if length == 0 { 138 } else { 6 };
+                let most = if length == 0 { MOST_ZEROS } else { MOST_REPEATS };
                 let groups =
                     rest.as_chunks::<8>().0.iter().take_while(|&&group| group == [length; 8]);
                 let whole = 8 * groups.count();
                 let more = rest[whole..].iter().take_while(|&&next| next == length).count();
                 taken = (whole + more).min(most);
-                symbol = REPEAT + usize::from(length == 0) + usize::from(taken > 10);
+                // The three symbols in order: repeats, few zeros, many zeros.
+                symbol = REPEAT + usize::from(length == 0) + usize::from(taken > MOST_FEW_ZEROS);
                 extra = taken - usize::from(REPEATS[symbol - REPEAT].first);
                 extra_bits += usize::from(REPEATS[symbol - REPEAT].extra_bits);
             }
             items[item_count] = [symbol as u8, extra as u8];
             item_count += 1;
             counts[symbol] += 1;
-            (rest, previous) = (&rest[taken..], length);
+            rest = &rest[taken..];
+            previous = length;
         }
-        let code = Code::fitted(&counts, 7);
+        let code = Code::fitted(&counts, LONGEST_HEADER_CODE);
         let headers = used(&HEADER_ORDER.map(|symbol| code.lengths[symbol])).max(4);
+        // The three counts and the header code's lengths, as `write` puts them.
         let cost = 5 + 5 + 4 + 3 * headers + code.cost(&counts) + extra_bits;
         Self { listed: [mains, distances, headers], items, item_count, code, cost }
     }
 
     #[inline(always)]
-    fn write(&self, writer: &mut Writer) {
+    fn write(&self, writer: &mut BitWriter) {
         let [mains, distances, headers] = self.listed;
+        // Each count is stored less the least that it can be.
         writer.put(mains - FIRST_LENGTH, 5);
         writer.put(distances - 1, 5);
         writer.put(headers - 4, 4);

@@ -2,22 +2,27 @@
 
 use super::alphabet::*;
 use super::matcher::Match;
+use super::tuning::{HEADER_BITS, HEADER_BITS_PER_SYMBOL};
+
+/// One bit, in the fixed-point numbers of [`log2`].
+const BIT: u32 = 256;
 
 /// How often each symbol occurs.
 #[derive(Clone)]
-pub struct Counts {
+pub struct SymbolCounts {
     pub main: [u32; MAIN_SYMBOLS],
     pub distance: [u32; DISTANCE_SYMBOLS],
 }
 
-impl Counts {
+impl SymbolCounts {
     pub const ZERO: Self = Self { main: [0; MAIN_SYMBOLS], distance: [0; DISTANCE_SYMBOLS] };
 
     /// The symbols for `bytes` from `at` on, of which `matches` cover some.
     #[inline(always)]
     pub fn of(bytes: &[u8], mut at: usize, matches: &[Match]) -> Self {
         // Adding to one count over and over is slow, so literals go to two tallies in turn.
-        let (mut counts, mut others) = (Self::ZERO, [0; 256]);
+        let mut counts = Self::ZERO;
+        let mut others = [0; 256];
         let mut matches = matches.iter();
         loop {
             let found = matches.next();
@@ -49,7 +54,7 @@ impl Counts {
     /// Roughly the bits of a dynamic block with these symbols, leaving out extra bits.
     #[inline(always)]
     pub fn estimate(&self) -> u32 {
-        entropy(&self.main) + entropy(&self.distance) + 100
+        entropy(&self.main) + entropy(&self.distance) + HEADER_BITS
     }
 
     #[inline(always)]
@@ -64,15 +69,22 @@ impl Counts {
 #[inline(always)]
 fn entropy(counts: &[u32]) -> u32 {
     let whole = log2(counts.iter().sum());
-    let bits = |&count: &u32| count * (whole - log2(count)).max(256) + count.min(1) * 3 * 256;
-    counts.iter().map(bits).sum::<u32>() / 256
+    // However common a symbol is, its code takes a whole bit.
+    let bits = |&count: &u32| {
+        count * (whole - log2(count)).max(BIT) + count.min(1) * HEADER_BITS_PER_SYMBOL * BIT
+    };
+    counts.iter().map(bits).sum::<u32>() / BIT
 }
 
 /// The logarithm in 256ths of a bit, within 0.01 bits. Zero counts as one.
 #[inline(always)]
 fn log2(value: u32) -> u32 {
+    /// Halfway between powers of two the straight line is 0.085 too low, and `x (1 - x)` is 1/4.
+    /// This is about their ratio, in 256ths.
+    const BEND: u32 = 88;
     // A float's bits are a logarithm that is straight between powers of two. A parabola bends it.
+    // The shift keeps 8 of the 23 bits of the mantissa, and 127 is the bias of the exponent.
     let straight = ((value.max(1) as i32 as f32).to_bits() >> 15) - (127 << 8);
-    let fraction = straight % 256;
-    straight + ((fraction * (256 - fraction) * 88) >> 16)
+    let fraction = straight % BIT;
+    straight + ((fraction * (BIT - fraction) * BEND) >> 16)
 }

@@ -5,27 +5,19 @@ use std::ops::Range;
 use fearless_simd::Simd;
 use flate2::{Compress, FlushCompress, Status};
 
-use super::block::{Block, Writer};
-use super::counts::Counts;
+use super::block::{BitWriter, Block};
+use super::counts::SymbolCounts;
 use super::history::History;
 use super::matcher::{Match, Matcher};
+use super::tuning::{
+    LEAST_GAIN, LONGEST_STRETCH, MOST_SYMBOLS, PIECE, PIECE_AT_SEAM, SHORTEST_STRETCH,
+};
 use crate::base::error::{Result, ensure};
 use crate::base::memory;
 use crate::base::simd::{Cpu, dispatch};
 
-/// Bounds on the bytes that are searched at a stretch. Seams that come sooner are passed over.
-const SHORTEST_STRETCH: usize = 32;
-const LONGEST_STRETCH: usize = 8192;
-
-/// The symbols that make a piece, if it can end at a seam and if not.
-const PIECE_AT_SEAM: usize = 200;
-const PIECE: usize = 4000;
-
-/// The bits that a new block must save, to be worth the time that it takes to write and to read.
-const LEAST_GAIN: u32 = 200;
-
-/// A block ends once it has this many symbols, which bounds the list of its matches.
-const MOST_SYMBOLS: usize = 1 << 16;
+/// Deflate with a window of 32 KiB, a fast level, and check bits that make it a multiple of 31.
+const ZLIB_HEADER: [u8; 2] = [0x78, 0x5E];
 
 /// Packs bytes as zlib streams into scratch of its own.
 pub(crate) struct Deflater {
@@ -56,13 +48,14 @@ impl Deflater {
     }
 
     fn deflate_quickly(&mut self, bytes: &[u8], seams: &[usize]) -> Result<usize> {
+        // No block is larger than its bytes stored, so the excess is for the blocks' headers.
         let room = memory::scratch(&mut self.stream, bytes.len() + bytes.len() / 16 + 64)?;
         let history = History::new(bytes.len(), &mut self.history)?;
         let matches = &mut self.matches;
         matches.clear();
         memory::reserve(matches, bytes.len().min(2 * MOST_SYMBOLS))?;
-        let mut writer = Writer::new(room);
-        writer.put_bytes(&[0x78, 0x5E]);
+        let mut writer = BitWriter::new(room);
+        writer.put_bytes(&ZLIB_HEADER);
         dispatch!(self.cpu, simd => write_blocks(simd, bytes, seams, Matcher::new(simd, bytes, history, matches), &mut writer));
         writer.put_bytes(&simd_adler32::adler32(&bytes).to_be_bytes());
         Ok(writer.written())
@@ -75,7 +68,8 @@ impl Deflater {
         let (coder, _) = self.thorough.get_or_insert_with(fresh);
         coder.reset();
         let status = coder.compress(bytes, room, FlushCompress::Finish);
-        let (size, most) = (bytes.len(), room.len());
+        let size = bytes.len();
+        let most = room.len();
         ensure!(
             matches!(status, Ok(Status::StreamEnd)),
             Limit,
@@ -93,10 +87,13 @@ fn write_blocks<S: Simd>(
     bytes: &[u8],
     mut seams: &[usize],
     mut matcher: Matcher<S>,
-    writer: &mut Writer,
+    writer: &mut BitWriter,
 ) {
-    let (mut block, mut block_bits, mut block_symbols) = (Counts::ZERO, 0, 0);
-    let (mut block_start, mut start) = (0, 0);
+    let mut block = SymbolCounts::ZERO;
+    let mut block_bits = 0;
+    let mut block_symbols = 0;
+    let mut block_start = 0;
+    let mut start = 0;
     loop {
         let earlier = matcher.matches.len();
         // Each loop gets a function of its own, and so all the registers.
@@ -107,10 +104,12 @@ fn write_blocks<S: Simd>(
         let (block_matches, piece_matches) = matcher.matches.split_at(earlier);
         let piece = simd.vectorize(
             #[inline(always)]
-            || Counts::of(&bytes[..end], start, piece_matches),
+            || SymbolCounts::of(&bytes[..end], start, piece_matches),
         );
         let joined = block.plus(&piece);
-        let (piece_bits, joined_bits) = (piece.estimate(), joined.estimate());
+        let piece_bits = piece.estimate();
+        let joined_bits = joined.estimate();
+        // A block is written once the piece after it is known, so the last piece is an empty one.
         let last = start == bytes.len();
         let differs = block_symbols > 0 && block_bits + piece_bits + LEAST_GAIN < joined_bits;
         if last || differs || block_symbols > MOST_SYMBOLS {
@@ -128,9 +127,14 @@ fn write_blocks<S: Simd>(
                 return;
             }
             matcher.matches.drain(..earlier);
-            (block_start, block, block_bits, block_symbols) = (start, piece, piece_bits, symbols);
+            block_start = start;
+            block = piece;
+            block_bits = piece_bits;
+            block_symbols = symbols;
         } else {
-            (block, block_bits, block_symbols) = (joined, joined_bits, block_symbols + symbols);
+            block = joined;
+            block_bits = joined_bits;
+            block_symbols += symbols;
         }
         start = end;
     }
@@ -144,17 +148,21 @@ fn next_piece<S: Simd>(
     seams: &mut &[usize],
     matcher: &mut Matcher<S>,
 ) -> (usize, usize) {
-    let (mut at, mut symbols, mut enough) = (rest.start, 0, 1);
+    let mut at = rest.start;
+    let mut symbols = 0;
+    let mut enough = 1;
     matcher.settled = at;
     while at < rest.end && symbols < enough {
         *seams = &seams[seams.iter().take_while(|&&seam| seam < at + SHORTEST_STRETCH).count()..];
         let seam = seams.first().map_or(rest.end, |&seam| seam.min(rest.end));
-        let (stop, earlier) = (seam.min(at + LONGEST_STRETCH), matcher.matches.len());
-        matcher.cover(at..stop);
+        let stop = seam.min(at + LONGEST_STRETCH);
+        let earlier = matcher.matches.len();
+        matcher.find_matches(at..stop);
         let end = stop.max(matcher.settled);
         let spared: usize = matcher.matches[earlier..].iter().map(|found| found.length() - 1).sum();
         symbols = symbols + (end - at) - spared;
-        (at, enough) = (end, if stop == seam { PIECE_AT_SEAM } else { PIECE });
+        at = end;
+        enough = if stop == seam { PIECE_AT_SEAM } else { PIECE };
     }
     (at, symbols)
 }

@@ -3,9 +3,9 @@
 use fearless_simd::Simd;
 use smallvec::SmallVec;
 
-use super::lookup::Tables;
+use super::lookup::BlockTables;
 use super::repeat::SLACK;
-use super::stream::Stream;
+use super::stream::ZlibStream;
 use crate::base::error::{Result, ensure};
 use crate::base::memory;
 use crate::base::simd::{Cpu, dispatch};
@@ -13,6 +13,10 @@ use crate::codec::MAX_BATCH;
 
 /// Two bits can stand for a match of 258 bytes.
 const HIGHEST_RATIO: usize = 1032;
+/// The most bytes to inflate at once, unless one stream has more.
+const BATCH_BYTES: usize = 16 << 20;
+/// A stream that has shrunk by this factor is taken to be mostly long matches.
+const LONG_MATCH_RATIO: usize = 8;
 
 /// A zlib stream, and the size that its content must have.
 #[derive(Clone, Copy)]
@@ -30,14 +34,14 @@ pub(crate) struct Inflater {
 }
 
 struct Slot {
-    tables: Tables,
+    tables: BlockTables,
     content: Vec<u8>,
     /// The length of the content, until it is taken.
     outcome: Option<Result<usize>>,
 }
 
 /// A stream, and where its outcome goes.
-type Lane<'a> = (Stream<'a>, &'a mut Option<Result<usize>>);
+type Lane<'a> = (ZlibStream<'a>, &'a mut Option<Result<usize>>);
 
 impl Inflater {
     pub fn new(cpu: Cpu) -> Self {
@@ -46,7 +50,7 @@ impl Inflater {
 
     /// How many streams of this size to prepare at once. Huge ones go singly, to bound the scratch.
     pub fn batch_size(size: usize) -> usize {
-        ((16 << 20) / size.max(1)).clamp(1, MAX_BATCH)
+        (BATCH_BYTES / size.max(1)).clamp(1, MAX_BATCH)
     }
 
     /// The `size` bytes that `payload` holds. Another size, a wrong checksum or anything after the
@@ -62,8 +66,8 @@ impl Inflater {
         let batch: SmallVec<[_; MAX_BATCH]> = batch.into_iter().collect();
         self.slots.iter_mut().for_each(|slot| slot.outcome = None);
         // Those that are mostly long matches gain more from going one by one through the cache.
-        if batch.iter().any(|stream| stream.payload.len() > stream.size / 8) {
-            self.run(&batch);
+        if batch.iter().any(|stream| stream.payload.len() > stream.size / LONG_MATCH_RATIO) {
+            self.inflate_in_turns(&batch);
         }
     }
 
@@ -71,11 +75,12 @@ impl Inflater {
     /// prepared.
     pub fn take(&mut self, mut slot: usize, stream: Deflated) -> Result<&[u8]> {
         if self.slots.get(slot).is_none_or(|slot| slot.outcome.is_none()) {
-            self.run(&[stream]);
+            self.inflate_in_turns(&[stream]);
             slot = 0;
         }
         let Slot { content, outcome, .. } = &mut self.slots[slot];
-        let (found, size) = (outcome.take().expect("the stream has been run")?, stream.size);
+        let found = outcome.take().expect("the stream has been run")?;
+        let size = stream.size;
         ensure!(
             found >= size,
             Invalid,
@@ -84,9 +89,13 @@ impl Inflater {
         Ok(&content[..size])
     }
 
-    fn run(&mut self, batch: &[Deflated]) {
+    fn inflate_in_turns(&mut self, batch: &[Deflated]) {
         while self.slots.len() < batch.len() {
-            self.slots.push(Slot { tables: Tables::EMPTY, content: Vec::new(), outcome: None });
+            self.slots.push(Slot {
+                tables: BlockTables::EMPTY,
+                content: Vec::new(),
+                outcome: None,
+            });
         }
         let mut lanes = SmallVec::<[Lane; MAX_BATCH]>::new();
         for (slot, deflated) in self.slots.iter_mut().zip(batch) {
@@ -110,16 +119,17 @@ impl Inflater {
 fn open<'a>(
     deflated: &Deflated<'a>,
     content: &'a mut Vec<u8>,
-    tables: &'a mut Tables,
-) -> Result<Stream<'a>> {
-    let (stored, size) = (deflated.payload.len(), deflated.size);
+    tables: &'a mut BlockTables,
+) -> Result<ZlibStream<'a>> {
+    let stored = deflated.payload.len();
+    let size = deflated.size;
     ensure!(
         size / HIGHEST_RATIO <= stored,
         Invalid,
         "{stored} bytes cannot hold the {size} needed"
     );
     let output = memory::scratch(content, size.saturating_add(deflated.surplus + SLACK))?;
-    Stream::new(deflated.payload, output, tables)
+    ZlibStream::new(deflated.payload, output, tables)
 }
 
 /// Steps each stream in turn until one of them ends, and tells which and how.
@@ -141,7 +151,7 @@ fn take_turns<S: Simd>(simd: S, lanes: &mut [Lane]) -> (usize, Result<usize>) {
 fn quick_turns<S: Simd>(simd: S, lanes: &mut [Lane]) -> usize {
     // Two streams that take turns gain a little on literals, and can lose much on matches.
     if let [(stream, _)] | [(stream, _), _] = lanes {
-        stream.sprint(simd);
+        stream.quick_steps_alone(simd);
         return 0;
     }
     loop {

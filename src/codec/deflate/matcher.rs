@@ -4,6 +4,8 @@
 //! matches that a search finds are mere chance, and cost as many bits as the literals that they
 //! replace. So the search runs on *credit*: it earns by the bits that it saves, and pays for each
 //! position where it finds nothing. Without credit it pauses, and a far cheaper scan takes over.
+//!
+//! The thresholds are in [`tuning`](super::tuning).
 
 use std::ops::Range;
 
@@ -11,22 +13,17 @@ use fearless_simd::{Simd, prelude::*, u8x32};
 
 use super::alphabet::*;
 use super::history::History;
+use super::tuning::{
+    CHANCE_BITS, CHANCE_DISTANCE, CHANCE_LENGTH, CREDIT_AFTER_PAUSE, CREDIT_AT_SEAM,
+    CREDIT_PER_BIT, FARTHEST_THREE_BYTES, LEAST_PAIRS, LITERAL_BITS, MATCH_BITS, MOST_CREDIT,
+    NOTED_HEAD, NOTED_TAIL, PAUSE, SCORE_PER_BYTE, SCORE_TO_DEFER, SHARING_BYTES_PER_NOISE,
+    SHARING_CREDIT, SHARING_LENGTH, SHARING_MATCH_BITS,
+};
 
 /// The bytes that are compared at once.
 const VIEW: usize = 32;
-
-/// Credit, in positions searched: the least at a seam, the amount after a pause, and the most.
-const CREDIT_AT_SEAM: isize = 64;
-const CREDIT_AFTER_PAUSE: isize = 32;
-const MOST_CREDIT: isize = 1000;
-const CREDIT_PER_BIT: isize = 2;
-
-/// In bytes.
-const PAUSE: usize = 1024;
-
-/// The positions at the start and at the end of a match that are noted in the history.
-const NOTED_HEAD: usize = 2;
-const NOTED_TAIL: usize = 7;
+/// The bits of a word that a match of the least length covers.
+const FIRST_THREE_BYTES: u64 = 0xFF_FFFF;
 
 #[derive(Clone, Copy)]
 pub struct Match {
@@ -53,13 +50,20 @@ impl Match {
 }
 
 /// A distance and a length, packed so that the one that should save more bits is the greater.
+///
+/// ```text
+/// bits 48..64   32..48              0..32
+///      score    inverted distance   length
+/// ```
+///
+/// The distance is inverted so that the nearer of two with one score wins.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Offer(u64);
 
 impl Offer {
     #[inline(always)]
     fn new(length: usize, distance: usize) -> Self {
-        let score = 3 * length as u64 + u64::from((distance as u64).leading_zeros());
+        let score = SCORE_PER_BYTE * length as u64 + u64::from((distance as u64).leading_zeros());
         let score = std::hint::select_unpredictable(length < SHORTEST_MATCH, 0, score);
         Self(score << 48 | u64::from(!(distance as u16)) << 32 | length as u64)
     }
@@ -118,20 +122,23 @@ impl<'a, S: Simd> Matcher<'a, S> {
 
     /// Lists the matches that start in a stretch of bytes of one kind. The last may run past it.
     #[inline(always)]
-    pub fn cover(&mut self, stretch: Range<usize>) {
-        let end = stretch.end.min(self.viewable());
+    pub fn find_matches(&mut self, stretch: Range<usize>) {
+        let end = stretch.end.min(self.end_of_whole_views());
+        // The very first byte has nothing before it to match.
         let mut at = stretch.start.max(1);
-        // A short stretch has to share a code with bytes of other kinds, which makes its literals
-        // dearer and so the search a better bargain. Amid noise it soon gets a block of its own.
-        let shares = stretch.len() < 1024 && self.noise <= stretch.start / 5;
-        let (match_bits, credit) =
-            if shares { (6, 3 * CREDIT_AT_SEAM) } else { (12, CREDIT_AT_SEAM) };
+        let shares_code =
+            stretch.len() < SHARING_LENGTH && self.noise <= stretch.start / SHARING_BYTES_PER_NOISE;
+        let (match_bits, credit) = if shares_code {
+            (SHARING_MATCH_BITS, SHARING_CREDIT)
+        } else {
+            (MATCH_BITS, CREDIT_AT_SEAM)
+        };
         (self.match_bits, self.credit) = (match_bits, self.credit.max(credit));
         while at < end {
             at = self.search(at, end);
             if at < end {
                 let resume = end.min(at + PAUSE);
-                at = match self.first_pair(at) {
+                at = match self.start_of_pairs(at) {
                     Some(first) => self.scan_pairs(first, resume),
                     None => self.scan_runs(at, resume),
                 };
@@ -141,14 +148,14 @@ impl<'a, S: Simd> Matcher<'a, S> {
         // The last few bytes can only go on with a run or with the last distance.
         at = end.max(stretch.start).max(self.settled).max(1);
         while at < stretch.end {
-            let offer = self.offer(at, 1).max(self.offer(at, self.last_distance));
+            let offer = self.offer_at(at, 1).max(self.offer_at(at, self.last_distance));
             at = if offer.length() < SHORTEST_MATCH { at + 1 } else { self.accept(at, offer) };
         }
     }
 
     /// Positions below this, and the one after them, have a whole view ahead.
     #[inline(always)]
-    fn viewable(&self) -> usize {
+    fn end_of_whole_views(&self) -> usize {
         self.bytes.len().saturating_sub(VIEW + 1)
     }
 
@@ -159,7 +166,8 @@ impl<'a, S: Simd> Matcher<'a, S> {
             let word = self.word(at);
             let short = self.history.swap_short(at, word);
             let last = self.last_distance;
-            let agrees = |distance| (self.word(at - distance) ^ word) & 0xFF_FFFF == 0;
+            let agrees = |distance| (self.word(at - distance) ^ word) & FIRST_THREE_BYTES == 0;
+            // `|` rather than `||`, here and below, makes one branch of several.
             if !(agrees(short) | agrees(last)) {
                 self.history.swap_medium(at, word);
                 (at, self.credit) = (at + 1, self.credit - 1);
@@ -172,20 +180,21 @@ impl<'a, S: Simd> Matcher<'a, S> {
             if best.length() < LONGEST_MATCH {
                 // A literal first may let a much better match start.
                 let [a, b, ..] = self.note(noted);
+                // Four bytes that reach two past this match: a rival must agree on them.
                 let tail = at + best.length() - 2;
                 if tail + 8 <= self.bytes.len() {
                     let outlasts =
                         |distance| self.word(tail) as u32 == self.word(tail - distance) as u32;
                     if outlasts(a) | outlasts(b) | outlasts(1) {
                         let later = self.best_offer(noted, [1, a, b]);
-                        if later.score() > best.score() + 3 {
+                        if later.score() > best.score() + SCORE_TO_DEFER {
                             (at, best) = (noted, later);
                         }
                     }
                 }
                 noted += 1;
             }
-            if best.length() == SHORTEST_MATCH && best.distance() > 4096 {
+            if best.length() == SHORTEST_MATCH && best.distance() > FARTHEST_THREE_BYTES {
                 (at, self.credit) = (noted, self.credit - 1);
                 continue;
             }
@@ -193,13 +202,13 @@ impl<'a, S: Simd> Matcher<'a, S> {
             at = self.accept(at, best);
             // Nothing beats a match of the greatest length, and one is often followed by more.
             while best.length() == LONGEST_MATCH && at < end {
-                best = self.offer(at, best.distance());
+                best = self.offer_at(at, best.distance());
                 if best.length() == LONGEST_MATCH {
                     at = self.push(at, best);
                 }
             }
             // The middle of a long match is in the tables already, from its source.
-            let stop = at.min(self.viewable());
+            let stop = at.min(self.end_of_whole_views());
             if stop >= noted + NOTED_HEAD + NOTED_TAIL {
                 self.note_several::<NOTED_HEAD>(noted);
                 self.note_several::<NOTED_TAIL>(stop - NOTED_TAIL);
@@ -219,6 +228,7 @@ impl<'a, S: Simd> Matcher<'a, S> {
             // Enough for the search after a pause to notice when noise repeats.
             self.history.swap_short(at, self.word(at));
             let mut starts = equal(self.view(at), self.view(at - 1));
+            // Leaves a bit only where 2, then 4, then `SHORTEST_RUN` in a row are set.
             for shift in [1, 2, 4] {
                 starts &= starts >> shift;
             }
@@ -227,7 +237,7 @@ impl<'a, S: Simd> Matcher<'a, S> {
                 at + STEP
             } else {
                 let start = at + starts.trailing_zeros() as usize;
-                self.push(start, self.offer(start, 1))
+                self.push(start, self.offer_at(start, 1))
             };
         }
         at
@@ -239,11 +249,11 @@ impl<'a, S: Simd> Matcher<'a, S> {
     /// one and then the reverse. Two pairs are 16 bits of chance in 32, so they recur often enough
     /// to save 3% of a picture, but too seldom to pay for the full search.
     #[inline(always)]
-    fn first_pair(&self, at: usize) -> Option<usize> {
+    fn start_of_pairs(&self, at: usize) -> Option<usize> {
         let (here, next) = (self.view(at), self.view(at + 1));
         let pairs = equal(here + next, u8x32::splat(self.simd, 0)) & !equal(here, next);
         let [even, odd] = [pairs & 0x5555_5555, pairs & 0xAAAA_AAAA].map(u32::count_ones);
-        (even.max(odd) >= 10).then_some(at + usize::from(odd > even))
+        (even.max(odd) >= LEAST_PAIRS).then_some(at + usize::from(odd > even))
     }
 
     /// Takes the first match that it finds, and looks only at every other position.
@@ -253,7 +263,7 @@ impl<'a, S: Simd> Matcher<'a, S> {
             let word = self.word(at);
             let distance = self.history.swap_short(at, word);
             if (self.word(at - distance) ^ word) as u32 == 0 {
-                let offer = self.offer(at, distance);
+                let offer = self.offer_at(at, distance);
                 self.push(at, offer);
                 at += offer.length().next_multiple_of(2);
             } else {
@@ -267,24 +277,29 @@ impl<'a, S: Simd> Matcher<'a, S> {
     /// common and so have short codes.
     #[inline(always)]
     fn saving(&self, at: usize, offer: Offer) -> isize {
+        // Doubling wraps 128 round to 0, so that one test serves both.
         let doubled = self.view(at) + self.view(at);
         let covered = u32::MAX >> VIEW.saturating_sub(offer.length());
         let mut literals = offer.length() as u32 / 2;
-        for (magnitude, bits) in [(0, 2), (2, 2), (16, 3)] {
+        for (magnitude, bits) in LITERAL_BITS {
+            // Moves the range from -magnitude to magnitude so that it starts at 0.
             let shifted = doubled + 2 * magnitude;
             let small = equal(shifted.min(u8x32::splat(self.simd, 4 * magnitude)), shifted);
             literals += bits * (covered & !small).count_ones();
         }
-        // Short and far is the mark of chance, which should not keep the search going.
-        let chance = offer.length() < 5 && offer.distance() > 256;
-        let cost = self.match_bits + (offer.distance() | 1).ilog2() + 6 * u32::from(chance);
+        let chance = offer.length() < CHANCE_LENGTH && offer.distance() > CHANCE_DISTANCE;
+        let cost =
+            self.match_bits + (offer.distance() | 1).ilog2() + CHANCE_BITS * u32::from(chance);
         literals as isize - cost as isize
     }
 
     #[inline(always)]
     fn best_offer<const N: usize>(&self, at: usize, distances: [usize; N]) -> Offer {
         let known = &self.bytes[..at + VIEW];
-        let (here, mut best, mut unfinished) = (self.view(at), Offer(0), 0u32);
+        let here = self.view(at);
+        let mut best = Offer(0);
+        // A bit for each distance that agrees for the whole view, and so may go on.
+        let mut unfinished = 0u32;
         for (index, &distance) in distances.iter().enumerate() {
             let from = at.saturating_sub(distance);
             let there = u8x32::from_slice(self.simd, &known[from..from + VIEW]);
@@ -298,7 +313,7 @@ impl<'a, S: Simd> Matcher<'a, S> {
             // Only one that agrees where the best stops can be longer.
             let stop = at + best.length();
             if self.bytes.get(stop) == self.bytes.get(stop - distance) {
-                best = best.max(self.offer(at, distance));
+                best = best.max(self.offer_at(at, distance));
             }
             unfinished &= unfinished - 1;
         }
@@ -307,7 +322,7 @@ impl<'a, S: Simd> Matcher<'a, S> {
 
     /// The whole match at this distance.
     #[inline(always)]
-    fn offer(&self, at: usize, distance: usize) -> Offer {
+    fn offer_at(&self, at: usize, distance: usize) -> Offer {
         let here = &self.bytes[at..self.bytes.len().min(at + LONGEST_MATCH)];
         let there = &self.bytes[at - distance..][..here.len()];
         let mut length = 0;
@@ -328,7 +343,8 @@ impl<'a, S: Simd> Matcher<'a, S> {
     /// Like [`Matcher::push`], but first extends the match backwards.
     #[inline(always)]
     fn accept(&mut self, at: usize, offer: Offer) -> usize {
-        let (end, distance) = (at + offer.length(), offer.distance());
+        let end = at + offer.length();
+        let distance = offer.distance();
         let earliest = self.settled.max(distance).max(end.saturating_sub(LONGEST_MATCH));
         let mut start = at;
         while start > earliest && self.bytes[start - 1] == self.bytes[start - 1 - distance] {
@@ -341,7 +357,8 @@ impl<'a, S: Simd> Matcher<'a, S> {
     /// Lists a match, and gives the position after it.
     #[inline(always)]
     fn push(&mut self, start: usize, offer: Offer) -> usize {
-        let (length, distance) = (offer.length() as u16, offer.distance() as u16);
+        let length = offer.length() as u16;
+        let distance = offer.distance() as u16;
         self.matches.push(Match { start: start as u32, length, distance });
         self.settled = start + offer.length();
         self.settled

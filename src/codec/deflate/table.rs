@@ -2,6 +2,14 @@
 //!
 //! A block gives only the length of each symbol's code. Codes are handed out in ascending order:
 //! to shorter lengths first, and within a length to lower symbols first.
+//!
+//! The stream's next bit is the lowest of an index, so codes are entered reversed, and a short one
+//! recurs for every value of the bits above it. With the codes A = 0, B = 10 and C = 11:
+//!
+//! ```text
+//! index    000 001 010 011 100 101 110 111
+//! symbol    A   B   A   C   A   B   A   C
+//! ```
 
 use fearless_simd::{Simd, prelude::*, u8x64};
 
@@ -10,8 +18,8 @@ use crate::base::error::{Result, ensure};
 
 /// Decodes codes of up to `log2(SIZE)` bits with one look-up, and the others with a search. Those
 /// are under 2% of the symbols in pictures, too few to pay for second-level tables.
-pub struct Table<const SIZE: usize> {
-    /// By the next bits of the stream. Zero where [`Table::search`] is needed.
+pub struct DecodeTable<const SIZE: usize> {
+    /// By the next bits of the stream. Zero where [`DecodeTable::search`] is needed.
     entries: [u32; SIZE],
     /// The symbols in the order of their codes.
     sorted: [u16; MAIN_SYMBOLS],
@@ -21,7 +29,7 @@ pub struct Table<const SIZE: usize> {
     sorted_ends: [u16; LONGEST_CODE + 1],
 }
 
-impl<const SIZE: usize> Table<SIZE> {
+impl<const SIZE: usize> DecodeTable<SIZE> {
     pub const BITS: usize = SIZE.ilog2() as usize;
     pub const EMPTY: Self = Self {
         entries: [0; SIZE],
@@ -31,7 +39,7 @@ impl<const SIZE: usize> Table<SIZE> {
     };
 
     /// Takes on a code. It may leave bit patterns unused. `entry(symbol, length)` is what
-    /// [`Table::look_up`] will give.
+    /// [`DecodeTable::look_up`] will give.
     #[inline(always)]
     pub fn fill<S: Simd>(
         &mut self,
@@ -41,7 +49,8 @@ impl<const SIZE: usize> Table<SIZE> {
     ) -> Result<()> {
         let mut padded = [[0; 64]; MAIN_SYMBOLS.div_ceil(64)];
         padded.as_flattened_mut()[..lengths.len()].copy_from_slice(lengths);
-        let (mut code, mut place) = (0, 0);
+        let mut code = 0;
+        let mut place = 0;
         self.entries[0] = 0;
         // Searching for each length in turn is quicker than sorting, whose counts wait for each other.
         for length in 1..LONGEST_CODE + 1 {
@@ -60,7 +69,9 @@ impl<const SIZE: usize> Table<SIZE> {
                         self.entries[reversed(code, length) as usize % SIZE] =
                             entry(symbol, length as u32);
                     }
-                    (code, place, found) = (code + 1, place + 1, found & (found - 1));
+                    code += 1;
+                    place += 1;
+                    found &= found - 1;
                 }
             }
             ensure!(code <= 1 << length, Invalid, "more {length}-bit Huffman codes than can exist");

@@ -2,19 +2,28 @@
 
 use fearless_simd::{Simd, f32x8, prelude::*, u16x8};
 
-use super::curves::{Curve, HIGHEST_CODED, TO_CODED, UNCHANGED};
+use super::curves::{HIGHEST_CODED, HalfTable, TO_CODED, UNCHANGED};
 use super::quantise::{Quantiser, quantise};
-use super::rules::Unit;
+use super::rules::LossyUnit;
 use super::transform::{self, Block, Coefficients};
-use super::{Lines, SPAN, runs};
+use super::{SPAN, SpanLines, runs};
 use crate::base::error::Result;
 use crate::base::memory;
 use crate::base::simd::{Cpu, dispatch};
 use crate::codec::{Rows, Shape};
 use crate::pixels::sample::SampleType;
-use crate::pixels::sample::halves::{narrow, narrow8, widen, widen8};
+use crate::pixels::sample::halves::{
+    HALF_INFINITY, HALF_MAGNITUDE, HALF_SIGN, narrow, narrow8, widen, widen8,
+};
 
 const LARGEST_HALF: f32 = 65504.0;
+/// Rounding the coefficients to half moves a sample by less than 2% of the block's peak.
+const ROUNDING_MARGIN: f32 = 1.02;
+/// How far below its peak a block that overflows is clipped first: one step of the halves from 4 to
+/// 8, where the highest coded values lie.
+const FIRST_CUT: f32 = 1.0 / 256.0;
+/// Each further cut is this much deeper, so that few rounds are needed however strong the ringing.
+const CUT_GROWTH: f32 = 1.25;
 
 /// Whether a channel can be transformed without the curve, which bounds and cleans the samples of
 /// the others. A coefficient is up to eight times the largest sample, and must be a finite half.
@@ -27,10 +36,10 @@ pub(super) fn fits_uncurved(shape: &Shape, channel: usize, rows: &Rows) -> bool 
 }
 
 /// Fills `dc`, which has exactly one word for each block of the units, and appends to `ac`.
-pub(super) fn units(
+pub(super) fn encode_units(
     cpu: Cpu,
     shape: &Shape,
-    units: &[Unit],
+    units: &[LossyUnit],
     rows: &[Rows],
     level: f32,
     (mut dc, ac): (&mut [u16], &mut Vec<u16>),
@@ -48,15 +57,17 @@ pub(super) fn units(
 fn encode_unit<S: Simd>(
     simd: S,
     shape: &Shape,
-    unit: &Unit,
+    unit: &LossyUnit,
     rows: &[Rows],
     quantiser: &Quantiser,
     dc: &mut [u16],
     ac: &mut Vec<u16>,
 ) -> Result<()> {
-    let (members, (width, height), blocks) = (unit.members(), unit.grid(shape), unit.blocks(shape));
+    let members = unit.members();
+    let (width, height) = unit.grid(shape);
+    let blocks = unit.blocks(shape);
     let curved = unit.is_curved(shape);
-    let curve: &Curve = if curved { &TO_CODED } else { &UNCHANGED };
+    let curve: &HalfTable = if curved { &TO_CODED } else { &UNCHANGED };
     let mut lines = [[[[0; 8]; SPAN]; 8]; 3];
     let mut coefficients = [[0; 64]; 3];
     let mut words = [0; 64 * 3 * SPAN];
@@ -108,17 +119,21 @@ fn load_halves<S: Simd>(
 ) {
     for (x, halves) in (left..).step_by(8).zip(line) {
         if sample_type == SampleType::F16 {
-            *halves = eight(rows.row(y), x);
+            *halves = eight_samples(rows.row(y), x);
         } else {
-            let floats = f32x8::load_array(simd, eight(rows.row(y), x));
+            let floats = f32x8::load_array(simd, eight_samples(rows.row(y), x));
             let bits = narrow8(simd, floats);
-            (bits & 0x7FFF).simd_eq(0x7C00).select(bits - 1, bits).store_array(halves);
+            // The bits just below those of infinity are the largest half, with the same sign.
+            (bits & HALF_MAGNITUDE)
+                .simd_eq(HALF_INFINITY)
+                .select(bits - 1, bits)
+                .store_array(halves);
         }
     }
 }
 
 #[inline(always)]
-fn eight<T: Copy>(row: &[T], left: usize) -> [T; 8] {
+fn eight_samples<T: Copy>(row: &[T], left: usize) -> [T; 8] {
     match row[left..].first_chunk() {
         Some(&whole) => whole,
         None => std::array::from_fn(|x| row[mirror(left + x, row.len())]),
@@ -132,23 +147,26 @@ fn eight<T: Copy>(row: &[T], left: usize) -> [T; 8] {
 #[inline(always)]
 fn encode_block<S: Simd>(
     simd: S,
-    lines: &[Lines; 3],
+    lines: &[SpanLines; 3],
     place: usize,
     quantiser: &Quantiser,
     curved: bool,
     coefficients: &mut [Coefficients],
 ) {
-    let (components, zero) = (coefficients.len(), u16x8::splat(simd, 0));
+    let components = coefficients.len();
+    let zero = u16x8::splat(simd, 0);
     let mut blocks = [[f32x8::splat(simd, 0.0); 8]; 3];
-    let (mut ceiling, mut cut) = (f32::INFINITY, 1.0 / 256.0);
+    let mut ceiling = f32::INFINITY;
+    let mut cut = FIRST_CUT;
     loop {
-        let (limit, mut peaks) = (u16x8::splat(simd, narrow(ceiling)), zero);
+        let limit = u16x8::splat(simd, narrow(ceiling));
+        let mut peaks = zero;
         for (block, lines) in blocks[..components].iter_mut().zip(lines) {
             for (row, line) in block.iter_mut().zip(lines) {
                 let halves = u16x8::load_array_ref(simd, &line[place]);
-                let magnitudes = (halves & 0x7FFF).min(limit);
+                let magnitudes = (halves & HALF_MAGNITUDE).min(limit);
                 peaks = peaks.max(magnitudes);
-                *row = widen8(simd, magnitudes | halves & 0x8000);
+                *row = widen8(simd, magnitudes | halves & HALF_SIGN);
             }
         }
         if components == 3 {
@@ -159,13 +177,13 @@ fn encode_block<S: Simd>(
             *out = quantise(simd, &transform::forward(block), tolerances);
         }
 
-        // Rounding the coefficients to half moves a sample by less than 2% of the peak.
         let peak = widen(peaks.reduce_max());
-        let safe = !curved || 1.02 * peak + quantiser.reach <= HIGHEST_CODED;
+        let safe = !curved || ROUNDING_MARGIN * peak + quantiser.reach <= HIGHEST_CODED;
         if safe || decoded_peak(simd, coefficients, &mut blocks) <= HIGHEST_CODED {
             return;
         }
-        (ceiling, cut) = ((peak - cut).max(0.0), cut * 1.25);
+        ceiling = (peak - cut).max(0.0);
+        cut *= CUT_GROWTH;
     }
 }
 

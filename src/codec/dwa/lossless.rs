@@ -1,5 +1,12 @@
 //! The lossless channels, each as one array. The plain section has whole samples. The RLE section
 //! has byte [`planes`].
+//!
+//! A channel of two rows with the halves `Aa Bb` and `Cc Dd`, whose high bytes are the capitals:
+//!
+//! ```text
+//! plain   a A b B c C d D
+//! RLE     a b c d A B C D
+//! ```
 
 use super::rules::plane_size;
 use crate::base::error::Result;
@@ -8,7 +15,7 @@ use crate::base::simd::Cpu;
 use crate::codec::{Rows, RowsMut, Shape, planes};
 
 #[derive(Clone, Copy)]
-pub(super) enum Order {
+pub(super) enum Arrangement {
     Samples,
     Bytes,
 }
@@ -17,7 +24,7 @@ pub(super) enum Order {
 pub(super) fn gather<'a>(
     cpu: Cpu,
     shape: &Shape,
-    (channels, order): (&[usize], Order),
+    (channels, order): (&[usize], Arrangement),
     (rows, step): (&[Rows], usize),
     scratch: &'a mut Vec<u8>,
 ) -> Result<&'a [u8]> {
@@ -30,19 +37,20 @@ pub(super) fn gather<'a>(
     for &channel in channels {
         let array;
         (array, rest) = rest.split_at_mut(size(channel));
-        let (width, size) = (shape.grid(channel).0, shape.channels[channel].sample_type.size());
+        let width = shape.grid(channel).0;
+        let size = shape.channels[channel].sample_type.size();
         for y in 0..height(channel) {
             let row = rows[channel].row(y * step);
             match order {
-                Order::Samples => array[y * row.len()..][..row.len()].copy_from_slice(row),
-                Order::Bytes => {
-                    let cuts = array.chunks_exact_mut(width * height(channel));
+                Arrangement::Samples => array[y * row.len()..][..row.len()].copy_from_slice(row),
+                Arrangement::Bytes => {
+                    let plane_rows = array.chunks_exact_mut(width * height(channel));
                     planes::split(
                         cpu,
                         row,
                         size,
                         false,
-                        cuts.map(|plane| &mut plane[y * width..][..width]),
+                        plane_rows.map(|plane| &mut plane[y * width..][..width]),
                     );
                 }
             }
@@ -55,7 +63,7 @@ pub(super) fn gather<'a>(
 pub(super) fn scatter(
     cpu: Cpu,
     shape: &Shape,
-    (channels, order): (&[usize], Order),
+    (channels, order): (&[usize], Arrangement),
     mut section: &[u8],
     rows: &mut [Option<RowsMut>],
 ) {
@@ -63,17 +71,17 @@ pub(super) fn scatter(
         let array;
         (array, section) = section.split_at(plane_size(shape, channel));
         let Some(rows) = &mut rows[channel] else { continue };
-        let ((width, height), size) =
-            (shape.grid(channel), shape.channels[channel].sample_type.size());
+        let (width, height) = shape.grid(channel);
+        let size = shape.channels[channel].sample_type.size();
         for y in 0..height {
             let row = rows.row(y);
             match order {
-                Order::Samples => row.copy_from_slice(&array[y * row.len()..][..row.len()]),
-                Order::Bytes => {
-                    let cuts = array.chunks_exact(width * height);
+                Arrangement::Samples => row.copy_from_slice(&array[y * row.len()..][..row.len()]),
+                Arrangement::Bytes => {
+                    let plane_rows = array.chunks_exact(width * height);
                     planes::join(
                         cpu,
-                        cuts.map(|plane| &plane[y * width..][..width]),
+                        plane_rows.map(|plane| &plane[y * width..][..width]),
                         false,
                         size,
                         row,

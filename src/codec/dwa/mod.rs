@@ -13,6 +13,11 @@
 //! A lossy channel is rounded to half, bent by a transfer curve ([`curves`]) and cut into blocks of
 //! 8 by 8 samples, which are [`transform`]ed and then [`quantise`]d. The DC stream has all blocks
 //! of one component together; the AC stream has all components of one block together.
+//!
+//! ```text
+//! DC   Y0 Y1 Y2 ...  Cb0 Cb1 Cb2 ...  Cr0 Cr1 Cr2 ...  then the next set or lone channel
+//! AC   Y0 Cb0 Cr0  Y1 Cb1 Cr1  Y2 Cb2 Cr2 ...          then the next set or lone channel
+//! ```
 
 mod curves;
 mod decode;
@@ -28,8 +33,8 @@ mod tests;
 mod transform;
 mod writer;
 
-use self::reader::Reader;
-use self::writer::Writer;
+use self::reader::DwaReader;
+use self::writer::DwaWriter;
 use super::{Codec, MAX_BATCH, Packed, Rows, RowsMut, Settings, Shape};
 use crate::base::error::Result;
 use crate::base::simd::Cpu;
@@ -39,18 +44,18 @@ use crate::format::header::Compression;
 const SPAN: usize = 8;
 
 /// One channel's samples in a span of blocks: by line, block and column.
-type Lines = [[[u16; 8]; SPAN]; 8];
+type SpanLines = [[[u16; 8]; SPAN]; 8];
 
 /// The most scratch for a batch of several chunks, in bytes.
 const BATCH_SCRATCH: usize = 8 << 20;
 
 pub(super) fn new(cpu: Cpu) -> Box<dyn Codec> {
-    Box::new(Dwa { reader: Reader::new(cpu), writer: Writer::new(cpu) })
+    Box::new(Dwa { reader: DwaReader::new(cpu), writer: DwaWriter::new(cpu) })
 }
 
 struct Dwa {
-    reader: Reader,
-    writer: Writer,
+    reader: DwaReader,
+    writer: DwaWriter,
 }
 
 impl Codec for Dwa {

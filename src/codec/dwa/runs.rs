@@ -3,19 +3,28 @@
 //!
 //! A word is a coefficient, unless it is one of the NaNs from `0xFF00` up. Then its low byte is a
 //! number of zeros, and 0 means all that are left. A block ends when it is full.
+//!
+//! ```text
+//! coefficients   a 0 b 0 0 0 c 0 0 0 ... 0
+//! words          a 0 b FF03  c FF00
+//! ```
 
 use fearless_simd::{Simd, i16x16, prelude::*, u16x16};
 
 use super::transform::Coefficients;
 
 const END: u16 = 0xFF00;
+/// A run of 63 zeros. It and the longer ones leave a block as empty as [`END`] does.
+const ALL_ZEROS: u16 = END | 63;
 
 /// The place in [`Coefficients`] of each zigzag position: to and fro along the diagonals.
 pub(super) const ZIGZAG: [u8; 64] = {
     let mut places = [0; 64];
-    let (mut position, mut walked) = (0, 0);
+    let mut position = 0;
+    let mut walked = 0;
     while position < 64 {
-        let (diagonal, step) = (walked / 8, walked % 8);
+        let diagonal = walked / 8;
+        let step = walked % 8;
         if step <= diagonal && diagonal - step < 8 {
             let across = diagonal - step;
             places[position] =
@@ -28,14 +37,14 @@ pub(super) const ZIGZAG: [u8; 64] = {
 };
 
 /// The AC coefficients in zigzag order, and room for a vector that starts at the last of them.
-pub(super) type Ordered = [u16; 80];
+pub(super) type ZigzagAc = [u16; 80];
 
 /// Reads one block's words, and tells whether it has any AC coefficients. `None` if they run out.
 ///
 /// Runs are few, so this goes from one to the next and copies the coefficients between as vectors.
 #[inline(always)]
-pub(super) fn read<S: Simd>(simd: S, words: &mut &[u16], ordered: &mut Ordered) -> Option<bool> {
-    if let [END | 0xFF3F.., rest @ ..] = words {
+pub(super) fn read<S: Simd>(simd: S, words: &mut &[u16], ordered: &mut ZigzagAc) -> Option<bool> {
+    if let [END | ALL_ZEROS.., rest @ ..] = words {
         ordered[..64].fill(0);
         *words = rest;
         return Some(false);
@@ -61,13 +70,18 @@ pub(super) fn read<S: Simd>(simd: S, words: &mut &[u16], ordered: &mut Ordered) 
     }
     let mut filled = at;
     while filled < 63 {
+        // Wrapping makes the 0 of `END` count as 256, which fills any block. The masks with 63
+        // spare bounds checks.
         let zeros = usize::from((window[at & 63] as u8).wrapping_sub(1)) + 1;
-        (at, filled, runs) = (at + 1, (filled + zeros).min(63), runs & (runs - 1));
+        at += 1;
+        filled = (filled + zeros).min(63);
+        runs &= runs - 1;
         let next = runs.trailing_zeros() as usize;
         while filled < 63 && at < next {
             let count = (next - at).min(16);
             copy_some(simd, &window[at & 63..], count as i16, &mut ordered[filled..]);
-            (at, filled) = (at + count, filled + count);
+            at += count;
+            filled += count;
         }
     }
     // The last stretch may have gone on into the next block.
@@ -90,6 +104,7 @@ pub(super) fn write<S: Simd>(simd: S, block: &Coefficients, words: &mut [u16; 64
     for (value, place) in ordered.iter_mut().zip(ZIGZAG) {
         *value = block[usize::from(place)];
     }
+    // A bit for each position. That of the DC coefficient is set so that it is never written.
     let mut zeros = 1;
     for (part, values) in ordered.as_chunks().0.iter().enumerate() {
         zeros |= u16x16::load_array_ref(simd, values).simd_eq(0).to_bitmask() << (16 * part);
@@ -97,13 +112,17 @@ pub(super) fn write<S: Simd>(simd: S, block: &Coefficients, words: &mut [u16; 64
     // A single zero is written as itself.
     let others = zeros & !1;
     let mut literals = !zeros | others & !(others << 1) & !(others >> 1);
-    let (mut count, mut next) = (0, 1);
+    let mut count = 0;
+    let mut next = 1;
     while literals != 0 {
         let position = literals.trailing_zeros() as usize;
+        // The run is always stored, but the next word overwrites it if it is empty.
         words[count & 63] = END | (position - next) as u16;
         count += usize::from(position > next);
         words[count & 63] = ordered[position];
-        (count, next, literals) = (count + 1, position + 1, literals & (literals - 1));
+        count += 1;
+        next = position + 1;
+        literals &= literals - 1;
     }
     words[count & 63] = END;
     count + usize::from(next < 64)

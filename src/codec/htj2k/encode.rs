@@ -5,9 +5,9 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::block::BlockEncoder;
-use super::colour::{self, Mapping, Source, Word};
+use super::colour::{self, Mapping, RowInput, Word};
 use super::curve::{self, Compressor};
-use super::layout::{Layout, Span};
+use super::layout::{BlockSpan, CodestreamLayout};
 use super::packet::PacketWriter;
 use super::plan::{self, LEVELS, Loss};
 use super::wavelet::{Block, Direction, Lifting, Wavelet};
@@ -19,28 +19,28 @@ use crate::codec::{Rows, Settings, Shape};
 use crate::pixels::sample::SampleType;
 
 #[derive(Default)]
-pub(super) struct Encoder {
-    layout: Layout,
+pub(super) struct Htj2kEncoder {
+    layout: CodestreamLayout,
     curve: Compressor,
-    coder: Coder,
+    coder: LineEncoder,
     header: Vec<u8>,
 }
 
 /// The way from lines to packets.
 #[derive(Default)]
-struct Coder {
+struct LineEncoder {
     /// For the wavelets of the components that are encoded together.
     scratch: [Vec<u64>; 3],
     blocks: Box<BlockEncoder>,
     /// The blocks of those components, in the order in which they were finished.
     bytes: Vec<u8>,
-    spans: Vec<Span>,
+    spans: Vec<BlockSpan>,
     packets: PacketWriter,
     /// The packets so far, by resolution. The last is the output, on loan.
     resolutions: [Vec<u8>; LEVELS + 1],
 }
 
-impl Encoder {
+impl Htj2kEncoder {
     pub fn encode(
         &mut self,
         cpu: Cpu,
@@ -102,15 +102,16 @@ impl Encoder {
         rows: &[Rows],
         index: usize,
     ) -> Result<()> {
-        let (components, mixed) = (&self.layout.components, self.layout.mixed && index < 3);
+        let components = &self.layout.components;
+        let mixed = self.layout.mixed && index < 3;
         let component = &components[index];
         let (width, height) = shape.grid(component.channel);
         self.coder.code(cpu, &self.layout, index..index + 1, &mut |y, wavelets| {
             let row = |index: usize| rows[components[index].channel].row(y.min(height - 1));
             let source = if mixed {
-                Source::Mixed([0, 1, 2].map(row), index)
+                RowInput::Mixed([0, 1, 2].map(row), index)
             } else {
-                Source::Plain(row(index))
+                RowInput::Plain(row(index))
             };
             let line = wavelets[0].slot(y);
             W::import(cpu, source, Mapping::of(component), line);
@@ -119,7 +120,8 @@ impl Encoder {
     }
 
     fn lossy<W: Word>(&mut self, cpu: Cpu, shape: &Shape, rows: &[Rows], top: f32) -> Result<()> {
-        let (layout, mapping) = (&self.layout, Mapping::of(&self.layout.components[0]));
+        let layout = &self.layout;
+        let mapping = Mapping::of(&self.layout.components[0]);
         self.curve.prepare::<W>(top, mapping)?;
         self.coder.code(cpu, layout, 0..3, &mut |y, wavelets| {
             let [r, g, b] = wavelets else { unreachable!("three were asked for") };
@@ -137,7 +139,8 @@ impl Encoder {
 
     /// Puts the header and the coarser resolutions in front of the finest, which begins at `start`.
     fn assemble(&mut self, lj2k: bool, out: &mut Vec<u8>, mut start: usize) -> Result<()> {
-        let (coarser, finest) = (&self.coder.resolutions[..LEVELS], start..out.len());
+        let coarser = &self.coder.resolutions[..LEVELS];
+        let finest = start..out.len();
         let earlier: usize = coarser.iter().map(Vec::len).sum();
         self.header.clear();
         wrapper::write(&self.layout, lj2k, &mut self.header);
@@ -168,23 +171,23 @@ fn repeat_last<T: Copy>(line: &mut [T], width: usize) {
 }
 
 /// Puts the line with this number in the slot of each wavelet.
-type Fill<'a, T> = dyn FnMut(usize, &mut [Wavelet<T>]) + 'a;
+type LineProducer<'a, T> = dyn FnMut(usize, &mut [Wavelet<T>]) + 'a;
 
-impl Coder {
+impl LineEncoder {
     /// Appends the packets of up to three components of one size.
     fn code<T: Lifting>(
         &mut self,
         cpu: Cpu,
-        layout: &Layout,
+        layout: &CodestreamLayout,
         group: Range<usize>,
-        fill: &mut Fill<T>,
+        fill: &mut LineProducer<T>,
     ) -> Result<()> {
         let Self { scratch, blocks, bytes, spans, packets, resolutions } = self;
         bytes.clear();
         let coder = &mut |Block { number, cells, extent, quantiser }: Block<T>| {
             let start = bytes.len();
             blocks.encode(cpu, cells, quantiser, extent, bytes)?;
-            spans[number] = Span { start, length: bytes.len() - start };
+            spans[number] = BlockSpan { start, length: bytes.len() - start };
             Ok(())
         };
         let mut wavelets = SmallVec::<[_; 3]>::new();

@@ -3,6 +3,20 @@
 //! Each level of the wavelet splits what the last one left, LL, into a smaller LL and the subbands
 //! HL (high-pass across), LH (high-pass down) and HH. *Resolution* 0 is the last LL, and each
 //! further resolution adds the three subbands of one level.
+//!
+//! With two levels, the subbands have these indices:
+//!
+//! ```text
+//! +------+------+-------------+
+//! | 0 LL | 1 HL |             |    resolution 0: subband 0
+//! +------+------+    4 HL     |    resolution 1: subbands 1 to 3
+//! | 2 LH | 3 HH |             |    resolution 2: subbands 4 to 6
+//! +------+------+-------------+
+//! |             |             |
+//! |    5 LH     |    6 HH     |
+//! |             |             |
+//! +-------------+-------------+
+//! ```
 
 use std::ops::Range;
 
@@ -10,12 +24,12 @@ use crate::base::error::Result;
 use crate::base::memory;
 
 #[derive(Default)]
-pub(super) struct Layout {
+pub(super) struct CodestreamLayout {
     /// The chunk's size, or more if it is [`padded`].
     pub size: (usize, usize),
     /// Whether the first three components went through the colour transform.
     pub mixed: bool,
-    pub order: Order,
+    pub order: PacketOrder,
     pub components: Vec<Component>,
     pub bands: Vec<Band>,
     /// The number of blocks in all subbands.
@@ -24,7 +38,7 @@ pub(super) struct Layout {
 
 /// The order of packets, outermost first. With one layer, two of the five orders coincide.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) enum Order {
+pub(super) enum PacketOrder {
     ResolutionComponentPosition = 0,
     #[default]
     ResolutionPositionComponent = 2,
@@ -39,10 +53,10 @@ pub(super) struct Component {
     pub depth: Depth,
     pub sampling: (usize, usize),
     pub size: (usize, usize),
-    pub style: Style,
+    pub style: CodingStyle,
     pub transfer: Transfer,
     pub guard_bits: u8,
-    /// In [`Layout::bands`]: LL, then HL, LH and HH of each level from the coarsest.
+    /// In [`CodestreamLayout::bands`]: LL, then HL, LH and HH of each level from the coarsest.
     pub bands: Range<usize>,
 }
 
@@ -54,7 +68,7 @@ pub(super) struct Depth {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Style {
+pub(super) struct CodingStyle {
     pub levels: usize,
     /// Powers of two.
     pub block: (usize, usize),
@@ -75,7 +89,7 @@ pub(super) enum Transfer {
 /// A subband's quantiser step is `(1 + mantissa / 2048) / 2^exponent`. Exact subbands have only the
 /// exponent, which gives their range.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Step {
+pub(super) struct QuantiserStep {
     pub exponent: u8,
     pub mantissa: u16,
 }
@@ -83,7 +97,7 @@ pub(super) struct Step {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Band {
     pub size: (usize, usize),
-    pub step: Step,
+    pub step: QuantiserStep,
     /// The most bits in a coded magnitude.
     pub planes: u8,
     /// The number of its first block. The others follow row by row.
@@ -94,12 +108,12 @@ pub(super) struct Band {
 
 /// Where the bytes of a block are. A block of zeros has none.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) struct Span {
+pub(super) struct BlockSpan {
     pub start: usize,
     pub length: usize,
 }
 
-impl Span {
+impl BlockSpan {
     pub fn of(self, bytes: &[u8]) -> &[u8] {
         &bytes[self.start..][..self.length]
     }
@@ -112,11 +126,15 @@ pub(super) fn padded(size: (usize, usize), levels: usize) -> (usize, usize) {
     (pad(size.0), pad(size.1))
 }
 
+/// The factor by which padding may grow a chunk, and the area up to which any factor is allowed.
+const MOST_GROWTH: u64 = 8;
+const ALWAYS_MODEST_AREA: u64 = 1 << 24;
+
 /// Whether padding leaves the work and the scratch in proportion to the chunk. It makes 33 lines of
 /// two, however long.
-pub(super) fn is_modest(own: (usize, usize), padded: (usize, usize)) -> bool {
+pub(super) fn is_padding_modest(own: (usize, usize), padded: (usize, usize)) -> bool {
     let area = |(width, height): (usize, usize)| width as u64 * height as u64;
-    area(padded) <= (8 * area(own)).max(1 << 24)
+    area(padded) <= (MOST_GROWTH * area(own)).max(ALWAYS_MODEST_AREA)
 }
 
 /// The resolution and the kind of a component's subband. Kinds 0 to 3 are LL, HL, LH and HH.
@@ -132,16 +150,21 @@ impl Component {
     }
 }
 
-impl Layout {
-    pub fn restart(&mut self, size: (usize, usize), mixed: bool, order: Order) {
+impl CodestreamLayout {
+    pub fn restart(&mut self, size: (usize, usize), mixed: bool, order: PacketOrder) {
         (self.size, self.mixed, self.order, self.blocks) = (size, mixed, order, 0);
         self.components.clear();
         self.bands.clear();
     }
 
     /// Adds a component, and works out its `bands` from their steps.
-    pub fn push(&mut self, mut component: Component, step: impl Fn(usize) -> Step) -> Result<()> {
-        let (count, block) = (1 + 3 * component.style.levels, component.style.block);
+    pub fn push(
+        &mut self,
+        mut component: Component,
+        step: impl Fn(usize) -> QuantiserStep,
+    ) -> Result<()> {
+        let count = 1 + 3 * component.style.levels;
+        let block = component.style.block;
         memory::reserve(&mut self.bands, count)?;
         memory::reserve(&mut self.components, 1)?;
         component.bands = self.bands.len()..self.bands.len() + count;
@@ -149,9 +172,12 @@ impl Layout {
             let (resolution, kind) = place_of_band(index);
             let mut size = component.resolution_size(resolution);
             if resolution > 0 {
+                // Bit 0 of the kind says high-pass across, and bit 1 high-pass down. Of an odd
+                // length, the low-pass half gets the extra sample.
                 size = ((size.0 + 1 - kind % 2) / 2, (size.1 + 1 - kind / 2) / 2);
             }
-            let (step, grid) = (step(index), (size.0.div_ceil(block.0), size.1.div_ceil(block.1)));
+            let step = step(index);
+            let grid = (size.0.div_ceil(block.0), size.1.div_ceil(block.1));
             let planes = (step.exponent + component.guard_bits).saturating_sub(1);
             self.bands.push(Band { size, step, planes, first_block: self.blocks, grid });
             self.blocks += grid.0 * grid.1;
@@ -165,10 +191,10 @@ impl Layout {
     }
 
     /// Makes `spans` hold an empty span for each block.
-    pub fn clear_spans(&self, spans: &mut Vec<Span>) -> Result<()> {
+    pub fn clear_spans(&self, spans: &mut Vec<BlockSpan>) -> Result<()> {
         spans.clear();
         memory::reserve(spans, self.blocks)?;
-        spans.resize(self.blocks, Span::default());
+        spans.resize(self.blocks, BlockSpan::default());
         Ok(())
     }
 }

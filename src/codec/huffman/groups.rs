@@ -3,10 +3,14 @@
 //! DWA's coefficients take five or six bits each, so the bits that settle the length of one code
 //! mostly hold the next as well.
 
-use super::table::{PEEK, Table};
+use super::table::{CodeTable, PEEK};
 
 /// The most words in a group.
 pub(super) const GROUP: usize = 3;
+/// Filling the table takes a step for each of its entries, so a block needs several words for each.
+const LEAST_WORDS: usize = 8 << PEEK;
+/// With longer codes on average, two seldom fit in [`PEEK`] bits.
+const MOST_BITS_PER_WORD: usize = 7;
 
 /// For any [`PEEK`] bits, the codes that end within them. There may be none.
 pub(super) struct Groups {
@@ -21,11 +25,11 @@ impl Groups {
     pub const EMPTY: Self = Self { sizes: [0; _], words: [[0; _]; _] };
 
     /// Whether a block has enough short codes to repay the filling.
-    pub fn repay(bytes: usize, words: usize) -> bool {
-        words >= 8 << PEEK && bytes < words / 8 * 7
+    pub fn are_worth_filling(bytes: usize, words: usize) -> bool {
+        words >= LEAST_WORDS && bytes < words / 8 * MOST_BITS_PER_WORD
     }
 
-    pub fn fill(&mut self, table: &Table) {
+    pub fn fill(&mut self, table: &CodeTable) {
         for (prefix, (size, words)) in self.sizes.iter_mut().zip(&mut self.words).enumerate() {
             *size = 0;
             for word in &mut words[..GROUP] {

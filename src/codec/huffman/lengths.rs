@@ -7,23 +7,23 @@ use crate::base::memory;
 /// Weights below this are sorted by counting. Few symbols can be heavier.
 const LIGHT: usize = 256;
 
-/// Scratch for [`Lengths::choose`].
+/// Scratch for [`LengthChooser::choose`].
 #[derive(Default)]
-pub(super) struct Lengths {
+pub(super) struct LengthChooser {
     /// Weights in the high halves, and their places in the low halves.
     sorted: Vec<u64>,
     nodes: Vec<u32>,
 }
 
-impl Lengths {
+impl LengthChooser {
     /// Replaces two or more weights by lengths, and says how many there are of each.
     pub fn choose(&mut self, weights: &mut [u32]) -> Result<PerLength> {
         let sorted = memory::scratch(&mut self.sorted, weights.len())?;
         sort(weights, sorted);
         let nodes = memory::scratch(&mut self.nodes, weights.len() - 1)?;
-        merge(sorted, nodes);
+        build_tree(sorted, nodes);
         let mut counts = leaves_by_depth(nodes);
-        limit(&mut counts);
+        repair_overlong(&mut counts);
 
         let mut lightest_first = sorted.iter();
         for length in (1..=LONGEST_FAST).rev() {
@@ -55,8 +55,9 @@ fn sort(weights: &[u32], sorted: &mut [u64]) {
 
 /// Builds Huffman's tree. Inner nodes arise in order of weight, so the two lightest are always at
 /// the front of `leaves` or of `nodes`. A node holds its weight, and once merged its parent.
-fn merge(leaves: &[u64], nodes: &mut [u32]) {
-    let (mut leaf, mut node) = (0, 0);
+fn build_tree(leaves: &[u64], nodes: &mut [u32]) {
+    let mut leaf = 0;
+    let mut node = 0;
     for parent in 0..nodes.len() {
         let mut weight = 0;
         for _ in 0..2 {
@@ -76,7 +77,9 @@ fn merge(leaves: &[u64], nodes: &mut [u32]) {
 /// Counts the leaves at each depth, and the deeper ones at [`LONGEST_FAST`].
 fn leaves_by_depth(parents: &[u32]) -> PerLength {
     // The inner nodes of one depth lie together, and the root is last.
-    let (mut counts, mut start, mut inner) = ([0; 64], parents.len() - 1, 1);
+    let mut counts = [0; 64];
+    let mut start = parents.len() - 1;
+    let mut inner = 1;
     let mut depth = 0;
     while inner > 0 {
         depth += 1;
@@ -88,7 +91,7 @@ fn leaves_by_depth(parents: &[u32]) -> PerLength {
 }
 
 /// Makes room for the codes that were cut short, by pairing each with the next longest code.
-fn limit(counts: &mut PerLength) {
+fn repair_overlong(counts: &mut PerLength) {
     let space: u32 = (1..=LONGEST_FAST).map(|at| counts[at] << (LONGEST_FAST - at)).sum();
     for _ in 1 << LONGEST_FAST..space {
         let shorter = counts[..LONGEST_FAST].iter().rposition(|&count| count > 0);

@@ -12,7 +12,7 @@ use super::{
 use crate::base::error::{Result, ensure, error};
 use crate::base::memory;
 
-/// How many bits index [`Table::lengths`].
+/// How many bits index [`CodeTable::lengths`].
 pub(super) const PEEK: usize = 12;
 
 /// The 57 or more bits from `position` on, at the top of a number, unless the end is near.
@@ -36,13 +36,13 @@ pub(super) fn padded_window(bytes: &[u8], position: u64) -> u64 {
 
 /// The coded words of a block.
 #[derive(Clone, Copy)]
-pub(super) struct Data<'a> {
+pub(super) struct CodedWords<'a> {
     pub bytes: &'a [u8],
     pub bits: u64,
 }
 
 /// A block's code.
-pub(super) struct Table {
+pub(super) struct CodeTable {
     /// The length of the codes that start with these bits. It is 0 where they differ in length, are
     /// longer than [`LONGEST_FAST`] or include the run code.
     pub lengths: [u8; 1 << PEEK],
@@ -55,17 +55,16 @@ pub(super) struct Table {
     pub words: Vec<u16>,
 }
 
-impl Default for Table {
+impl Default for CodeTable {
     fn default() -> Self {
-        let (lengths, offsets, lowest) = ([0; _], [0; _], [0; _]);
-        Self { lengths, offsets, lowest, run: None, words: Vec::new() }
+        Self { lengths: [0; _], offsets: [0; _], lowest: [0; _], run: None, words: Vec::new() }
     }
 }
 
-impl Table {
+impl CodeTable {
     /// Takes on the code of a block. `used` is scratch.
     #[inline(always)]
-    pub fn read<'a>(&mut self, block: &'a [u8], used: &mut Vec<u32>) -> Result<Data<'a>> {
+    pub fn read<'a>(&mut self, block: &'a [u8], used: &mut Vec<u32>) -> Result<CodedWords<'a>> {
         let (header, rest) = block.split_first_chunk::<HEADER_SIZE>().ok_or_else(|| {
             let size = block.len();
             error!(
@@ -80,7 +79,8 @@ impl Table {
             "the Huffman symbols go from {first} to {last}, but must ascend to at most {WORDS}"
         );
         let (used, size) = read_lengths(rest, first, last, memory::scratch(used, WORDS + 1)?)?;
-        let (bytes, bits) = (&rest[size..], u64::from(bits));
+        let bytes = &rest[size..];
+        let bits = u64::from(bits);
         ensure!(
             bits.div_ceil(8) <= bytes.len() as u64,
             Invalid,
@@ -88,7 +88,7 @@ impl Table {
             bytes.len()
         );
         self.arrange(used, last)?;
-        Ok(Data { bytes, bits })
+        Ok(CodedWords { bytes, bits })
     }
 
     /// Where in `words` the word for a code is, given the code's low 16 bits.
@@ -120,14 +120,17 @@ impl Table {
         }
 
         self.lengths.fill(0);
-        let (mut places, mut place) = ([0u16; 64], 0u16);
+        let mut places = [0u16; 64];
+        let mut place = 0u16;
         for length in 1..=LONGEST {
-            let (low, count) = (self.lowest[length] as usize, counts[length] as usize);
+            let low = self.lowest[length] as usize;
+            let count = counts[length] as usize;
             places[length] = place;
             self.offsets[length] = place.wrapping_sub(low as u16);
             place = place.wrapping_add(count as u16);
             if length <= LONGEST_FAST {
                 let [start, end] = [low, low + count].map(|code| code << (LONGEST_FAST - length));
+                // Rounded inwards: a prefix that these codes share with others keeps its 0.
                 let step = 1 << (LONGEST_FAST - PEEK);
                 if let Some(prefixes) = self.lengths.get_mut(start.div_ceil(step)..end / step) {
                     prefixes.fill(length as u8);
@@ -153,7 +156,9 @@ fn read_lengths<'a>(
     last: u32,
     used: &'a mut [u32],
 ) -> Result<(&'a [u32], usize)> {
-    let (mut symbol, mut position, mut count) = (first, 0, 0);
+    let mut symbol = first;
+    let mut position = 0;
+    let mut count = 0;
     while symbol <= last {
         let mut bits = window(table, position).unwrap_or_else(|| padded_window(table, position));
         // Eight items and the 8 bits of a long gap fit in a window.
@@ -169,13 +174,15 @@ fn read_lengths<'a>(
             // Lengths and gaps alternate at random among rare symbols, so this has no branch.
             used[count] = 64 * symbol + item;
             count += usize::from((1..SHORT_GAP).contains(&item));
+            // 1 for a length, and 2 to 5 for a short gap.
             symbol += item.max(SHORT_GAP - 1) - (SHORT_GAP - 2);
             if symbol > last {
                 break;
             }
         }
     }
-    let (size, room) = (position.div_ceil(8) as usize, table.len());
+    let size = position.div_ceil(8) as usize;
+    let room = table.len();
     ensure!(size <= room, Invalid, "the Huffman table goes on after the {room} bytes left for it");
     let end = symbol - 1;
     ensure!(end == last, Invalid, "a gap in the Huffman table ends at {end}, past symbol {last}");

@@ -4,6 +4,11 @@
 //! first. Each plane runs through all the segment's rows in raw order. An empty segment is left
 //! out, size and all. If rows are differenced, each sample but a row's first is stored minus the
 //! one before it.
+//!
+//! ```text
+//! | size | byte 0 | byte 1 | size | byte 0 | byte 1 | byte 2 | byte 3 |
+//! |     2-byte samples     |              4-byte samples              |
+//! ```
 
 use std::ops::Range;
 
@@ -14,7 +19,7 @@ use crate::codec::{Rows, RowsMut, Shape, planes};
 const SIZE_FIELD: usize = 8;
 
 /// Where the segments of a chunk lie.
-pub(super) struct Layout([Segment; 2]);
+pub(super) struct SegmentMap([Segment; 2]);
 
 #[derive(Clone, Copy)]
 struct Segment {
@@ -34,7 +39,7 @@ impl Segment {
     }
 }
 
-impl Layout {
+impl SegmentMap {
     pub fn new(shape: &Shape) -> Self {
         let mut end = 0;
         Self([2, 4].map(|sample_size| {
@@ -61,7 +66,7 @@ impl Layout {
         })
     }
 
-    /// Fills [`Layout::size`] bytes.
+    /// Fills [`SegmentMap::size`] bytes.
     pub fn split(
         &self,
         cpu: Cpu,
@@ -73,18 +78,20 @@ impl Layout {
         for segment in self.segments() {
             let size = segment.bytes().len() as u64;
             content[segment.size_field()].copy_from_slice(&size.to_le_bytes());
-            let (bytes, mut done) = (&mut content[segment.bytes()], 0);
+            let bytes = &mut content[segment.bytes()];
+            let mut done = 0;
             for row in shape.rows().filter(|row| row.sample_size == segment.sample_size) {
-                let (source, span) = (rows[row.channel].row(row.index), done..done + row.samples);
-                let cuts = bytes.chunks_exact_mut(segment.samples);
-                let cuts = cuts.map(|plane| &mut plane[span.clone()]);
-                planes::split(cpu, source, row.sample_size, differenced, cuts);
+                let source = rows[row.channel].row(row.index);
+                let span = done..done + row.samples;
+                let plane_rows = bytes.chunks_exact_mut(segment.samples);
+                let plane_rows = plane_rows.map(|plane| &mut plane[span.clone()]);
+                planes::split(cpu, source, row.sample_size, differenced, plane_rows);
                 done = span.end;
             }
         }
     }
 
-    /// Fills the wanted rows from [`Layout::size`] bytes.
+    /// Fills the wanted rows from [`SegmentMap::size`] bytes.
     pub fn join(
         &self,
         cpu: Cpu,
@@ -94,7 +101,8 @@ impl Layout {
         rows: &mut [Option<RowsMut>],
     ) -> Result<()> {
         for segment in self.segments() {
-            let (bytes, mut done) = (&content[segment.bytes()], 0);
+            let bytes = &content[segment.bytes()];
+            let mut done = 0;
             let stated: u64 = bytemuck::pod_read_unaligned(&content[segment.size_field()]);
             ensure!(
                 stated == bytes.len() as u64,
@@ -107,8 +115,9 @@ impl Layout {
                 let span = done..done + row.samples;
                 done = span.end;
                 let Some(rows) = &mut rows[row.channel] else { continue };
-                let cuts = bytes.chunks_exact(segment.samples).map(|plane| &plane[span.clone()]);
-                planes::join(cpu, cuts, differenced, row.sample_size, rows.row(row.index));
+                let plane_rows =
+                    bytes.chunks_exact(segment.samples).map(|plane| &plane[span.clone()]);
+                planes::join(cpu, plane_rows, differenced, row.sample_size, rows.row(row.index));
             }
         }
         Ok(())

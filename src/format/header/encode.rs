@@ -12,11 +12,15 @@ use crate::base::warning::{WarningKind, Warnings};
 /// The reference library reads no more than these.
 const MAX_CHUNKS: u64 = 1 << 20;
 const MAX_CHANNELS: u64 = 32_767;
+/// A longer name needs a flag in the version word.
+const MAX_SHORT_NAME: usize = 31;
+/// The low byte of the version word.
+const FILE_VERSION: u32 = 2;
 
 pub(super) fn has_long_names(header: &Header) -> bool {
     let attributes = header.attributes.iter().flat_map(|found| [&found.name, &found.type_name]);
     let channels = header.channels.iter().map(|channel| &channel.name);
-    attributes.chain(channels).any(|name| name.as_bytes().len() > 31)
+    attributes.chain(channels).any(|name| name.as_bytes().len() > MAX_SHORT_NAME)
 }
 
 /// Completes the headers of a file, drops the optional attributes that would get it refused, and
@@ -27,7 +31,8 @@ pub(crate) fn prepare(
     warnings: &mut Warnings,
 ) -> Result<()> {
     ensure!(!headers.is_empty(), Argument, "there is no part, but a file needs one");
-    let (multi_part, any_deep) = (headers.len() > 1, headers.iter().any(Header::is_deep));
+    let multi_part = headers.len() > 1;
+    let any_deep = headers.iter().any(Header::is_deep);
     meaning::link(headers);
     if multi_part {
         name_parts(headers, warnings)?;
@@ -41,9 +46,10 @@ pub(crate) fn prepare(
         let label = header.label(index);
         let mut warn = |kind, message: String| warnings.add_at(&label, kind, message);
         prepare_part(header, &mut warn)
-            .and_then(|()| share(header, first.as_ref(), &mut warn))
+            .and_then(|()| agree_with_first(header, first.as_ref(), &mut warn))
             .map_err(|error| error.at(&label).into_argument_error())?;
         if multi_part || header.deep {
+            // These only keep a place: `Header::current` supplies the values.
             header.store(Attribute::new("type", &"".into()));
             header.store(Attribute::new("chunkCount", &0.into()));
         }
@@ -60,8 +66,10 @@ type Warn<'a> = dyn FnMut(WarningKind, String) -> Result<()> + 'a;
 fn prepare_part(header: &mut Header, warn: &mut Warn) -> Result<()> {
     within(header.chunk_count() as u64, MAX_CHUNKS, "chunks for the reference library")?;
     within(header.channels.len() as u64, MAX_CHANNELS, "channels")?;
-    let ((width, height), window) = (header.chunk_size(), header.data_window);
+    let (width, height) = header.chunk_size();
+    let window = header.data_window;
     let pixels = width.min(window.width()) as u64 * height.min(window.height()) as u64;
+    // Of a deep chunk only the table is known here, with a 4-byte count for each pixel.
     let size = if header.deep { 4 } else { header.pixel_size() as u64 };
     within(pixels.saturating_mul(size), i32::MAX as u64, "bytes in a chunk")?;
     if header.tiles.is_none() && header.line_order == LineOrder::Random {
@@ -100,7 +108,7 @@ fn warn_of_damaged_ids(header: &Header, index: usize, warnings: &mut Warnings) -
 }
 
 /// Holds a later part to what it must have in common with the first.
-fn share(header: &mut Header, first: Option<&Header>, warn: &mut Warn) -> Result<()> {
+fn agree_with_first(header: &mut Header, first: Option<&Header>, warn: &mut Warn) -> Result<()> {
     let Some(first) = first else { return Ok(()) };
     for name in ["displayWindow", "pixelAspectRatio"] {
         if let (Some(own), Some(shared)) = (header.get(name), first.get(name)) {
@@ -111,6 +119,9 @@ fn share(header: &mut Header, first: Option<&Header>, warn: &mut Warn) -> Result
             );
         }
     }
+    // The lower case is no typo. The standard attribute is `timeCode`, but OpenEXR looks it up by its
+    // type's name, `timecode`, when it compares parts. So it opens a file whose parts differ in
+    // `timeCode`, and refuses one whose parts differ in an attribute that is named `timecode`.
     for name in ["chromaticities", "timecode"] {
         let own = header.stored(name.as_bytes());
         if own.is_some() && own != first.stored(name.as_bytes()) {
@@ -155,7 +166,8 @@ pub(crate) const PADDING_OVERHEAD: usize = PADDING.len() + "\0string\0".len() + 
 /// Everything before the offset tables, for prepared headers. With `padding`, the first ends in an attribute
 /// of that many spaces.
 pub(crate) fn preamble(headers: &[Header], mut padding: Option<usize>) -> Vec<u8> {
-    let (first, multi_part) = (&headers[0], headers.len() > 1);
+    let first = &headers[0];
+    let multi_part = headers.len() > 1;
     let flags = [
         (flag::TILED, !multi_part && !first.deep && first.tiles.is_some()),
         (flag::LONG_NAMES, headers.iter().any(has_long_names)),
@@ -163,7 +175,10 @@ pub(crate) fn preamble(headers: &[Header], mut padding: Option<usize>) -> Vec<u8
         (flag::MULTI_PART, multi_part),
     ];
     let mut out = MAGIC.to_vec();
-    put(&mut out, flags.iter().fold(2, |word, &(flag, set)| if set { word | flag } else { word }));
+    put(
+        &mut out,
+        flags.iter().fold(FILE_VERSION, |word, &(flag, set)| if set { word | flag } else { word }),
+    );
     for header in headers {
         header.attributes().for_each(|attribute| attribute.write(&mut out));
         if let Some(spaces) = padding.take() {
@@ -171,6 +186,7 @@ pub(crate) fn preamble(headers: &[Header], mut padding: Option<usize>) -> Vec<u8
         }
         out.push(0);
     }
+    // An empty name ends each header, and an empty header ends the list of several.
     out.extend(multi_part.then_some(0));
     out
 }

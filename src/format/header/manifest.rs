@@ -16,13 +16,22 @@ use crate::format::header::fields::{Fields, put, put_counted};
 
 /// The most bytes that a manifest may inflate to, and about the most that it may take once decoded.
 const MAX_BYTES: u64 = 256 << 20;
+/// Deflate's best: two bits for a match of 258 bytes.
+const HIGHEST_RATIO: u64 = 1032;
+/// Rough sizes in memory, besides their texts: of a string or an entry, and of a group.
+const ITEM_BYTES: usize = 64;
+const GROUP_BYTES: usize = 256;
+/// How the differences between a group's ascending ids are stored.
+const IDS_AS_U64: u8 = 0;
+const IDS_AS_U32: u8 = 1;
+const IDS_AS_VARINTS: u8 = 2;
 
 /// The bytes that decoding has taken. One in the file can stand for dozens.
 #[derive(Default)]
-struct Budget(Cell<u64>);
+struct DecodedBytes(Cell<u64>);
 
-impl Budget {
-    fn draw(&self, count: usize, bytes: usize) -> Result<()> {
+impl DecodedBytes {
+    fn add(&self, count: usize, bytes: usize) -> Result<()> {
         self.0.set(self.0.get().saturating_add((count as u64).saturating_mul(bytes as u64)));
         within(self.0.get(), MAX_BYTES, "bytes once decoded")
     }
@@ -113,8 +122,9 @@ impl IdManifest {
 
 fn inflate(bytes: &[u8]) -> Result<Vec<u8>> {
     let mut fields = Fields(bytes);
-    let (size, stored) = (fields.get::<u64>()?, fields.0.len() as u64);
-    ensure!(size <= stored * 1032, Invalid, "{stored} deflated bytes cannot make {size}");
+    let size = fields.get::<u64>()?;
+    let stored = fields.0.len() as u64;
+    ensure!(size <= stored * HIGHEST_RATIO, Invalid, "{stored} deflated bytes cannot make {size}");
     within(size, MAX_BYTES, "bytes")?;
     let options = DeflateOptions::default().set_limit(size as usize).set_size_hint(size as usize);
     let plain = DeflateDecoder::new_with_options(fields.0, options).decode_zlib();
@@ -129,6 +139,7 @@ fn inflate(bytes: &[u8]) -> Result<Vec<u8>> {
     Ok(plain)
 }
 
+/// Seven bits to a byte, the lowest first. The top bit says that another byte follows.
 fn varint(fields: &mut Fields) -> Result<u64> {
     let mut value = 0;
     for shift in (0..64).step_by(7) {
@@ -153,17 +164,17 @@ fn put_varint(out: &mut Vec<u8>, mut value: u64) {
 /// result `size` bytes of memory.
 fn repeated<'a, T, C: FromIterator<T>>(
     fields: &mut Fields<'a>,
-    (budget, size): (&Budget, usize),
+    (decoded_bytes, size): (&DecodedBytes, usize),
     mut item: impl FnMut(&mut Fields<'a>) -> Result<T>,
 ) -> Result<C> {
     let count = fields.get::<u32>()?;
-    budget.draw(count as usize, size)?;
+    decoded_bytes.add(count as usize, size)?;
     (0..count).map(|_| item(fields)).collect()
 }
 
 /// All lengths, and then all bytes.
-fn list<'a>(fields: &mut Fields<'a>, budget: &Budget) -> Result<Vec<&'a [u8]>> {
-    let lengths: Vec<u64> = repeated(fields, (budget, 64), varint)?;
+fn list<'a>(fields: &mut Fields<'a>, decoded_bytes: &DecodedBytes) -> Result<Vec<&'a [u8]>> {
+    let lengths: Vec<u64> = repeated(fields, (decoded_bytes, ITEM_BYTES), varint)?;
     lengths
         .into_iter()
         .map(|length| fields.bytes(usize::try_from(length).unwrap_or(usize::MAX)))
@@ -181,9 +192,9 @@ fn prefix_width(previous: Option<&Text>) -> usize {
     previous.map_or(0, |previous| if previous.as_bytes().len() > 255 { 2 } else { 1 })
 }
 
-fn decode_pool(fields: &mut Fields, budget: &Budget) -> Result<Vec<Text>> {
+fn decode_pool(fields: &mut Fields, decoded_bytes: &DecodedBytes) -> Result<Vec<Text>> {
     let mut pool = Vec::<Text>::new();
-    for coded in list(fields, budget)? {
+    for coded in list(fields, decoded_bytes)? {
         let mut coded = Fields(coded);
         let shared = coded
             .bytes(prefix_width(pool.last()))?
@@ -196,7 +207,7 @@ fn decode_pool(fields: &mut Fields, budget: &Budget) -> Result<Vec<Text>> {
             "a string shares {shared} bytes with one of {}",
             previous.len()
         );
-        budget.draw(1, shared + coded.0.len())?;
+        decoded_bytes.add(1, shared + coded.0.len())?;
         pool.push([&previous[..shared], coded.0].concat().into());
     }
     Ok(pool)
@@ -205,10 +216,11 @@ fn decode_pool(fields: &mut Fields, budget: &Budget) -> Result<Vec<Text>> {
 fn decode(fields: &mut Fields) -> Result<IdManifest> {
     let version = fields.get::<u32>()?;
     ensure!(version == 0, Unsupported, "version {version} is unsupported; only 0 exists");
-    let budget = &Budget::default();
-    let pool = decode_pool(fields, budget)?;
-    let (mut unused, mut sequence) = ((0..pool.len()).collect::<BTreeSet<_>>(), Vec::new());
-    repeated::<(), ()>(fields, (budget, 0), |fields| {
+    let decoded_bytes = &DecodedBytes::default();
+    let pool = decode_pool(fields, decoded_bytes)?;
+    let mut unused = (0..pool.len()).collect::<BTreeSet<_>>();
+    let mut sequence = Vec::new();
+    repeated::<(), ()>(fields, (decoded_bytes, 0), |fields| {
         let [first, last] = fields.get::<[u32; 2]>()?.map(|index| index as usize);
         ensure!(
             first <= last && last < pool.len(),
@@ -219,28 +231,37 @@ fn decode(fields: &mut Fields) -> Result<IdManifest> {
         sequence.extend(unused.extract_if(first..=last, |_| true).map(|index| &pool[index]));
         Ok(())
     })?;
-    let group = |fields: &mut Fields| decode_group(fields, &sequence, budget);
-    Ok(IdManifest { groups: repeated(fields, (budget, 256), group)? })
+    let group = |fields: &mut Fields| decode_group(fields, &sequence, decoded_bytes);
+    Ok(IdManifest { groups: repeated(fields, (decoded_bytes, GROUP_BYTES), group)? })
 }
 
-fn decode_group(fields: &mut Fields, sequence: &[&Text], budget: &Budget) -> Result<IdGroup> {
-    let mut texts =
-        || list(fields, budget).map(|items| items.into_iter().map(Text::from).collect::<Vec<_>>());
-    let (channels, components) = (texts()?, texts()?);
+fn decode_group(
+    fields: &mut Fields,
+    sequence: &[&Text],
+    decoded_bytes: &DecodedBytes,
+) -> Result<IdGroup> {
+    let mut texts = || {
+        list(fields, decoded_bytes)
+            .map(|items| items.into_iter().map(Text::from).collect::<Vec<_>>())
+    };
+    let channels = texts()?;
+    let components = texts()?;
     let lifetime = match fields.get::<u8>()? {
         0 => IdLifetime::Frame,
         1 => IdLifetime::Shot,
         2 => IdLifetime::Stable,
         other => return Err(error!(Invalid, "lifetime {other} is unknown; 0 to 2 exist")),
     };
-    let (hash_scheme, encoding_scheme) = (fields.counted()?.into(), fields.counted()?.into());
-    let (storage, mut id) = (fields.get::<u8>()?, 0u64);
-    ensure!(storage <= 2, Invalid, "id storage {storage} is unknown; 0 to 2 exist");
-    let size = components.len().saturating_mul(size_of::<Text>()).saturating_add(64);
-    let entries = repeated(fields, (budget, size), |fields| {
+    let hash_scheme = fields.counted()?.into();
+    let encoding_scheme = fields.counted()?.into();
+    let storage = fields.get::<u8>()?;
+    let mut id = 0u64;
+    ensure!(storage <= IDS_AS_VARINTS, Invalid, "id storage {storage} is unknown; 0 to 2 exist");
+    let size = components.len().saturating_mul(size_of::<Text>()).saturating_add(ITEM_BYTES);
+    let entries = repeated(fields, (decoded_bytes, size), |fields| {
         id = id.wrapping_add(match storage {
-            0 => fields.get()?,
-            1 => fields.get::<u32>()?.into(),
+            IDS_AS_U64 => fields.get()?,
+            IDS_AS_U32 => fields.get::<u32>()?.into(),
             _ => varint(fields)?,
         });
         let texts = components.iter().map(|_| {
@@ -259,13 +280,16 @@ fn encode(manifest: &IdManifest) -> Result<Vec<u8>> {
     let texts = manifest.groups.iter().flat_map(|group| group.entries.values().flatten());
     let pool: Vec<&Text> = texts.collect::<BTreeSet<_>>().into_iter().collect();
     let coded = pool.iter().enumerate().map(|(at, text)| {
-        let (text, previous) = (text.as_bytes(), at.checked_sub(1).map(|at| pool[at]));
+        let text = text.as_bytes();
+        let previous = at.checked_sub(1).map(|at| pool[at]);
         let pairs = text.iter().zip(previous.map_or(&[][..], Text::as_bytes));
         let shared = pairs.take(u16::MAX.into()).take_while(|(a, b)| a == b).count();
         [&(shared as u16).to_be_bytes()[2 - prefix_width(previous)..], &text[shared..]].concat()
     });
+    // The version, which is 0.
     let mut out = vec![0; 4];
     put_list(&mut out, &coded.collect::<Vec<_>>());
+    // One range over the whole pool, so that a text's place in the sequence is its place there.
     match pool.len().checked_sub(1) {
         Some(last) => put(&mut out, [1, 0, last as u32]),
         None => put(&mut out, 0u32),
@@ -277,9 +301,10 @@ fn encode(manifest: &IdManifest) -> Result<Vec<u8>> {
         out.push(group.lifetime as u8);
         put_counted(&mut out, group.hash_scheme.as_bytes());
         put_counted(&mut out, group.encoding_scheme.as_bytes());
-        out.push(2);
+        out.push(IDS_AS_VARINTS);
         put(&mut out, group.entries.len() as u32);
-        let (mut previous, components) = (0, group.components.len());
+        let mut previous = 0;
+        let components = group.components.len();
         for (&id, texts) in &group.entries {
             ensure!(
                 texts.len() == components,

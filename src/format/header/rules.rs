@@ -5,6 +5,7 @@ use crate::base::error::{Result, ensure, listing};
 use crate::base::geometry::Rect;
 use crate::base::text::Text;
 
+/// The reference library refuses a file that exceeds these.
 const MAX_COORDINATE: i64 = (1 << 30) - 2;
 const MAX_TILE_SIDE: usize = (1 << 29) - 1;
 pub(super) const MAX_NAME: usize = 255;
@@ -40,7 +41,8 @@ pub(super) fn check_layout(header: &Header) -> Result<()> {
         ensure!(pair[0].name != pair[1].name, Invalid, "two channels are named {:?}", pair[0].name);
     }
     for channel in channels.iter() {
-        let (name, (x, y)) = (&channel.name, channel.sampling);
+        let name = &channel.name;
+        let (x, y) = channel.sampling;
         check_name(name, "channel")?;
         ensure!(
             (1..=window.width()).contains(&x)

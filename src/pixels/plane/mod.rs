@@ -36,7 +36,7 @@ pub struct PlaneMut<'a, T> {
 }
 
 /// The length that such a grid takes, if `length` values are enough.
-fn fit(length: usize, width: usize, height: usize, stride: usize) -> Result<usize> {
+fn needed_length(length: usize, width: usize, height: usize, stride: usize) -> Result<usize> {
     let needed = span(height, stride, width);
     ensure!(
         needed <= length,
@@ -99,6 +99,7 @@ macro_rules! shape_methods {
                     self.width,
                     self.height
                 );
+                // An empty cut at the bottom edge would start past the last value.
                 Ok((y * self.stride + x).min(self.values.len()))
             }
         }
@@ -151,7 +152,7 @@ impl<'a, T> Plane<'a, T> {
         height: usize,
         stride: usize,
     ) -> Result<Self> {
-        let values = &values[..fit(values.len(), width, height, stride)?];
+        let values = &values[..needed_length(values.len(), width, height, stride)?];
         let stride = if height > 1 && width > 0 { stride } else { width };
         Ok(Self { values, width, height, stride })
     }
@@ -212,8 +213,9 @@ impl<'a, T: Element> Plane<'a, T> {
     /// # Errors
     /// If the width, the stride or the address does not suit `U`.
     pub fn reinterpret<U: Element>(self) -> Result<Plane<'a, U>> {
-        let (row, stride, size) =
-            (self.width * size_of::<T>(), self.stride * size_of::<T>(), size_of::<U>());
+        let row = self.width * size_of::<T>();
+        let stride = self.stride * size_of::<T>();
+        let size = size_of::<U>();
         ensure!(
             size > 0 && row.is_multiple_of(size) && stride.is_multiple_of(size),
             Argument,

@@ -4,22 +4,24 @@ use fearless_simd::{Simd, i32x8, prelude::*, u32x8};
 
 use super::mel::MelReader;
 use super::quads::{QuadReader, context_from_above};
-use super::streams::{Buffer, Stream};
+use super::streams::{StreamBuffer, Stuffing};
 use super::tables::field;
-use super::{Edge, Extent, GROUP, NARROW, WINDOW, bit_lengths, flag, predict};
+use super::{BlockExtent, EdgeExponents, GROUP, NARROW, WINDOW, bit_lengths, flag, predict};
 use crate::base::error::{Result, ensure};
 use crate::base::memory;
 use crate::base::simd::{Cpu, dispatch};
 use crate::codec::htj2k::coefficient::{Coefficient, Quantiser};
-use crate::codec::htj2k::lanes::Wide;
+use crate::codec::htj2k::lanes::WideLanes;
 
 /// The groups in a row of the widest legal block.
 const MAX_GROUPS: usize = 1024 / GROUP;
+/// The most bytes of MEL and VLC. One more would end the block in `FF`, the start of a marker.
+const MAX_TAIL: usize = 0xFEF;
 
 /// Where the values of a group's quads are in the MagSgn stream.
 #[derive(Clone, Copy)]
 #[repr(align(32))]
-struct Places {
+struct ValuePositions {
     /// In bits.
     starts: [i32; 8],
     /// By sample.
@@ -28,22 +30,28 @@ struct Places {
 }
 
 pub(in crate::codec::htj2k) struct BlockDecoder {
-    stuffed: Buffer,
-    plain: Buffer,
-    /// The words of the block's quads, with a group of zeros before and after each row.
+    stuffed: StreamBuffer,
+    plain: StreamBuffer,
+    /// The words of the block's quads, with a group of zeros before and after each row. Rows share
+    /// those, so the quads at their ends need no special case for their neighbours:
+    ///
+    /// ```text
+    /// | zeros | row 0 ... | zeros | row 1 ... | zeros |
+    ///         |<----- pitch ----->|
+    /// ```
     words: Vec<[u32; 8]>,
-    edge: Edge<{ MAX_GROUPS + 2 }>,
-    places: [Places; MAX_GROUPS],
+    edge: EdgeExponents<{ MAX_GROUPS + 2 }>,
+    places: [ValuePositions; MAX_GROUPS],
 }
 
 impl Default for Box<BlockDecoder> {
     fn default() -> Self {
         Box::new(BlockDecoder {
-            stuffed: Buffer::EMPTY,
-            plain: Buffer::EMPTY,
+            stuffed: StreamBuffer::EMPTY,
+            plain: StreamBuffer::EMPTY,
             words: Vec::new(),
-            edge: Edge::EMPTY,
-            places: [Places { starts: [0; 8], lengths: [[0; 8]; 4], bounds: [0; 8] }; _],
+            edge: EdgeExponents::EMPTY,
+            places: [ValuePositions { starts: [0; 8], lengths: [[0; 8]; 4], bounds: [0; 8] }; _],
         })
     }
 }
@@ -55,7 +63,7 @@ impl BlockDecoder {
         cpu: Cpu,
         bytes: &[u8],
         quantiser: Quantiser,
-        extent: Extent,
+        extent: BlockExtent,
         out: &mut [T],
     ) -> Result<()> {
         if bytes.is_empty() {
@@ -69,9 +77,9 @@ impl BlockDecoder {
             .last_chunk()
             .map_or(0, |&[low, high]: &[u8; 2]| usize::from(high) << 4 | usize::from(low & 15));
         ensure!(
-            (2..=size.min(4079)).contains(&tail),
+            (2..=size.min(MAX_TAIL)).contains(&tail),
             Invalid,
-            "a block of {size} bytes gives {tail} to MEL and VLC, but they take 2 to 4079"
+            "a block of {size} bytes gives {tail} to MEL and VLC, but they take 2 to {MAX_TAIL}"
         );
         let (values, tail) = bytes.split_at(size - tail);
         self.read_words(cpu, tail, extent)?;
@@ -86,10 +94,12 @@ impl BlockDecoder {
         Ok(())
     }
 
-    fn read_words(&mut self, cpu: Cpu, tail: &[u8], extent: Extent) -> Result<()> {
-        let (quads, pitch) = (extent.width.div_ceil(2), extent.width.div_ceil(GROUP) + 1);
+    fn read_words(&mut self, cpu: Cpu, tail: &[u8], extent: BlockExtent) -> Result<()> {
+        let quads = extent.width.div_ceil(2);
+        let pitch = extent.width.div_ceil(GROUP) + 1;
         let words = memory::scratch(&mut self.words, extent.height.div_ceil(2) * pitch + 1)?;
-        let (stuffed, plain) = (&mut self.stuffed, &mut self.plain);
+        let stuffed = &mut self.stuffed;
+        let plain = &mut self.plain;
         let (stored, used) = dispatch!(cpu, simd => {
             for (to, &from) in stuffed.0.iter_mut().zip(tail.iter().rev()) {
                 *to = from;
@@ -97,7 +107,7 @@ impl BlockDecoder {
             // Both streams see ones in place of the twelve bits of their length.
             stuffed.0[0] = 0xFF;
             stuffed.0[1] |= 15;
-            let stored = Stream::Vlc.unstuff(simd, stuffed, tail.len(), plain);
+            let stored = Stuffing::Vlc.unstuff(simd, stuffed, tail.len(), plain);
             let mut reader = QuadReader::new(plain, 12, MelReader::new(&stuffed.0[..tail.len()]));
 
             words.fill([0; 8]);
@@ -105,7 +115,9 @@ impl BlockDecoder {
             reader.row::<true>(&mut words[1..].as_flattened_mut()[..even], odd);
             for row in 1..extent.height.div_ceil(2) {
                 let (above, below) = words[(row - 1) * pitch..].split_at_mut(pitch + 1);
-                let (above, below) = (above.as_flattened(), &mut below.as_flattened_mut()[..even]);
+                let above = above.as_flattened();
+                let below = &mut below.as_flattened_mut()[..even];
+                // `above` starts with eight zeros, so these are above left, above and above right.
                 let neighbours = above[7..].iter().zip(&above[8..]).zip(&above[9..]);
                 for (word, ((&left, &middle), &right)) in below.iter_mut().zip(neighbours) {
                     *word = context_from_above(left, middle, right);
@@ -126,7 +138,7 @@ impl BlockDecoder {
     fn unstuff_values(&mut self, cpu: Cpu, values: &[u8]) -> usize {
         let length = self.stuffed.load(values);
         let bits = dispatch!(cpu, simd => {
-            Stream::MagSgn.unstuff(simd, &self.stuffed, length, &mut self.plain)
+            Stuffing::MagSgn.unstuff(simd, &self.stuffed, length, &mut self.plain)
         });
         self.plain.0[bits / 8] |= 0xFF << (bits % 8);
         self.plain.0[bits / 8 + 1] = 0xFF;
@@ -139,7 +151,7 @@ impl BlockDecoder {
         &mut self,
         simd: S,
         quantiser: Quantiser,
-        extent: Extent,
+        extent: BlockExtent,
         out: &mut [T],
     ) -> Result<usize> {
         let groups = extent.width.div_ceil(GROUP).min(MAX_GROUPS);
@@ -166,7 +178,8 @@ impl BlockDecoder {
             let top = &mut top.as_chunks_mut::<GROUP>().0[..groups];
             let bottom = &mut bottom.as_chunks_mut::<GROUP>().0[..groups];
             for group in 0..groups {
-                let (places, out) = (&self.places[group], [&mut top[group], &mut bottom[group]]);
+                let places = &self.places[group];
+                let out = [&mut top[group], &mut bottom[group]];
                 let lanes: i32x8<S> = u32x8::load_array_ref(simd, &words[group]).bitcast();
                 let [left, right] = if !lanes.simd_ne(0).any_true() {
                     (*out[0], *out[1]) = ([T::zeroed(); GROUP], [T::zeroed(); GROUP]);
@@ -183,7 +196,7 @@ impl BlockDecoder {
     }
 }
 
-impl Places {
+impl ValuePositions {
     /// Advances `position`, whose lanes are all the same. Returns the bounds.
     #[inline(always)]
     fn find<S: Simd>(
@@ -196,6 +209,7 @@ impl Places {
         let mut totals = i32x8::splat(words.simd, 0);
         for (sample, stored) in (0..4).zip(&mut self.lengths) {
             let known = flag(words, field::E_K + sample);
+            // A flag is -1 where it is set, so this is one bit less where the top bit is known.
             let lengths = (bounds + known) & flag(words, field::RHO + sample);
             lengths.store_array(stored);
             totals += lengths;
@@ -214,7 +228,7 @@ impl Places {
     fn read<S: Simd, T: Coefficient>(
         &self,
         simd: S,
-        plain: &Buffer,
+        plain: &StreamBuffer,
         words: i32x8<S>,
         quantiser: Quantiser,
         [top, bottom]: [&mut [T; GROUP]; 2],
@@ -247,7 +261,7 @@ impl Places {
     #[inline(never)]
     fn read_singly<T: Coefficient>(
         &self,
-        plain: &Buffer,
+        plain: &StreamBuffer,
         words: &[u32; 8],
         quantiser: Quantiser,
         out: [&mut [T; GROUP]; 2],
@@ -262,6 +276,7 @@ impl Places {
                 let value = plain.window(position) as i64 & ((1 << length) - 1) | known << length;
                 position += length as usize;
                 let sign = -(value & 1);
+                // `(value >> 1) + 1`, negated if the lowest bit is set, without a branch.
                 out[sample % 2][2 * quad + sample / 2] =
                     T::from_integer((value >> 1 ^ sign) + sign + nonzero, quantiser);
                 // Each column's bottom sample comes last.
@@ -274,8 +289,8 @@ impl Places {
 
 /// The eight bytes that hold each of these bits first.
 #[inline(always)]
-fn windows<S: Simd>(simd: S, plain: &Buffer, bits: &[i32; 8]) -> Wide<S> {
-    Wide::gather(
+fn windows<S: Simd>(simd: S, plain: &StreamBuffer, bits: &[i32; 8]) -> WideLanes<S> {
+    WideLanes::gather(
         simd,
         #[inline(always)]
         |lane| plain.word(bits[lane] as u32 as usize / 8),
@@ -292,6 +307,8 @@ fn sample<S: Simd>(
 ) -> (i32x8<S>, i32x8<S>) {
     let top = i32x8::splat(words.simd, 1) << lengths;
     let values = bits & (top - 1) | top & flag(words, field::E_1 + sample);
-    let (signs, nonzero) = (flag(values, 0), words >> (field::RHO + sample) & 1);
+    let signs = flag(values, 0);
+    let nonzero = words >> (field::RHO + sample) & 1;
+    // `(values >> 1) + 1`, negated where `signs` is -1, and 0 for the samples that are zero.
     ((values >> 1 ^ signs) + signs + nonzero, values | nonzero)
 }

@@ -3,14 +3,14 @@
 use fearless_simd::{Simd, i32x8, prelude::*};
 
 use super::mel::MelWriter;
-use super::streams::{BitWriter, Buffer, Stream};
+use super::streams::{BitWriter, StreamBuffer, Stuffing};
 use super::tables::{OFFSET_CODES, OFFSET_PAIRS, QUAD_CODES, join};
-use super::{Edge, Extent, GROUP, NARROW, WINDOW, bit_lengths, flag, predict};
+use super::{BlockExtent, EdgeExponents, GROUP, NARROW, WINDOW, bit_lengths, flag, predict};
 use crate::base::error::Result;
 use crate::base::memory;
 use crate::base::simd::{Cpu, dispatch};
 use crate::codec::htj2k::coefficient::{Coefficient, Quantiser};
-use crate::codec::htj2k::lanes::Wide;
+use crate::codec::htj2k::lanes::WideLanes;
 
 /// The groups in a row of the widest block that is written. Its quads fit the bits of a `u64`.
 const MAX_GROUPS: usize = 8;
@@ -30,29 +30,29 @@ struct Group {
 
 /// Sets of quads in a row.
 #[derive(Clone, Copy, Default)]
-struct Census {
+struct QuadSets {
     nonzero: u64,
     /// Those whose context is 0.
-    lonely: u64,
+    without_context: u64,
 }
 
 pub(in crate::codec::htj2k) struct BlockEncoder {
-    values: Buffer,
-    vlc: Buffer,
-    stuffed: Buffer,
+    values: StreamBuffer,
+    vlc: StreamBuffer,
+    stuffed: StreamBuffer,
     mel: MelWriter,
-    edges: [Edge<{ MAX_GROUPS + 2 }>; 2],
+    edges: [EdgeExponents<{ MAX_GROUPS + 2 }>; 2],
     groups: [Group; MAX_GROUPS],
 }
 
 impl Default for Box<BlockEncoder> {
     fn default() -> Self {
         Box::new(BlockEncoder {
-            values: Buffer::EMPTY,
-            vlc: Buffer::EMPTY,
-            stuffed: Buffer::EMPTY,
+            values: StreamBuffer::EMPTY,
+            vlc: StreamBuffer::EMPTY,
+            stuffed: StreamBuffer::EMPTY,
             mel: MelWriter::default(),
-            edges: [Edge::EMPTY; 2],
+            edges: [EdgeExponents::EMPTY; 2],
             groups: Default::default(),
         })
     }
@@ -66,7 +66,7 @@ impl BlockEncoder {
         cpu: Cpu,
         block: &[T],
         quantiser: Quantiser,
-        extent: Extent,
+        extent: BlockExtent,
         out: &mut Vec<u8>,
     ) -> Result<()> {
         match dispatch!(cpu, simd => self.write_streams(simd, block, quantiser, extent)) {
@@ -81,9 +81,10 @@ impl BlockEncoder {
         simd: S,
         block: &[T],
         quantiser: Quantiser,
-        extent: Extent,
+        extent: BlockExtent,
     ) -> Option<(BitWriter, BitWriter)> {
-        let (groups, quads) = (extent.width.div_ceil(GROUP), extent.width.div_ceil(2));
+        let groups = extent.width.div_ceil(GROUP);
+        let quads = extent.width.div_ceil(2);
         assert!(groups <= MAX_GROUPS);
         let line = |y: usize| &block[y * extent.stride..].as_chunks::<GROUP>().0[..groups];
         let mut any = false;
@@ -102,22 +103,30 @@ impl BlockEncoder {
             return None;
         }
 
-        let (mut values, mut vlc) = (BitWriter::default(), BitWriter::default());
+        let mut values = BitWriter::default();
+        let mut vlc = BitWriter::default();
         // The place of the length, which counts as ones.
         vlc.put(&mut self.vlc, 0xFFF, 12);
         self.mel.restart();
-        self.edges = [Edge::EMPTY; 2];
+        self.edges = [EdgeExponents::EMPTY; 2];
         for row in 0..extent.height.div_ceil(2) {
             let lines = [line(2 * row), line(2 * row + 1)];
-            let census = self.measure(simd, lines, quantiser, row, quads);
+            let quad_sets = self.measure(simd, lines, quantiser, row, quads);
             if row == 0 {
                 self.write_first_codewords(&mut vlc, quads);
             } else {
-                self.mel.events(census.lonely & u64::MAX >> (64 - quads), census.nonzero);
-                self.write_codewords(&mut vlc, census.nonzero | !census.lonely, groups);
+                self.mel.events(
+                    quad_sets.without_context & u64::MAX >> (64 - quads),
+                    quad_sets.nonzero,
+                );
+                self.write_codewords(
+                    &mut vlc,
+                    quad_sets.nonzero | !quad_sets.without_context,
+                    groups,
+                );
             }
             for (index, group) in self.groups[..groups].iter().enumerate() {
-                if (census.nonzero >> (8 * index)) as u8 == 0 {
+                if (quad_sets.nonzero >> (8 * index)) as u8 == 0 {
                     continue;
                 }
                 if i32x8::load_array(simd, group.bounds).simd_gt(NARROW).any_true() {
@@ -140,11 +149,12 @@ impl BlockEncoder {
         quantiser: Quantiser,
         row: usize,
         quads: usize,
-    ) -> Census {
+    ) -> QuadSets {
         let [even, odd] = &mut self.edges;
         let (above, below) = if row.is_multiple_of(2) { (odd, even) } else { (even, odd) };
         let zero = i32x8::splat(simd, 0);
-        let (mut census, mut last_rho) = (Census::default(), zero);
+        let mut quad_sets = QuadSets::default();
+        let mut last_rho = zero;
         let lines = top.iter().zip(bottom);
         for (index, (group, (top, bottom))) in self.groups.iter_mut().zip(lines).enumerate() {
             let (top_left, top_right) = T::load(simd, top, quantiser);
@@ -152,10 +162,14 @@ impl BlockEncoder {
             let samples = [top_left, bottom_left, top_right, bottom_right];
             let all = top_left.abs() | bottom_left.abs() | top_right.abs() | bottom_right.abs();
             let corners = above.corners(simd, index);
-            let (mut exponents, mut rho, mut peaks, mut offsets) = ([zero; 4], zero, zero, zero);
+            let mut exponents = [zero; 4];
+            let mut rho = zero;
+            let mut peaks = zero;
+            let mut offsets = zero;
             if all.simd_ne(0).any_true() {
                 for (sample, &coefficients) in samples.iter().enumerate() {
                     let odd = ((coefficients.abs() << 1) - 1).max(0);
+                    // A true lane is -1, so positive coefficients get the even value below `odd`.
                     (odd + coefficients.simd_gt(0).to_vector())
                         .store_array(&mut group.values[sample]);
                     exponents[sample] = bit_lengths(odd);
@@ -171,15 +185,20 @@ impl BlockEncoder {
                     rho |= exponents.simd_gt(0).to_vector() & 1 << sample;
                     peaks |= exponents.simd_eq(largest).to_vector() & 1 << sample;
                 }
+                // Clearing its lowest bit leaves something of `rho` only if it has several.
                 let predicted = predict(corners, (rho & (rho - 1)).simd_gt(0).to_vector());
                 offsets = (largest - predicted).max(0);
                 peaks &= offsets.simd_gt(0).to_vector();
                 (predicted + offsets).store_array(&mut group.bounds);
-                census.nonzero |= rho.simd_gt(0).to_bitmask() << (8 * index);
+                quad_sets.nonzero |= rho.simd_gt(0).to_bitmask() << (8 * index);
             }
             below.set(index, exponents[1].to_array(), exponents[3].to_array());
 
             let left = last_rho.slide::<7>(rho);
+            // Bit      First row                    Later rows
+            // 0        the left quad's left column  above the top left corner
+            // 1        its top right sample         the left quad's right column
+            // 2        its bottom right sample      above the top right corner
             let contexts = if row == 0 {
                 left & 1 | left >> 1
             } else {
@@ -190,19 +209,20 @@ impl BlockEncoder {
             // Quads outside the block get the key 0, which has no codeword.
             let lanes = i32x8::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7]);
             let contexts = contexts & lanes.simd_lt((quads - 8 * index) as i32).to_vector();
-            census.lonely |= contexts.simd_eq(0).to_bitmask() << (8 * index);
+            quad_sets.without_context |= contexts.simd_eq(0).to_bitmask() << (8 * index);
             (contexts << 8 | rho << 4 | peaks).store_array(&mut group.keys);
             offsets.store_array(&mut group.offsets);
             last_rho = rho;
         }
-        census
+        quad_sets
     }
 
     /// The first row has its own codes, and MEL events about offsets among the others.
     #[inline(always)]
     fn write_first_codewords(&mut self, vlc: &mut BitWriter, quads: usize) {
         for quad in (0..quads).step_by(2) {
-            let (group, lane) = (&mut self.groups[quad / 8], quad % 8 / 2 * 2);
+            let group = &mut self.groups[quad / 8];
+            let lane = quad % 8 / 2 * 2;
             for &key in &group.keys[lane..][..2.min(quads - quad)] {
                 if key >> 8 == 0 {
                     self.mel.event(key != 0);
@@ -245,14 +265,16 @@ impl BlockEncoder {
         vlc: BitWriter,
         out: &mut Vec<u8>,
     ) -> Result<()> {
-        let (value_bits, vlc_bits) = (values.position(), vlc.position());
+        let value_bits = values.position();
+        let vlc_bits = vlc.position();
         let (mel_byte, mel_mask) = self.mel.finish();
+        // Stuffing leaves each byte at least seven bits.
         memory::reserve(out, (value_bits + vlc_bits) / 7 + self.mel.bytes.len() + 4)?;
         values.put(&mut self.values, 0xFF, 8);
         dispatch!(cpu, simd => {
             // Stuffing these ones too pads the last byte. Readers supply a last byte of ones.
             let stuffed = &mut self.stuffed;
-            let (mut length, rest) = Stream::MagSgn.stuff(simd, &self.values, value_bits, stuffed);
+            let (mut length, rest) = Stuffing::MagSgn.stuff(simd, &self.values, value_bits, stuffed);
             if rest > 0 {
                 let short = length > 0 && stuffed.0[length - 1] == 0xFF;
                 stuffed.0[length] = self.values.window(value_bits - rest) as u8;
@@ -264,7 +286,7 @@ impl BlockEncoder {
 
             let start = out.len();
             out.extend_from_slice(&self.mel.bytes);
-            let (length, rest) = Stream::Vlc.stuff(simd, &self.vlc, vlc_bits, stuffed);
+            let (length, rest) = Stuffing::Vlc.stuff(simd, &self.vlc, vlc_bits, stuffed);
             let vlc_mask = !(0xFF << rest);
             let vlc_byte = self.vlc.window(vlc_bits - rest) as u8 & vlc_mask;
             // Where the two streams meet, they may share a byte.
@@ -277,7 +299,9 @@ impl BlockEncoder {
             }
             out.extend(stuffed.0[..length].iter().rev());
 
-            let (tail, end) = (out.len() - start, out.len());
+            let tail = out.len() - start;
+            let end = out.len();
+            // The length of MEL and VLC takes the twelve bits that were kept for it.
             out[end - 2] = out[end - 2] & 0xF0 | tail as u8 & 15;
             out[end - 1] = (tail >> 4) as u8;
         });
@@ -318,7 +342,7 @@ impl Group {
         lane: usize,
         offsets: u32,
         vlc: &mut BitWriter,
-        buffer: &mut Buffer,
+        buffer: &mut StreamBuffer,
     ) {
         let first = &QUAD_CODES[table][self.keys[lane] as usize % 2048];
         let second = &QUAD_CODES[table][self.keys[lane + 1] as usize % 2048];
@@ -330,21 +354,24 @@ impl Group {
 
     /// The stored bits of one sample of each quad, and their number.
     #[inline(always)]
-    fn sample<S: Simd>(&self, simd: S, sample: u32) -> (Wide<S>, i32x8<S>) {
+    fn sample<S: Simd>(&self, simd: S, sample: u32) -> (WideLanes<S>, i32x8<S>) {
         let known = flag(i32x8::load_array(simd, self.e_k), sample);
         let nonzero = flag(i32x8::load_array(simd, self.keys), 4 + sample);
+        // A flag is -1 where it is set, so this is one bit less where the top bit is known.
         let lengths = (i32x8::load_array(simd, self.bounds) + known) & nonzero;
         let values = i32x8::load_array(simd, self.values[sample as usize]);
-        (Wide::from(values & !(i32x8::splat(simd, -1) << lengths)), lengths)
+        (WideLanes::from(values & !(i32x8::splat(simd, -1) << lengths)), lengths)
     }
 
     /// Writes the values, joined into as few words as will hold them.
     #[inline(always)]
-    fn write<S: Simd>(&self, simd: S, writer: &mut BitWriter, buffer: &mut Buffer) {
+    fn write<S: Simd>(&self, simd: S, writer: &mut BitWriter, buffer: &mut StreamBuffer) {
         let (top, bottom) = (self.sample(simd, 0), self.sample(simd, 1));
-        let (left, left_lengths) = (top.0 | bottom.0 << top.1, top.1 + bottom.1);
+        let left = top.0 | bottom.0 << top.1;
+        let left_lengths = top.1 + bottom.1;
         let (top, bottom) = (self.sample(simd, 2), self.sample(simd, 3));
-        let (right, right_lengths) = (top.0 | bottom.0 << top.1, top.1 + bottom.1);
+        let right = top.0 | bottom.0 << top.1;
+        let right_lengths = top.1 + bottom.1;
         let lengths = left_lengths + right_lengths;
         if lengths.simd_gt(WINDOW).any_true() {
             for quad in 0..8 {
@@ -366,7 +393,7 @@ impl Group {
         samples: [&[T; GROUP]; 2],
         quantiser: Quantiser,
         mut writer: BitWriter,
-        buffer: &mut Buffer,
+        buffer: &mut StreamBuffer,
     ) -> BitWriter {
         for quad in 0..8 {
             for sample in 0..4 {

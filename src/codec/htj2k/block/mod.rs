@@ -18,6 +18,17 @@
 //! ```
 //!
 //! Only VLC and MEL are serial. All else works on *groups* of eight quads, one to a vector lane.
+//!
+//! A quad's samples, with the neighbours that give its context and its prediction:
+//!
+//! ```text
+//!        a | a  a | a     the bottom samples of the row of quads above
+//!     -----+------+---
+//!     l  l | 0  2 |
+//!     l  l | 1  3 |       l: the quad to the left
+//! ```
+//!
+//! So sample `n` of quad `q` is in line `n % 2` and column `2 * q + n / 2`.
 
 mod codewords;
 mod decode;
@@ -47,7 +58,7 @@ const WINDOW: i32 = 56;
 
 /// The size of a block, and the distance between its rows.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Extent {
+pub(super) struct BlockExtent {
     pub width: usize,
     pub height: usize,
     pub stride: usize,
@@ -58,6 +69,7 @@ pub(super) struct Extent {
 fn bit_lengths<S: Simd>(numbers: i32x8<S>) -> i32x8<S> {
     // With the second bit cleared, the conversion cannot round up to a power of two.
     let floats: f32x8<S> = (numbers & !(numbers >> 1)).to_float();
+    // The exponent field is 127 for a number of one bit, and 0 for zero.
     ((floats.bitcast::<i32x8<S>>() >> 23) - 126).max(0)
 }
 
@@ -69,13 +81,13 @@ fn flag<S: Simd>(words: i32x8<S>, bit: u32) -> i32x8<S> {
 
 /// The exponents of the bottom samples of a row of quads, from which the next row is predicted.
 #[derive(Clone)]
-struct Edge<const N: usize> {
+struct EdgeExponents<const N: usize> {
     /// By quad, with a group of zeros before the first and after the last.
     left: [[i32; 8]; N],
     right: [[i32; 8]; N],
 }
 
-impl<const N: usize> Edge<N> {
+impl<const N: usize> EdgeExponents<N> {
     const EMPTY: Self = Self { left: [[0; 8]; N], right: [[0; 8]; N] };
 
     /// Readies the edge for the first row of a block.
@@ -97,6 +109,7 @@ impl<const N: usize> Edge<N> {
         let left = self.left[group + 1..group + 3].as_flattened();
         let right = self.right[group..group + 2].as_flattened();
         (
+            // `right[7]` belongs to the quad before the group, and `left[8]` to the one after it.
             i32x8::from_slice(simd, &right[7..15]).max(i32x8::from_slice(simd, &left[..8])),
             i32x8::from_slice(simd, &right[8..]).max(i32x8::from_slice(simd, &left[1..9])),
         )

@@ -2,6 +2,12 @@
 //!
 //! So that no two bytes look like a marker, some bytes carry only seven bits. Taking those gaps out
 //! or putting them in is a pass of its own, which leaves the coder's loops free of it.
+//!
+//! ```text
+//! MagSgn, with the lowest bit of each byte on the left
+//! plain     11111111 abcdefgh ijk...
+//! stuffed   11111111 abcdefg0 hijk...
+//! ```
 
 use fearless_simd::{Simd, prelude::*, u8x32, u64x4};
 
@@ -12,9 +18,9 @@ const CAPACITY: usize = 1 << 15;
 const STRIDE: usize = 32;
 
 /// Room for a stream. Positions wrap around, which spares the loops a bounds check.
-pub(super) struct Buffer(pub [u8; CAPACITY + 2 * STRIDE]);
+pub(super) struct StreamBuffer(pub [u8; CAPACITY + 2 * STRIDE]);
 
-impl Buffer {
+impl StreamBuffer {
     pub const EMPTY: Self = Self([0; _]);
 
     #[inline(always)]
@@ -67,11 +73,12 @@ pub(super) struct BitWriter {
 impl BitWriter {
     /// `length` is at most 56, and `bits` has no others.
     #[inline(always)]
-    pub fn put(&mut self, buffer: &mut Buffer, bits: u64, length: u32) {
+    pub fn put(&mut self, buffer: &mut StreamBuffer, bits: u64, length: u32) {
         self.pending |= bits << self.count;
         buffer.0[self.byte % CAPACITY..][..8].copy_from_slice(&self.pending.to_le_bytes());
         self.count += length;
         self.byte += self.count as usize / 8;
+        // The mask rounds down to whole bytes.
         self.pending >>= self.count & 56;
         self.count %= 8;
     }
@@ -84,14 +91,14 @@ impl BitWriter {
 
 /// The two streams differ in which bytes are short.
 #[derive(Clone, Copy)]
-pub(super) enum Stream {
+pub(super) enum Stuffing {
     /// The byte after an `FF`.
     MagSgn,
     /// A byte that starts with seven ones, after one above `8F`.
     Vlc,
 }
 
-impl Stream {
+impl Stuffing {
     /// How many of `bytes` come before the first short one; `before` are their predecessors.
     #[inline(always)]
     fn full_bytes<S: Simd>(self, before: u8x32<S>, bytes: u8x32<S>) -> usize {
@@ -107,18 +114,21 @@ impl Stream {
     pub fn unstuff<S: Simd>(
         self,
         simd: S,
-        stuffed: &Buffer,
+        stuffed: &StreamBuffer,
         length: usize,
-        plain: &mut Buffer,
+        plain: &mut StreamBuffer,
     ) -> usize {
         // Each round copies from the byte `next` up to a gap. It starts with the bits that share
         // a plain byte with that one, and then restores those, since a gap may lie among them.
-        let (mut next, mut bits) = (1, 8);
+        let mut next = 1;
+        let mut bits = 8;
         plain.0[0] = stuffed.0[0];
         while next < length {
-            let (seam, kept) = (bits / 8 % CAPACITY, bits % 8);
+            let seam = bits / 8 % CAPACITY;
+            let kept = bits % 8;
             let old = plain.0[seam];
-            let (mut from, mut to) = (next * 8 - kept, seam);
+            let mut from = next * 8 - kept;
+            let mut to = seam;
             let start = next;
             let gap = loop {
                 plain.store(to, stuffed.bits(simd, from));
@@ -127,7 +137,9 @@ impl Stream {
                 if full < STRIDE || next + STRIDE >= length {
                     break next + full;
                 }
-                (next, from, to) = (next + STRIDE, from + 8 * STRIDE, to + STRIDE);
+                next += STRIDE;
+                from += 8 * STRIDE;
+                to += STRIDE;
             };
             plain.store(to + STRIDE, stuffed.bits(simd, from + 8 * STRIDE));
             let new = (stuffed.0[start % CAPACITY] as u32) << kept;
@@ -144,15 +156,17 @@ impl Stream {
     pub fn stuff<S: Simd>(
         self,
         simd: S,
-        plain: &Buffer,
+        plain: &StreamBuffer,
         bits: usize,
-        stuffed: &mut Buffer,
+        stuffed: &mut StreamBuffer,
     ) -> (usize, usize) {
         if bits < 8 {
             return (0, bits);
         }
         // The last byte so far is always the eight plain bits before `at`, unless it was short.
-        let (mut length, mut at, mut after_short) = (1, 8, false);
+        let mut length = 1;
+        let mut at = 8;
+        let mut after_short = false;
         stuffed.0[0] = plain.0[0];
         loop {
             let bytes = plain.bits(simd, at);
@@ -161,10 +175,12 @@ impl Stream {
             if after_short {
                 before &= u8x32::from_fn(simd, |lane| if lane == 0 { 0 } else { 0xFF });
             }
-            let (full, left) = (self.full_bytes(before, bytes), bits - at);
+            let full = self.full_bytes(before, bytes);
+            let left = bits - at;
             after_short = full < STRIDE;
             if !after_short && left >= 8 * STRIDE {
-                (length, at) = (length + STRIDE, at + 8 * STRIDE);
+                length += STRIDE;
+                at += 8 * STRIDE;
             } else if after_short && left >= 8 * full + 7 {
                 stuffed.0[(length + full) % CAPACITY] = plain.window(at + 8 * full) as u8 & 0x7F;
                 (length, at) = (length + full + 1, at + 8 * full + 7);

@@ -42,6 +42,10 @@ const EOC: usize = 0xFFD9;
 /// The flag in SIZ, and the block style in COD, that stand for the High-Throughput block coder.
 const HT_CAPABLE: usize = 0x4000;
 const HT_BLOCKS: u8 = 0x40;
+/// The flags in SIZ for the extensions of the standard's part 2, which an NLT marker needs.
+const NLT_CAPABLE: usize = 0x8200;
+/// In place of a component's index in NLT.
+const ALL_COMPONENTS: usize = 0xFFFF;
 
 /// The kinds of NLT for [`Transfer::Ordered`](super::layout::Transfer::Ordered) and for a table.
 const NLT_ORDERED: u8 = 3;
@@ -58,7 +62,7 @@ fn index_size(components: usize) -> usize {
 
 /// Reads fields from a stretch of the payload.
 #[derive(Clone)]
-pub(super) struct Fields<'a> {
+pub(super) struct BigEndianFields<'a> {
     /// The whole payload.
     bytes: &'a [u8],
     pub unread: Range<usize>,
@@ -66,7 +70,7 @@ pub(super) struct Fields<'a> {
     name: &'static str,
 }
 
-impl<'a> Fields<'a> {
+impl<'a> BigEndianFields<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
         Self { bytes, unread: 0..bytes.len(), name: "the data" }
     }

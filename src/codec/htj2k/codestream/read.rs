@@ -6,7 +6,8 @@ use crate::base::memory;
 use crate::codec::Shape;
 use crate::codec::htj2k::curve::MAX_ENTRIES;
 use crate::codec::htj2k::layout::{
-    Component, Depth, Layout, Order, Step, Style, Transfer, is_modest, padded,
+    CodestreamLayout, CodingStyle, Component, Depth, PacketOrder, QuantiserStep, Transfer,
+    is_padding_modest, padded,
 };
 use crate::codec::htj2k::wrapper::Wrapper;
 
@@ -24,7 +25,7 @@ macro_rules! supported {
 
 /// Where the bodies of the segments that describe a component are.
 #[derive(Clone, Default)]
-struct Segments {
+struct MarkerSegments {
     style: Option<Range<usize>>,
     steps: Option<Range<usize>>,
     transfer: Option<Range<usize>>,
@@ -33,17 +34,17 @@ struct Segments {
 #[derive(Default)]
 pub(in crate::codec::htj2k) struct HeaderReader {
     /// For each component, and then the defaults.
-    segments: Vec<Segments>,
+    segments: Vec<MarkerSegments>,
 }
 
 impl HeaderReader {
     /// Reads up to the first tile-part.
     pub fn read(
         &mut self,
-        stream: &mut Fields,
+        stream: &mut BigEndianFields,
         shape: &Shape,
         wrapper: &Wrapper,
-        layout: &mut Layout,
+        layout: &mut CodestreamLayout,
     ) -> Result<()> {
         expect(stream, SOC, "SOC")?;
         expect(stream, SIZ, "SIZ")?;
@@ -55,7 +56,7 @@ impl HeaderReader {
         let defaults = &self.segments[count];
         let body = |own: &Option<Range<usize>>, default: &Option<Range<usize>>| {
             let unread = own.clone().or(default.clone())?;
-            Some(Fields { bytes: stream.bytes, unread, name: "a marker segment" })
+            Some(BigEndianFields { bytes: stream.bytes, unread, name: "a marker segment" })
         };
         let missing = |name| error!(Invalid, "the codestream has no {name} marker");
         let style = read_style(body(&None, &defaults.style).ok_or_else(|| missing("COD"))?)?;
@@ -81,10 +82,14 @@ impl HeaderReader {
     }
 
     /// Returns what COD says about the whole stream: the colour transform and the packets' order.
-    fn find_segments(&mut self, stream: &mut Fields, count: usize) -> Result<(bool, Order)> {
+    fn find_segments(
+        &mut self,
+        stream: &mut BigEndianFields,
+        count: usize,
+    ) -> Result<(bool, PacketOrder)> {
         self.segments.clear();
         memory::reserve(&mut self.segments, count + 1)?;
-        self.segments.resize(count + 1, Segments::default());
+        self.segments.resize(count + 1, MarkerSegments::default());
         let mut general = Default::default();
         while stream.clone().u16()? != SOT {
             let marker = stream.u16()?;
@@ -92,7 +97,7 @@ impl HeaderReader {
             let index = match marker {
                 COD | QCD => None,
                 COC | QCC => Some(body.number(index_size(count))?),
-                NLT => Some(body.u16()?).filter(|&index| index != 0xFFFF),
+                NLT => Some(body.u16()?).filter(|&index| index != ALL_COMPONENTS),
                 _ => {
                     pass_over(marker)?;
                     continue;
@@ -130,14 +135,16 @@ impl HeaderReader {
     }
 }
 
-fn expect(stream: &mut Fields, marker: usize, name: &str) -> Result<()> {
-    let (at, found) = (stream.unread.start, stream.u16()?);
+fn expect(stream: &mut BigEndianFields, marker: usize, name: &str) -> Result<()> {
+    let at = stream.unread.start;
+    let found = stream.u16()?;
     ensure!(found == marker, Invalid, "byte {at} has {found:04X}, not the marker {name}");
     Ok(())
 }
 
-fn segment<'a>(stream: &mut Fields<'a>) -> Result<Fields<'a>> {
-    let (at, length) = (stream.unread.start, stream.u16()?);
+fn segment<'a>(stream: &mut BigEndianFields<'a>) -> Result<BigEndianFields<'a>> {
+    let at = stream.unread.start;
+    let length = stream.u16()?;
     ensure!(length >= 2, Invalid, "a marker segment at byte {at} has length {length}, below 2");
     stream.part(length - 2, "a marker segment")
 }
@@ -158,10 +165,13 @@ fn pass_over(marker: usize) -> Result<()> {
 }
 
 /// The part of SIZ before the components.
-fn read_size(siz: &mut Fields, channels: usize) -> Result<(usize, usize)> {
+fn read_size(siz: &mut BigEndianFields, channels: usize) -> Result<(usize, usize)> {
     supported!(siz.u16()? & HT_CAPABLE != 0, "the classic block coder");
     let mut pair = || Ok::<_, Error>((siz.u32()?, siz.u32()?));
-    let (size, origin, tile, tile_origin) = (pair()?, pair()?, pair()?, pair()?);
+    let size = pair()?;
+    let origin = pair()?;
+    let tile = pair()?;
+    let tile_origin = pair()?;
     supported!(origin == (0, 0) && tile_origin == (0, 0), "an origin other than 0");
     supported!(tile.0 >= size.0 && tile.1 >= size.1, "several tiles");
     let count = siz.u16()?;
@@ -173,7 +183,7 @@ fn read_size(siz: &mut Fields, channels: usize) -> Result<(usize, usize)> {
     Ok(size)
 }
 
-fn check_size(size: (usize, usize), style: Style, shape: &Shape) -> Result<()> {
+fn check_size(size: (usize, usize), style: CodingStyle, shape: &Shape) -> Result<()> {
     let own = (shape.rect.width(), shape.rect.height());
     let may_pad = style.lossy
         && style.levels <= 5
@@ -188,49 +198,55 @@ fn check_size(size: (usize, usize), style: Style, shape: &Shape) -> Result<()> {
         own.1
     );
     ensure!(
-        is_modest(own, size),
+        is_padding_modest(own, size),
         Limit,
         "too large: the codestream pads {own:?} columns and rows to {size:?}, over 8 times as much"
     );
     Ok(())
 }
 
-fn read_general(cod: &mut Fields) -> Result<(bool, Order)> {
+fn read_general(cod: &mut BigEndianFields) -> Result<(bool, PacketOrder)> {
     let order = match cod.u8()? {
-        0 | 1 => Order::ResolutionComponentPosition,
-        2 => Order::ResolutionPositionComponent,
-        3 => Order::PositionComponentResolution,
-        4 => Order::ComponentPositionResolution,
+        0 | 1 => PacketOrder::ResolutionComponentPosition,
+        2 => PacketOrder::ResolutionPositionComponent,
+        3 => PacketOrder::PositionComponentResolution,
+        4 => PacketOrder::ComponentPositionResolution,
         other => return Err(error!(Invalid, "the packet order is {other}, not one of 0 to 4")),
     };
-    let (layers, transform) = (cod.u16()?, cod.u8()?);
+    let layers = cod.u16()?;
+    let transform = cod.u8()?;
     ensure!(layers > 0, Invalid, "the codestream has 0 quality layers, not 1 or more");
     supported!(layers == 1, "{layers} quality layers");
     supported!(transform <= 1, "the component transform {transform}");
     Ok((transform == 1, order))
 }
 
-fn read_style(mut body: Fields) -> Result<Style> {
-    let (levels, across, down) = (body.u8()?, body.u8()?, body.u8()?);
-    let (blocks, wavelet) = (body.u8()?, body.u8()?);
+fn read_style(mut body: BigEndianFields) -> Result<CodingStyle> {
+    let levels = body.u8()?;
+    let across = body.u8()?;
+    let down = body.u8()?;
+    let blocks = body.u8()?;
+    let wavelet = body.u8()?;
     ensure!(levels <= 32, Invalid, "the wavelet has {levels} levels, but at most 32 are allowed");
+    // Each side is stored as its logarithm less 2.
     let area = 4 + u32::from(across) + u32::from(down);
     ensure!(area <= 12, Invalid, "blocks have 2^{area} samples, but at most 4096 are allowed");
     // The flag 8 only concerns passes after the first.
     supported!(blocks & !8 == HT_BLOCKS, "the block style {blocks:#04X}");
     supported!(wavelet <= 1, "the wavelet {wavelet}");
-    Ok(Style { levels: levels.into(), block: (4 << across, 4 << down), lossy: wavelet == 0 })
+    Ok(CodingStyle { levels: levels.into(), block: (4 << across, 4 << down), lossy: wavelet == 0 })
 }
 
 /// The next component in SIZ.
 fn read_component(
-    siz: &mut Fields,
+    siz: &mut BigEndianFields,
     shape: &Shape,
     channel: usize,
     size: (usize, usize),
-    style: Style,
+    style: CodingStyle,
 ) -> Result<Component> {
-    let (depth, sampling) = (read_depth(siz)?, (siz.u8()?.into(), siz.u8()?.into()));
+    let depth = read_depth(siz)?;
+    let sampling = (siz.u8()?.into(), siz.u8()?.into());
     let info = &shape.channels[channel];
     supported!(
         usize::from(depth.bits) == 8 * info.sample_type.size(),
@@ -255,12 +271,13 @@ fn read_component(
     Ok(Component { channel, depth, sampling, size, style, transfer, guard_bits: 0, bands: 0..0 })
 }
 
-fn read_depth(fields: &mut Fields) -> Result<Depth> {
+fn read_depth(fields: &mut BigEndianFields) -> Result<Depth> {
     fields.u8().map(|byte| Depth { bits: (byte & 0x7F) + 1, signed: byte >= 0x80 })
 }
 
-fn read_transfer(mut nlt: Fields, own: Depth) -> Result<Transfer> {
-    let (depth, kind) = (read_depth(&mut nlt)?, nlt.u8()?);
+fn read_transfer(mut nlt: BigEndianFields, own: Depth) -> Result<Transfer> {
+    let depth = read_depth(&mut nlt)?;
+    let kind = nlt.u8()?;
     if kind == 0 {
         return Ok(Transfer::Identity);
     }
@@ -269,7 +286,9 @@ fn read_transfer(mut nlt: Fields, own: Depth) -> Result<Transfer> {
     if kind == NLT_ORDERED {
         return Ok(if depth.signed { Transfer::Ordered } else { Transfer::Identity });
     }
-    let (entries, range, bits) = (nlt.u16()? + 1, (nlt.u32()?, nlt.u32()?), nlt.u8()?);
+    let entries = nlt.u16()? + 1;
+    let range = (nlt.u32()?, nlt.u32()?);
+    let bits = nlt.u8()?;
     ensure!(
         (2..=MAX_ENTRIES).contains(&entries),
         Invalid,
@@ -281,8 +300,13 @@ fn read_transfer(mut nlt: Fields, own: Depth) -> Result<Transfer> {
 }
 
 /// Completes the component and adds it to the layout.
-fn read_steps(body: &mut Fields, mut component: Component, layout: &mut Layout) -> Result<()> {
-    let (flags, lossy) = (body.u8()?, component.style.lossy);
+fn read_steps(
+    body: &mut BigEndianFields,
+    mut component: Component,
+    layout: &mut CodestreamLayout,
+) -> Result<()> {
+    let flags = body.u8()?;
+    let lossy = component.style.lossy;
     let (style, size) = if lossy { (EXPOUNDED, 2) } else { (UNQUANTISED, 1) };
     supported!(
         flags & 31 == style,
@@ -290,16 +314,18 @@ fn read_steps(body: &mut Fields, mut component: Component, layout: &mut Layout) 
         flags & 31,
         if lossy { "9/7" } else { "5/3" }
     );
+    // The flags have the guard bits above five bits of style. A step has five bits of exponent on
+    // top and, if it is lossy, eleven of mantissa below.
     component.guard_bits = flags >> 5;
     let steps = body.take(size * (1 + 3 * component.style.levels))?;
     layout.push(component, |band| {
         let step = &steps[band * size..][..size];
         let mantissa = if lossy { big_endian(step) as u16 & 0x7FF } else { 0 };
-        Step { exponent: step[0] >> 3, mantissa }
+        QuantiserStep { exponent: step[0] >> 3, mantissa }
     })
 }
 
-fn check_mixing(layout: &Layout) -> Result<()> {
+fn check_mixing(layout: &CodestreamLayout) -> Result<()> {
     if layout.mixed {
         let triple = layout.components.get(..3).unwrap_or_default();
         let alike = |c: &Component| (c.sampling, c.depth.bits, c.style.lossy);
@@ -314,18 +340,18 @@ fn check_mixing(layout: &Layout) -> Result<()> {
 
 /// The tile-parts after the header. No packet straddles two.
 pub(in crate::codec::htj2k) struct TileParts<'a> {
-    stream: Fields<'a>,
-    data: Fields<'a>,
+    stream: BigEndianFields<'a>,
+    data: BigEndianFields<'a>,
     count: usize,
 }
 
 impl<'a> TileParts<'a> {
-    pub fn new(stream: Fields<'a>) -> Self {
-        Self { data: Fields { unread: 0..0, ..stream }, stream, count: 0 }
+    pub fn new(stream: BigEndianFields<'a>) -> Self {
+        Self { data: BigEndianFields { unread: 0..0, ..stream }, stream, count: 0 }
     }
 
     /// The rest of the tile-part that has the next packet.
-    pub fn data(&mut self) -> Result<&mut Fields<'a>> {
+    pub fn data(&mut self) -> Result<&mut BigEndianFields<'a>> {
         while self.data.unread.is_empty() {
             self.advance()?;
         }
@@ -346,7 +372,9 @@ impl<'a> TileParts<'a> {
         let start = self.stream.unread.start;
         expect(&mut self.stream, SOT, "SOT")?;
         let mut sot = segment(&mut self.stream)?;
-        let (tile, length, index) = (sot.u16()?, sot.u32()?, usize::from(sot.u8()?));
+        let tile = sot.u16()?;
+        let length = sot.u32()?;
+        let index = usize::from(sot.u8()?);
         ensure!(
             (tile, index) == (0, self.count),
             Invalid,

@@ -3,6 +3,14 @@
 //! A run of samples is split into its even ones, the low-pass half, and its odd ones, the high-pass
 //! half. *Lifting steps* then take turns to add to each sample of one half a term from its two
 //! neighbours in the other. Beyond its ends the run is mirrored. A run of one sample is left alone.
+//!
+//! ```text
+//! samples       x0  x1  x2  x3  x4  x5
+//! low           L0      L1      L2     (L2)    an even step: H[i] from L[i] and L[i + 1]
+//! high     (H0)     H0      H1      H2         an odd step:  L[i] from H[i - 1] and H[i]
+//! ```
+//!
+//! The mirrored neighbours, in brackets, are put in a line's margins, so no loop has an edge case.
 
 use super::{MARGIN, padded};
 use crate::base::simd::{Cpu, dispatch};
@@ -86,7 +94,8 @@ pub(super) fn lift_line<T: Lifting, const FORWARD: bool>(
 /// Mirrors the low-pass half of a row of `width` samples. Returns the high-pass half's neighbours.
 #[inline(always)]
 fn around_high<T: Copy>(low: &mut [T], width: usize) -> (&[T], &[T]) {
-    let (end, length) = (MARGIN + width.div_ceil(2), padded(width) / 2);
+    let end = MARGIN + width.div_ceil(2);
+    let length = padded(width) / 2;
     low[end] = low[end - 1];
     (&low[MARGIN..][..length], &low[MARGIN + 1..][..length])
 }
@@ -94,7 +103,8 @@ fn around_high<T: Copy>(low: &mut [T], width: usize) -> (&[T], &[T]) {
 /// The converse of [`around_high`].
 #[inline(always)]
 fn around_low<T: Copy>(high: &mut [T], width: usize) -> (&[T], &[T]) {
-    let (end, length) = (MARGIN + width / 2, padded(width) / 2);
+    let end = MARGIN + width / 2;
+    let length = padded(width) / 2;
     (high[MARGIN - 1], high[end]) = (high[MARGIN], high[end - 1]);
     (&high[MARGIN - 1..][..length], &high[MARGIN..][..length])
 }

@@ -4,6 +4,14 @@
 //! left. A lifting step down the columns needs only the lines above and below, so a level keeps a
 //! *ring* of the last few lines, each one step further along than the next. A subband keeps a
 //! *strip*, one row of blocks, which is coded when it is full or decoded when it is used up.
+//!
+//! Rings and strips hold lines of this form, and line `y` takes the place of line `y - count`:
+//!
+//! ```text
+//! | MARGIN | width samples | garbage | MARGIN |
+//!          |<--- padded(width) ----->|
+//! |<---------------- stride ----------------->|
+//! ```
 
 mod lifting;
 #[cfg(test)]
@@ -11,9 +19,9 @@ mod tests;
 
 use smallvec::SmallVec;
 
-use super::block::{Extent, GROUP};
+use super::block::{BlockExtent, GROUP};
 use super::coefficient::Quantiser;
-use super::layout::{Band, Component, Layout, Step, place_of_band};
+use super::layout::{Band, CodestreamLayout, Component, QuantiserStep, place_of_band};
 use crate::base::error::Result;
 use crate::base::memory;
 use crate::base::simd::Cpu;
@@ -34,21 +42,21 @@ pub(super) struct Block<'a, T> {
     pub number: usize,
     /// From the top left corner on.
     pub cells: &'a mut [T],
-    pub extent: Extent,
+    pub extent: BlockExtent,
     pub quantiser: Quantiser,
 }
 
 /// Decodes a block into its cells, or encodes it from them.
-pub(super) type Coder<'a, T> = dyn FnMut(Block<T>) -> Result<()> + 'a;
+pub(super) type BlockHandler<'a, T> = dyn FnMut(Block<T>) -> Result<()> + 'a;
 
 /// Lines that are reused in turn.
-struct Lines<'a, T> {
+struct ReusedLines<'a, T> {
     cells: &'a mut [T],
     stride: usize,
     count: usize,
 }
 
-impl<T> Lines<'_, T> {
+impl<T> ReusedLines<'_, T> {
     /// The cells that lines take. A narrow block in the last one may be written past its end.
     fn size(width: usize, count: usize) -> usize {
         (padded(width) + 2 * MARGIN).saturating_mul(count).saturating_add(GROUP)
@@ -61,7 +69,7 @@ impl<T> Lines<'_, T> {
 }
 
 struct Strip<'a, T> {
-    lines: Lines<'a, T>,
+    lines: ReusedLines<'a, T>,
     band: &'a Band,
     block: (usize, usize),
     quantiser: Quantiser,
@@ -69,7 +77,7 @@ struct Strip<'a, T> {
 
 impl<T: Lifting> Strip<'_, T> {
     /// Codes the row of blocks that has line `y`.
-    fn code(&mut self, y: usize, coder: &mut Coder<T>) -> Result<()> {
+    fn code(&mut self, y: usize, coder: &mut BlockHandler<T>) -> Result<()> {
         let Band { size, grid, first_block, .. } = *self.band;
         let row = y / self.block.1;
         let height = self.block.1.min(size.1 - row * self.block.1);
@@ -79,14 +87,14 @@ impl<T: Lifting> Strip<'_, T> {
             coder(Block {
                 number: first_block + row * grid.0 + column,
                 cells: &mut self.lines.cells[MARGIN + x..],
-                extent: Extent { width, height, stride: self.lines.stride },
+                extent: BlockExtent { width, height, stride: self.lines.stride },
                 quantiser: self.quantiser,
             })?;
         }
         Ok(())
     }
 
-    fn pull(&mut self, y: usize, coder: &mut Coder<T>) -> Result<&mut [T]> {
+    fn pull(&mut self, y: usize, coder: &mut BlockHandler<T>) -> Result<&mut [T]> {
         if y & (self.block.1 - 1) == 0 {
             self.code(y, coder)?;
         }
@@ -94,7 +102,7 @@ impl<T: Lifting> Strip<'_, T> {
     }
 
     /// Takes note that line `y` is filled in.
-    fn push(&mut self, y: usize, coder: &mut Coder<T>) -> Result<()> {
+    fn push(&mut self, y: usize, coder: &mut BlockHandler<T>) -> Result<()> {
         let (width, height) = self.band.size;
         self.lines.line(y)[MARGIN + width..MARGIN + padded(width)].fill(T::zeroed());
         if y + 1 == height && height % 2 == 1 {
@@ -107,27 +115,28 @@ impl<T: Lifting> Strip<'_, T> {
     }
 }
 
-struct Level<'a, T> {
+struct WaveletLevel<'a, T> {
     /// Of what the level splits.
     size: (usize, usize),
-    ring: Lines<'a, T>,
+    ring: ReusedLines<'a, T>,
     /// HL, LH and HH.
     strips: [Strip<'a, T>; 3],
     /// When decoding, the pairs of lines that have entered the ring.
     pairs: usize,
 }
 
-impl<T: Lifting> Level<'_, T> {
+impl<T: Lifting> WaveletLevel<'_, T> {
     /// Lifts the lines from `newest` upwards, each by one step more than the one below it.
     fn lift<const FORWARD: bool>(&mut self, cpu: Cpu, newest: usize) {
         let (width, height) = self.size;
-        let Lines { ref mut cells, stride, count } = self.ring;
+        let ReusedLines { ref mut cells, stride, count } = self.ring;
         let samples = |y: usize| {
             let start = y % count * stride + MARGIN;
             start..start + padded(width)
         };
         for age in (0..T::STEPS).filter(|_| height > 1) {
             let Some(y) = newest.checked_sub(age).filter(|&y| y < height) else { continue };
+            // Mirrored at the edges: the line above line 0 is line 1.
             let (above, below) = (y.abs_diff(1), if y + 1 < height { y + 1 } else { y - 1 });
             let (start, end) = (samples(y).start, samples(y).end);
             let (front, rest) = cells.split_at_mut(start);
@@ -147,7 +156,7 @@ pub(super) struct Wavelet<'a, T> {
     cpu: Cpu,
     ll: Strip<'a, T>,
     /// From the coarsest.
-    levels: SmallVec<[Level<'a, T>; 5]>,
+    levels: SmallVec<[WaveletLevel<'a, T>; 5]>,
     spare: &'a mut [T],
 }
 
@@ -159,6 +168,7 @@ pub(super) enum Direction {
 
 /// `length` cells of scratch that start on a cache line.
 pub(super) fn aligned<T: Lifting>(scratch: &mut Vec<u64>, length: usize) -> Result<&mut [T]> {
+    // Eight more words leave room to skip to a multiple of 64 bytes.
     let words = length.div_ceil(8 / size_of::<T>()).saturating_add(8);
     let words = memory::scratch(scratch, words)?;
     let skip = words.as_ptr().align_offset(64).min(7);
@@ -168,12 +178,13 @@ pub(super) fn aligned<T: Lifting>(scratch: &mut Vec<u64>, length: usize) -> Resu
 impl<'a, T: Lifting> Wavelet<'a, T> {
     pub fn new(
         cpu: Cpu,
-        layout: &'a Layout,
+        layout: &'a CodestreamLayout,
         component: &Component,
         direction: Direction,
         scratch: &'a mut Vec<u64>,
     ) -> Result<Self> {
-        let (bands, style) = (layout.bands_of(component), component.style);
+        let bands = layout.bands_of(component);
+        let style = component.style;
         // Widths and counts of lines. Strips have room for whole quads.
         let strip = |band: &Band| (band.size.0, style.block.1.min(band.size.1.next_multiple_of(2)));
         let ring = |(width, height): (usize, usize)| (width, height.min(T::STEPS + 2));
@@ -181,16 +192,18 @@ impl<'a, T: Lifting> Wavelet<'a, T> {
         let rings = (1..=style.levels).map(|level| ring(component.resolution_size(level)));
         let sizes = bands.iter().map(strip).chain(rings).chain([spare]);
         let total = sizes
-            .map(|(width, count)| Lines::<T>::size(width, count))
+            .map(|(width, count)| ReusedLines::<T>::size(width, count))
             .fold(0, usize::saturating_add);
 
         let mut free = aligned(scratch, total)?;
-        let mut lines = |(width, count)| Lines {
-            cells: free.split_off_mut(..Lines::<T>::size(width, count)).expect("it was counted"),
+        let mut lines = |(width, count)| ReusedLines {
+            cells: free
+                .split_off_mut(..ReusedLines::<T>::size(width, count))
+                .expect("it was counted"),
             stride: padded(width) + 2 * MARGIN,
             count,
         };
-        let strip = |index: usize, lines: &mut dyn FnMut((usize, usize)) -> Lines<'a, T>| {
+        let strip = |index: usize, lines: &mut dyn FnMut((usize, usize)) -> ReusedLines<'a, T>| {
             let band = &bands[index];
             let scale =
                 if style.lossy { scale(component, index, band.step, direction) } else { 1.0 };
@@ -200,14 +213,15 @@ impl<'a, T: Lifting> Wavelet<'a, T> {
         let ll = strip(0, &mut lines);
         let levels = (1..=style.levels).map(|level| {
             let size = component.resolution_size(level);
+            // HL, LH and HH are the subbands from `3 * level - 2` to `3 * level`.
             let strips = [2, 1, 0].map(|back| strip(3 * level - back, &mut lines));
-            Level { size, ring: lines(ring(size)), strips, pairs: 0 }
+            WaveletLevel { size, ring: lines(ring(size)), strips, pairs: 0 }
         });
         Ok(Self { cpu, ll, levels: levels.collect(), spare: lines(spare).cells })
     }
 
     /// Line `y` of the component, [`padded`]. Lines must be pulled in order.
-    pub fn pull(&mut self, y: usize, coder: &mut Coder<T>) -> Result<&[T]> {
+    pub fn pull(&mut self, y: usize, coder: &mut BlockHandler<T>) -> Result<&[T]> {
         let line = pull(self.cpu, &mut self.levels, &mut self.ll, self.spare, y, coder)?;
         Ok(&line[MARGIN..line.len() - MARGIN])
     }
@@ -220,14 +234,15 @@ impl<'a, T: Lifting> Wavelet<'a, T> {
     }
 
     /// Takes the line in the [`slot`](Self::slot). After the last one, all blocks are coded.
-    pub fn push(&mut self, y: usize, coder: &mut Coder<T>) -> Result<()> {
+    pub fn push(&mut self, y: usize, coder: &mut BlockHandler<T>) -> Result<()> {
         push(self.cpu, &mut self.levels, &mut self.ll, y, coder)
     }
 }
 
 /// What a lossy subband's integers are multiplied by, or its coefficients to give them.
-fn scale(component: &Component, band: usize, step: Step, direction: Direction) -> f32 {
+fn scale(component: &Component, band: usize, step: QuantiserStep, direction: Direction) -> f32 {
     let (resolution, kind) = place_of_band(band);
+    // The step doubles for each direction in which the subband is high-pass.
     let step = (1.0 + f32::from(step.mantissa) / 2048.0) * [1.0, 2.0, 2.0, 4.0][kind]
         / (1u32 << step.exponent) as f32;
     if direction == Direction::Inverse {
@@ -244,17 +259,18 @@ fn scale(component: &Component, band: usize, step: Step, direction: Direction) -
 
 fn pull<'b, T: Lifting>(
     cpu: Cpu,
-    levels: &'b mut [Level<T>],
+    levels: &'b mut [WaveletLevel<T>],
     ll: &'b mut Strip<T>,
     spare: &mut [T],
     y: usize,
-    coder: &mut Coder<T>,
+    coder: &mut BlockHandler<T>,
 ) -> Result<&'b [T]> {
     let Some((level, coarser)) = levels.split_last_mut() else { return Ok(ll.pull(y, coder)?) };
     let (width, height) = level.size;
     let factors = lifting::unscaling(height);
     while 2 * level.pairs < y + T::STEPS {
-        let (pair, [hl, lh, hh]) = (level.pairs, &mut level.strips);
+        let pair = level.pairs;
+        let [hl, lh, hh] = &mut level.strips;
         if 2 * pair < height {
             let halves = (pull(cpu, coarser, ll, spare, pair, coder)?, hl.pull(pair, coder)?);
             lifting::merge(cpu, halves, spare, width, factors[0], level.ring.line(2 * pair));
@@ -269,7 +285,7 @@ fn pull<'b, T: Lifting>(
     Ok(level.ring.line(y))
 }
 
-fn slot<'b, T>(levels: &'b mut [Level<T>], ll: &'b mut Strip<T>, y: usize) -> &'b mut [T] {
+fn slot<'b, T>(levels: &'b mut [WaveletLevel<T>], ll: &'b mut Strip<T>, y: usize) -> &'b mut [T] {
     match levels.last_mut() {
         Some(level) => level.ring.line(y),
         None => ll.lines.line(y),
@@ -278,10 +294,10 @@ fn slot<'b, T>(levels: &'b mut [Level<T>], ll: &'b mut Strip<T>, y: usize) -> &'
 
 fn push<T: Lifting>(
     cpu: Cpu,
-    levels: &mut [Level<T>],
+    levels: &mut [WaveletLevel<T>],
     ll: &mut Strip<T>,
     y: usize,
-    coder: &mut Coder<T>,
+    coder: &mut BlockHandler<T>,
 ) -> Result<()> {
     let Some((level, coarser)) = levels.split_last_mut() else { return ll.push(y, coder) };
     let (width, height) = level.size;
@@ -290,7 +306,8 @@ fn push<T: Lifting>(
     for newest in (y.max(1)..=last).filter(|newest| newest.is_multiple_of(2)) {
         level.lift::<true>(cpu, newest - 1);
         let Some(even) = newest.checked_sub(T::STEPS) else { continue };
-        let (pair, [hl, lh, hh]) = (even / 2, &mut level.strips);
+        let pair = even / 2;
+        let [hl, lh, hh] = &mut level.strips;
         let low = slot(coarser, ll, pair);
         lifting::split(cpu, level.ring.line(even), width, low, hl.lines.line(pair));
         hl.push(pair, coder)?;
