@@ -28,11 +28,10 @@ const LABEL_COLOUR: [u8; 4] = [235, 235, 235, 255];
 /// Lays out at least one picture, each at most `size` pixels long, in a grid that is about square.
 pub fn contact_sheet(pictures: &[Picture], size: usize, exposure: f32) -> Result<Thumbnail> {
     let several_parts = pictures.iter().any(|picture| picture.part() > 0);
-    let render = |picture: &Picture| picture.preview(size, exposure);
     // Parts share one display window, so the first picture gives the size of all.
-    let first = render(&pictures[0])?;
-    let cell_width = first.width().max(MIN_CELL_WIDTH);
-    let cell_height = LABEL_HEIGHT + first.height();
+    let (picture_width, picture_height) = pictures[0].preview_size(size)?;
+    let cell_width = picture_width.max(MIN_CELL_WIDTH);
+    let cell_height = LABEL_HEIGHT + picture_height;
     // The square root, rounded up.
     let columns = (pictures.len() - 1).isqrt() + 1;
     let rows = pictures.len().div_ceil(columns);
@@ -46,12 +45,12 @@ pub fn contact_sheet(pictures: &[Picture], size: usize, exposure: f32) -> Result
         .into());
     }
 
+    let thumbnails = Picture::preview_many(pictures, size, exposure)?;
     let mut canvas = Canvas { pixels: vec![BACKGROUND; width * height], width };
-    for (index, picture) in pictures.iter().enumerate() {
+    for (index, (picture, thumbnail)) in pictures.iter().zip(thumbnails).enumerate() {
         let left = GAP + index % columns * (cell_width + GAP);
         let top = GAP + index / columns * (cell_height + GAP);
-        let thumbnail = if index == 0 { first.clone() } else { render(picture)? };
-        canvas.draw_picture(&thumbnail, (left, top + LABEL_HEIGHT), (cell_width, first.height()));
+        canvas.draw_picture(&thumbnail, (left, top + LABEL_HEIGHT), (cell_width, picture_height));
         canvas.draw_text(&label(picture, several_parts), (left, top + LABEL_MARGIN), cell_width);
     }
     Ok(Thumbnail::new(width, height, canvas.pixels)?)

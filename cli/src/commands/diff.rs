@@ -4,10 +4,10 @@ use std::fmt::Write;
 use std::path::PathBuf;
 
 use clap::Args;
-use exrkit::{Comparison, Image, Layer, Part, Thumbnail};
+use exrkit::{Comparison, Rewrite, Thumbnail};
 
 use crate::action::{Action, Format, Outcome, Paths};
-use crate::console::{is_standard_stream, print, printable};
+use crate::console::{is_standard_stream, print, printable, warn};
 use crate::error::Result;
 use crate::job::Job;
 use crate::{png_file, values};
@@ -53,21 +53,23 @@ impl Action for Diff {
     }
 
     fn run(&self, job: &Job) -> Result<Outcome> {
-        let read = |pattern| -> Result<Image> {
-            Ok(job.open(pattern, &job.read_options_with_bar(pattern))?.read_image()?)
-        };
-        // The second file is read, and its warnings printed, even if the first one fails.
-        let a = read(&self.a);
-        let b = read(&self.b);
+        // The second file is opened, and its warnings printed, even if the first one fails. Both are read side by
+        // side, so one bar tells the progress.
+        let a = job.open(&self.a, &job.read_options_with_bar(&self.a));
+        let b = job.open(&self.b, &job.read_options());
         let (a, b) = (a?, b?);
-        let comparison = a.compare(&b, self.tolerance)?;
+        let (ours, theirs) = (Rewrite::new(&a), Rewrite::new(&b));
+        let comparison = ours.compare(&theirs, self.tolerance)?;
+        [&a, &b].into_iter().for_each(|input| warn(input.take_warnings()));
         let equal =
             comparison.same_pixels() && (self.pixels_only || comparison.attributes.is_empty());
         if let Some(pattern) = &self.out {
-            png_file::save(job, &difference_picture(&a, &b, &comparison)?, pattern)?;
+            png_file::save(job, &difference_picture(&ours, &theirs, &comparison)?, pattern)?;
+            // Reading a part again repeats its warnings.
+            [&a, &b].into_iter().for_each(|input| drop(input.take_warnings()));
         }
 
-        let mut report = list_differences(&comparison, a.parts().len() > 1)?;
+        let mut report = list_differences(&comparison, a.headers().len() > 1)?;
         let path_a = printable(&job.path(&self.a));
         let path_b = printable(&job.path(&self.b));
         let verdict = if equal { "are equal" } else { "differ" };
@@ -101,22 +103,24 @@ fn list_differences(comparison: &Comparison, several_parts: bool) -> Result<Stri
 }
 
 /// The differences in the part that has the largest: black where there is none, white at the largest.
-fn difference_picture(a: &Image, b: &Image, comparison: &Comparison) -> Result<Thumbnail> {
+fn difference_picture<'r>(
+    a: &Rewrite<'r>,
+    b: &Rewrite<'r>,
+    comparison: &Comparison,
+) -> Result<Thumbnail> {
     /// The grey of the smallest difference, which can still be told from black.
     const FAINTEST: f32 = 32.0;
     const WHITE: f32 = 255.0;
 
     let worst_channel = comparison.channels.iter().max_by(|a, b| a.max.total_cmp(&b.max));
     let worst_part = worst_channel.map_or(0, |channel| channel.part);
-    let flat_layer = |image: &Image| -> exrkit::Result<Layer> {
-        if let Part::Deep(layer) = &image.parts()[worst_part] {
-            layer.flatten()
-        } else {
-            image.layer(worst_part).cloned()
-        }
-    };
+    let (mut ours, mut theirs) = (a.part(worst_part)?, b.part(worst_part)?);
+    ours.flatten()?;
+    theirs.flatten()?;
+    ours.difference(&theirs)?;
+    let image = ours.read_image()?;
     // Its one channel, Y, holds each pixel's largest difference in any channel.
-    let differences = flat_layer(a)?.difference(&flat_layer(b)?)?;
+    let differences = image.layer(0)?;
     let largest = differences.channel("Y")?.statistics().max().unwrap_or(0.0);
     // It is a divisor below.
     let largest = largest.max(f32::MIN_POSITIVE.into()) as f32;

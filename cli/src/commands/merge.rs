@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use exrkit::{Compression, Header, Image, Rewrite};
+use exrkit::{Compression, Header, Rewrite};
 
 use crate::action::{Action, Format, Outcome, Paths};
-use crate::console::{note, warn};
+use crate::console::note;
 use crate::error::Result;
 use crate::flags::{By, Codec};
-use crate::job::{Input, Job};
+use crate::job::Job;
 use crate::part_names::{given_name, name_from_file};
 
 /// Writes the parts of all inputs to one file; with `--by group`, to one part
@@ -43,41 +43,21 @@ impl Action for Merge {
             .iter()
             .map(|path| job.open(path, &job.read_options()))
             .collect::<Result<Vec<_>>>()?;
-        match self.by {
-            By::Part => self.write_as_parts(job, &inputs)?,
-            By::Group => self.write_as_groups(job, &inputs)?,
-        }
-        Ok(Outcome::Success)
-    }
-}
-
-impl Merge {
-    fn write_as_parts(&self, job: &Job, inputs: &[Input]) -> Result<()> {
         let mut merged = Rewrite::default();
         for (input, pattern) in inputs.iter().zip(&self.inputs) {
             let mut parts = Rewrite::new(input);
             parts.edit_headers(|header| name_if_unnamed(header, job, pattern))?;
             merged.append(parts);
         }
-        self.codec.apply(&mut merged)?;
-        job.write(&merged, &self.output)
-    }
-
-    /// Unlike whole parts, groups share chunks, so every input is decoded into memory.
-    fn write_as_groups(&self, job: &Job, inputs: &[Input]) -> Result<()> {
-        let mut image = Image::default();
-        for (input, pattern) in inputs.iter().zip(&self.inputs) {
-            for mut part in input.read_image()?.into_parts() {
-                name_if_unnamed(&mut part.header_mut(), job, pattern)?;
-                image.parts_mut().push(part);
+        if self.by == By::Group {
+            merged.merge_parts()?;
+            if self.codec.compression.is_none() {
+                avoid_lossy_codec(&mut merged)?;
             }
         }
-        let mut merged = image.merge_parts()?;
-        choose_codec(&mut merged.header_mut(), &self.codec)?;
-        let sink = job.sink(&self.output)?;
-        let options = job.write_options(&self.output);
-        warn(Image::from(merged).write_with(sink, &options)?);
-        Ok(())
+        self.codec.apply(&mut merged)?;
+        job.write(&merged, &self.output)?;
+        Ok(Outcome::Success)
     }
 }
 
@@ -89,16 +69,14 @@ fn name_if_unnamed(header: &mut Header, job: &Job, pattern: &Path) -> exrkit::Re
     }
 }
 
-/// Sets the codec of the one merged part. The first input's is kept only if it loses nothing.
-fn choose_codec(header: &mut Header, codec: &Codec) -> exrkit::Result<()> {
-    let inherited = header.compression();
-    if let Some((compression, level)) = codec.compression {
-        header.set_compression(compression)?;
-        level.map_or(Ok(()), |level| header.set_compression_level(level))
-    } else if header.channels().iter().any(|channel| inherited.is_lossy_for(channel)) {
-        note(format_args!("{inherited} is lossy, so the merged part is zip; see --compression"));
+/// The one merged part keeps the first input's codec only if that loses nothing.
+fn avoid_lossy_codec(merged: &mut Rewrite) -> exrkit::Result<()> {
+    merged.edit_headers(|header| {
+        let codec = header.compression();
+        if !header.channels().iter().any(|channel| codec.is_lossy_for(channel)) {
+            return Ok(());
+        }
+        note(format_args!("{codec} is lossy, so the merged part is zip; see --compression"));
         header.set_compression(Compression::Zip)
-    } else {
-        Ok(())
-    }
+    })
 }

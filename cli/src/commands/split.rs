@@ -7,6 +7,7 @@ use clap::Args;
 use exrkit::Rewrite;
 
 use crate::action::{Action, Format, Outcome, Paths};
+use crate::console::warn;
 use crate::error::Result;
 use crate::flags::{By, Codec, InOut};
 use crate::job::Job;
@@ -42,8 +43,7 @@ impl Action for Split {
 
     fn run(&self, job: &Job) -> Result<Outcome> {
         let Self { files, by, codec } = self;
-        // The parts made from groups read the same chunks again, which a stream allows only if kept.
-        let input = job.open(&files.input, &job.read_options().keep_stream(*by == By::Group))?;
+        let input = job.open(&files.input, &job.read_options())?;
         let mut rewrite = Rewrite::new(&input);
         if *by == By::Group {
             rewrite.split_groups()?;
@@ -55,13 +55,15 @@ impl Action for Split {
         }
         let template = files.output.to_string_lossy();
         let mut taken = HashSet::new();
+        let mut outputs = Vec::new();
         for (index, header) in rewrite.headers().enumerate() {
             let name = unique_file_name(given_name(header), index, &mut taken);
             let path = PLACEHOLDERS
                 .iter()
                 .fold(template.to_string(), |path, place| path.replace(place, &name));
-            job.write(&rewrite.part(index)?, path.as_ref())?;
+            outputs.push((rewrite.part(index)?, job.sink(path.as_ref())?));
         }
+        warn(Rewrite::write_many(outputs, &job.write_options(&files.output))?);
         Ok(Outcome::Success)
     }
 }
