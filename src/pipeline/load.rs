@@ -71,10 +71,7 @@ impl Rewrite<'_> {
             demands.extend(levels);
         }
         let pass = Pass::new(&demands)?;
-        pass.check_memory_for_all()?;
-        let collectors =
-            demands.iter().map(|demand| Collector::new(&demand.inputs[0].header, demand.rect));
-        let mut collectors = collectors.collect::<Result<Vec<_>>>()?;
+        let mut collectors = pass.collectors(0..demands.len())?;
         pass.run_in_order(|demand, parts| collectors[demand].add(&parts[0]))?;
 
         let mut collectors = collectors.into_iter();

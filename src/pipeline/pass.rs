@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use super::jobs::{self, Task};
+use super::load::Collector;
 use super::readers::Readers;
 use super::recipe::{NodeSource, Recipe};
 use super::stages::{Link, MOST_BAND_BYTES, Stage, Stages};
@@ -137,16 +138,14 @@ impl<'g, 'r> Pass<'g, 'r> {
         self.run(|piece| Ok(piece.parts.to_vec()), |demand, parts| deliver(demand, &parts))
     }
 
-    /// Fails unless all that is demanded may be in memory at once.
-    pub fn check_memory_for_all(&self) -> Result<()> {
-        let of_demand =
-            |(demand, links): (&Demand, &Vec<Link>)| self.stages.bytes_of(links, demand.rect);
-        let bytes = self.demands.iter().zip(&self.stages.demand_links).map(of_demand);
-        within(
-            bytes.fold(0, usize::saturating_add) as u64,
-            self.readers.memory_limit,
-            "bytes of pixels",
-        )
+    /// Memory for the first input of each of these demands, unless that is above the limit.
+    pub fn collectors(&self, demands: Range<usize>) -> Result<Vec<Collector>> {
+        let bytes_of =
+            |at: usize| self.stages.bytes_of(&self.stages.demand_links[at], self.demands[at].rect);
+        let bytes = demands.clone().map(bytes_of).fold(0, usize::saturating_add);
+        within(bytes as u64, self.readers.memory_limit, "bytes of pixels")?;
+        let demands = self.demands[demands].iter();
+        demands.map(|demand| Collector::new(&demand.inputs[0].header, demand.rect)).collect()
     }
 
     fn drive(
@@ -157,7 +156,8 @@ impl<'g, 'r> Pass<'g, 'r> {
         let Self { demands, stages, mut readers, threads, releases_streams } = self;
         let jobs = jobs::list(&stages, demands)?;
         let _threads = threads.enter().or_else(|| readers.enter_threads());
-        let workers = parallel::workers(jobs.len().min(bytes_of_work(&jobs) / TASK_BYTES));
+        let work_bytes = bytes_of_work(&jobs);
+        let workers = parallel::workers(work_bytes / TASK_BYTES);
         let largest = jobs.iter().map(|job| job.bytes).max().unwrap_or(0);
         let budget = readers.bytes_in_flight.for_threads(workers).max(largest.saturating_mul(2));
         let beyond_budget = most_bytes_waiting(&jobs).saturating_sub(budget as u64);
@@ -176,9 +176,10 @@ impl<'g, 'r> Pass<'g, 'r> {
             workers,
             budget,
             &|index, bands| {
-                // Other threads have bands of their own. Only a job that fills the budget leaves them idle.
-                let is_small = jobs[index].bytes <= MOST_BAND_BYTES;
-                let _threads = is_small.then(|| one_thread.enter());
+                // Only a job that is too large for each thread to have one shares its work with the others.
+                let is_one_of_many =
+                    jobs[index].bytes.saturating_mul(workers) <= budget.min(work_bytes);
+                let _threads = is_one_of_many.then(|| one_thread.enter());
                 worker.run(&jobs[index].task, bands, &|piece| work(index, piece))
             },
             &mut |index| {

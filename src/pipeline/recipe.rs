@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Inputs, Operation, Output};
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::geometry::Rect;
 use crate::base::level::Level;
 use crate::base::text::Text;
@@ -141,6 +141,14 @@ impl<'r> Recipe<'r> {
     pub fn has_its_levels(&self) -> bool {
         let declared = self.header.levels();
         declared.len() == 1 || (self.kept.is_none() && self.node.levels().eq(declared))
+    }
+
+    /// Puts the file and the part that it comes from in front of a message, or else its own place in a plan.
+    pub fn error_here(&self, error: Error, index: usize) -> Error {
+        match &self.node.source {
+            NodeSource::File(selection) => selection.part.error_here(error),
+            _ => error.at(self.header.label(index)),
+        }
     }
 
     /// The part of a file whose pixels these are, neither cut nor changed.

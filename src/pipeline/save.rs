@@ -105,8 +105,8 @@ fn save_in_one_pass(
         for (part, planned) in plan.parts.iter().enumerate() {
             let header = &planned.recipe.header;
             let counts = Arc::new(Overflows::new(options.clamp || header.implies_clamping()));
-            let levels =
-                demands_of(planned, &counts).map_err(|error| error.at(header.label(part)))?;
+            let levels = demands_of(planned, &counts)
+                .map_err(|error| planned.recipe.error_here(error, part))?;
             destinations.extend((0..levels.len()).map(|level| Destination { file, part, level }));
             demands.extend(levels);
             overflows[file].push(counts);

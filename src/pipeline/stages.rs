@@ -132,7 +132,10 @@ impl<'g, 'r> Stages<'g, 'r> {
                 .iter()
                 .map(|input| stages.link(input, demand.level, &demand.overflows));
             let links = links.collect::<Result<Vec<_>>>()?;
-            links.iter().for_each(|link| stages.ask(link, demand.rect));
+            for link in &links {
+                stages.ask(link, demand.rect);
+                stages.grow_bands_to(link.stage, demand.unit);
+            }
             stages.demand_links.push(links);
         }
         // Whatever takes from a stage comes after it, so going backwards each knows all that it must give.
@@ -283,6 +286,21 @@ impl<'g, 'r> Stages<'g, 'r> {
             stage.band_height = stage.band_height.min(doubled(1, stage.row_bytes, MOST_BAND_BYTES));
         }
         stage.band_height = stage.band_height.max(1).next_multiple_of(stage.sampling_cell.1);
+    }
+
+    /// Lets the bands of a file hold a whole unit of a demand, which would otherwise be copied together from
+    /// several. Rows of tiles are cut up, so they are worth it only while they are small.
+    fn grow_bands_to(&mut self, index: usize, (unit_width, unit_height): (usize, usize)) {
+        let stage = &mut self.list[index];
+        let most = if unit_width < stage.window.width() { MOST_BAND_BYTES } else { usize::MAX };
+        let fits = stage.row_bytes.saturating_mul(unit_height)
+            <= most.min(self.bytes_in_flight.fixed() / 4);
+        if fits
+            && unit_height.is_multiple_of(stage.band_height)
+            && matches!(stage.node.source, NodeSource::File(_))
+        {
+            stage.band_height = unit_height;
+        }
     }
 
     /// Notes that some pixels will be taken through a link.

@@ -1,10 +1,11 @@
 //! `diff`: how two files differ, in words and as a picture.
 
+use std::collections::HashSet;
 use std::fmt::Write;
 use std::path::PathBuf;
 
 use clap::Args;
-use exrkit::{Comparison, Rewrite, Thumbnail};
+use exrkit::{Comparison, Layer, Rewrite, Thumbnail};
 
 use crate::action::{Action, Format, Outcome, Paths};
 use crate::console::{is_standard_stream, print, printable, warn};
@@ -59,15 +60,28 @@ impl Action for Diff {
         let b = job.open(&self.b, &job.read_options());
         let (a, b) = (a?, b?);
         let (ours, theirs) = (Rewrite::new(&a), Rewrite::new(&b));
-        let comparison = ours.compare(&theirs, self.tolerance)?;
-        [&a, &b].into_iter().for_each(|input| warn(input.take_warnings()));
+        let comparison = match &self.out {
+            Some(pattern) => {
+                let (comparison, difference) =
+                    ours.compare_with_difference(&theirs, self.tolerance)?;
+                png_file::save(job, &difference_picture(&difference)?, pattern)?;
+                comparison
+            }
+            None => ours.compare(&theirs, self.tolerance)?,
+        };
+        for input in [&a, &b] {
+            // A part that is read a second time repeats its warnings.
+            let mut seen = HashSet::new();
+            warn(
+                input
+                    .take_warnings()
+                    .into_iter()
+                    .filter(|warning| seen.insert(warning.to_string()))
+                    .collect(),
+            );
+        }
         let equal =
             comparison.same_pixels() && (self.pixels_only || comparison.attributes.is_empty());
-        if let Some(pattern) = &self.out {
-            png_file::save(job, &difference_picture(&ours, &theirs, &comparison)?, pattern)?;
-            // Reading a part again repeats its warnings.
-            [&a, &b].into_iter().for_each(|input| drop(input.take_warnings()));
-        }
 
         let mut report = list_differences(&comparison, a.headers().len() > 1)?;
         let path_a = printable(&job.path(&self.a));
@@ -102,25 +116,13 @@ fn list_differences(comparison: &Comparison, several_parts: bool) -> Result<Stri
     Ok(report)
 }
 
-/// The differences in the part that has the largest: black where there is none, white at the largest.
-fn difference_picture<'r>(
-    a: &Rewrite<'r>,
-    b: &Rewrite<'r>,
-    comparison: &Comparison,
-) -> Result<Thumbnail> {
+/// Black where there is no difference, and white at the largest.
+fn difference_picture(differences: &Layer) -> Result<Thumbnail> {
     /// The grey of the smallest difference, which can still be told from black.
     const FAINTEST: f32 = 32.0;
     const WHITE: f32 = 255.0;
 
-    let worst_channel = comparison.channels.iter().max_by(|a, b| a.max.total_cmp(&b.max));
-    let worst_part = worst_channel.map_or(0, |channel| channel.part);
-    let (mut ours, mut theirs) = (a.part(worst_part)?, b.part(worst_part)?);
-    ours.flatten()?;
-    theirs.flatten()?;
-    ours.difference(&theirs)?;
-    let image = ours.read_image()?;
     // Its one channel, Y, holds each pixel's largest difference in any channel.
-    let differences = image.layer(0)?;
     let largest = differences.channel("Y")?.statistics().max().unwrap_or(0.0);
     // It is a divisor below.
     let largest = largest.max(f32::MIN_POSITIVE.into()) as f32;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::difference::distances;
+use super::difference::{distances, have_the_same_row};
 use crate::base::error::{Result, ensure};
 use crate::base::level::Level;
 use crate::base::text::Text;
@@ -11,8 +11,10 @@ use crate::image::floats::BLOCK;
 use crate::image::{Channel, Image, Layer, Part};
 use crate::ops::geometry::crop::common_window;
 use crate::pipeline::Rewrite;
+use crate::pipeline::load::Collector;
 use crate::pipeline::pass::{Demand, Pass};
 use crate::pipeline::recipe::Recipe;
+use crate::pipeline::whole::FromPart;
 
 /// Attributes that say how pixels are stored, rather than what they are.
 const STORAGE: [&str; 8] = [
@@ -80,8 +82,7 @@ impl Tally {
     fn of(a: &Channel, b: &Channel, tolerance: f64) -> Self {
         let mut tally = Self { samples: (a.width() * a.height()) as u64, ..Self::default() };
         let mut block = [0f32; BLOCK];
-        let may_differ = |&y: &usize| a.sample_type() != b.sample_type() || a.row(y) != b.row(y);
-        for y in (0..a.height()).filter(may_differ) {
+        for y in (0..a.height()).filter(|&y| !have_the_same_row(a, b, y)) {
             for x in (0..a.width()).step_by(BLOCK) {
                 let gaps = &mut block[..BLOCK.min(a.width() - x)];
                 distances(a, b, x, y, gaps);
@@ -260,7 +261,29 @@ impl PartPair {
     }
 }
 
-fn compare<'r>(ours: &[Recipe<'r>], theirs: &[Recipe<'r>], tolerance: f64) -> Result<Comparison> {
+/// What a piece gives.
+enum Outcome {
+    /// The index of a part, and the result of [`PartPair::tally`].
+    Tallied(usize, Option<Vec<Tally>>),
+    Made(Part),
+}
+
+fn add_tallies(totals: &mut Option<Vec<Tally>>, piece: Option<Vec<Tally>>) {
+    match (totals, piece) {
+        (Some(totals), Some(piece)) => {
+            totals.iter_mut().zip(piece).for_each(|(all, own)| all.add(own))
+        }
+        (totals, _) => *totals = None,
+    }
+}
+
+/// Compares parts in order. The same pass makes the full level of `beside`, if there is such a recipe.
+fn compare<'r>(
+    ours: &[Recipe<'r>],
+    theirs: &[Recipe<'r>],
+    tolerance: f64,
+    beside: Option<&Recipe<'r>>,
+) -> Result<(Comparison, Option<Part>)> {
     ensure!(tolerance >= 0.0, Argument, "the tolerance is {tolerance}, but must be 0 or above");
     let mut comparison = Comparison::default();
     if ours.len() != theirs.len() {
@@ -280,22 +303,33 @@ fn compare<'r>(ours: &[Recipe<'r>], theirs: &[Recipe<'r>], tolerance: f64) -> Re
     }
     let mut totals: Vec<_> =
         pairs.iter().map(|pair| Some(vec![Tally::default(); pair.common.len()])).collect();
-    Pass::new(&demands)?.run(
-        |piece| Ok(pairs[part_of_demand[piece.demand]].tally(&piece.parts[0], &piece.parts[1])),
-        |demand, tallies| {
-            match (&mut totals[part_of_demand[demand]], tallies) {
-                (Some(totals), Some(tallies)) => {
-                    totals.iter_mut().zip(tallies).for_each(|(all, piece)| all.add(piece))
-                }
-                (totals, _) => *totals = None,
+    let compared = demands.len();
+    demands.extend(
+        beside
+            .map(|recipe| Demand::new(&[recipe], Level::FULL, recipe.header.data_window()))
+            .transpose()?,
+    );
+    let pass = Pass::new(&demands)?;
+    let mut collector = pass.collectors(compared..demands.len())?.pop();
+    pass.run(
+        |piece| match part_of_demand.get(piece.demand) {
+            Some(&part) => {
+                Ok(Outcome::Tallied(part, pairs[part].tally(&piece.parts[0], &piece.parts[1])))
             }
-            Ok(())
+            None => Ok(Outcome::Made(piece.parts[0].clone())),
+        },
+        |_, outcome| match outcome {
+            Outcome::Tallied(part, tallies) => {
+                add_tallies(&mut totals[part], tallies);
+                Ok(())
+            }
+            Outcome::Made(piece) => collector.iter_mut().try_for_each(|all| all.add(&piece)),
         },
     )?;
     for (index, (pair, tallies)) in pairs.into_iter().zip(totals).enumerate() {
         comparison.append(pair.finish(index, tallies));
     }
-    Ok(comparison)
+    Ok((comparison, collector.map(Collector::finish).transpose()?))
 }
 
 impl Layer {
@@ -317,7 +351,7 @@ impl Image {
     pub fn compare(&self, other: &Image, tolerance: f64) -> Result<Comparison> {
         let [ours, theirs] = [self, other]
             .map(|image| image.parts().iter().cloned().map(Recipe::of_memory).collect::<Vec<_>>());
-        compare(&ours, &theirs, tolerance)
+        compare(&ours, &theirs, tolerance, None).map(|(comparison, _)| comparison)
     }
 }
 
@@ -337,6 +371,37 @@ impl Rewrite<'_> {
     /// As for [`Layer::compare`], and if a chunk cannot be read or an operation fails.
     pub fn compare(&self, other: &Self, tolerance: f64) -> Result<Comparison> {
         let [ours, theirs] = [self, other].map(|plan| plan.recipes().cloned().collect::<Vec<_>>());
-        compare(&ours, &theirs, tolerance)
+        compare(&ours, &theirs, tolerance, None).map(|(comparison, _)| comparison)
+    }
+
+    /// The same, together with the [`Layer::difference`] of the part that has the largest one. Deep parts are
+    /// flattened for that. Of several parts, that one is read a second time.
+    ///
+    /// # Errors
+    /// As for [`compare`](Self::compare) and [`flatten`](Self::flatten), and if a plan has no part.
+    pub fn compare_with_difference(
+        &self,
+        other: &Self,
+        tolerance: f64,
+    ) -> Result<(Comparison, Layer)> {
+        let difference_of = |part: usize| -> Result<Self> {
+            let (mut ours, mut theirs) = (self.part(part)?, other.part(part)?);
+            ours.flatten()?;
+            theirs.flatten()?;
+            ours.difference(&theirs).map(|()| ours)
+        };
+        let [ours, theirs] = [self, other].map(|plan| plan.recipes().cloned().collect::<Vec<_>>());
+        let only = (ours.len().min(theirs.len()) == 1).then(|| difference_of(0)).transpose()?;
+        let (comparison, made) =
+            compare(&ours, &theirs, tolerance, only.iter().flat_map(Self::recipes).next())?;
+        let worst = comparison.channels.iter().max_by(|a, b| a.max.total_cmp(&b.max));
+        let difference = match made {
+            Some(difference) => difference,
+            None => difference_of(worst.map_or(0, |channel| channel.part))?
+                .read_image()?
+                .into_parts()
+                .remove(0),
+        };
+        Ok((comparison, Layer::from_part(difference)))
     }
 }

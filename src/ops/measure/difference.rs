@@ -24,6 +24,11 @@ fn distance(a: f32, b: f32) -> f32 {
     }
 }
 
+/// Whether a row has the same bits in two channels, as most have where files are compared.
+pub(super) fn have_the_same_row(a: &Channel, b: &Channel, y: usize) -> bool {
+    a.sample_type() == b.sample_type() && a.row(y) == b.row(y)
+}
+
 /// The distances between two channels of one size, from column `x` of row `y` on.
 pub(super) fn distances(a: &Channel, b: &Channel, x: usize, y: usize, gaps: &mut [f32]) {
     if a.sample_type() == SampleType::U32 || b.sample_type() == SampleType::U32 {
@@ -103,6 +108,9 @@ impl Operation for Difference {
             let mut block = [0f32; BLOCK];
             for (a, b) in a.channels.iter().zip(b.channels) {
                 let (across, down) = a.info.sampling;
+                if have_the_same_row(a, b, y / down) {
+                    continue;
+                }
                 for (x, pixels) in (0..).step_by(BLOCK).zip(row.chunks_mut(BLOCK * across)) {
                     let gaps = &mut block[..pixels.len() / across];
                     distances(a, b, x, y / down, gaps);
