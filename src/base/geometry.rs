@@ -74,6 +74,17 @@ impl Rect {
         }
     }
 
+    /// The same with this many more columns on its left and on its right, and rows above and below. It ends at
+    /// the least coordinates that there are.
+    #[must_use]
+    pub fn padded(self, columns: usize, rows: usize) -> Rect {
+        let pad = |range: Range<i64>, more: usize| {
+            let start = range.start.saturating_sub_unsigned(more as u64).max(i32::MIN.into());
+            start..range.end.saturating_add_unsigned(more as u64)
+        };
+        Self::spanning(pad(self.xs(), columns), pad(self.ys(), rows))
+    }
+
     /// The rectangle with these columns and rows, whose starts must fit an `i32`.
     pub(crate) fn spanning(xs: Range<i64>, ys: Range<i64>) -> Self {
         let length = |range: &Range<i64>| {
@@ -121,7 +132,8 @@ impl Rect {
     /// The smallest rectangle around this one whose edges lie on multiples of the steps.
     pub(crate) fn grown_to(self, (across, down): (usize, usize)) -> Rect {
         let grow = |range: Range<i64>, step: i64| {
-            range.start - range.start.rem_euclid(step)..range.end + (-range.end).rem_euclid(step)
+            let end = range.end.saturating_add((-range.end).rem_euclid(step));
+            range.start - range.start.rem_euclid(step)..end
         };
         Self::spanning(grow(self.xs(), across as i64), grow(self.ys(), down as i64))
     }

@@ -20,6 +20,7 @@ use crate::base::geometry::Rect;
 use crate::base::memory::reserve;
 use crate::base::parallel::{self, TASK_BYTES};
 use crate::base::simd::{Cpu, copy_row};
+use crate::base::text::Text;
 use crate::format::header::{ChannelInfo, Header, no_channel};
 
 /// Some rows of one level of a part, or all of them.
@@ -37,6 +38,12 @@ impl<'a> BandRef<'a> {
         let found = self.channels.binary_search_by(|channel| channel.name().as_bytes().cmp(name));
         let missing = |_| no_channel(name, self.channels.iter().map(Channel::name));
         found.map(|at| &self.channels[at]).map_err(missing)
+    }
+
+    /// The channel of this name, which it has, and most often at this index.
+    fn channel_like(self, at: usize, name: &Text) -> &'a Channel {
+        let guess = self.channels.get(at).filter(|channel| channel.name() == name);
+        guess.unwrap_or_else(|| self.channel(name.as_bytes()).expect("it has the channel"))
     }
 
     /// The samples that cover `rect`, which it contains, in the same memory.
@@ -144,9 +151,11 @@ pub(crate) fn copy_flat(
     let kept = kept.intersection(window).unwrap_or_default();
     let cpu = Cpu::new();
     fill_rows_with(channels, |at| {
-        let name = header.channels()[at].name.as_bytes();
-        let copies: SmallVec<[RowCopy; 2]> =
-            bands.iter().filter_map(|band| RowCopy::new(*band, name, kept, window)).collect();
+        let name = &header.channels()[at].name;
+        let copies: SmallVec<[RowCopy; 2]> = bands
+            .iter()
+            .filter_map(|band| RowCopy::new(band.rect, band.channel_like(at, name), kept, window))
+            .collect();
         move |y, row| match copies.iter().find(|copy| copy.rows.contains(&y)) {
             Some(copy) => copy.fill(cpu, y, row),
             None => row.fill(0),
@@ -165,12 +174,11 @@ struct RowCopy<'a> {
 }
 
 impl<'a> RowCopy<'a> {
-    fn new(band: BandRef<'a>, name: &[u8], kept: Rect, window: Rect) -> Option<Self> {
-        let channel = band.channel(name).expect("the bands have the header's channels");
+    fn new(band: Rect, channel: &'a Channel, kept: Rect, window: Rect) -> Option<Self> {
         let sampling = channel.info.sampling;
         let size = channel.sample_type().size();
-        let grid = band.rect.intersection(kept)?.sampled(sampling);
-        let (from_x, from_y) = band.rect.sampled(sampling).offset_of(grid);
+        let grid = band.intersection(kept)?.sampled(sampling);
+        let (from_x, from_y) = band.sampled(sampling).offset_of(grid);
         let (to_x, to_y) = window.sampled(sampling).offset_of(grid);
         Some(Self {
             source: &channel.bytes()[from_y * channel.stride() + from_x * size..],
@@ -217,12 +225,12 @@ pub(crate) fn concatenate(
     let channels = header.channels().iter().map(|info| spares.channel(info.clone(), total, 1));
     let mut channels = channels.collect::<Result<Vec<_>>>()?;
     let workers = channels.len().min(total * header.pixel_size() / TASK_BYTES);
-    parallel::for_each(workers, channels.iter_mut(), |channel| {
+    parallel::for_each(workers, channels.iter_mut().enumerate(), |(at, channel)| {
         let name = channel.name().clone();
         let size = channel.sample_type().size();
         let target = channel.bytes_mut().expect("it is new");
         for (band, first, from) in deep_rows(window, kept, bands) {
-            let source = bands[band].channel(name.as_bytes()).expect("the bands have it").bytes();
+            let source = bands[band].channel_like(at, &name).bytes();
             let mut copy = |samples: Range<usize>, to: usize| {
                 let bytes = &source[samples.start * size..samples.end * size];
                 target[to * size..][..bytes.len()].copy_from_slice(bytes);

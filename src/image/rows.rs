@@ -14,7 +14,7 @@ pub(crate) fn fill_rows(
 }
 
 /// The same, where `prepare(channel)` settles what its rows have in common and gives `fill(y, row)`.
-pub(crate) fn fill_rows_with<F: Fn(usize, &mut [u8])>(
+pub(crate) fn fill_rows_with<F: FnMut(usize, &mut [u8])>(
     channels: &mut [Channel],
     prepare: impl Fn(usize) -> F + Sync,
 ) -> Result<()> {
@@ -33,7 +33,7 @@ pub(crate) fn fill_rows_with<F: Fn(usize, &mut [u8])>(
             .map(move |(band, bytes)| (index, band * rows, bytes.chunks_mut(stride), length))
     });
     parallel::for_each(bytes / parallel::TASK_BYTES, shares, |(index, top, rows, length)| {
-        let fill = prepare(index);
+        let mut fill = prepare(index);
         (top..).zip(rows).for_each(|(y, row)| fill(y, &mut row[..length]));
     });
     Ok(())

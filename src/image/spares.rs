@@ -11,6 +11,9 @@ use crate::format::header::ChannelInfo;
 use crate::pixels::buffer::Buffer;
 use crate::pixels::sample::SampleType;
 
+/// Rounding a larger plane up to a power of two could ask for far more memory than a file justifies.
+const LARGEST_SHELVED: usize = 64 << 20;
+
 /// Where new planes come from.
 #[derive(Default)]
 pub(crate) struct Spares {
@@ -33,18 +36,19 @@ impl Spares {
 
     /// An unshared buffer with this many samples of any value.
     pub fn buffer(&self, sample_type: SampleType, samples: usize) -> Result<Buffer> {
-        let (Some(shelves), Some(room)) = (&self.shelves, samples.checked_next_power_of_two())
-        else {
+        let is_shelved = samples <= LARGEST_SHELVED / sample_type.size();
+        let Some(shelves) = self.shelves.as_ref().filter(|_| is_shelved) else {
             return Buffer::zeroed(0, sample_type, samples);
         };
+        let room = samples.next_power_of_two();
         let spare = {
             let mut shelves = lock(shelves);
-            let key = (sample_type.size(), room.saturating_mul(sample_type.size()));
+            let key = (sample_type.size(), room * sample_type.size());
             let shelf = shelves.entry(key).or_default();
             shelf.lent += 1;
             shelf.planes.pop()
         };
-        let mut buffer = spare.map_or_else(|| Buffer::with_capacity(0, sample_type, room), Ok)?;
+        let mut buffer = spare.map_or_else(|| Buffer::zeroed(0, sample_type, room), Ok)?;
         assert!(buffer.resize_in_place(sample_type, samples), "it has the room");
         Ok(buffer)
     }

@@ -20,7 +20,7 @@ use crate::pixels::sample::rows::convert;
 use crate::pixels::sample::{SampleType, halves};
 
 /// How far the result at a pixel reaches for its sources.
-const REACH: i64 = 16;
+const REACH: usize = 16;
 
 const TAPS: [f32; 14] = [
     0.002128, -0.007540, 0.019597, -0.043159, 0.087929, -0.186077, 0.627123, //
@@ -226,8 +226,7 @@ impl Reconstruct {
 
 /// The pixels of a window that it takes to make those of a rectangle inside it.
 pub(super) fn within_reach(rect: Rect, window: Rect) -> Rect {
-    let widen = |range: Range<i64>| range.start - REACH..range.end + REACH;
-    Rect::spanning(widen(rect.xs()), widen(rect.ys())).intersection(window).unwrap_or(window)
+    rect.padded(REACH, REACH).intersection(window).unwrap_or(window)
 }
 
 impl Operation for Reconstruct {

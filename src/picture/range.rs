@@ -3,7 +3,7 @@
 //! Pixels are counted row by row through the whole picture, so the sample does not depend on the pieces in which
 //! they come.
 
-use super::shade::Stretch;
+use super::shade::{Stretch, nth_smallest};
 use crate::base::error::Result;
 use crate::base::geometry::Rect;
 use crate::base::memory::zeroed;
@@ -101,8 +101,8 @@ fn remove_blended_edges(depths: &mut Vec<f32>, surroundings: &[f32]) {
     if inner.len().min(covered) < FEWEST_PIXELS {
         return;
     }
-    inner.sort_unstable_by(f32::total_cmp);
     // In a narrow gap no pixel is all background, so the last hundredth of these may be edges too.
-    let (nearest, furthest) = (inner[0], inner[inner.len() - inner.len() / 100]);
+    let last_inner = inner.len() - inner.len() / 100;
+    let (nearest, furthest) = (nth_smallest(&mut inner, 0), nth_smallest(&mut inner, last_inner));
     depths.retain(|&depth| depth == background || depth - furthest <= furthest - nearest);
 }

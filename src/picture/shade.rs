@@ -28,25 +28,38 @@ impl Stretch {
     /// Over the finite values that are not background, from a sample of a picture.
     pub fn over(mut values: Vec<f32>, is_depth: bool) -> Self {
         values.retain(|value| value.is_finite());
-        values.sort_unstable_by(f32::total_cmp);
-        let is_near = |value: &&f32| value.abs() < FAR_AWAY && value.abs() != LARGEST_HALF;
-        let near: Vec<f32> = values.iter().filter(is_near).copied().collect();
-        let objects = if is_depth { without_backdrop(&near) } else { &near };
-        let rare = objects.len() / RARE;
-        // Each is wider than the one before, and is used only if that holds a single value.
-        let candidates = [&objects[rare..objects.len() - rare], objects, &near];
-        match candidates.into_iter().find(|values| values.first() < values.last()) {
-            Some(values) => Self { low: values[0], high: values[values.len() - 1] },
-            // A distance can really be that large, if no other is smaller.
-            None if near.is_empty() && values.first() < values.last() => {
-                Self { low: values[0], high: values[values.len() - 1] }
-            }
-            // A flat object before a far background is half as bright as that.
-            None if !near.is_empty() && near.len() < values.len() && is_depth => {
-                Self { low: 0.0, high: (2.0 * near[0]).max(1.0) }
-            }
-            None => Self { low: 0.0, high: near.last().map_or(1.0, |only| only.max(1.0)) },
+        let (all, count) = (Self::spanning(&values), values.len());
+        values.retain(|value| value.abs() < FAR_AWAY && value.abs() != LARGEST_HALF);
+        let (near, has_far) = (Self::spanning(&values), values.len() < count);
+        if is_depth {
+            remove_backdrop(&mut values);
         }
+        let objects = Self::spanning(&values);
+        let rare = values.len() / RARE;
+        let usual = objects.map(|_| {
+            let last = values.len() - 1;
+            Self {
+                low: nth_smallest(&mut values, rare),
+                high: nth_smallest(&mut values, last - rare),
+            }
+        });
+        // Each is wider than the one before, and is used only if that holds a single value. A distance can
+        // really be far, if no other is smaller.
+        let candidates = [usual, objects, near.or(all)];
+        let found = candidates.into_iter().flatten().find(|range| range.low < range.high);
+        let high = match near {
+            // A flat object before a far background is half as bright as that.
+            Some(only) if has_far && is_depth => 2.0 * only.low,
+            Some(only) => only.high,
+            None => 1.0,
+        };
+        found.unwrap_or(Self { low: 0.0, high: high.max(1.0) })
+    }
+
+    /// From the least of some values to the greatest. None is NaN.
+    fn spanning(values: &[f32]) -> Option<Self> {
+        let low = values.iter().copied().reduce(f32::min)?;
+        Some(Self { low, high: values.iter().copied().fold(low, f32::max) })
     }
 
     /// From 0 to 1. NaN is black.
@@ -57,17 +70,24 @@ impl Stretch {
     }
 }
 
-/// Sorted depths less those that mean no object: zero, and a far clipping plane. That is one value in
-/// many pixels, further from the rest than they are from each other.
-fn without_backdrop(depths: &[f32]) -> &[f32] {
-    let depths = match depths {
-        [first, ..] if *first == 0.0 => &depths[depths.partition_point(|&depth| depth <= 0.0)..],
-        _ => depths,
-    };
-    let Some(&furthest) = depths.last() else { return depths };
-    let (rest, plane) = depths.split_at(depths.partition_point(|&depth| depth < furthest));
-    match rest {
-        [nearest, .., last] if plane.len() > 1 && furthest - last > last - nearest => rest,
-        _ => depths,
+/// The value that sorting would put at this index. It is found without sorting, but reorders them.
+pub(super) fn nth_smallest(values: &mut [f32], index: usize) -> f32 {
+    *values.select_nth_unstable_by(index, f32::total_cmp).1
+}
+
+/// Removes the depths that mean no object: zero, and a far clipping plane. That is one value in many pixels,
+/// further from the rest than they are from each other.
+fn remove_backdrop(depths: &mut Vec<f32>) {
+    let Some(all) = Stretch::spanning(depths) else { return };
+    if all.low == 0.0 {
+        depths.retain(|&depth| depth > 0.0);
+    }
+    let rest: Vec<f32> = depths.iter().copied().filter(|&depth| depth < all.high).collect();
+    let on_plane = depths.len() - rest.len();
+    if let Some(Stretch { low, high }) = Stretch::spanning(&rest)
+        && rest.len().min(on_plane) > 1
+        && all.high - high > high - low
+    {
+        *depths = rest;
     }
 }

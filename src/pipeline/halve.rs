@@ -10,7 +10,7 @@
 
 use std::ops::Range;
 
-use bytemuck::{cast_slice, cast_slice_mut};
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
 use super::{Inputs, Operation, Output};
 use crate::base::error::{Result, ensure};
@@ -20,7 +20,7 @@ use crate::base::simd::{Cpu, dispatch};
 use crate::base::text::Text;
 use crate::format::header::Header;
 use crate::image::Channel;
-use crate::image::rows::fill_rows;
+use crate::image::rows::fill_rows_with;
 use crate::pixels::sample::SampleType;
 use crate::pixels::sample::rows::{BLOCK, convert};
 
@@ -50,6 +50,15 @@ impl Taps {
     }
 }
 
+/// Working memory for a block of a row.
+struct Lines {
+    /// One row of the larger level.
+    line: [f32; MOST_TAPS * BLOCK],
+    /// The weighted sum of its rows under a box.
+    sums: [f32; MOST_TAPS * BLOCK],
+    means: [f32; BLOCK],
+}
+
 /// One row of the next level, `BLOCK` samples at a time. Samples that no box covers are not read, so
 /// an infinity does not spread as `0 * inf` would.
 #[inline(always)]
@@ -59,18 +68,17 @@ fn filter_row(
     columns: &[Taps],
     rows: Taps,
     has_even_width: bool,
+    Lines { line, sums, means }: &mut Lines,
     target: &mut [u8],
 ) {
     let sample_type = source.sample_type();
     let size = sample_type.size();
-    let mut line = [0f32; MOST_TAPS * BLOCK];
-    let mut sums = [0f32; MOST_TAPS * BLOCK];
-    let mut result = [0f32; BLOCK];
     for (columns, target) in columns.chunks(BLOCK).zip(target.chunks_mut(BLOCK * size)) {
         let (start, last) = (columns[0].first, columns[columns.len() - 1]);
         let length = last.first + last.count - start;
-        let (line, sums, result) =
-            (&mut line[..length], &mut sums[..length], &mut result[..columns.len()]);
+        let line = &mut line[..length];
+        let sums = &mut sums[..length];
+        let means = &mut means[..columns.len()];
         sums.fill(0.0);
         for (y, &weight) in (rows.first..).zip(&rows.weights[..rows.count]) {
             convert(
@@ -83,16 +91,31 @@ fn filter_row(
             sums.iter_mut().zip(&*line).for_each(|(sum, value)| *sum += weight * value);
         }
         if length == 2 * columns.len() && has_even_width {
-            for (mean, [left, right]) in result.iter_mut().zip(sums.as_chunks().0) {
+            for (mean, [left, right]) in means.iter_mut().zip(sums.as_chunks().0) {
                 *mean = 0.5 * left + 0.5 * right;
             }
         } else {
-            for (mean, taps) in result.iter_mut().zip(columns) {
+            for (mean, taps) in means.iter_mut().zip(columns) {
                 let covered = sums[taps.first - start..][..taps.count].iter().zip(taps.weights);
                 *mean = covered.map(|(sum, weight)| sum * weight).sum();
             }
         }
-        convert(cpu, SampleType::F32, cast_slice(result), sample_type, target);
+        convert(cpu, SampleType::F32, cast_slice(means), sample_type, target);
+    }
+}
+
+/// One row of the next level for ids, which cannot be blended: each box keeps its first sample.
+fn pick_row(source: &Channel, columns: &[Taps], rows: Taps, target: &mut [u8]) {
+    fn pick<W: Pod>(source: &[u8], columns: &[Taps], target: &mut [u8]) {
+        let source: &[W] = cast_slice(source);
+        cast_slice_mut(target)
+            .iter_mut()
+            .zip(columns)
+            .for_each(|(sample, taps)| *sample = source[taps.first]);
+    }
+    match source.sample_type().size() {
+        2 => pick::<u16>(source.row(rows.first), columns, target),
+        _ => pick::<u32>(source.row(rows.first), columns, target),
     }
 }
 
@@ -166,17 +189,17 @@ impl Operation for Halve {
         let are_ids = sources.iter().map(is_id).collect::<Result<Vec<_>>>()?;
         let has_even_width = self.from.width().is_multiple_of(2);
         let cpu = Cpu::new();
-        output.fill_all(|_, channels| {
-            fill_rows(channels, |at, y, row| {
-                let source = &sources[at];
-                if !are_ids[at] {
-                    return dispatch!(cpu, _ => filter_row(cpu, source, &columns, rows[y], has_even_width, row));
+        let (columns, rows) = (&columns, &rows);
+        let prepare = |at: usize| {
+            let (source, is_id) = (&sources[at], are_ids[at]);
+            let mut lines = Lines { line: [0.0; _], sums: [0.0; _], means: [0.0; _] };
+            move |y: usize, row: &mut [u8]| {
+                if is_id {
+                    return pick_row(source, columns, rows[y], row);
                 }
-                let size = source.sample_type().size();
-                for (sample, taps) in row.chunks_exact_mut(size).zip(&columns) {
-                    sample.copy_from_slice(&source.row(rows[y].first)[taps.first * size..][..size]);
-                }
-            })
-        })
+                dispatch!(cpu, _ => filter_row(cpu, source, columns, rows[y], has_even_width, &mut lines, row));
+            }
+        };
+        output.fill_all(|_, channels| fill_rows_with(channels, prepare))
     }
 }

@@ -76,6 +76,20 @@ fn groups(stages: &Stages) -> Vec<Vec<usize>> {
     groups.into_values().collect()
 }
 
+/// Where the numbers end that are like the first of a range. It halves the range, since a band may have a million
+/// rows. If some that are unlike lie between, they are taken in, which costs a copy and is still right.
+fn end_of_run(
+    Range { start, mut end }: Range<usize>,
+    is_like_first: impl Fn(usize) -> bool,
+) -> usize {
+    let mut last_alike = start;
+    while last_alike + 1 < end {
+        let middle = last_alike.midpoint(end);
+        if is_like_first(middle) { last_alike = middle } else { end = middle }
+    }
+    end
+}
+
 /// Something that a demand needs done once the pass has gone this far through its image, from 0 to 1.
 struct Step {
     progress: f64,
@@ -124,12 +138,13 @@ impl JobList<'_, '_, '_> {
         let (mut start, count) = (0, whole.height().div_ceil(unit_height));
         while start < count {
             let first = units(start..start + 1);
-            let has_same_bands = |&nth: &usize| {
+            let has_same_bands = |nth: usize| {
                 links
                     .iter()
                     .all(|link| bands_of(link, units(nth..nth + 1)) == bands_of(link, first))
             };
-            let end = start + (start..count).take(most_units).take_while(has_same_bands).count();
+            let end =
+                end_of_run(start..count.min(start.saturating_add(most_units)), has_same_bands);
             reserve(&mut rows, 1)?;
             rows.push(units(start..end));
             start = end;

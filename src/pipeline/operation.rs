@@ -32,7 +32,7 @@ use crate::pixels::sample::rows::gather;
 ///     }
 ///
 ///     fn needed_rect(&self, _input: usize, band: Rect) -> Rect {
-///         Rect::new(band.x(), band.y() - 1, band.width(), band.height() + 1)
+///         band.padded(0, 1)
 ///     }
 ///
 ///     fn fill(&self, inputs: &mut Inputs, output: &mut Output) -> Result<()> {
@@ -213,24 +213,30 @@ impl<'a> Output<'a> {
         self.writable(name.as_ref())?.plane_mut()
     }
 
-    /// Sets a channel to its namesake in a flat input. Their memory is shared if they have one type.
+    /// Sets every channel that has a namesake in a flat input to that, so that only the others, and those that
+    /// change, are left to fill. Their memory is shared if they have one type.
     ///
     /// # Errors
-    /// If either is deep or lacks the channel, its sampling differs, or the input does not cover the band.
-    pub fn copy_channel(&mut self, name: impl AsRef<[u8]>, input: &Part) -> Result<()> {
+    /// If either is deep, a channel's sampling differs, or the input does not cover the band.
+    pub fn copy_channels(&mut self, input: &Part) -> Result<()> {
         let (rect, window) = (self.rect(), input.header().data_window());
         ensure!(
             !self.header.is_deep() && !input.header().is_deep(),
             Argument,
-            "deep channels cannot be copied one by one; that takes `set_part`"
+            "only flat channels can be copied; deep ones take `set_part`"
         );
         ensure!(
             window.contains(rect),
             Argument,
             "the input {window} does not cover the band {rect}"
         );
-        let at = self.header.channel_index(name.as_ref())?;
-        self.set_channel(at, &input.as_band().share(name.as_ref(), rect)?)
+        for at in 0..self.channels.len() {
+            let name = self.header.channels()[at].name.as_bytes();
+            if input.header().find_channel(name).is_some() {
+                self.set_channel(at, &input.as_band().share(name, rect)?)?;
+            }
+        }
+        Ok(())
     }
 
     /// Sets all channels to their namesakes in a part, such as an input that was changed in place. This is the

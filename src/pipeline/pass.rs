@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use super::jobs::{self, Task};
 use super::load::Collector;
-use super::readers::Readers;
+use super::readers::{Readers, check_file_lengths};
 use super::recipe::{NodeSource, Recipe};
 use super::stages::{Link, MOST_BAND_BYTES, Stage, Stages};
 use super::{Inputs, Output};
@@ -97,6 +97,7 @@ impl<'g, 'r> Pass<'g, 'r> {
         let readers = Readers::of(demands, options.bytes_in_flight);
         demands.iter().flat_map(|demand| demand.copied).try_for_each(StoredPart::check_listed)?;
         let stages = Stages::new(demands, readers.bytes_in_flight)?;
+        check_file_lengths(&stages)?;
         Ok(Self {
             demands,
             stages,
@@ -311,11 +312,11 @@ impl Worker<'_, '_, '_> {
 
     fn warn_of_recovered_chunks(self) -> Result<()> {
         for (stage, failures) in self.stages.list.iter().zip(&self.failures) {
-            let NodeSource::File(selection) = &stage.node.source else { continue };
+            let Some((part, _)) = stage.stored() else { continue };
             let mut failures = std::mem::take(&mut *lock(failures));
             failures.sort_by_key(|(chunk, _)| *chunk);
             for (chunk, error) in failures {
-                selection.part.recover_or_fail(chunk, error)?;
+                part.recover_or_fail(chunk, error)?;
             }
         }
         Ok(())

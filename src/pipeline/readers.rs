@@ -105,12 +105,9 @@ impl<'r> Readers<'r> {
             };
         let from_the_last = jobs.iter().rev().map(|job| match job.task {
             Task::Band { stage, rect } => {
-                let stage = &stages.list[stage];
-                let NodeSource::File(selection) = &stage.node.source else { return None };
-                let (level, _) = selection.clone().level_unless_full(stage.level).resolve().ok()?;
-                let grid = &selection.part.chunks.grid.levels[level];
+                let (part, grid) = stages.list[stage].stored()?;
                 let pixels = grid.window.intersection(rect).unwrap_or_default().area();
-                read(selection.part, pixels, &mut grid.touched_by(rect))
+                read(part, pixels, &mut grid.touched_by(rect))
             }
             Task::Chunks { demand, ref places } => {
                 let part = demands[demand].copied?;
@@ -140,6 +137,27 @@ impl<'r> Readers<'r> {
         }
         if read.decoded_pixels > 0 { file.meter.advance(read.decoded_pixels) } else { Ok(()) }
     }
+}
+
+/// Fails if a file is far too short for all that is to be decoded of it. The list of jobs grows with the sizes
+/// that headers declare, so a few bytes could otherwise ask for a vast one.
+pub(super) fn check_file_lengths(stages: &Stages) -> Result<()> {
+    /// Every codec is granted this ratio, so that a stream is not read far ahead.
+    const LEAST_RATIO: u64 = 1024;
+    let mut counted = HashSet::new();
+    let mut least_lengths = HashMap::<_, u64>::new();
+    for stage in &stages.list {
+        let Some((part, grid)) = stage.stored() else { continue };
+        if part.reader.options.recover || !counted.insert((address(part), part.index, grid.level)) {
+            continue;
+        }
+        let decoded = grid.window.intersection(stage.area).unwrap_or_default();
+        let ratio = part.header.compression().max_ratio().max(LEAST_RATIO);
+        let least = least_lengths.entry(address(part)).or_default();
+        *least = least.saturating_add(part.raw_size_of(decoded) / ratio);
+        part.check_file_length(*least)?;
+    }
+    Ok(())
 }
 
 /// What tells one reader from another.

@@ -8,7 +8,7 @@ use super::{PlannedPart, Rewrite, halve};
 use crate::base::error::{Error, Result};
 use crate::base::geometry::{Rect, common_multiple};
 use crate::base::level::Level;
-use crate::base::parallel::TASK_BYTES;
+use crate::base::parallel::{Pool, TASK_BYTES};
 use crate::base::progress::Meter;
 use crate::base::warning::{Warning, WarningKind, Warnings};
 use crate::format::header::{Header, LineOrder};
@@ -75,6 +75,8 @@ fn save(mut files: Vec<(Rewrite, Sink)>, options: &WriteOptions) -> Result<Vec<W
     let headers = files.iter().flat_map(|(plan, _)| plan.headers());
     let pixels = headers.flat_map(Header::levels).map(|(_, window)| window.area());
     let mut meter = Meter::new(&options.common.progress, pixels);
+    // The writers share the codecs' memory, which is kept for each thread and not for each file.
+    let options = &options.clone().scratch(options.common.scratch.clone().unwrap_or_default());
     let mut warnings = Vec::new();
     while !files.is_empty() {
         let later = files.split_off(files.len().min(MOST_OPEN_FILES));
@@ -122,12 +124,19 @@ fn save_in_one_pass(
         writers.push(RunWriter::new(start_writer(&plan, sink, options)?, overflows));
     }
     let encoders: Vec<_> = writers.iter().map(RunWriter::encoder).collect();
+    let spare_runs = Pool::<ChunkRun>::default();
     pass.run(
         |piece| {
             let to = destinations[piece.demand];
-            make_chunks(&encoders[to.file], to, &demands[piece.demand], piece)
+            let mut run = spare_runs.take();
+            make_chunks(&mut run, &encoders[to.file], to, &demands[piece.demand], piece)
+                .map(|()| run)
         },
-        |demand, run| meter.advance(writers[destinations[demand].file].append(run)?),
+        |demand, mut run| {
+            let pixels = writers[destinations[demand].file].append(&mut run)?;
+            spare_runs.put(run);
+            meter.advance(pixels)
+        },
     )?;
     for (writer, warnings) in writers.into_iter().zip(&mut warnings) {
         warnings.extend(writer.finish()?);
@@ -199,15 +208,16 @@ fn start_writer<'s>(plan: &Rewrite, sink: Sink<'s>, options: &WriteOptions) -> R
 }
 
 fn make_chunks(
+    run: &mut ChunkRun,
     encoder: &Encoder,
     to: Destination,
     demand: &Demand,
     piece: &Piece,
-) -> Result<ChunkRun> {
+) -> Result<()> {
     let format = &encoder.formats[to.part];
     match (demand.copied, piece.parts) {
         (Some(source), _) => {
-            let mut run = encoder.empty_run(to.part, piece.chunks.start);
+            run.restart(to.part, piece.chunks.start);
             source.in_batches(
                 source.reader.batch_for_copying(),
                 piece.chunks.clone(),
@@ -218,19 +228,18 @@ fn make_chunks(
                         run.push(|out| source.append_chunk(index, out, leader).map(drop))
                     })
                 },
-            )?;
-            Ok(run)
+            )
         }
         (None, [Part::Flat(layer)]) => {
             let rect = layer.rect();
             let planes: Vec<_> =
                 layer.channels().iter().map(|channel| channel.as_source(rect)).collect();
-            encoder.encode_run(to.part, to.level, rect, || ChunkPixels::Flat(&planes))
+            run.encode(encoder, (to.part, to.level), rect, || ChunkPixels::Flat(&planes))
         }
         (None, [Part::Deep(layer)]) => {
             let channels = converted(layer, format)?;
             let source = deep_source(layer, &channels);
-            encoder.encode_run(to.part, to.level, layer.rect(), || ChunkPixels::Deep(&source))
+            run.encode(encoder, (to.part, to.level), layer.rect(), || ChunkPixels::Deep(&source))
         }
         _ => unreachable!("each demand has one input"),
     }

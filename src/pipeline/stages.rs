@@ -12,9 +12,10 @@ use crate::base::geometry::{Rect, common_multiple};
 use crate::base::level::Level;
 use crate::base::parallel::TASK_BYTES;
 use crate::base::text::Text;
+use crate::format::chunk::LevelGrid;
 use crate::format::header::Header;
 use crate::pixels::sample::overflow::Overflows;
-use crate::read::Selection;
+use crate::read::{Selection, StoredPart};
 use crate::transfer::options::BytesInFlight;
 
 /// A band has about this many bytes once it is decoded, so that it stays in the cache until it is encoded.
@@ -69,7 +70,15 @@ impl Link {
     }
 }
 
-impl Stage<'_, '_> {
+impl<'r> Stage<'_, 'r> {
+    /// If it is read from a file, the part and the chunks of the level.
+    pub fn stored(&self) -> Option<(StoredPart<'r>, &'r LevelGrid)> {
+        let NodeSource::File(selection) = &self.node.source else { return None };
+        let level = selection.clone().level_unless_full(self.level).choices.level;
+        let grid = selection.part.chunks.grid.levels.iter().find(|grid| grid.level == level)?;
+        Some((selection.part, grid))
+    }
+
     /// The numbers of the bands that hold these pixels. A region above a file's window has negative ones.
     pub fn bands_of(&self, rect: Rect) -> Range<i64> {
         let number = |y: i64| (y - self.top).div_euclid(self.band_height as i64);

@@ -173,7 +173,7 @@ impl<'r> StoredPart<'r> {
         self.raw_size_of(Rect::new(rect.x(), rect.y(), rect.width(), height))
     }
 
-    fn raw_size_of(self, rect: Rect) -> u64 {
+    pub fn raw_size_of(self, rect: Rect) -> u64 {
         match self.header.is_deep() {
             true => (rect.area() as u64).saturating_mul(4),
             false => Shape::flat(self.header.channels(), rect).raw_size() as u64,
@@ -226,6 +226,20 @@ impl<'r> StoredPart<'r> {
                 "its pixels take at least {least} bytes as {compression} chunks, but the file ends after {length}"
             );
             return Err(self.error_here(reader.advise_recovery(error)));
+        }
+        Ok(())
+    }
+
+    /// Fails unless the file has `least` bytes, which it takes to hold what is read of it up to this part.
+    pub fn check_file_length(self, least: u64) -> Result<()> {
+        let length =
+            self.reader.input.length_up_to(least).map_err(|error| self.error_here(error))?;
+        if length < least {
+            let error = error!(
+                Invalid,
+                "the pixels up to here take at least {least} bytes, but the file ends after {length}"
+            );
+            return Err(self.error_here(self.reader.advise_recovery(error)));
         }
         Ok(())
     }

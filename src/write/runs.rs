@@ -28,41 +28,37 @@ pub(crate) struct ChunkRun {
 }
 
 impl ChunkRun {
+    /// Empties it, and makes it start at this place among a part's chunks in the file.
+    pub fn restart(&mut self, part: usize, first: usize) {
+        (self.part, self.first) = (part, first);
+        self.bytes.clear();
+        self.ends.clear();
+    }
+
     /// Adds the next chunk, which `append` puts after the bytes with its leader.
     pub fn push(&mut self, append: impl FnOnce(&mut Vec<u8>) -> Result<()>) -> Result<()> {
         append(&mut self.bytes).map(|()| self.ends.push(self.bytes.len()))
     }
-}
 
-impl Encoder {
-    /// Encodes the chunks of a rectangle, which is whole rows of them or some of one row.
-    pub fn encode_run<'p>(
-        &self,
-        part: usize,
-        level: usize,
+    /// Becomes the chunks of a rectangle, which is whole rows of them or some of one row.
+    pub fn encode<'p>(
+        &mut self,
+        encoder: &Encoder,
+        (part, level): (usize, usize),
         rect: Rect,
         pixels: impl Fn() -> ChunkPixels<'p>,
-    ) -> Result<ChunkRun> {
-        let format = &self.formats[part];
+    ) -> Result<()> {
+        let format = &encoder.formats[part];
         let indices = format.grid.levels[level].touched_by(rect);
         // `nth_in_file` only mirrors rows, so it is its own inverse.
         let first = indices.clone().map(|index| format.nth_in_file(index)).min().unwrap_or(0);
-        let mut run = self.empty_run(part, first);
-        self.scratch.workers().lend(|worker| {
+        self.restart(part, first);
+        encoder.scratch.workers().lend(|worker| {
             (first..first + indices.count()).try_for_each(|place| {
                 let job = ChunkJob { part, index: format.nth_in_file(place), pixels: pixels() };
-                run.push(|out| format.encode(worker, &job, out))
+                self.push(|out| format.encode(worker, &job, out))
             })
-        })?;
-        Ok(run)
-    }
-
-    /// A run that starts at this place among a part's chunks in the file.
-    pub fn empty_run(&self, part: usize, first: usize) -> ChunkRun {
-        let mut run = ChunkRun { part, first, ..self.spare_runs.take() };
-        run.bytes.clear();
-        run.ends.clear();
-        run
+        })
     }
 }
 
@@ -91,8 +87,8 @@ impl<'a> RunWriter<'a> {
         self.writer.encoder.clone()
     }
 
-    /// Takes a run, and returns how many pixels it has.
-    pub fn append(&mut self, mut run: ChunkRun) -> Result<usize> {
+    /// Takes the chunks of a run, and returns how many pixels they have. Its memory is left with any bytes.
+    pub fn append(&mut self, run: &mut ChunkRun) -> Result<usize> {
         let format = &self.writer.encoder.formats[run.part];
         let pixels = pixels_in(format, run.first..run.first + run.ends.len());
         if (run.part, run.first) == self.next {
@@ -109,7 +105,6 @@ impl<'a> RunWriter<'a> {
             self.early.insert((run.part, run.first), (self.stash.len(), run.ends.clone()));
             self.stash.append(&run.bytes[..], run.bytes.len())?;
         }
-        self.writer.encoder.spare_runs.put(run);
         Ok(pixels)
     }
 

@@ -1,7 +1,6 @@
 //! Some chunks for one thread to encode, and what all threads need for that.
 
 use super::encode::{ChunkJob, PartFormat};
-use super::runs::ChunkRun;
 use crate::base::error::Result;
 use crate::base::memory::recycle;
 use crate::base::parallel::Pool;
@@ -29,12 +28,11 @@ pub(crate) struct Encoder {
     pub formats: Vec<PartFormat>,
     pub scratch: Scratch,
     spare_tasks: Pool<EncodeTask<'static>>,
-    pub(super) spare_runs: Pool<ChunkRun>,
 }
 
 impl Encoder {
     pub fn new(formats: Vec<PartFormat>, scratch: Scratch) -> Self {
-        Self { formats, scratch, spare_tasks: Pool::default(), spare_runs: Pool::default() }
+        Self { formats, scratch, spare_tasks: Pool::default() }
     }
 
     pub(super) fn empty_task<'j>(&self) -> EncodeTask<'j> {

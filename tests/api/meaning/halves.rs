@@ -65,7 +65,9 @@ fn a_lossy_codec_or_levels_imply_clamping() {
         assert_eq!(planned, reread(layer.convert(SampleType::F16).unwrap()), "{codec}");
         for (level, _) in first(&planned).levels() {
             let sun = values(&planned.layer(0).unwrap().level(level).unwrap(), "G");
-            assert!(sun.iter().all(|value| (6e4..=65504.0).contains(value)), "{codec}: {sun:?}");
+            // A lossy codec leaves the sun a little below the largest half.
+            let clamped = 60_000.0..=f16::MAX.to_f32();
+            assert!(sun.iter().all(|value| clamped.contains(value)), "{codec}: {sun:?}");
         }
     }
 }
