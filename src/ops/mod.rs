@@ -1,11 +1,12 @@
-//! The operations. Each has one file, with its [`Operation`](crate::Operation) or measurement, the method of
-//! [`Rewrite`](crate::Rewrite) that plans it, and the short forms that run it on layers in memory.
+//! The operations. Each has one file, with its [`Operation`](crate::Operation) or measurement and the method of
+//! [`Rewrite`](crate::Rewrite) that plans it. Their short forms on layers are together in [`in_memory`].
 
 pub(crate) mod channels;
 pub(crate) mod colour;
 pub(crate) mod composite;
 pub(crate) mod deep;
 pub(crate) mod geometry;
+mod in_memory;
 mod map;
 pub(crate) mod measure;
 

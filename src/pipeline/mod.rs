@@ -6,10 +6,10 @@
 //!
 //! | Module | Job |
 //! |---|---|
-//! | [`operation`] | the trait, and what an operation is handed |
+//! | [`operation`], [`band`] | the trait, and what an operation is handed |
 //! | [`recipe`] | the graph |
-//! | [`rewrite`] | its public face: a recipe for each part of a file |
-//! | [`stages`] | for one pass, which rectangle and channels of each recipe are needed, and in which bands |
+//! | [`rewrite`], [`planned_part`] | its public face: a recipe for each part of a file |
+//! | [`stages`], [`heights`] | for one pass, which rectangle and channels of each node are needed, in which bands |
 //! | [`jobs`] | the order in which those bands are made |
 //! | [`pass`] | running them, on threads and within the limits |
 //! | [`readers`] | the options of the files that are read, their progress, and letting streams forget |
@@ -17,11 +17,14 @@
 //! | [`whole`] | an operation on layers in memory, as one band |
 //! | [`halve`] | the operation that makes the levels which a header declares |
 
+mod band;
 pub(crate) mod halve;
+mod heights;
 mod jobs;
 pub(crate) mod load;
 mod operation;
 pub(crate) mod pass;
+mod planned_part;
 mod readers;
 pub(crate) mod recipe;
 mod rewrite;
@@ -29,7 +32,8 @@ mod save;
 mod stages;
 pub(crate) mod whole;
 
-pub(crate) use operation::check_window_is_kept;
-pub use operation::{Inputs, Operation, Output};
-pub(crate) use rewrite::PlannedPart;
+pub(crate) use band::check_window_is_kept;
+pub use band::{Inputs, Output};
+pub use operation::Operation;
+pub(crate) use planned_part::PlannedPart;
 pub use rewrite::Rewrite;

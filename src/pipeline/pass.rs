@@ -4,11 +4,12 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
+use super::heights::MOST_BAND_BYTES;
 use super::jobs::{self, Task};
 use super::load::Collector;
 use super::readers::{Readers, check_file_lengths};
 use super::recipe::{NodeSource, Recipe};
-use super::stages::{Link, MOST_BAND_BYTES, Stage, Stages};
+use super::stages::{Link, Stage, Stages};
 use super::{Inputs, Output};
 use crate::base::error::Result;
 use crate::base::geometry::Rect;

@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use super::Operation;
 use super::recipe::Recipe;
+use super::{Operation, PlannedPart};
 use crate::base::error::{Error, Result, ensure};
 use crate::base::text::Text;
-use crate::format::header::{ChannelInfo, Compression, Header, Role, meaning, part_at};
+use crate::format::header::{Compression, Header, Role, meaning, part_at};
 use crate::image::{DeepLayer, Image, Layer, Part};
-use crate::read::{Reader, StoredPart};
+use crate::read::Reader;
 
 /// A plan to make a file from the parts of open files and layers in memory, with changes, in bounded memory.
 ///
@@ -274,82 +274,5 @@ impl From<DeepLayer> for Rewrite<'_> {
 impl fmt::Debug for Rewrite<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.debug_list().entries(self.headers()).finish()
-    }
-}
-
-/// One part of a [`Rewrite`]: its recipe, and what is needed to tell whether a lossy codec harms it again.
-#[derive(Clone)]
-pub(crate) struct PlannedPart<'r> {
-    pub recipe: Recipe<'r>,
-    /// The codec of the file that it comes from, until the caller names one, even if that is the same.
-    inherited_codec: Option<Compression>,
-    /// Whether a step may have done more than move samples and rename channels.
-    changes_samples: bool,
-}
-
-impl<'r> PlannedPart<'r> {
-    fn new(recipe: Recipe<'r>, inherited_codec: Option<Compression>) -> Self {
-        Self { recipe, inherited_codec, changes_samples: false }
-    }
-
-    /// Adds a step, whose first input is this part.
-    pub fn push(&mut self, operation: impl Operation + 'r, others: &[&Self]) -> Result<()> {
-        self.push_rearranging(operation, others)?;
-        self.changes_samples = true;
-        Ok(())
-    }
-
-    /// The same for a step that only moves samples, or gives them other names.
-    pub fn push_rearranging(
-        &mut self,
-        operation: impl Operation + 'r,
-        others: &[&Self],
-    ) -> Result<()> {
-        let inputs = [&self.recipe].into_iter().chain(others.iter().map(|other| &other.recipe));
-        self.recipe = Recipe::of_operation(operation, inputs)?;
-        // Another input may not have been through this part's codec.
-        self.changes_samples |= !others.is_empty();
-        Ok(())
-    }
-
-    pub fn edit(&mut self, edit: impl FnOnce(&mut Header) -> Result<()>) -> Result<()> {
-        let before = &self.recipe.header;
-        let mut header = before.clone();
-        edit(&mut header)?;
-        ensure!(
-            header.is_deep() == before.is_deep(),
-            Argument,
-            "a header cannot make pixels deep or flat; that takes `map` or `flatten`"
-        );
-        for ChannelInfo { name, sampling, .. } in header.channels() {
-            let old = before.channels()[before.channel_index(name.as_bytes())?].sampling;
-            ensure!(
-                old == *sampling,
-                Argument,
-                "channel {name:?} has sampling {old:?}, which cannot become {sampling:?}"
-            );
-        }
-        header.follow_edit(before);
-        self.recipe = self.recipe.with_header(header);
-        Ok(())
-    }
-
-    /// The part of a file whose chunks it can take as they are.
-    pub(super) fn copied(&self) -> Option<StoredPart<'r>> {
-        // Only decoding finds every chunk that recovery has to replace.
-        let source = self.recipe.stored_part().filter(|source| !source.reader.options.recover)?;
-        self.recipe.header.takes_chunks_of(source.header).then_some(source)
-    }
-
-    /// A channel that the source's codec would degrade once more, though nobody asked for that codec.
-    pub(super) fn degraded_unasked(&self) -> Option<&ChannelInfo> {
-        let header = &self.recipe.header;
-        let codec = header.compression();
-        // What PXR24 has rounded once stays as it is, unless a step changes it.
-        let is_harmless =
-            self.copied().is_some() || (codec == Compression::Pxr24 && !self.changes_samples);
-        let is_unasked = self.inherited_codec == Some(codec) && !is_harmless;
-        let at = is_unasked.then(|| header.lossy_channels().next()).flatten()?;
-        Some(&header.channels()[at])
     }
 }

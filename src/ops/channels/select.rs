@@ -1,126 +1,13 @@
-//! Choosing, naming and adding channels.
+//! Choosing and naming the channels of a file, where a name need only exist in one of the parts.
 
-use super::arrange::{Arrange, Copied};
 use super::patterns::Patterns;
 use super::rename::Renaming;
-use super::shuffle::Shuffle;
 use crate::base::error::{Result, ensure};
-use crate::base::level::Level;
-use crate::base::text::Text;
-use crate::format::header::{ChannelInfo, Header, Role};
-use crate::image::{Channel, DeepLayer, Layer, Part};
-use crate::pipeline::{Rewrite, whole};
-use crate::pixels::sample::Sample;
+use crate::format::header::Role;
+use crate::pipeline::Rewrite;
 
-/// Keeps the channels that a pattern matches, or those that none does.
-fn filtering(
-    header: &Header,
-    patterns: impl IntoIterator<Item = impl AsRef<[u8]>>,
-    keep: bool,
-) -> Result<Arrange> {
-    let kept = Patterns::new(patterns, [header])?.channels(header, keep);
-    Ok(Arrange::regrouping(header, header.keeping(kept)?))
-}
-
-fn adding_constant(old: &Header, name: Text, value: Sample) -> Result<Arrange> {
-    let added = ChannelInfo::new(&name, value.sample_type());
-    let mut header = old.with_channels([old.channels(), &[added]].concat())?;
-    header.follow_edit(old);
-    let copies = old.channel_names().into_iter().map(|name| Copied { source: name.clone(), name });
-    Ok(Arrange { header, copies: vec![copies.collect()], constants: vec![(name, value)] })
-}
-
-macro_rules! channel_operations {
-    ($type:ty) => {
-        impl $type {
-            fn arranged(&self, arrange: Arrange) -> Result<Self> {
-                whole::apply(arrange, &[&self.clone().into()])
-            }
-
-            /// The channels that match a pattern: a name, a group's name, a glob with `*` and `?`, or one of
-            /// the roles `@colour` (with its alpha), `@ids`, `@data`, `@alpha` and `@depth`. A name that matches
-            /// nothing as it stands is tried in every view.
-            ///
-            /// # Errors
-            /// If a pattern matches nothing. The message lists the channels.
-            pub fn select(
-                &self,
-                patterns: impl IntoIterator<Item = impl AsRef<[u8]>>,
-            ) -> Result<Self> {
-                self.arranged(filtering(self.header(), patterns, true)?)
-            }
-
-            /// The channels that [`select`](Self::select) would leave out.
-            ///
-            /// # Errors
-            /// If a pattern matches nothing, or no channel is left.
-            pub fn without(
-                &self,
-                patterns: impl IntoIterator<Item = impl AsRef<[u8]>>,
-            ) -> Result<Self> {
-                self.arranged(filtering(self.header(), patterns, false)?)
-            }
-
-            /// Renames channels or whole groups, all at once, so that two can swap. The group of
-            /// names without a dot is `""`. Wildcards in a new name stand for what those in the old one
-            /// matched: `("ViewLayer.*", "*")`.
-            ///
-            /// Cryptomatte sets and the ID manifest follow their channels, and channels keep their views.
-            ///
-            /// # Errors
-            /// If an old name does not exist, or a new one is empty or taken.
-            pub fn rename(
-                &self,
-                pairs: impl IntoIterator<Item = (impl AsRef<[u8]>, impl AsRef<[u8]>)>,
-            ) -> Result<Self> {
-                let renamed = Renaming::new(pairs, [self.header()])?.apply_to(self.header())?;
-                self.arranged(Arrange::regrouping(self.header(), renamed))
-            }
-
-            /// Exactly the channels that the shuffle lists. What the attributes say of ids and views follows
-            /// the channels that are copied.
-            ///
-            /// # Errors
-            /// If a source does not exist, or a new name is empty or repeated.
-            pub fn shuffle(&self, shuffle: &Shuffle) -> Result<Self> {
-                self.arranged(shuffle.arranging(self.header())?)
-            }
-
-            /// Adds a channel with one value, and that value's type.
-            ///
-            /// # Errors
-            /// If the name is empty or taken.
-            pub fn with_constant(
-                &self,
-                name: impl Into<Text>,
-                value: impl Into<Sample>,
-            ) -> Result<Self> {
-                self.arranged(adding_constant(self.header(), name.into(), value.into())?)
-            }
-        }
-    };
-}
-channel_operations!(Layer);
-channel_operations!(DeepLayer);
-channel_operations!(Part);
-
-impl Layer {
-    /// Adds a channel. Any smaller levels are dropped, since it has none.
-    ///
-    /// # Errors
-    /// If its name is empty or taken, or it has another size.
-    pub fn with_channel(&self, channel: Channel) -> Result<Self> {
-        let full = self.level(Level::FULL)?;
-        let mut extended =
-            full.0.map_levels(|old| Ok([old, std::slice::from_ref(&channel)].concat()))?;
-        extended.header.follow_edit(full.header());
-        Self(extended).checked()
-    }
-}
-
-/// In a file, a name need only exist in one of the parts.
 impl Rewrite<'_> {
-    /// Keeps the channels of [`Layer::select`]. A part that has none of them is left out.
+    /// Keeps the channels of [`Layer::select`](crate::Layer::select). A part that has none of them is left out.
     ///
     /// # Errors
     /// If a pattern matches nothing in any part.
@@ -128,7 +15,7 @@ impl Rewrite<'_> {
         self.filter(patterns, true)
     }
 
-    /// Keeps the channels of [`Layer::without`]. A part that has no others is left out.
+    /// Keeps the channels of [`Layer::without`](crate::Layer::without). A part that has no others is left out.
     ///
     /// # Errors
     /// If a pattern matches nothing in any part, or no channel is left.
@@ -136,7 +23,7 @@ impl Rewrite<'_> {
         self.filter(patterns, false)
     }
 
-    /// Applies [`Layer::rename`] wherever the old names exist.
+    /// Applies [`Layer::rename`](crate::Layer::rename) wherever the old names exist.
     ///
     /// # Errors
     /// If an old name is in no part, or a new one is empty or taken.
@@ -148,7 +35,7 @@ impl Rewrite<'_> {
         self.update(|part| part.regroup(renaming.apply_to(&part.recipe.header)?))
     }
 
-    /// Applies [`Header::set_role`] wherever the patterns match.
+    /// Applies [`Header::set_role`](crate::Header::set_role) wherever the patterns match.
     ///
     /// # Errors
     /// If a pattern matches nothing in any part.

@@ -52,7 +52,7 @@ impl Shuffle {
     }
 
     /// The operation that does it to a part with this header.
-    pub(super) fn arranging(&self, old: &Header) -> Result<Arrange> {
+    pub(crate) fn arranging(&self, old: &Header) -> Result<Arrange> {
         let has_halves =
             old.channels().iter().any(|channel| channel.sample_type == SampleType::F16);
         let usual_type = if has_halves { SampleType::F16 } else { SampleType::F32 };

@@ -6,21 +6,21 @@ use crate::base::error::{Result, ensure, listing};
 use crate::base::simd::{Cpu, dispatch};
 use crate::format::header::Header;
 use crate::format::header::meaning::Change;
+use crate::image::Channel;
 use crate::image::floats::{BLOCK, update};
 use crate::image::rows::fill_rows;
-use crate::image::{Channel, Layer};
 use crate::pipeline::{Inputs, Operation, Output, Rewrite};
 use crate::pixels::sample::overflow::Overflows;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Factor {
+pub(crate) enum Factor {
     Alpha,
     InverseAlpha,
     Gain(f32),
 }
 
 #[derive(Clone)]
-struct Grade {
+pub(crate) struct Grade {
     factor: Factor,
     /// The indices of the channels that it changes, each with that of its alpha.
     colours: Vec<(usize, Option<usize>)>,
@@ -65,11 +65,11 @@ impl Operation for Grade {
 }
 
 impl Grade {
-    fn new(factor: Factor) -> Self {
+    pub(crate) fn new(factor: Factor) -> Self {
         Self { factor, colours: Vec::new() }
     }
 
-    fn change(&self, channels: &mut [Channel], overflows: &Overflows) -> Result<()> {
+    pub(crate) fn change(&self, channels: &mut [Channel], overflows: &Overflows) -> Result<()> {
         for &(at, alpha) in &self.colours {
             let alpha = alpha.map(|alpha| channels[alpha].clone());
             let colour = &mut channels[at];
@@ -122,45 +122,8 @@ fn combine(
     })
 }
 
-impl Layer {
-    /// Multiplies colours by their alpha, in every level.
-    ///
-    /// The header's [meanings](Header::meanings) say which channels are colours, and which alpha each has.
-    /// Ids and other data are left alone. A result that is too large for `f16` fares as in
-    /// [`convert`](Self::convert).
-    ///
-    /// # Errors
-    /// If no colour has an alpha, or there is no memory to copy a shared channel.
-    pub fn premultiply(&mut self) -> Result<()> {
-        self.grade(Factor::Alpha)
-    }
-
-    /// Divides colours by their alpha. Where that is zero, the colour is kept.
-    ///
-    /// # Errors
-    /// As for [`premultiply`](Self::premultiply).
-    pub fn unpremultiply(&mut self) -> Result<()> {
-        self.grade(Factor::InverseAlpha)
-    }
-
-    /// Multiplies the colours of [`premultiply`](Self::premultiply) by two to the power of `stops`.
-    ///
-    /// # Errors
-    /// If there is no memory to copy a shared channel.
-    pub fn expose(&mut self, stops: f32) -> Result<()> {
-        self.grade(Factor::Gain(stops.exp2()))
-    }
-
-    fn grade(&mut self, factor: Factor) -> Result<()> {
-        let mut grade = Grade::new(factor);
-        self.0.header = grade.prepare(&[self.header()])?;
-        let overflows = Overflows::uncounted(self.header().implies_clamping());
-        self.0.levels_mut().try_for_each(|channels| grade.change(channels, &overflows))
-    }
-}
-
 impl Rewrite<'_> {
-    /// Applies [`Layer::premultiply`] to the flat parts that have colour and alpha.
+    /// Applies [`Layer::premultiply`](crate::Layer::premultiply) to the flat parts that have colour and alpha.
     ///
     /// # Errors
     /// If none has.
@@ -168,7 +131,7 @@ impl Rewrite<'_> {
         self.use_alpha(Factor::Alpha)
     }
 
-    /// Applies [`Layer::unpremultiply`] to the flat parts that have colour and alpha.
+    /// Applies [`Layer::unpremultiply`](crate::Layer::unpremultiply) to the flat parts that have colour and alpha.
     ///
     /// # Errors
     /// If none has.
@@ -176,7 +139,7 @@ impl Rewrite<'_> {
         self.use_alpha(Factor::InverseAlpha)
     }
 
-    /// Applies [`Layer::expose`] to the flat parts that have colour.
+    /// Applies [`Layer::expose`](crate::Layer::expose) to the flat parts that have colour.
     ///
     /// # Errors
     /// If none has.

@@ -3,13 +3,13 @@
 use crate::base::error::{Result, ensure};
 use crate::format::header::meaning::{Clashes, check_one_space, link, merged_names};
 use crate::format::header::{Header, part_at};
-use crate::image::{Image, Layer, Part};
+use crate::image::{Layer, Part};
 use crate::ops::channels::arrange::{Arrange, copies_of};
 use crate::ops::geometry::crop::common_window;
 use crate::pipeline::{Rewrite, whole};
 
 /// Fails unless there are parts, all are flat, and they show the same frame.
-fn check_one_frame(parts: &[&Header]) -> Result<()> {
+pub(crate) fn check_one_frame(parts: &[&Header]) -> Result<()> {
     let first = part_at(parts.iter(), 0)?;
     for (index, header) in parts.iter().enumerate() {
         ensure!(!header.is_deep(), Argument, "{} is deep", header.label(index));
@@ -52,44 +52,15 @@ fn merging(parts: &[&Header], hold_same_levels: bool, clashes: Clashes) -> Resul
     Ok(Arrange { header, copies, constants: Vec::new() })
 }
 
-fn merge_in_memory(parts: &[&Part], clashes: Clashes) -> Result<Layer> {
+pub(crate) fn merge_in_memory(parts: &[&Part], clashes: Clashes) -> Result<Layer> {
     let headers: Vec<_> = parts.iter().map(|part| part.header()).collect();
     let levels = |part: &Part| part.data().smaller.len();
     let hold_same_levels = parts.iter().all(|part| levels(part) == levels(parts[0]));
     whole::apply(merging(&headers, hold_same_levels, clashes)?, parts)
 }
 
-impl Layer {
-    /// Adds the channels of another layer, and those of its attributes that this one lacks. If their
-    /// windows or levels differ, the result has one level and the union of the windows, and a layer
-    /// that is smaller is copied and padded.
-    ///
-    /// Layers of different views give one with `multiView`, whose channels have the views in their names.
-    ///
-    /// # Errors
-    /// If both have a channel of the same name and view; if they have colours of different spaces; or
-    /// if the union is vastly larger than they are.
-    pub fn merge_channels(&self, other: &Layer) -> Result<Self> {
-        merge_in_memory(&[&self.clone().into(), &other.clone().into()], Clashes::Fail)
-    }
-}
-
-impl Image {
-    /// One layer with the channels of all parts, and the codec of the first, be that lossy; see
-    /// [`Layer::merge_channels`]. Each attribute comes from the first part that has it. A part whose
-    /// names clash with earlier ones becomes a group of its name.
-    ///
-    /// # Errors
-    /// If there is no part or a deep one; if parts differ in display window or pixel aspect ratio, or
-    /// have colours of different spaces; or if names clash all the same.
-    pub fn merge_parts(&self) -> Result<Layer> {
-        check_one_frame(&self.parts().iter().map(Part::header).collect::<Vec<_>>())?;
-        merge_in_memory(&self.parts().iter().collect::<Vec<_>>(), Clashes::Regroup)
-    }
-}
-
 impl Rewrite<'_> {
-    /// Makes one part of all, as [`Image::merge_parts`] does. [`append`](Self::append) brings those of other files.
+    /// Makes one part of all, as [`Image::merge_parts`](crate::Image::merge_parts) does. [`append`](Self::append) brings those of other files.
     ///
     /// # Errors
     /// As for that.

@@ -1,28 +1,10 @@
 //! From the groups of one part to parts of their own.
 
 use crate::base::error::Result;
-use crate::image::{Image, Layer, Part};
-use crate::ops::channels::arrange::Arrange;
-use crate::pipeline::{Rewrite, whole};
-
-impl Layer {
-    /// A part for each group, named after it. Channels keep their whole names, except that a view of
-    /// `multiView` moves from their names to the attribute `view`. [`Image::merge_parts`] is the way back.
-    pub fn split_groups(&self) -> Image {
-        let all = Part::from(self.clone());
-        let split = self.header().split_groups(false).and_then(|groups| {
-            let arranged =
-                groups.into_iter().map(|group| Arrange::regrouping(self.header(), group));
-            arranged.map(|arrange| whole::apply::<Part>(arrange, &[&all])).collect()
-        });
-        let mut image: Image = split.expect("some of a layer's channels make a layer");
-        image.link_parts();
-        image
-    }
-}
+use crate::pipeline::Rewrite;
 
 impl Rewrite<'_> {
-    /// Makes a part of each group of a flat part, as [`Layer::split_groups`] does. Deep parts stay
+    /// Makes a part of each group of a flat part, as [`Layer::split_groups`](crate::Layer::split_groups) does. Deep parts stay
     /// whole, since their groups share one depth.
     ///
     /// # Errors

@@ -2,10 +2,9 @@
 
 use super::samples::{Points, SampleLayout};
 use crate::base::error::{Result, ensure};
-use crate::base::level::Level;
 use crate::format::header::{DeepState, Header, Value};
-use crate::image::{DeepLayer, Layer, ViewMut};
-use crate::pipeline::whole::{self, FromPart};
+use crate::image::{DeepLayer, ViewMut};
+use crate::pipeline::whole::FromPart;
 use crate::pipeline::{Inputs, Operation, Output, Rewrite};
 
 #[derive(Clone, Default)]
@@ -64,30 +63,6 @@ impl Operation for Flatten {
                 },
             )
         })
-    }
-}
-
-impl DeepLayer {
-    /// Tidies the full level and composites each pixel from front to back, into the same channels.
-    ///
-    /// Points at the very same depth go over each other in their stored order, as in OpenImageIO; call
-    /// [`tidy`](Self::tidy) first to have them merged.
-    ///
-    /// `Z` and ids are those of the first sample that is not clear, and `ZBack` that of the last
-    /// one that is seen. A pixel without samples is zero. Without an alpha, samples are opaque.
-    ///
-    /// ```
-    /// let image = exrkit::Image::read("test-images/deep-zips.exr")?;
-    /// let flat = image.deep_layer(0)?.flatten()?;
-    /// assert!(flat.channel("A")?.statistics().max() <= Some(1.0));
-    /// # Ok::<(), exrkit::Error>(())
-    /// ```
-    ///
-    /// # Errors
-    /// If there is no channel `Z` and `deepImageState` does not say that the samples are tidy or
-    /// sorted; if about 3,000 volumes overlap in one pixel; or if there is no memory.
-    pub fn flatten(&self) -> Result<Layer> {
-        whole::apply(Flatten::default(), &[&self.level(Level::FULL)?.into()])
     }
 }
 

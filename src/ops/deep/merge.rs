@@ -5,14 +5,13 @@ use crate::base::geometry::Rect;
 use crate::base::level::Level;
 use crate::format::header::meaning::{Change, check_one_space};
 use crate::format::header::{ChannelInfo, Header};
-use crate::image::DeepLayer;
 use crate::image::assemble::{BandRef, concatenate};
 use crate::ops::geometry::crop::common_window;
-use crate::pipeline::{Inputs, Operation, Output, Rewrite, whole};
+use crate::pipeline::{Inputs, Operation, Output, Rewrite};
 use crate::pixels::sample::SampleType;
 
 #[derive(Clone, Default)]
-struct DeepMerge {
+pub(crate) struct DeepMerge {
     /// Those of the two inputs.
     windows: [Rect; 2],
 }
@@ -102,23 +101,8 @@ impl Operation for DeepMerge {
     }
 }
 
-impl DeepLayer {
-    /// The deep merge: each pixel in the union of the windows gets this layer's samples and then the
-    /// other's. The result has this layer's attributes, the names of both layers' ids and the wider type
-    /// of each channel. It is not [tidy](Self::tidy).
-    ///
-    /// If only one of them has `ZBack`, the other's samples are points.
-    ///
-    /// # Errors
-    /// If their channels' names differ otherwise, a channel is `u32` in one only, their colour spaces
-    /// differ, or their ID manifests name one id differently.
-    pub fn merge(&self, other: &DeepLayer) -> Result<Self> {
-        whole::apply(DeepMerge::default(), &[&self.clone().into(), &other.clone().into()])
-    }
-}
-
 impl Rewrite<'_> {
-    /// Applies [`DeepLayer::merge`] to each part and its counterpart in the other plan, as in
+    /// Applies [`DeepLayer::merge`](crate::DeepLayer::merge) to each part and its counterpart in the other plan, as in
     /// [`combine`](Self::combine).
     ///
     /// # Errors

@@ -2,16 +2,15 @@
 
 use super::samples::{Points, SampleLayout};
 use crate::base::error::{Result, ensure};
-use crate::base::level::Level;
 use crate::format::header::meaning::Change;
 use crate::format::header::{DeepState, Header};
 use crate::image::{DeepBuilder, DeepLayer};
-use crate::pipeline::whole::{self, FromPart};
+use crate::pipeline::whole::FromPart;
 use crate::pipeline::{Inputs, Operation, Output, Rewrite};
 use crate::pixels::sample::Sample;
 
 #[derive(Clone, Default)]
-struct Tidy(SampleLayout);
+pub(crate) struct Tidy(SampleLayout);
 
 impl Operation for Tidy {
     fn prepare(&mut self, inputs: &[&Header]) -> Result<Header> {
@@ -48,17 +47,6 @@ impl Operation for Tidy {
             },
         )?;
         output.set_part(builder.finish()?.into())
-    }
-}
-
-impl DeepLayer {
-    /// Splits, merges and sorts the samples of the full level, so that in each pixel they ascend and
-    /// do not overlap. Of merged samples, the more opaque one keeps its ids.
-    ///
-    /// # Errors
-    /// If there is no channel `Z`, or about 3,000 volumes overlap in one pixel.
-    pub fn tidy(&self) -> Result<DeepLayer> {
-        whole::apply(Tidy::default(), &[&self.level(Level::FULL)?.into()])
     }
 }
 

@@ -5,7 +5,6 @@ use crate::base::error::Result;
 use crate::base::geometry::Rect;
 use crate::base::text::Text;
 use crate::format::header::{Header, Role};
-use crate::image::{Image, Part};
 use crate::ops::channels::patterns::Patterns;
 use crate::pipeline::Rewrite;
 
@@ -24,18 +23,18 @@ pub enum CropWindow {
 type ChannelIndex = (usize, usize);
 
 /// The outcome of the search for an automatic crop.
-struct AutoWindows {
+pub(crate) struct AutoWindows {
     /// The union of the parts' contents.
-    content: Option<Rect>,
+    pub content: Option<Rect>,
     /// Each part's new window.
-    windows: Vec<Rect>,
+    pub windows: Vec<Rect>,
     /// If nothing is cut, the channels that are the cause.
     filling: Vec<ChannelIndex>,
 }
 
 /// Plans an automatic crop. `bounds` gets the indices of some channels for each part, and finds the content of
 /// each of those.
-fn auto_windows(
+pub(crate) fn auto_windows(
     headers: &[&Header],
     patterns: &[&str],
     windows: CropWindow,
@@ -89,36 +88,9 @@ fn filling_channels(headers: &[&Header], found: &[(ChannelIndex, Rect)]) -> Vec<
         .collect()
 }
 
-impl Image {
-    /// Crops to the pixels in which any channel that matches a pattern of [`Layer::select`] is not
-    /// zero; with no patterns, any channel. A deep pixel counts if it has a sample. `None` means that
-    /// there is no such pixel.
-    ///
-    /// A part with none of those channels has no say: it is cut to a shared window, or else left whole.
-    ///
-    /// # Errors
-    /// If a pattern matches nothing in any part, or a shared window would be vastly larger than the
-    /// parts.
-    pub fn auto_crop(&self, patterns: &[&str], windows: CropWindow) -> Result<Option<Image>> {
-        let mut linked = self.clone();
-        linked.link_parts();
-        let parts = linked.parts();
-        let headers: Vec<_> = parts.iter().map(Part::header).collect();
-        let found = auto_windows(&headers, patterns, windows, |chosen| {
-            Ok(parts
-                .iter()
-                .zip(chosen)
-                .map(|(part, channels)| part.content_bounds(channels))
-                .collect())
-        })?;
-        let cropped = parts.iter().zip(found.windows).map(|(part, window)| part.reframe(window));
-        found.content.map(|_| cropped.collect()).transpose()
-    }
-}
-
 impl Rewrite<'_> {
     /// Reads the pixels as they are planned so far, and plans the crop of
-    /// [`Image::auto_crop`]. Returns the bounds of the content. If there is
+    /// [`Image::auto_crop`](crate::Image::auto_crop). Returns the bounds of the content. If there is
     /// none, the parts keep one pixel.
     ///
     /// # Errors

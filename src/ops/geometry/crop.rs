@@ -7,9 +7,7 @@ use crate::base::error::{Result, ensure};
 use crate::base::geometry::Rect;
 use crate::base::limits::within;
 use crate::format::header::{ChannelInfo, Header};
-use crate::image::assemble::{concatenate, copy_flat};
 use crate::image::view::check_inside;
-use crate::image::{DeepLayer, Image, Layer, Part, Spares};
 use crate::pipeline::Rewrite;
 
 /// Small parts that lie far apart would make a vast window around them. It may hold this many pixels more than
@@ -69,109 +67,8 @@ pub(crate) fn common_window<'a>(
     )
 }
 
-impl Layer {
-    /// A copy of a rectangle, with one level. The data window moves. The display window stays, as
-    /// do the attributes that are still true.
-    ///
-    /// ```
-    /// let image = exrkit::Image::read("test-images/scene-zip.exr")?;
-    /// let layer = image.layer(0)?;
-    /// let bounds = layer.nonzero_bounds(&["A"])?.expect("something is opaque");
-    /// assert!(layer.crop(bounds)?.width() < layer.width());
-    /// # Ok::<(), exrkit::Error>(())
-    /// ```
-    ///
-    /// # Errors
-    /// If the rectangle is empty, leaves the data window or does not fit the sampling.
-    pub fn crop(&self, rect: Rect) -> Result<Layer> {
-        check_crop(self.header(), rect).and_then(|()| self.reframe(rect))
-    }
-
-    /// The same into another layer, whose memory is reused. If it fits, nothing is allocated.
-    ///
-    /// # Errors
-    /// As for [`crop`](Self::crop).
-    pub fn crop_into(&self, rect: Rect, output: &mut Layer) -> Result<()> {
-        check_crop(self.header(), rect).and_then(|()| self.reframe_into(rect, output))
-    }
-
-    /// Like [`crop`](Self::crop) for any window: pixels that the layer lacks are zero.
-    ///
-    /// # Errors
-    /// If the window is empty or does not fit the sampling.
-    pub fn reframe(&self, window: Rect) -> Result<Layer> {
-        let mut output = self.hollow();
-        self.reframe_into(window, &mut output).map(|()| output)
-    }
-
-    /// The same into another layer, whose memory is reused.
-    ///
-    /// # Errors
-    /// As for [`reframe`](Self::reframe).
-    pub fn reframe_into(&self, window: Rect, output: &mut Layer) -> Result<()> {
-        let mut header = self.header().for_cut(window)?;
-        header.outdate_since(self.header(), Some(output.header()));
-        output.reuse(header, 1)?;
-        let header = &output.0.header;
-        copy_flat(header, window, &[self.as_band()], &mut output.0.channels)
-    }
-}
-
-impl DeepLayer {
-    /// A copy of a rectangle, with one level.
-    ///
-    /// # Errors
-    /// If the rectangle is empty or leaves the data window.
-    pub fn crop(&self, rect: Rect) -> Result<Self> {
-        check_crop(self.header(), rect).and_then(|()| self.reframe(rect))
-    }
-
-    /// Like [`crop`](Self::crop) for any window: pixels that the layer lacks have no samples.
-    ///
-    /// # Errors
-    /// If the window is empty.
-    pub fn reframe(&self, window: Rect) -> Result<Self> {
-        let mut header = self.header().for_cut(window)?;
-        header.outdate_since(self.header(), None);
-        concatenate(header, window, &[self.as_band()], &Spares::default())
-    }
-}
-
-impl Part {
-    pub(crate) fn reframe(&self, window: Rect) -> Result<Part> {
-        match self {
-            Part::Flat(layer) => layer.reframe(window).map(Part::Flat),
-            Part::Deep(layer) => layer.reframe(window).map(Part::Deep),
-        }
-    }
-}
-
-impl Image {
-    /// Crops every part; see [`Layer::crop`].
-    ///
-    /// # Errors
-    /// If the rectangle does not suit one of them.
-    pub fn crop(&self, rect: Rect) -> Result<Image> {
-        for (index, header) in self.parts().iter().map(Part::header).enumerate() {
-            check_crop(header, rect).map_err(|error| error.at(header.label(index)))?;
-        }
-        self.reframe(rect)
-    }
-
-    /// Gives every part this window; see [`Layer::reframe`].
-    ///
-    /// # Errors
-    /// If the window does not suit one of them.
-    pub fn reframe(&self, window: Rect) -> Result<Image> {
-        let reframe = |(index, part): (usize, &Part)| {
-            part.reframe(window).map_err(|error| error.at(part.header().label(index)))
-        };
-        self.parts().iter().enumerate().map(reframe).collect()
-    }
-}
-
 impl Rewrite<'_> {
-    /// Crops every part; see [`Layer::crop`].
+    /// Crops every part; see [`Layer::crop`](crate::Layer::crop).
     ///
     /// # Errors
     /// If the rectangle does not suit one of them.
@@ -180,7 +77,7 @@ impl Rewrite<'_> {
         self.reframe(rect)
     }
 
-    /// Gives every part this window; see [`Layer::reframe`].
+    /// Gives every part this window; see [`Layer::reframe`](crate::Layer::reframe).
     ///
     /// # Errors
     /// If the window does not suit one of them.

@@ -8,26 +8,26 @@ use crate::base::parallel::{self, TASK_BYTES};
 use crate::base::simd::{Cpu, dispatch};
 use crate::base::text::Text;
 use crate::format::header::Header;
+use crate::image::Channel;
 use crate::image::rows::fill_rows;
-use crate::image::{Channel, Layer};
 use crate::pipeline::{Inputs, Operation, Output, Rewrite};
 
 /// The coordinate that is reversed, in the order of a vector's.
 #[derive(Clone, Copy, PartialEq)]
-enum Axis {
+pub(crate) enum Axis {
     X,
     Y,
 }
 
 #[derive(Clone)]
-struct Flip {
+pub(crate) struct Flip {
     axis: Axis,
     /// The display window.
     frame: Rect,
 }
 
 impl Flip {
-    fn new(axis: Axis) -> Self {
+    pub(crate) fn new(axis: Axis) -> Self {
         Self { axis, frame: Rect::default() }
     }
 
@@ -43,7 +43,7 @@ impl Flip {
         Some(Rect::new(x, y, rect.width(), rect.height()))
     }
 
-    fn reverse(&self, channels: &mut [Channel]) -> Result<()> {
+    pub(crate) fn reverse(&self, channels: &mut [Channel]) -> Result<()> {
         channels.iter_mut().try_for_each(Channel::make_writable)?;
         if self.axis == Axis::X {
             let cpu = Cpu::new();
@@ -101,36 +101,8 @@ impl Operation for Flip {
     }
 }
 
-impl Layer {
-    /// Swaps left and right in every level. The data window is mirrored in the display window.
-    ///
-    /// # Errors
-    /// If the new window does not fit the sampling, or there is no memory to copy a shared channel.
-    pub fn flip_horizontally(&mut self) -> Result<()> {
-        self.flip(Axis::X)
-    }
-
-    /// Swaps top and bottom in every level. The data window is mirrored in the display window.
-    ///
-    /// # Errors
-    /// As for [`flip_horizontally`](Self::flip_horizontally).
-    pub fn flip_vertically(&mut self) -> Result<()> {
-        self.flip(Axis::Y)
-    }
-
-    fn flip(&mut self, axis: Axis) -> Result<()> {
-        let mut flip = Flip::new(axis);
-        let header = flip.prepare(&[self.header()])?;
-        // Only this can fail, so it is done for all levels before any is changed.
-        self.0.levels_mut().flatten().try_for_each(Channel::make_writable)?;
-        self.0.levels_mut().try_for_each(|channels| flip.reverse(channels))?;
-        self.0.header = header;
-        Ok(())
-    }
-}
-
 impl Rewrite<'_> {
-    /// Applies [`Layer::flip_horizontally`] to every part. Smaller levels are made anew.
+    /// Applies [`Layer::flip_horizontally`](crate::Layer::flip_horizontally) to every part. Smaller levels are made anew.
     ///
     /// # Errors
     /// If a part is deep, or its new window does not fit the sampling.
@@ -138,7 +110,7 @@ impl Rewrite<'_> {
         self.update(|part| part.push_rearranging(Flip::new(Axis::X), &[]))
     }
 
-    /// Applies [`Layer::flip_vertically`] to every part. Smaller levels are made anew.
+    /// Applies [`Layer::flip_vertically`](crate::Layer::flip_vertically) to every part. Smaller levels are made anew.
     ///
     /// # Errors
     /// As for [`flip_horizontally`](Self::flip_horizontally).

@@ -3,4 +3,3 @@
 pub(crate) mod auto_crop;
 pub(crate) mod crop;
 pub(crate) mod flip;
-pub(crate) mod levels;

@@ -12,7 +12,7 @@ use crate::base::parallel::{self, TASK_BYTES, lock};
 use crate::base::simd::{Cpu, dispatch};
 use crate::format::header::ChannelInfo;
 use crate::image::pixels::Region;
-use crate::image::{Channel, DeepLayer, Layer, Part, View};
+use crate::image::{Channel, DeepLayer, Part};
 use crate::pipeline::Rewrite;
 use crate::pipeline::pass::{Demand, Pass};
 use crate::pixels::sample::{Sample, SampleType};
@@ -89,7 +89,7 @@ impl Region<'_> {
         rect.grown_to(cell).intersection(self.rect).unwrap_or(rect)
     }
 
-    fn bounds_where(self, mut keep: impl FnMut(&[Sample]) -> bool) -> Option<Rect> {
+    pub(crate) fn bounds_where(self, mut keep: impl FnMut(&[Sample]) -> bool) -> Option<Rect> {
         // Fetching a few pixels at once lets each channel's type be settled outside the loop.
         let channels = self.channels.len();
         /// 16 KiB of them, which stay in the first-level cache.
@@ -118,7 +118,7 @@ impl Region<'_> {
         Some(self.fitted(self.rect.part(xs, ys)))
     }
 
-    fn nonzero_bounds(self, names: &[&str]) -> Result<Option<Rect>> {
+    pub(crate) fn nonzero_bounds(self, names: &[&str]) -> Result<Option<Rect>> {
         names.iter().try_for_each(|name| self.channel(name.as_bytes()).map(drop))?;
         let named = |channel: &&Channel| {
             names.is_empty() || names.iter().any(|name| channel.name() == name)
@@ -168,45 +168,14 @@ impl Region<'_> {
     }
 }
 
-macro_rules! bounds {
-    ($type:ty) => {
-        impl $type {
-            /// The smallest rectangle around the pixels that `keep` accepts, grown to fit any
-            /// subsampling, or `None` if there are none.
-            ///
-            /// `keep` gets a pixel's samples from a reused buffer. It is not asked about pixels
-            /// that lie inside the bounds found so far.
-            pub fn bounds_where(&self, keep: impl FnMut(&[Sample]) -> bool) -> Option<Rect> {
-                self.as_region().bounds_where(keep)
-            }
-
-            /// The same for the pixels in which any of the named channels is not zero; with no
-            /// names, any channel. Negative zero is zero, and NaN is not.
-            ///
-            /// This is vectorised, and much faster than `bounds_where`. Mind that a premultiplied
-            /// pixel with zero alpha can still carry light.
-            ///
-            /// # Errors
-            /// If a channel does not exist.
-            pub fn nonzero_bounds(&self, names: &[&str]) -> Result<Option<Rect>> {
-                self.as_region().nonzero_bounds(names)
-            }
-        }
-    };
-}
-bounds!(Layer);
-bounds!(View<'_>);
-
-impl DeepLayer {
-    /// The smallest rectangle around the pixels that have samples, or `None` if none has.
-    pub fn sample_bounds(&self) -> Option<Rect> {
-        let (xs, ys) = search(self.width(), 0..self.height(), |y, mut xs, end| {
-            let offsets = &self.offsets()[y * self.width()..];
-            let has_samples = |&x: &usize| offsets[x] < offsets[x + 1];
-            if end == End::Left { xs.find(has_samples) } else { xs.rfind(has_samples) }
-        })?;
-        Some(self.rect().part(xs, ys))
-    }
+/// The smallest rectangle around the pixels that have samples.
+pub(crate) fn deep_bounds(layer: &DeepLayer) -> Option<Rect> {
+    let (xs, ys) = search(layer.width(), 0..layer.height(), |y, mut xs, end| {
+        let offsets = &layer.offsets()[y * layer.width()..];
+        let has_samples = |&x: &usize| offsets[x] < offsets[x + 1];
+        if end == End::Left { xs.find(has_samples) } else { xs.rfind(has_samples) }
+    })?;
+    Some(layer.rect().part(xs, ys))
 }
 
 impl Part {

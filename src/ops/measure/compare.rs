@@ -8,7 +8,7 @@ use crate::base::level::Level;
 use crate::base::text::Text;
 use crate::format::header::{Attribute, ChannelInfo, Header, Meaning, Role};
 use crate::image::floats::BLOCK;
-use crate::image::{Channel, Image, Layer, Part};
+use crate::image::{Channel, Layer, Part};
 use crate::ops::geometry::crop::common_window;
 use crate::pipeline::Rewrite;
 use crate::pipeline::load::Collector;
@@ -278,7 +278,7 @@ fn add_tallies(totals: &mut Option<Vec<Tally>>, piece: Option<Vec<Tally>>) {
 }
 
 /// Compares parts in order. The same pass makes the full level of `beside`, if there is such a recipe.
-fn compare<'r>(
+pub(crate) fn compare<'r>(
     ours: &[Recipe<'r>],
     theirs: &[Recipe<'r>],
     tolerance: f64,
@@ -332,31 +332,8 @@ fn compare<'r>(
     Ok((comparison, collector.map(Collector::finish).transpose()?))
 }
 
-impl Layer {
-    /// Compares headers, and the values of channels with the same name whatever their types. The
-    /// tolerance does not apply to Cryptomatte ids, whose distance means nothing.
-    ///
-    /// # Errors
-    /// If the tolerance is negative or NaN, or the union of the data windows is vastly larger than they are.
-    pub fn compare(&self, other: &Layer, tolerance: f64) -> Result<Comparison> {
-        Image::from(self.clone()).compare(&other.clone().into(), tolerance)
-    }
-}
-
-impl Image {
-    /// Compares the parts in order, flat or deep; see [`Layer::compare`].
-    ///
-    /// # Errors
-    /// As for [`Layer::compare`].
-    pub fn compare(&self, other: &Image, tolerance: f64) -> Result<Comparison> {
-        let [ours, theirs] = [self, other]
-            .map(|image| image.parts().iter().cloned().map(Recipe::of_memory).collect::<Vec<_>>());
-        compare(&ours, &theirs, tolerance, None).map(|(comparison, _)| comparison)
-    }
-}
-
 impl Rewrite<'_> {
-    /// Compares the planned parts with those of another plan, as [`Image::compare`] does, band by band. Levels
+    /// Compares the planned parts with those of another plan, as [`Image::compare`](crate::Image::compare) does, band by band. Levels
     /// that are yet to be generated are left out, and so is what a lossy codec will do.
     ///
     /// ```

@@ -4,11 +4,11 @@ use crate::base::error::{Result, ensure};
 use crate::base::simd::{Cpu, dispatch};
 use crate::base::text::Text;
 use crate::format::header::{ChannelInfo, Header};
+use crate::image::Channel;
 use crate::image::floats::BLOCK;
 use crate::image::rows::fill_rows;
-use crate::image::{Channel, Layer};
 use crate::ops::geometry::crop::common_window;
-use crate::pipeline::{Inputs, Operation, Output, Rewrite, whole};
+use crate::pipeline::{Inputs, Operation, Output, Rewrite};
 use crate::pixels::sample::{Sample, SampleType};
 
 #[inline(always)]
@@ -56,7 +56,7 @@ fn exact_distances(a: &Channel, b: &Channel, x: usize, y: usize, gaps: &mut [f32
 }
 
 #[derive(Clone, Default)]
-struct Difference {
+pub(crate) struct Difference {
     /// The channels that both inputs have, with the same sampling.
     common: Vec<Text>,
 }
@@ -125,18 +125,8 @@ impl Operation for Difference {
     }
 }
 
-impl Layer {
-    /// A layer whose one channel `Y` holds each pixel's largest difference in any common channel.
-    ///
-    /// # Errors
-    /// If there is no memory.
-    pub fn difference(&self, other: &Layer) -> Result<Layer> {
-        whole::apply(Difference::default(), &[&self.clone().into(), &other.clone().into()])
-    }
-}
-
 impl Rewrite<'_> {
-    /// Replaces each part by the [`Layer::difference`] from its counterpart in the other plan, as in
+    /// Replaces each part by the [`Layer::difference`](crate::Layer::difference) from its counterpart in the other plan, as in
     /// [`combine`](Self::combine).
     ///
     /// # Errors

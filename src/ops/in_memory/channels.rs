@@ -1,0 +1,104 @@
+//! Choosing, naming and adding channels, alike for flat and deep layers. No pixel is copied.
+
+use crate::base::error::Result;
+use crate::base::text::Text;
+use crate::format::header::{ChannelInfo, Header};
+use crate::image::{DeepLayer, Layer, Part};
+use crate::ops::channels::arrange::{Arrange, Copied};
+use crate::ops::channels::patterns::Patterns;
+use crate::ops::channels::rename::Renaming;
+use crate::ops::channels::shuffle::Shuffle;
+use crate::pipeline::whole;
+use crate::pixels::sample::Sample;
+
+/// Keeps the channels that a pattern matches, or those that none does.
+fn filtering(
+    header: &Header,
+    patterns: impl IntoIterator<Item = impl AsRef<[u8]>>,
+    keep: bool,
+) -> Result<Arrange> {
+    let kept = Patterns::new(patterns, [header])?.channels(header, keep);
+    Ok(Arrange::regrouping(header, header.keeping(kept)?))
+}
+
+fn adding_constant(old: &Header, name: Text, value: Sample) -> Result<Arrange> {
+    let added = ChannelInfo::new(&name, value.sample_type());
+    let mut header = old.with_channels([old.channels(), &[added]].concat())?;
+    header.follow_edit(old);
+    let copies = old.channel_names().into_iter().map(|name| Copied { source: name.clone(), name });
+    Ok(Arrange { header, copies: vec![copies.collect()], constants: vec![(name, value)] })
+}
+
+macro_rules! channel_operations {
+    ($type:ty) => {
+        impl $type {
+            fn arranged(&self, arrange: Arrange) -> Result<Self> {
+                whole::apply(arrange, &[&self.clone().into()])
+            }
+
+            /// The channels that match a pattern: a name, a group's name, a glob with `*` and `?`, or one of
+            /// the roles `@colour` (with its alpha), `@ids`, `@data`, `@alpha` and `@depth`. A name that matches
+            /// nothing as it stands is tried in every view.
+            ///
+            /// # Errors
+            /// If a pattern matches nothing. The message lists the channels.
+            pub fn select(
+                &self,
+                patterns: impl IntoIterator<Item = impl AsRef<[u8]>>,
+            ) -> Result<Self> {
+                self.arranged(filtering(self.header(), patterns, true)?)
+            }
+
+            /// The channels that [`select`](Self::select) would leave out.
+            ///
+            /// # Errors
+            /// If a pattern matches nothing, or no channel is left.
+            pub fn without(
+                &self,
+                patterns: impl IntoIterator<Item = impl AsRef<[u8]>>,
+            ) -> Result<Self> {
+                self.arranged(filtering(self.header(), patterns, false)?)
+            }
+
+            /// Renames channels or whole groups, all at once, so that two can swap. The group of
+            /// names without a dot is `""`. Wildcards in a new name stand for what those in the old one
+            /// matched: `("ViewLayer.*", "*")`.
+            ///
+            /// Cryptomatte sets and the ID manifest follow their channels, and channels keep their views.
+            ///
+            /// # Errors
+            /// If an old name does not exist, or a new one is empty or taken.
+            pub fn rename(
+                &self,
+                pairs: impl IntoIterator<Item = (impl AsRef<[u8]>, impl AsRef<[u8]>)>,
+            ) -> Result<Self> {
+                let renamed = Renaming::new(pairs, [self.header()])?.apply_to(self.header())?;
+                self.arranged(Arrange::regrouping(self.header(), renamed))
+            }
+
+            /// Exactly the channels that the shuffle lists. What the attributes say of ids and views follows
+            /// the channels that are copied.
+            ///
+            /// # Errors
+            /// If a source does not exist, or a new name is empty or repeated.
+            pub fn shuffle(&self, shuffle: &Shuffle) -> Result<Self> {
+                self.arranged(shuffle.arranging(self.header())?)
+            }
+
+            /// Adds a channel with one value, and that value's type.
+            ///
+            /// # Errors
+            /// If the name is empty or taken.
+            pub fn with_constant(
+                &self,
+                name: impl Into<Text>,
+                value: impl Into<Sample>,
+            ) -> Result<Self> {
+                self.arranged(adding_constant(self.header(), name.into(), value.into())?)
+            }
+        }
+    };
+}
+channel_operations!(Layer);
+channel_operations!(DeepLayer);
+channel_operations!(Part);

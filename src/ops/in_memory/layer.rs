@@ -1,0 +1,310 @@
+//! The operations of a [`Layer`]. Those on its list of channels are in [`channels`](super::channels).
+
+use crate::base::error::Result;
+use crate::base::geometry::Rect;
+use crate::base::level::Level;
+use crate::base::warning::{Warning, WarningKind, Warnings};
+use crate::format::header::Tiles;
+use crate::format::header::meaning::Clashes;
+use crate::image::assemble::copy_flat;
+use crate::image::convert::convert_rows;
+use crate::image::{Channel, Image, Layer, Part, PartData, Spares, View};
+use crate::ops::channels::arrange::Arrange;
+use crate::ops::colour::grade::{Factor, Grade};
+use crate::ops::composite::merge::merge_in_memory;
+use crate::ops::geometry::crop::check_crop;
+use crate::ops::geometry::flip::{Axis, Flip};
+use crate::ops::measure::compare::Comparison;
+use crate::ops::measure::difference::Difference;
+use crate::pipeline::{Operation, halve, whole};
+use crate::pixels::sample::overflow::Overflows;
+use crate::pixels::sample::{Sample, SampleType};
+use crate::transfer::options::ConvertOptions;
+
+impl Layer {
+    /// A copy of a rectangle, with one level. The data window moves. The display window stays, as
+    /// do the attributes that are still true.
+    ///
+    /// ```
+    /// let image = exrkit::Image::read("test-images/scene-zip.exr")?;
+    /// let layer = image.layer(0)?;
+    /// let bounds = layer.nonzero_bounds(&["A"])?.expect("something is opaque");
+    /// assert!(layer.crop(bounds)?.width() < layer.width());
+    /// # Ok::<(), exrkit::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the rectangle is empty, leaves the data window or does not fit the sampling.
+    pub fn crop(&self, rect: Rect) -> Result<Layer> {
+        check_crop(self.header(), rect).and_then(|()| self.reframe(rect))
+    }
+
+    /// The same into another layer, whose memory is reused. If it fits, nothing is allocated.
+    ///
+    /// # Errors
+    /// As for [`crop`](Self::crop).
+    pub fn crop_into(&self, rect: Rect, output: &mut Layer) -> Result<()> {
+        check_crop(self.header(), rect).and_then(|()| self.reframe_into(rect, output))
+    }
+
+    /// Like [`crop`](Self::crop) for any window: pixels that the layer lacks are zero.
+    ///
+    /// # Errors
+    /// If the window is empty or does not fit the sampling.
+    pub fn reframe(&self, window: Rect) -> Result<Layer> {
+        let mut output = self.hollow();
+        self.reframe_into(window, &mut output).map(|()| output)
+    }
+
+    /// The same into another layer, whose memory is reused.
+    ///
+    /// # Errors
+    /// As for [`reframe`](Self::reframe).
+    pub fn reframe_into(&self, window: Rect, output: &mut Layer) -> Result<()> {
+        let mut header = self.header().for_cut(window)?;
+        header.outdate_since(self.header(), Some(output.header()));
+        output.reuse(header, 1)?;
+        let header = &output.0.header;
+        copy_flat(header, window, &[self.as_band()], &mut output.0.channels)
+    }
+
+    /// Swaps left and right in every level. The data window is mirrored in the display window.
+    ///
+    /// # Errors
+    /// If the new window does not fit the sampling, or there is no memory to copy a shared channel.
+    pub fn flip_horizontally(&mut self) -> Result<()> {
+        self.flip(Axis::X)
+    }
+
+    /// Swaps top and bottom in every level. The data window is mirrored in the display window.
+    ///
+    /// # Errors
+    /// As for [`flip_horizontally`](Self::flip_horizontally).
+    pub fn flip_vertically(&mut self) -> Result<()> {
+        self.flip(Axis::Y)
+    }
+
+    fn flip(&mut self, axis: Axis) -> Result<()> {
+        let mut flip = Flip::new(axis);
+        let header = flip.prepare(&[self.header()])?;
+        // Only this can fail, so it is done for all levels before any is changed.
+        self.0.levels_mut().flatten().try_for_each(Channel::make_writable)?;
+        self.0.levels_mut().try_for_each(|channels| flip.reverse(channels))?;
+        self.0.header = header;
+        Ok(())
+    }
+
+    /// Stores the layer as these tiles, and makes the levels that they call for with a box filter.
+    /// Ids and their coverage are not blended: they keep one sample of each box.
+    ///
+    /// ```
+    /// use exrkit::{Image, Level, LevelMode, Rounding, Tiles};
+    ///
+    /// let mut image = Image::read("test-images/scene-zip.exr")?;
+    /// let layer = image.layer_mut(0)?;
+    /// layer.generate_levels(Tiles::new(64, 64).with_levels(LevelMode::Mip, Rounding::Down))?;
+    /// assert_eq!(layer.level(Level::mip(1))?.width(), layer.width() / 2);
+    /// # Ok::<(), exrkit::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If a channel is subsampled, a side of the tiles is 0, or there is no memory.
+    pub fn generate_levels(&mut self, tiles: Tiles) -> Result<()> {
+        let mut header = self.header().clone();
+        header.set_tiles(Some(tiles))?;
+        header.outdate_since(self.header(), None);
+        let full = Part::Flat(Self(PartData::new(header.clone(), self.channels().to_vec())));
+        let levels =
+            halve::all_levels(&header, full, |halve, larger| whole::apply(halve, &[larger]))?;
+        let smaller = levels[1..].iter().map(|level| level.data().channels.clone()).collect();
+        (self.0.header, self.0.smaller) = (header, smaller);
+        Ok(())
+    }
+
+    /// Adds a channel. Any smaller levels are dropped, since it has none.
+    ///
+    /// # Errors
+    /// If its name is empty or taken, or it has another size.
+    pub fn with_channel(&self, channel: Channel) -> Result<Self> {
+        let full = self.level(Level::FULL)?;
+        let mut extended =
+            full.0.map_levels(|old| Ok([old, std::slice::from_ref(&channel)].concat()))?;
+        extended.header.follow_edit(full.header());
+        Self(extended).checked()
+    }
+
+    /// Converts every level to the types of [`Header::with_sample_type`](crate::Header::with_sample_type), so ids are left alone.
+    /// Channels that do not change are shared.
+    ///
+    /// Samples that are too large for `f16` become infinite or, if the layer has levels or a lossy
+    /// codec, ±65504. [`convert_with`](Self::convert_with) tells of them.
+    ///
+    /// # Errors
+    /// If there is no memory.
+    pub fn convert(&self, sample_type: SampleType) -> Result<Self> {
+        self.convert_with(sample_type, &ConvertOptions::new()).map(|(layer, _)| layer)
+    }
+
+    /// The same with options, and with a warning for each channel that overflows.
+    ///
+    /// ```
+    /// use exrkit::{Channel, ConvertOptions, Layer, Rect, SampleType, f16};
+    ///
+    /// let sun = Layer::new(Rect::from_size(1, 1), [Channel::new("Y", 1, 1, vec![2e6f32])?])?;
+    /// let (halves, warnings) = sun.convert_with(SampleType::F16, &ConvertOptions::new().clamp(true))?;
+    /// assert_eq!((halves.plane::<f16>("Y")?[(0, 0)], warnings.len()), (f16::MAX, 1));
+    /// # Ok::<(), exrkit::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If there is no memory.
+    pub fn convert_with(
+        &self,
+        sample_type: SampleType,
+        options: &ConvertOptions,
+    ) -> Result<(Self, Vec<Warning>)> {
+        let header = self.header().with_sample_type(sample_type);
+        let overflows = Overflows::new(options.clamp || header.implies_clamping());
+        let mut converted = self.0.map_levels(|channels| {
+            let pairs = channels.iter().zip(header.channels());
+            pairs
+                .map(|(channel, info)| {
+                    channel.convert_counting(info.sample_type, &overflows, &Spares::default())
+                })
+                .collect()
+        })?;
+        converted.header = header;
+        let mut warnings = Warnings::default();
+        overflows.messages().iter().for_each(|text| warnings.advise(WarningKind::Overflow, text));
+        Ok((Self(converted), warnings.list))
+    }
+
+    /// [`convert`](Self::convert) into another layer, whose memory is reused where it fits, whatever
+    /// its types were.
+    ///
+    /// # Errors
+    /// If there is no memory.
+    pub fn convert_into(&self, sample_type: SampleType, output: &mut Layer) -> Result<()> {
+        let (own, spare) = (self.header(), output.header());
+        // An output that is being reused has the right lists already, which saves allocating them.
+        let header = if own.retyped(sample_type).eq(spare.channels().iter().cloned()) {
+            let mut header = own.with_channels_of(spare);
+            header.outdate_since(own, Some(spare));
+            header
+        } else {
+            own.with_sample_type(sample_type)
+        };
+        let overflows = Overflows::uncounted(header.implies_clamping());
+        output.reuse(header.clone(), self.0.levels().count())?;
+        let mut levels = self.0.levels().zip(output.0.levels_mut());
+        levels.try_for_each(|(from, to)| convert_rows(from, to, header.channels(), &overflows))
+    }
+
+    /// Multiplies colours by their alpha, in every level.
+    ///
+    /// The header's [meanings](crate::Header::meanings) say which channels are colours, and which alpha each has.
+    /// Ids and other data are left alone. A result that is too large for `f16` fares as in
+    /// [`convert`](Self::convert).
+    ///
+    /// # Errors
+    /// If no colour has an alpha, or there is no memory to copy a shared channel.
+    pub fn premultiply(&mut self) -> Result<()> {
+        self.grade(Factor::Alpha)
+    }
+
+    /// Divides colours by their alpha. Where that is zero, the colour is kept.
+    ///
+    /// # Errors
+    /// As for [`premultiply`](Self::premultiply).
+    pub fn unpremultiply(&mut self) -> Result<()> {
+        self.grade(Factor::InverseAlpha)
+    }
+
+    /// Multiplies the colours of [`premultiply`](Self::premultiply) by two to the power of `stops`.
+    ///
+    /// # Errors
+    /// If there is no memory to copy a shared channel.
+    pub fn expose(&mut self, stops: f32) -> Result<()> {
+        self.grade(Factor::Gain(stops.exp2()))
+    }
+
+    fn grade(&mut self, factor: Factor) -> Result<()> {
+        let mut grade = Grade::new(factor);
+        self.0.header = grade.prepare(&[self.header()])?;
+        let overflows = Overflows::uncounted(self.header().implies_clamping());
+        self.0.levels_mut().try_for_each(|channels| grade.change(channels, &overflows))
+    }
+
+    /// Adds the channels of another layer, and those of its attributes that this one lacks. If their
+    /// windows or levels differ, the result has one level and the union of the windows, and a layer
+    /// that is smaller is copied and padded.
+    ///
+    /// Layers of different views give one with `multiView`, whose channels have the views in their names.
+    ///
+    /// # Errors
+    /// If both have a channel of the same name and view; if they have colours of different spaces; or
+    /// if the union is vastly larger than they are.
+    pub fn merge_channels(&self, other: &Layer) -> Result<Self> {
+        merge_in_memory(&[&self.clone().into(), &other.clone().into()], Clashes::Fail)
+    }
+
+    /// A part for each group, named after it. Channels keep their whole names, except that a view of
+    /// `multiView` moves from their names to the attribute `view`. [`Image::merge_parts`] is the way back.
+    pub fn split_groups(&self) -> Image {
+        let all = Part::from(self.clone());
+        let split = self.header().split_groups(false).and_then(|groups| {
+            let arranged =
+                groups.into_iter().map(|group| Arrange::regrouping(self.header(), group));
+            arranged.map(|arrange| whole::apply::<Part>(arrange, &[&all])).collect()
+        });
+        let mut image: Image = split.expect("some of a layer's channels make a layer");
+        image.link_parts();
+        image
+    }
+
+    /// Compares headers, and the values of channels with the same name whatever their types. The
+    /// tolerance does not apply to Cryptomatte ids, whose distance means nothing.
+    ///
+    /// # Errors
+    /// If the tolerance is negative or NaN, or the union of the data windows is vastly larger than they are.
+    pub fn compare(&self, other: &Layer, tolerance: f64) -> Result<Comparison> {
+        Image::from(self.clone()).compare(&other.clone().into(), tolerance)
+    }
+
+    /// A layer whose one channel `Y` holds each pixel's largest difference in any common channel.
+    ///
+    /// # Errors
+    /// If there is no memory.
+    pub fn difference(&self, other: &Layer) -> Result<Layer> {
+        whole::apply(Difference::default(), &[&self.clone().into(), &other.clone().into()])
+    }
+}
+
+macro_rules! bounds {
+    ($type:ty) => {
+        impl $type {
+            /// The smallest rectangle around the pixels that `keep` accepts, grown to fit any
+            /// subsampling, or `None` if there are none.
+            ///
+            /// `keep` gets a pixel's samples from a reused buffer. It is not asked about pixels
+            /// that lie inside the bounds found so far.
+            pub fn bounds_where(&self, keep: impl FnMut(&[Sample]) -> bool) -> Option<Rect> {
+                self.as_region().bounds_where(keep)
+            }
+
+            /// The same for the pixels in which any of the named channels is not zero; with no
+            /// names, any channel. Negative zero is zero, and NaN is not.
+            ///
+            /// This is vectorised, and much faster than `bounds_where`. Mind that a premultiplied
+            /// pixel with zero alpha can still carry light.
+            ///
+            /// # Errors
+            /// If a channel does not exist.
+            pub fn nonzero_bounds(&self, names: &[&str]) -> Result<Option<Rect>> {
+                self.as_region().nonzero_bounds(names)
+            }
+        }
+    };
+}
+bounds!(Layer);
+bounds!(View<'_>);
