@@ -28,6 +28,7 @@
 //! | write rows or tiles as they are made | [`Writer`], [`SharedWriter`] |
 //! | choose the threads | [`Threads`] |
 //! | change a file that does not fit in memory, or only its attributes | [`Rewrite`] |
+//! | stream pixels through code of your own | [`Operation`] |
 //! | tell colour from ids and data; find views and colour spaces | [`Header::meanings`], [`Role`], [`ColourSpace`] |
 //! | read files that are damaged or untrusted | [`ReadOptions`], [`Limits`], [`Warning`] |
 //!
@@ -122,6 +123,7 @@ pub use crate::write::{ChannelData, SharedWriter, Writer};
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/memory.md")]
 #[doc = include_str!("../docs/embedding.md")]
+#[doc = include_str!("../docs/operations.md")]
 #[doc = include_str!("../docs/deep.md")]
 #[doc = include_str!("../docs/meaning.md")]
 struct Manual;
