@@ -132,8 +132,9 @@ pub(crate) use {ensure, error};
 
 /// Names for a message: the first few, separated by commas.
 pub(crate) fn listing<T: fmt::Display>(items: impl IntoIterator<Item = T>) -> String {
+    const MOST_SHOWN: usize = 64;
     let mut items = items.into_iter();
-    let shown: Vec<String> = items.by_ref().take(64).map(|item| item.to_string()).collect();
+    let shown: Vec<String> = items.by_ref().take(MOST_SHOWN).map(|item| item.to_string()).collect();
     match (shown.is_empty(), items.count()) {
         (true, _) => "none".into(),
         (false, 0) => shown.join(", "),

@@ -141,7 +141,8 @@ impl Rect {
 
 /// The least common multiple of two positive numbers, saturating.
 pub(crate) fn common_multiple(a: usize, b: usize) -> usize {
-    let (mut divisor, mut rest) = (a, b);
+    let mut divisor = a;
+    let mut rest = b;
     while rest != 0 {
         (divisor, rest) = (rest, divisor % rest);
     }

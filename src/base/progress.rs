@@ -29,10 +29,6 @@ impl Meter {
         Self { callback: callback.clone(), done: 0.0, total }
     }
 
-    pub fn starting_at(self, pixels: usize) -> Self {
-        Self { done: pixels as f64, ..self }
-    }
-
     pub fn advance(&mut self, pixels: usize) -> Result<()> {
         self.done += pixels as f64;
         if let Some(callback) = &self.callback.0 {
@@ -40,5 +36,27 @@ impl Meter {
             ensure!(callback(fraction).is_continue(), Cancelled, "cancelled");
         }
         Ok(())
+    }
+}
+
+/// Where a piece of work lies in a longer job, whose progress it reports.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct PlaceInJob {
+    pub pixels_before: usize,
+    pub pixels_in_all: usize,
+}
+
+impl PlaceInJob {
+    /// For work of this many pixels that is the whole job.
+    pub fn alone(pixels: usize) -> Self {
+        Self { pixels_before: 0, pixels_in_all: pixels }
+    }
+
+    pub fn advance(&mut self, pixels: usize) {
+        self.pixels_before = self.pixels_before.saturating_add(pixels);
+    }
+
+    pub fn meter(self, callback: &Callback) -> Meter {
+        Meter { done: self.pixels_before as f64, ..Meter::new(callback, [self.pixels_in_all]) }
     }
 }

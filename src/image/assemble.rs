@@ -17,7 +17,7 @@ use super::rows::fill_rows_with;
 use super::{Channel, DeepLayer, Layer, Part, PartData, Spares};
 use crate::base::error::Result;
 use crate::base::geometry::Rect;
-use crate::base::memory::reserve;
+use crate::base::memory::zeroed;
 use crate::base::parallel::{self, TASK_BYTES};
 use crate::base::simd::{Cpu, copy_row};
 use crate::base::text::Text;
@@ -208,9 +208,7 @@ pub(crate) fn concatenate(
 ) -> Result<DeepLayer> {
     let window = header.data_window();
     let kept = kept.intersection(window).unwrap_or_default();
-    let mut offsets = vec![0];
-    reserve(&mut offsets, window.area())?;
-    offsets.resize(window.area() + 1, 0);
+    let mut offsets: Vec<usize> = zeroed(window.area().saturating_add(1))?;
     // First each pixel's count goes where its end will be.
     for (_, first, from) in deep_rows(window, kept, bands) {
         let counts = from.windows(2).map(|pair| pair[1] - pair[0]);
@@ -235,7 +233,8 @@ pub(crate) fn concatenate(
                 let bytes = &source[samples.start * size..samples.end * size];
                 target[to * size..][..bytes.len()].copy_from_slice(bytes);
             };
-            let (to, last) = (&offsets[first..], from.len() - 1);
+            let to = &offsets[first..];
+            let last = from.len() - 1;
             if to[last] - to[0] == from[last] - from[0] {
                 // No other band has a sample here, so the row is one run.
                 copy(from[0]..from[last], to[0]);

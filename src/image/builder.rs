@@ -46,8 +46,9 @@ impl DeepBuilder {
     /// # Errors
     /// If the values are no whole number of samples, the layer is full, or there is no memory.
     pub fn push_pixel<T: SampleValue>(&mut self, samples: &[T]) -> Result<()> {
-        let (channels, window, values) =
-            (self.header.channels(), self.header.data_window(), samples.len());
+        let channels = self.header.channels();
+        let window = self.header.data_window();
+        let values = samples.len();
         ensure!(
             values.is_multiple_of(channels.len()),
             Argument,
@@ -85,7 +86,8 @@ impl DeepBuilder {
     /// # Errors
     /// If pixels are missing.
     pub fn finish(self) -> Result<DeepLayer> {
-        let (pixels, window) = (self.offsets.len() - 1, self.header.data_window());
+        let pixels = self.offsets.len() - 1;
+        let window = self.header.data_window();
         ensure!(
             pixels == window.area(),
             Argument,

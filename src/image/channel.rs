@@ -51,7 +51,8 @@ impl Channel {
         height: usize,
         samples: Vec<T>,
     ) -> Result<Self> {
-        let (name, count) = (name.into(), samples.len());
+        let name = name.into();
+        let count = samples.len();
         ensure!(
             Some(count) == width.checked_mul(height),
             Argument,
@@ -89,7 +90,9 @@ impl Channel {
         offset: usize,
         stride: usize,
     ) -> Result<Self> {
-        let (name, size, bytes) = (&info.name, info.sample_type.size(), buffer.as_bytes());
+        let name = &info.name;
+        let size = info.sample_type.size();
+        let bytes = buffer.as_bytes();
         let end = offset.saturating_add(span(height, stride, width.saturating_mul(size)));
         ensure!(
             end <= bytes.len(),
@@ -156,7 +159,8 @@ impl Channel {
     /// # Errors
     /// If the types differ in size.
     pub fn reinterpret(&self, sample_type: SampleType) -> Result<Self> {
-        let (name, own) = (self.name(), self.sample_type());
+        let name = self.name();
+        let own = self.sample_type();
         ensure!(
             own.size() == sample_type.size(),
             Argument,
@@ -188,7 +192,9 @@ impl Channel {
     pub fn plane_mut<T: Scalar>(&mut self) -> Result<PlaneMut<'_, T>> {
         self.info.expect_type(T::TYPE)?;
         self.make_writable()?;
-        let (width, height, stride) = (self.width, self.height, self.stride / size_of::<T>());
+        let width = self.width;
+        let height = self.height;
+        let stride = self.stride / size_of::<T>();
         PlaneMut::with_stride(bytemuck::cast_slice_mut(self.bytes_mut()?), width, height, stride)
     }
 
@@ -305,7 +311,8 @@ impl Channel {
     /// The same, after copying if they are shared, which may change the stride.
     pub(crate) fn bytes_mut(&mut self) -> Result<&mut [u8]> {
         self.make_writable()?;
-        let (offset, length) = (self.offset, self.bytes().len());
+        let offset = self.offset;
+        let length = self.bytes().len();
         Ok(&mut self.buffer.unique_bytes().expect("it was made writable")[offset..][..length])
     }
 
@@ -318,7 +325,8 @@ impl Channel {
         &mut self,
     ) -> Result<impl DoubleEndedIterator<Item = &mut [u8]> + ExactSizeIterator> {
         self.make_writable()?;
-        let (stride, length) = (self.stride.max(1), self.row_bytes());
+        let stride = self.stride.max(1);
+        let length = self.row_bytes();
         Ok(self.bytes_mut()?.chunks_mut(stride).map(move |row| &mut row[..length]))
     }
 

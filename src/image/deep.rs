@@ -62,7 +62,9 @@ impl DeepLayer {
         });
         let offsets = [0].into_iter().chain(ends).collect();
         for channel in &channels {
-            let (name, width, height) = (channel.name(), channel.width(), channel.height());
+            let name = channel.name();
+            let width = channel.width();
+            let height = channel.height();
             ensure!(
                 (width, height) == (total, 1),
                 Argument,

@@ -17,7 +17,8 @@ impl Channel {
         if self.info.sampling == (1, 1) {
             return self.load_samples(x, y, values);
         }
-        let (width, bytes) = (values.len(), cast_slice_mut(values));
+        let width = values.len();
+        let bytes = cast_slice_mut(values);
         Interleaved { bytes, sample_type: SampleType::F32, width, channels: 1, stride: 1 }
             .fill(Cpu::new(), &|_| self.run(x, y));
     }

@@ -86,7 +86,8 @@ impl Layer {
 
     pub(crate) fn checked(self) -> Result<Self> {
         for channel in self.channels() {
-            let (name, grid) = (channel.name(), self.rect().sampled(channel.info.sampling));
+            let name = channel.name();
+            let grid = self.rect().sampled(channel.info.sampling);
             ensure!(
                 (channel.width(), channel.height()) == (grid.width(), grid.height()),
                 Argument,

@@ -99,7 +99,8 @@ impl<'s> Loader<'s> {
     pub fn flat(&mut self, selection: &Selection) -> Result<Layer> {
         let _threads = selection.part.enter_threads();
         selection.part.expect_deep(false)?;
-        let ((level, rect), (header, target_channels)) = (selection.resolve()?, selection.cut()?);
+        let (level, rect) = selection.resolve()?;
+        let (header, target_channels) = selection.cut()?;
         // A caller who hands in memory wants the pixels there.
         if self.spare_planes.is_empty()
             && let Some(channels) = view_in_place(selection.part, rect, &target_channels)
@@ -126,7 +127,8 @@ impl<'s> Loader<'s> {
         header: &Header,
         target_channels: &[TargetChannel],
     ) -> Result<Vec<Channel>> {
-        let (infos, rect) = (header.channels(), header.data_window());
+        let infos = header.channels();
+        let rect = header.data_window();
         let bytes = Shape::flat(infos, rect).raw_size();
         let threads = parallel::workers(bytes / TASK_BYTES);
         let clears_here = self.spare_planes.is_empty()
@@ -175,7 +177,8 @@ impl<'s> Loader<'s> {
         let part = selection.part;
         let _threads = part.enter_threads();
         part.expect_deep(true)?;
-        let ((level, rect), (header, target_channels)) = (selection.resolve()?, selection.cut()?);
+        let (level, rect) = selection.resolve()?;
+        let (header, target_channels) = selection.cut()?;
         self.account_for(selection, rect.area().saturating_mul(size_of::<usize>()))?;
         // Counts and samples are two passes over the same chunks.
         let chunks = part.chunks.grid.levels[level].touched_by(rect);
@@ -193,7 +196,8 @@ impl<'s> Loader<'s> {
         header: Header,
         target_channels: &[TargetChannel],
     ) -> Result<DeepLayer> {
-        let (part, rect) = (selection.part, header.data_window());
+        let part = selection.part;
+        let rect = header.data_window();
         let offsets = self.spare_offsets.pop_front().unwrap_or_default();
         let counts = deep::counts(part, level, rect, offsets, &mut Meter::default())?;
         let total = counts.total();
@@ -237,7 +241,8 @@ impl<'s> Loader<'s> {
 impl Selection<'_> {
     /// The header of what is selected, and where each of its channels comes from.
     pub(crate) fn cut(&self) -> Result<(Header, Vec<TargetChannel>)> {
-        let (mut target_channels, header) = (self.target_channels()?, self.header());
+        let mut target_channels = self.target_channels()?;
+        let header = self.header();
         target_channels.sort_by(|a, b| a.0.cmp(&b.0));
         let channels =
             target_channels.iter().map(|(name, target_channel)| match target_channel.stored {
@@ -256,7 +261,8 @@ fn view_in_place(
     rect: Rect,
     target_channels: &[TargetChannel],
 ) -> Option<Vec<Channel>> {
-    let (file, header) = (part.reader.input.as_shared()?, part.header);
+    let file = part.reader.input.as_shared()?;
+    let header = part.header;
     let window = header.data_window();
     let plain = header.compression() == Compression::None
         && header.tiles().is_none()
@@ -264,12 +270,14 @@ fn view_in_place(
     if !plain || !window.contains(rect) {
         return None;
     }
-    let ((x, y), line) = (window.offset_of(rect), window.width().checked_mul(header.pixel_size())?);
+    let (x, y) = window.offset_of(rect);
+    let line = window.width().checked_mul(header.pixel_size())?;
     let (first, stride) = part.even_spacing(y..y + rect.height(), line)?;
     let mut start = first;
     let starts: Vec<usize> = (header.channels().iter())
         .map(|info| {
-            let (own, size) = (start, info.sample_type.size());
+            let own = start;
+            let size = info.sample_type.size();
             start += window.width() * size;
             own + x * size
         })

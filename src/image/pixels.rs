@@ -78,7 +78,9 @@ impl<'a> Region<'a> {
 
     /// Interleaves as many pixels as `target` has room for, from `x`, `y` on.
     pub fn write_run<T: SampleValue>(self, x: usize, y: usize, target: &mut [T]) {
-        let (x, y, channels) = (self.x + x, self.y + y, self.channels.len());
+        let x = self.x + x;
+        let y = self.y + y;
+        let channels = self.channels.len();
         let Some(width) = target.len().checked_div(channels) else { return };
         if let Some((sample_type, bytes)) = T::as_bytes_mut(target) {
             let row = Interleaved { bytes, sample_type, width, channels, stride: channels };
@@ -106,7 +108,8 @@ impl<'a> Region<'a> {
         block: &mut [T],
         held: &mut &'a [u8],
     ) {
-        let (channel, count) = (&self.channels[at], block.len() / self.channels.len());
+        let channel = &self.channels[at];
+        let count = block.len() / self.channels.len();
         let slots = block.chunks_exact_mut(self.channels.len()).map(|pixel| &mut pixel[at]);
         let Run::Samples { bytes, sample_type, repeat: 1, .. } = channel.run(x, y) else {
             return slots.zip(x..).for_each(|(slot, x)| *slot = channel.sample(x, y));

@@ -60,7 +60,9 @@ impl Writer<'_> {
     fn write_flat(&mut self, layer: &Layer, channels: &[Channel], rect: Rect) -> Result<()> {
         let sources = self.header().channels().iter().map(|info| {
             let channel = &channels[layer.header().channel_index(info.name.as_bytes())?];
-            let (name, found, wanted) = (&info.name, channel.info.sampling, info.sampling);
+            let name = &info.name;
+            let found = channel.info.sampling;
+            let wanted = info.sampling;
             ensure!(
                 found == wanted || found == (1, 1),
                 Argument,

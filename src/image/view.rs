@@ -102,7 +102,8 @@ impl ChannelMut<'_> {
     /// The samples of `count` pixels from `x`, `y` on, and the first of those pixels that has one.
     #[inline(always)]
     fn run(&mut self, x: usize, y: usize, count: usize) -> Option<(&mut [u8], usize)> {
-        let ((across, down), size) = (self.info.sampling, self.info.sample_type.size());
+        let (across, down) = self.info.sampling;
+        let size = self.info.sample_type.size();
         let (start, end, row) = match (across, down) {
             (1, 1) => (x, x + count, y),
             _ if y.is_multiple_of(down) => {
@@ -117,7 +118,8 @@ impl ChannelMut<'_> {
 
     fn plane<T: Scalar>(&mut self, (x, y): (usize, usize), rect: Rect) -> Result<PlaneMut<'_, T>> {
         self.info.expect_type(T::TYPE)?;
-        let ((across, down), stride) = (self.info.sampling, self.stride / size_of::<T>());
+        let (across, down) = self.info.sampling;
+        let stride = self.stride / size_of::<T>();
         let (xs, ys) = (covering(x, rect.width(), across), covering(y, rect.height(), down));
         let samples = &mut bytemuck::cast_slice_mut(self.bytes)[ys.start * stride + xs.start..];
         PlaneMut::with_stride(samples, xs.len(), ys.len(), stride)
@@ -178,7 +180,8 @@ impl<'a> ViewMut<'a> {
     /// If `y` is out of range, or `row` does not have one element per channel and column.
     #[track_caller]
     pub fn set_row<T: SampleValue>(&mut self, y: usize, row: &[T]) {
-        let (count, width) = (self.channels.len(), self.rect.width());
+        let count = self.channels.len();
+        let width = self.rect.width();
         check_index(y, self.rect.height(), "y");
         check_length(row.len(), width * count);
         let Some((from, bytes)) = T::as_bytes(row) else {
@@ -189,7 +192,8 @@ impl<'a> ViewMut<'a> {
         };
         let (left, top) = self.window.offset_of(self.rect);
         for (at, channel) in self.channels.iter_mut().enumerate() {
-            let (to, stride) = (channel.info.sample_type, count * channel.info.sampling.0);
+            let to = channel.info.sample_type;
+            let stride = count * channel.info.sampling.0;
             if let Some((samples, x)) = channel.run(left, top + y, width) {
                 gather(
                     Cpu::new(),
@@ -203,7 +207,8 @@ impl<'a> ViewMut<'a> {
 
     /// Sets every sample to one value.
     pub fn fill(&mut self, value: impl Into<Sample>) {
-        let (value, (left, top)) = (value.into(), self.window.offset_of(self.rect));
+        let value = value.into();
+        let (left, top) = self.window.offset_of(self.rect);
         for channel in &mut self.channels {
             let sample_type = channel.info.sample_type;
             for y in top..top + self.rect.height() {
@@ -230,7 +235,8 @@ impl<'a> ViewMut<'a> {
     /// # Errors
     /// If there are not `N`, or one has another type.
     pub fn planes_mut<T: Scalar, const N: usize>(&mut self) -> Result<[PlaneMut<'_, T>; N]> {
-        let (count, corner) = (self.channels.len(), self.window.offset_of(self.rect));
+        let count = self.channels.len();
+        let corner = self.window.offset_of(self.rect);
         ensure!(
             count == N,
             Argument,

@@ -39,7 +39,8 @@ impl Channel {
         let (1, Ok(stride)) = (array.strides()[1], usize::try_from(array.strides()[0])) else {
             return Self::new(name, width, height, array.iter().copied().collect());
         };
-        let ((samples, offset), size) = (array.into_raw_vec_and_offset(), size_of::<T>());
+        let (samples, offset) = array.into_raw_vec_and_offset();
+        let size = size_of::<T>();
         Self::from_buffer(
             ChannelInfo::new(name, T::TYPE),
             width,

@@ -27,9 +27,18 @@ const TAPS: [f32; 14] = [
     0.627123, -0.186077, 0.087929, -0.043159, 0.019597, -0.007540, 0.002128,
 ];
 
+/// The filter makes the value between two samples from this many before the left one, and after the right one.
+///
+/// ```text
+/// taps   0 1 2 3 4 5 6   7 8 9 10 11 12 13
+///                    L ? R
+/// ```
+const SIDE_TAPS: usize = TAPS.len() / 2 - 1;
+
 /// The luminance of each primary, solved in `f32` in the order that gives the reference's bits.
 fn weights(space: Chromaticities) -> [f32; 3] {
-    let ([[rx, ry], [gx, gy], [bx, by]], [wx, wy]) = (space.primaries(), space.white());
+    let [[rx, ry], [gx, gy], [bx, by]] = space.primaries();
+    let [wx, wy] = space.white();
     let (x, z) = (wx / wy, (1.0 - wx - wy) / wy);
     let q = |y: f32| (y - 1.0) + y * (x + z);
     let determinant = rx * (by - gy) + bx * (gy - ry) + gx * (ry - by);
@@ -74,20 +83,23 @@ struct Chroma<'a> {
 impl<'a> Chroma<'a> {
     /// Enough for the pixel rows from one above `top` to `bottom`.
     fn new(channel: &'a Channel, top: usize, bottom: usize) -> Self {
-        let (first, count) = ((top / 2).saturating_sub(8), channel.width());
+        let first = (top / 2).saturating_sub(REACH / 2);
+        let count = channel.width();
         let needed = if channel.info.sampling == (2, 2) {
-            first..channel.height().min(bottom / 2 + 8)
+            first..channel.height().min(bottom / 2 + REACH / 2)
         } else {
             0..0
         };
-        let (mut padded, mut between) = (vec![0.0; count + 13], vec![0.0; count]);
+        // A row, with its first and last samples repeated as far as the filter reaches.
+        let mut padded = vec![0.0; count + TAPS.len() - 1];
+        let mut between = vec![0.0; count];
         let rows = needed.map(|y| {
-            channel.load_samples(0, y, &mut padded[6..6 + count]);
-            let (left, right) = (padded[6], padded[5 + count]);
-            padded[..6].fill(left);
-            padded[6 + count..].fill(right);
+            channel.load_samples(0, y, &mut padded[SIDE_TAPS..][..count]);
+            let (left, right) = (padded[SIDE_TAPS], padded[SIDE_TAPS + count - 1]);
+            padded[..SIDE_TAPS].fill(left);
+            padded[SIDE_TAPS + count..].fill(right);
             filter(&mut between, |nth| &padded[nth..]);
-            padded[6..].iter().zip(&between).flat_map(|(&even, &odd)| [even, odd]).collect()
+            padded[SIDE_TAPS..].iter().zip(&between).flat_map(|(&even, &odd)| [even, odd]).collect()
         });
         Self { channel, first, rows: rows.collect() }
     }
@@ -100,7 +112,7 @@ impl<'a> Chroma<'a> {
             // No standard says how to filter any other sampling.
             _ if self.rows.is_empty() => self.channel.load(0, y.max(0) as usize, values),
             0 => values.copy_from_slice(row(y / 2)),
-            _ => filter(values, |nth| row(y.div_euclid(2) + nth as isize - 6)),
+            _ => filter(values, |nth| row(y.div_euclid(2) + nth as isize - SIDE_TAPS as isize)),
         }
     }
 }
@@ -119,7 +131,8 @@ fn to_rgb(
     chroma[0].load(y, red);
     chroma[1].load(y, blue);
     for ((r, g), b) in red.iter_mut().zip(&mut *green).zip(&mut *blue) {
-        let (grey, y) = (*r == 0.0 && *b == 0.0, *g);
+        let grey = *r == 0.0 && *b == 0.0;
+        let y = *g;
         (*r, *b) = ((*r + 1.0) * y, (*b + 1.0) * y);
         *g = if grey { y } else { (y - *r * wr - *b * wb) / wg };
     }
@@ -148,6 +161,7 @@ fn remove_fringes(
     for (x, &saturation) in saturations.iter().enumerate() {
         let (left, right) = (x.saturating_sub(1), (x + 1).min(above.len() - 1));
         let mean = (0.25 * (above[left] + above[right] + below[left] + below[right])).min(1.0);
+        // A pixel may be three quarters of the way from its neighbours to full saturation.
         let limit = (1.0 - (1.0 - mean) * 0.25).min(1.0);
         if saturation > mean && saturation > limit {
             [red[x], green[x], blue[x]] =
@@ -244,7 +258,7 @@ impl Operation for Reconstruct {
     }
 
     fn fill(&self, inputs: &mut Inputs, output: &mut Output) -> Result<()> {
-        /// What the reference takes for `Y`, `RY` and `BY` where they are missing.
+        /// What `Y`, `RY` and `BY` are where they are missing: a middle grey.
         const MISSING: [f32; 3] = [0.5, 0.0, 0.0];
         let around = inputs.part(0)?.as_band();
         let size = (around.rect.width(), around.rect.height());

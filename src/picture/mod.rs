@@ -213,7 +213,8 @@ impl<'r> Picture<'r> {
             true => (0..4).zip(self.choice.channels).map(target_channel).collect(),
             false => (0..4).map(TargetChannel::of).collect(),
         };
-        let (bytes, (_, rect)) = (bytemuck::cast_slice_mut(buffer), self.selection.resolve()?);
+        let bytes = bytemuck::cast_slice_mut(buffer);
+        let (_, rect) = self.selection.resolve()?;
         let buffer = CallerBuffer::new(bytes, T::TYPE, layout, target_channels, rect)?;
         self.selection.fill_buffers(&mut [buffer], |selection, targets| match is_stored {
             true => selection.read_targets(targets),

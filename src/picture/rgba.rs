@@ -57,7 +57,8 @@ fn start<'a, T: Scalar>(sink: Sink<'a>, rect: Rect, names: &[&str]) -> Result<Wr
 }
 
 fn write_slice<T: Scalar>(sink: Sink, rect: Rect, names: &[&str], samples: &[T]) -> Result<()> {
-    let (found, needed) = (samples.len(), rect.area().saturating_mul(names.len()));
+    let found = samples.len();
+    let needed = rect.area().saturating_mul(names.len());
     ensure!(
         found == needed,
         Argument,
@@ -75,8 +76,10 @@ fn write_each<T: Scalar, const N: usize>(
     rect: Rect,
     mut pixel: impl FnMut(usize, usize) -> [T; N],
 ) -> Result<()> {
-    let (mut writer, mut band) = (start::<T>(sink, rect, &NAMES[..N])?, Vec::new());
-    let (width, step) = (rect.width(), writer.header().compression().lines_per_chunk());
+    let mut writer = start::<T>(sink, rect, &NAMES[..N])?;
+    let mut band = Vec::new();
+    let width = rect.width();
+    let step = writer.header().compression().lines_per_chunk();
     for top in (0..rect.height()).step_by(step) {
         let rows = top..rect.height().min(top + step);
         band.clear();

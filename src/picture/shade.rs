@@ -28,9 +28,11 @@ impl Stretch {
     /// Over the finite values that are not background, from a sample of a picture.
     pub fn over(mut values: Vec<f32>, is_depth: bool) -> Self {
         values.retain(|value| value.is_finite());
-        let (all, count) = (Self::spanning(&values), values.len());
+        let all = Self::spanning(&values);
+        let count = values.len();
         values.retain(|value| value.abs() < FAR_AWAY && value.abs() != LARGEST_HALF);
-        let (near, has_far) = (Self::spanning(&values), values.len() < count);
+        let near = Self::spanning(&values);
+        let has_far = values.len() < count;
         if is_depth {
             remove_backdrop(&mut values);
         }

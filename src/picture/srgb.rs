@@ -25,7 +25,8 @@ fn invert(matrix: Matrix) -> Matrix {
 
 fn to_xyz(space: Chromaticities) -> Matrix {
     let xyz = |[x, y]: [f32; 2]| [x, y, 1.0 - x - y].map(f64::from);
-    let (primaries, white) = (space.primaries().map(xyz), xyz(space.white()));
+    let primaries = space.primaries().map(xyz);
+    let white = xyz(space.white());
     let unscaled = [0, 1, 2].map(|row| primaries.map(|primary| primary[row]));
     let scale = apply(invert(unscaled), white.map(|part| part / white[1]));
     unscaled.map(|row| [0, 1, 2].map(|column| row[column] * scale[column]))

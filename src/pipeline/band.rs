@@ -97,7 +97,8 @@ impl<'a> Output<'a> {
         y: usize,
         values: &[T],
     ) -> Result<()> {
-        let (rect, count) = (self.rect(), values.len());
+        let rect = self.rect();
+        let count = values.len();
         ensure!(
             y < rect.height() && count == rect.width(),
             Argument,
@@ -131,7 +132,8 @@ impl<'a> Output<'a> {
     /// # Errors
     /// If either is deep, a channel's sampling differs, or the input does not cover the band.
     pub fn copy_channels(&mut self, input: &Part) -> Result<()> {
-        let (rect, window) = (self.rect(), input.header().data_window());
+        let rect = self.rect();
+        let window = input.header().data_window();
         ensure!(
             !self.header.is_deep() && !input.header().is_deep(),
             Argument,
@@ -194,7 +196,9 @@ impl<'a> Output<'a> {
     /// Sets the channel with this index to samples of the band's size, converting their type.
     pub(crate) fn set_channel(&mut self, at: usize, channel: &Channel) -> Result<()> {
         let info = &self.header.channels()[at];
-        let (name, found, planned) = (&info.name, channel.info.sampling, info.sampling);
+        let name = &info.name;
+        let found = channel.info.sampling;
+        let planned = info.sampling;
         ensure!(
             found == planned,
             Argument,

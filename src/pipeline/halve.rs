@@ -74,7 +74,8 @@ fn filter_row(
     let sample_type = source.sample_type();
     let size = sample_type.size();
     for (columns, target) in columns.chunks(BLOCK).zip(target.chunks_mut(BLOCK * size)) {
-        let (start, last) = (columns[0].first, columns[columns.len() - 1]);
+        let start = columns[0].first;
+        let last = columns[columns.len() - 1];
         let length = last.first + last.count - start;
         let line = &mut line[..length];
         let sums = &mut sums[..length];
@@ -189,9 +190,11 @@ impl Operation for Halve {
         let are_ids = sources.iter().map(is_id).collect::<Result<Vec<_>>>()?;
         let has_even_width = self.from.width().is_multiple_of(2);
         let cpu = Cpu::new();
-        let (columns, rows) = (&columns, &rows);
+        let columns = &columns;
+        let rows = &rows;
         let prepare = |at: usize| {
-            let (source, is_id) = (&sources[at], are_ids[at]);
+            let source = &sources[at];
+            let is_id = are_ids[at];
             let mut lines = Lines { line: [0.0; _], sums: [0.0; _], means: [0.0; _] };
             move |y: usize, row: &mut [u8]| {
                 if is_id {

@@ -82,7 +82,8 @@ impl Stages<'_, '_> {
             if let Some(header) =
                 link.header.as_ref().filter(|header| header.data_window() == stage.window)
             {
-                let ((x, y), (own_x, own_y)) = (header.sampling_cell(), stage.sampling_cell);
+                let (x, y) = header.sampling_cell();
+                let (own_x, own_y) = stage.sampling_cell;
                 stage.sampling_cell = (common_multiple(x, own_x), common_multiple(y, own_y));
             }
         }

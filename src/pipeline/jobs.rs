@@ -120,8 +120,10 @@ struct JobList<'a, 'g, 'r> {
 impl JobList<'_, '_, '_> {
     /// Cuts a demand into pieces that each lie in as few bands as they can, since those are not copied.
     fn find_steps(&self, index: usize, upwards: bool, steps: &mut Vec<Step>) -> Result<()> {
-        let (demand, links) = (&self.demands[index], &self.stages.demand_links[index]);
-        let (whole, (unit_width, unit_height)) = (demand.rect, demand.unit);
+        let demand = &self.demands[index];
+        let links = &self.stages.demand_links[index];
+        let whole = demand.rect;
+        let (unit_width, unit_height) = demand.unit;
         let units = |range: Range<usize>| {
             let end = range.end.saturating_mul(unit_height).min(whole.height());
             whole.part(0..whole.width(), range.start * unit_height..end)
@@ -135,7 +137,8 @@ impl JobList<'_, '_, '_> {
         let run_width = columns.div_ceil(unit_bytes.div_ceil(demand.piece_bytes)) * unit_width;
 
         let mut rows = Vec::new();
-        let (mut start, count) = (0, whole.height().div_ceil(unit_height));
+        let mut start = 0;
+        let count = whole.height().div_ceil(unit_height);
         while start < count {
             let first = units(start..start + 1);
             let has_same_bands = |nth: usize| {
@@ -156,7 +159,8 @@ impl JobList<'_, '_, '_> {
         let Some(lead) = links.first() else { return Ok(()) };
         let stage = &self.stages.list[lead.stage];
         let progress_at = |rect: Rect| {
-            let (window, rows) = (stage.window.ys(), rect.ys());
+            let window = stage.window.ys();
+            let rows = rect.ys();
             let done = if upwards { window.end - rows.start } else { rows.end - window.start };
             done as f64 / stage.window.height() as f64
         };
@@ -225,7 +229,8 @@ impl JobList<'_, '_, '_> {
     fn add_copies(&mut self, demand: usize, part: StoredPart) -> Result<()> {
         let grid = &part.chunks.grid;
         let most = part.reader.batch_for_decoding().unwrap_or(TASK_BYTES as u64);
-        let (mut start, mut bytes) = (0, 0u64);
+        let mut start = 0;
+        let mut bytes = 0u64;
         for place in 0..grid.count {
             let extent = part.extent(grid.nth_in_file(place, self.demands[demand].upwards));
             bytes = bytes.saturating_add(extent.map_or(0, |extent| extent.end - extent.start));

@@ -31,7 +31,8 @@ impl Collector {
         match self {
             Self::Deep(_, pieces) => pieces.push(piece.clone()),
             Self::Flat(layer) => {
-                let (window, piece) = (layer.rect(), piece.as_band());
+                let window = layer.rect();
+                let piece = piece.as_band();
                 for (to, from) in layer.0.channels.iter_mut().zip(piece.channels) {
                     let sampling = to.info.sampling;
                     let (_, top) = window.sampled(sampling).offset_of(piece.rect.sampled(sampling));

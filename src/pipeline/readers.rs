@@ -11,7 +11,7 @@ use crate::base::error::Result;
 use crate::base::limits::Limits;
 use crate::base::parallel::Entered;
 use crate::base::parallel::schedule::Job;
-use crate::base::progress::Meter;
+use crate::base::progress::{Meter, PlaceInJob};
 use crate::read::StoredPart;
 use crate::transfer::options::BytesInFlight;
 
@@ -27,8 +27,8 @@ pub(super) struct Readers<'r> {
 struct OpenFile<'r> {
     /// The last of its parts that the pass reads.
     last_part: StoredPart<'r>,
-    /// If the pass is a band of a longer job, the pixels before it and those of all.
-    share: Option<(usize, usize)>,
+    /// Set if the pass is a band of a longer job.
+    place_in_job: Option<PlaceInJob>,
     meter: Meter,
     /// A stream has forgotten the bytes before this.
     released: u64,
@@ -46,13 +46,14 @@ impl<'r> Readers<'r> {
     pub fn of(demands: &[Demand<'r>], of_writer: BytesInFlight) -> Self {
         let copied = demands.iter().flat_map(|demand| demand.copied).map(|part| (part, None));
         let decoded = stored_parts(demands.iter().flat_map(|demand| &demand.inputs));
-        let (mut list, mut indices) = (Vec::<OpenFile>::new(), HashMap::new());
-        for (part, share) in decoded.into_iter().chain(copied) {
+        let mut list = Vec::<OpenFile>::new();
+        let mut indices = HashMap::new();
+        for (part, place_in_job) in decoded.into_iter().chain(copied) {
             let index = *indices.entry(address(part)).or_insert(list.len());
             if index == list.len() {
                 list.push(OpenFile {
                     last_part: part,
-                    share,
+                    place_in_job,
                     meter: Meter::default(),
                     released: 0,
                 });
@@ -119,9 +120,8 @@ impl<'r> Readers<'r> {
         self.reads = from_the_last.collect();
         self.reads.reverse();
         for (file, total) in self.list.iter_mut().zip(totals) {
-            let (before, total) = file.share.unwrap_or((0, total));
             let progress = &file.last_part.reader.options.common.progress;
-            file.meter = Meter::new(progress, [total]).starting_at(before);
+            file.meter = file.place_in_job.unwrap_or(PlaceInJob::alone(total)).meter(progress);
         }
     }
 
@@ -165,16 +165,17 @@ fn address(part: StoredPart) -> usize {
     std::ptr::from_ref(part.reader).addr()
 }
 
-/// The parts of files that these recipes come from, each with its selection's share of a longer job.
+/// The parts of files that these recipes come from, each with its selection's place in a longer job.
 fn stored_parts<'g, 'r: 'g>(
     recipes: impl DoubleEndedIterator<Item = &'g Recipe<'r>>,
-) -> Vec<(StoredPart<'r>, Option<(usize, usize)>)> {
-    let (mut parts, mut seen) = (Vec::new(), HashSet::new());
+) -> Vec<(StoredPart<'r>, Option<PlaceInJob>)> {
+    let mut parts = Vec::new();
+    let mut seen = HashSet::new();
     let mut to_visit: Vec<_> = recipes.rev().collect();
     while let Some(recipe) = to_visit.pop() {
         match &recipe.node.source {
             _ if !seen.insert(Arc::as_ptr(&recipe.node).addr()) => {}
-            NodeSource::File(selection) => parts.push((selection.part, selection.share)),
+            NodeSource::File(selection) => parts.push((selection.part, selection.place_in_job)),
             NodeSource::Operation(_, inputs) => to_visit.extend(inputs.iter().rev()),
             NodeSource::Memory(_) => {}
         }

@@ -6,6 +6,7 @@ use super::Selection;
 use crate::base::error::Result;
 use crate::base::geometry::{Rect, common_multiple};
 use crate::base::parallel;
+use crate::base::progress::PlaceInJob;
 use crate::codec::MAX_BATCH;
 use crate::format::chunk::LevelGrid;
 use crate::format::header::LineOrder;
@@ -25,13 +26,14 @@ pub struct Bands<'r> {
     budget: u64,
     upwards: bool,
     release: bool,
-    /// Pixels inside the window: those handed out, and all.
-    share: (usize, usize),
+    /// That of the next band. Only pixels inside the window count.
+    place_in_job: PlaceInJob,
 }
 
 impl<'r> Bands<'r> {
     pub(super) fn new(whole: &Selection<'r>) -> Result<Self> {
-        let ((level, rect), part) = (whole.resolve()?, whole.part);
+        let (level, rect) = whole.resolve()?;
+        let part = whole.part;
         part.table()?;
         let grid = &part.chunks.grid.levels[level];
         let _threads = part.enter_threads();
@@ -43,10 +45,11 @@ impl<'r> Bands<'r> {
             rest: if rect.is_empty() { 0..0 } else { rect.ys() },
             origin: grid.window.y().into(),
             step: common_multiple(grid.chunk_height, part.header.sampling_cell().1) as i64,
+            // A band is one of several things in flight: a caller may convert it, and a writer queue it.
             budget: part.reader.options.common.bytes_in_flight.for_threads(threads) as u64 / 4,
             upwards: part.header.line_order() == LineOrder::Decreasing,
             release: true,
-            share: whole.share.unwrap_or((0, whole.stored_pixels())),
+            place_in_job: whole.place_in_job(),
         })
     }
 
@@ -65,6 +68,24 @@ impl<'r> Bands<'r> {
         Self { budget, step: self.step * MAX_BATCH as i64, ..self }
     }
 
+    /// Takes the rows up to the next place where bands may meet.
+    ///
+    /// ```text
+    /// origin    +step     +2 step   +3 step
+    ///   |    start|.........|.........|end       downwards it takes `start` to +step, upwards +3 step to `end`
+    /// ```
+    fn take_step(&mut self) -> Range<i64> {
+        let Range { start, end } = self.rest;
+        let meeting_above = |row: i64| row - (row - self.origin).rem_euclid(self.step);
+        if self.upwards {
+            self.rest.end = meeting_above(end - 1).max(start);
+            self.rest.end..end
+        } else {
+            self.rest.start = (meeting_above(start) + self.step).min(end);
+            start..self.rest.start
+        }
+    }
+
     fn rect(&self, rows: Range<i64>) -> Rect {
         Rect::spanning(self.whole.rect().xs(), rows)
     }
@@ -77,39 +98,26 @@ impl<'r> Iterator for Bands<'r> {
         if self.rest.is_empty() {
             return None;
         }
-        let (part, before) = (self.whole.part, self.rest.clone());
-        let whole = self.rect(before.clone());
+        let part = self.whole.part;
+        let before = self.rest.clone();
         if self.release {
-            let (rows, later) =
-                (self.grid.touching(whole).1, self.grid.indices().end..part.chunks.grid.count);
-            part.release_all_but(
-                (self.grid.index(0, rows.start)..self.grid.index(0, rows.end)).chain(later),
-            );
+            // The chunks of the rows that are left, and of all smaller levels.
+            let (_, rows) = self.grid.touching(self.rect(before.clone()));
+            let left = self.grid.index(0, rows.start)..self.grid.index(0, rows.end);
+            part.release_all_but(left.chain(self.grid.indices().end..part.chunks.grid.count));
         }
         let mut bytes = 0u64;
-        while !self.rest.is_empty() && (bytes < self.budget || bytes == 0) {
-            let Range { start, end } = self.rest;
-            let rows = if self.upwards {
-                self.rest.end =
-                    (end - 1 - (end - 1 - self.origin).rem_euclid(self.step)).max(start);
-                self.rest.end..end
-            } else {
-                self.rest.start =
-                    (start + self.step - (start - self.origin).rem_euclid(self.step)).min(end);
-                start..self.rest.start
-            };
-            bytes = bytes
-                .saturating_add(part.decoded_bytes(self.grid, Rect::spanning(whole.xs(), rows)));
+        // A band has at least one step, even if the budget is 0.
+        while !self.rest.is_empty() && bytes < self.budget.max(1) {
+            let rows = self.take_step();
+            bytes = bytes.saturating_add(part.decoded_bytes(self.grid, self.rect(rows)));
         }
-        let rect = self.rect(if self.upwards {
-            self.rest.end..before.end
-        } else {
-            before.start..self.rest.start
-        });
+        let rows =
+            if self.upwards { self.rest.end..before.end } else { before.start..self.rest.start };
+        let rect = self.rect(rows);
         let mut band = self.whole.clone().region(rect);
-        band.share = Some(self.share);
-        self.share.0 =
-            self.share.0.saturating_add(self.grid.window.intersection(rect).map_or(0, Rect::area));
+        band.place_in_job = Some(self.place_in_job);
+        self.place_in_job.advance(self.grid.window.intersection(rect).map_or(0, Rect::area));
         Some(band)
     }
 }

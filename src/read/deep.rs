@@ -42,8 +42,8 @@ pub(crate) fn counts(
     meter: &mut Meter,
 ) -> Result<SampleCounts> {
     let plan = DecodePlan::new(part, level, region)?;
-    let (rect, limits) =
-        (plan.grid.rect(plan.columns.clone(), plan.rows.clone()), &part.reader.options.limits);
+    let rect = plan.grid.rect(plan.columns.clone(), plan.rows.clone());
+    let limits = &part.reader.options.limits;
     part.check_backing(rect)?;
     within((rect.area() as u64).saturating_mul(8), limits.memory, "bytes of sample counts")
         .map_err(|error| part.error_here(error))?;
@@ -54,7 +54,8 @@ pub(crate) fn counts(
     } else {
         offsets = zeroed(length)?;
     }
-    let (mut rest, totals) = (&mut offsets[1..], [ChannelInfo::new("count", SampleType::U32)]);
+    let mut rest = &mut offsets[1..];
+    let totals = [ChannelInfo::new("count", SampleType::U32)];
     plan.run(
         meter,
         |_, band| (band, rest.split_off_mut(..band.area()).expect("the bands add up to the whole")),
@@ -100,7 +101,8 @@ fn read_table<'c>(
     worker: &mut Worker,
     lines: impl Iterator<Item = &'c mut [usize]>,
 ) -> Result<()> {
-    let ((start, sizes), compression) = (part.locate(index)?, part.header.compression());
+    let (start, sizes) = part.locate(index)?;
+    let compression = part.header.compression();
     if sizes == Sizes::default() {
         return Ok(());
     }
@@ -152,7 +154,8 @@ pub(crate) fn samples(
     mut planes: Vec<Option<&mut [u8]>>,
     meter: &mut Meter,
 ) -> Result<()> {
-    let (mut plan, channels) = (DecodePlan::new(part, level, counts.rect)?, part.header.channels());
+    let mut plan = DecodePlan::new(part, level, counts.rect)?;
+    let channels = part.header.channels();
     plan.bytes = counts.total().saturating_mul(part.header.pixel_size());
     let line = |rect: Rect, nth: usize| {
         let (x, y) = counts.rect.offset_of(rect);

@@ -6,6 +6,7 @@ use std::fmt;
 use super::{Reader, Selection};
 use crate::base::error::{Error, Result, ensure};
 use crate::base::memory::scratch;
+use crate::base::progress::PlaceInJob;
 use crate::pixels::layout::Layout;
 use crate::pixels::sample::{SampleType, Scalar};
 use crate::transfer::target::{CallerBuffer, Target};
@@ -81,11 +82,11 @@ impl Reader<'_> {
             buffers.push(buffer);
         }
         let pixels = passes.values().map(|(selection, _)| selection.stored_pixels());
-        let (mut done, total) = (0usize, pixels.fold(0, usize::saturating_add));
+        let mut place = PlaceInJob::alone(pixels.fold(0, usize::saturating_add));
         for (mut selection, mut buffers) in passes.into_values() {
-            selection.share = Some((done, total));
+            selection.place_in_job = Some(place);
             selection.fill_buffers(&mut buffers, |band, targets| band.read_targets(targets))?;
-            done = done.saturating_add(selection.stored_pixels());
+            place.advance(selection.stored_pixels());
         }
         Ok(())
     }

@@ -71,19 +71,23 @@ impl<'a> Pieces<'a> {
         Ok(piece)
     }
 
-    /// Adds the payloads of flat chunks. Of uncompressed ones, only `wanted` channels may be right.
+    /// Adds the payloads of flat chunks. `wanted` says how many targets take each channel. Of
+    /// uncompressed chunks, the others may be left unread.
     pub fn add_run(
         &mut self,
         indices: &[usize],
         wanted: &[u8],
     ) -> SmallVec<[Result<Range<usize>>; MAX_RUN]> {
         let part = self.part;
+        // Of an uncompressed chunk, the rows of unwanted channels need not be read at all.
         let sparse = part.header.compression() == Compression::None && wanted.contains(&0);
         let in_memory = part.reader.input.as_slice().is_some();
         let together = self.add_neighbours(if sparse || in_memory { &[] } else { indices });
         let payloads = indices.iter().map(|&index| {
-            let (position, leader_length) =
-                (part.position(index)?, part.chunks.leader_format.length());
+            let position = part.position(index)?;
+            let leader_length = part.chunks.leader_format.length();
+            // Where this many bytes from the chunk's start are, if they came with its neighbours. A table that
+            // is wrong can make a chunk longer than the piece that was read for it.
             let at_hand = |length: usize| {
                 let before = together.partition_point(|&(start, _)| start <= position);
                 let (start, piece) = together[..before].last()?;
@@ -168,7 +172,8 @@ impl<'r> StoredPart<'r> {
 
     /// The most bytes that a flat chunk may store. A short last one may be as large as a whole one.
     pub fn most_stored(self, index: usize) -> u64 {
-        let (grid, rect) = (&self.chunks.grid, self.chunks.grid.rect(index));
+        let grid = &self.chunks.grid;
+        let rect = self.chunks.grid.rect(index);
         let height = if grid.tiled { rect.height() } else { self.header.chunk_size().1 };
         self.raw_size_of(Rect::new(rect.x(), rect.y(), rect.width(), height))
     }
@@ -213,8 +218,9 @@ impl<'r> StoredPart<'r> {
     /// Fails unless the file is long enough to hold a rectangle, however well that compresses.
     pub fn check_backing(self, rect: Rect) -> Result<()> {
         self.table()?;
-        let (reader, compression, raw) =
-            (self.reader, self.header.compression(), self.raw_size_of(rect));
+        let reader = self.reader;
+        let compression = self.header.compression();
+        let raw = self.raw_size_of(rect);
         if reader.options.recover {
             return Ok(());
         }
@@ -253,7 +259,8 @@ impl<'r> StoredPart<'r> {
     /// The sizes in the leader at the start of `bytes`, once they are known to be possible.
     pub fn sizes(self, index: usize, bytes: &[u8]) -> Result<Sizes> {
         let sizes = self.chunks.leader(index, bytes)?.sizes;
-        let (compression, raw) = (self.header.compression(), self.raw_size(index));
+        let compression = self.header.compression();
+        let raw = self.raw_size(index);
         within(
             raw.saturating_add(sizes.raw),
             self.reader.options.limits.memory,
@@ -284,18 +291,21 @@ impl<'r> StoredPart<'r> {
 
     /// Where a chunk's payload starts, and its sizes. The file holds all of it.
     pub fn locate(self, index: usize) -> Result<(u64, Sizes)> {
-        let (position, input) = (self.position(index)?, &*self.reader.input);
+        let position = self.position(index)?;
+        let input = &*self.reader.input;
         let leader = &mut [0; LeaderFormat::LONGEST][..self.chunks.leader_format.length()];
         input.require(position, leader.len() as u64)?;
         self.read_at(position, leader)?;
-        let (start, sizes) = (position + leader.len() as u64, self.sizes(index, leader)?);
+        let start = position + leader.len() as u64;
+        let sizes = self.sizes(index, leader)?;
         input.require(start, sizes.stored()).map(|()| (start, sizes))
     }
 
     /// If the file is in memory and these chunks each hold `size` bytes at equal distances: where
     /// the first payload starts, and that distance.
     pub fn even_spacing(self, indices: Range<usize>, size: usize) -> Option<(usize, usize)> {
-        let (file, leader) = (self.reader.input.as_slice()?, self.chunks.leader_format.length());
+        let file = self.reader.input.as_slice()?;
+        let leader = self.chunks.leader_format.length();
         let offsets = &self.table().ok()?.offsets[self.chunks.first..][indices.clone()];
         let first = usize::try_from(offsets[0]).ok()?;
         let stride = offsets

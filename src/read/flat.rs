@@ -89,19 +89,21 @@ impl<'r> DecodePlan<'r> {
         let _threads = self.part.enter_threads();
         let threads = parallel::workers(self.rows.len().min(self.bytes / TASK_BYTES));
         let budget = reader.options.common.bytes_in_flight.for_threads(threads);
+        // A task is whole batches, unless those of all threads would not fit the budget.
         let chunks = (TASK_BYTES / self.chunk_bytes).max(1).next_multiple_of(self.batch);
         let chunks = chunks.min(budget / threads / self.chunk_bytes).max(1);
-        let step = chunks.div_ceil(self.columns.len().max(1));
+        let rows_per_task = chunks.div_ceil(self.columns.len().max(1));
         let task_bytes = chunks.saturating_mul(self.chunk_bytes);
         let mut left = self.rows.clone();
         let workers = Concurrency::within(budget, task_bytes, threads).workers;
         parallel::run_in_order(
             reader.scratch.workers(),
+            // Pixels go straight to their targets, so a task that is done holds no memory.
             Concurrency { workers, window: usize::MAX },
             |worker| {
                 // The last tasks shrink, so that the workers finish together.
-                let count =
-                    Some(step.min(left.len().div_ceil(workers))).filter(|&count| count > 0)?;
+                let count = Some(rows_per_task.min(left.len().div_ceil(workers)))
+                    .filter(|&count| count > 0)?;
                 let rows = left.start..left.start + count;
                 left.start = rows.end;
                 let rect = self.grid.rect(self.columns.clone(), rows.clone());
@@ -193,6 +195,7 @@ impl DecodeTask<'_, '_> {
             if !batch.is_empty() {
                 codec.prepare(&batch);
             }
+            // The codec counts only the chunks that it was shown, which leaves out the raw ones.
             let mut slots = 0..;
             for (&index, chunk) in indices.iter().zip(chunks) {
                 let decoded = chunk.and_then(|chunk| {
@@ -225,7 +228,9 @@ impl DecodeTask<'_, '_> {
         staging: &mut Staging,
         spare: &mut Vec<Option<RowsMut<'static>>>,
     ) -> Result<()> {
-        let (shape, uses) = (&chunk.shape, self.uses);
+        let shape = &chunk.shape;
+        let uses = self.uses;
+        // A codec writes each channel to one place, so one that two targets take goes through staging.
         let direct = |target: &Target| {
             target.direct_channel(shape.channels, shape.rect).filter(|&channel| uses[channel] == 1)
         };

@@ -52,7 +52,7 @@ impl OwnedSelection {
     /// The selection, to read or to narrow further.
     pub fn selection(&self) -> Selection<'_> {
         let part = self.reader.stored_part(self.part).expect("it was selected before");
-        Selection { part, choices: self.choices.clone(), share: None }
+        Selection { part, choices: self.choices.clone(), place_in_job: None }
     }
 
     /// The reader, for its other parts and its warnings.

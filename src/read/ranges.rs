@@ -51,7 +51,8 @@ impl<'r> Selection<'r> {
     /// # Errors
     /// If there is no such level, the offset table cannot be read, or the source is a stream.
     pub fn byte_ranges(&self) -> Result<Vec<Range<u64>>> {
-        let ((level, rect), part) = (self.resolve()?, self.part);
+        let (level, rect) = self.resolve()?;
+        let part = self.part;
         ensure!(
             !part.reader.input.is_stream(),
             Argument,

@@ -8,7 +8,7 @@ use crate::base::geometry::Rect;
 use crate::base::level::Level;
 use crate::base::limits::within;
 use crate::base::memory::zeroed;
-use crate::base::progress::Meter;
+use crate::base::progress::{Meter, PlaceInJob};
 use crate::base::text::Text;
 use crate::codec::Shape;
 use crate::format::header::Header;
@@ -39,8 +39,8 @@ use crate::transfer::worker::Staging;
 pub struct Selection<'r> {
     pub(crate) part: StoredPart<'r>,
     pub(crate) choices: Choices,
-    /// For a band, the pixels before it and those of all bands.
-    pub(crate) share: Option<(usize, usize)>,
+    /// Set for a band, or one of several reads in a call.
+    pub(crate) place_in_job: Option<PlaceInJob>,
 }
 
 /// What a selection has chosen of its part.
@@ -62,7 +62,7 @@ impl<'r> Selection<'r> {
             fill: None,
             channel_fills: Vec::new(),
         };
-        Self { part, choices, share: None }
+        Self { part, choices, place_in_job: None }
     }
 
     /// Another level of a mip or rip map.
@@ -130,7 +130,8 @@ impl<'r> Selection<'r> {
         let found = super::deep::counts(self.part, level, rect, Vec::new(), &mut self.meter())?;
         let mut counts = zeroed(rect.area())?;
         let Some(common) = rect.intersection(found.rect) else { return Ok(counts) };
-        let ((x, y), (from_x, from_y)) = (rect.offset_of(common), found.rect.offset_of(common));
+        let (x, y) = rect.offset_of(common);
+        let (from_x, from_y) = found.rect.offset_of(common);
         for line in 0..common.height() {
             let row = &mut counts[(y + line) * rect.width() + x..][..common.width()];
             let offsets = &found.offsets[(from_y + line) * found.rect.width() + from_x..];
@@ -224,8 +225,11 @@ impl<'r> Selection<'r> {
     }
 
     pub(crate) fn meter(&self) -> Meter {
-        let (before, total) = self.share.unwrap_or_else(|| (0, self.stored_pixels()));
-        Meter::new(&self.part.reader.options.common.progress, [total]).starting_at(before)
+        self.place_in_job().meter(&self.part.reader.options.common.progress)
+    }
+
+    pub(super) fn place_in_job(&self) -> PlaceInJob {
+        self.place_in_job.unwrap_or_else(|| PlaceInJob::alone(self.stored_pixels()))
     }
 
     pub(crate) fn check_memory(&self, bytes: u64) -> Result<()> {

@@ -51,7 +51,8 @@ impl Staging {
         self.planes.clear();
         self.planes.extend(shape.channels.iter().enumerate().map(|(index, channel)| {
             let (width, height) = if needed(index) { shape.grid(index) } else { (0, 0) };
-            let (start, length) = (end, width * channel.sample_type.size());
+            let start = end;
+            let length = width * channel.sample_type.size();
             end += (length * height).div_ceil(4);
             (start..end, length)
         }));

@@ -117,7 +117,8 @@ impl PartFormat {
         let sizes = match &job.pixels {
             ChunkPixels::Deep(source) => self.encode_deep(worker, &shape, source, out)?,
             ChunkPixels::Flat(sources) => {
-                let (channels, staging) = (shape.channels, &mut worker.staging);
+                let channels = shape.channels;
+                let staging = &mut worker.staging;
                 let direct = |at: usize| sources[at].is_direct(&channels[at]);
                 staging.arrange(&shape, |at| !direct(at))?;
                 self.stage(staging, &shape, sources);
@@ -197,8 +198,8 @@ impl PartFormat {
         plane: impl Fn(usize) -> Rows<'r>,
         out: &mut Vec<u8>,
     ) -> Result<usize> {
-        let (raw_size, settings) =
-            (shape.raw_size(), Settings { level: self.level, exact: &self.exact });
+        let raw_size = shape.raw_size();
+        let settings = Settings { level: self.level, exact: &self.exact };
         let mut rows: Vec<Rows> = recycle(std::mem::take(spare));
         rows.extend((0..shape.channels.len()).map(plane));
         // Room that is not used costs no pages, but growing would leave copies behind.
@@ -225,7 +226,8 @@ impl PartFormat {
 
 /// The channels that the codec must keep exact: ids, and other data that it would take for colour.
 fn spared_channels(header: &Header) -> Vec<usize> {
-    let (codec, channels) = (header.compression(), header.channels());
+    let codec = header.compression();
+    let channels = header.channels();
     let is_spared = |&at: &usize| match header.meanings()[at].role() {
         Role::Colour => false,
         role => role.is_id() || codec.is_lossy_for(&channels[at]),

@@ -61,7 +61,8 @@ impl HeaderSpace {
 /// Headers that could grow by `room` bytes. Aligned ones are a multiple of four bytes long. Offset tables
 /// and chunk leaders are too, so the pixels can then be viewed where they lie.
 fn encode_with_room(headers: &[Header], room: usize, aligns: bool) -> Vec<u8> {
-    let (bare, multiple) = (preamble(headers, None), if aligns { 4 } else { 1 });
+    let bare = preamble(headers, None);
+    let multiple = if aligns { 4 } else { 1 };
     if room == 0 && bare.len().is_multiple_of(multiple) {
         return bare;
     }
@@ -100,7 +101,8 @@ impl Writer<'_> {
     ) -> Result<()> {
         let mut headers = self.headers.clone();
         let edited = part_at(headers.iter_mut(), part)?;
-        let (before, label) = (&self.headers[part], edited.label(part));
+        let before = &self.headers[part];
+        let label = edited.label(part);
         edit(edited)?;
         check_same_storage(before, edited).map_err(|error| error.at(&label))?;
         edited.follow_edit(before);

@@ -118,7 +118,8 @@ impl<'a> Writer<'a> {
         is_copied: &dyn Fn(usize) -> bool,
         options: &WriteOptions,
     ) -> Result<Self> {
-        let (common, name) = (&options.common, sink.name());
+        let common = &options.common;
+        let name = sink.name();
         let mut warnings =
             Warnings { list: Vec::new(), strict: common.strict, place: name.clone() };
         prepare(&mut headers, is_copied, &mut warnings).map_err(|error| error.in_file(&name))?;
@@ -219,7 +220,8 @@ impl<'a> Writer<'a> {
     /// If the part has no such chunk, is of the other kind or is unlike the one that the chunk was read
     /// from; if the chunk comes out of turn or came before; or if the sink fails.
     pub fn write_chunk(&mut self, chunk: &Chunk) -> Result<()> {
-        let (part, index) = (self.current.0, chunk.index);
+        let part = self.current.0;
+        let index = chunk.index;
         let PartFormat { header, grid, .. } = self.format();
         ensure!(
             index < grid.count,
@@ -245,11 +247,13 @@ impl<'a> Writer<'a> {
             ));
         }
         within(chunk.sizes.data, i32::MAX as u64, "bytes in a chunk")?;
-        let (level, rect) = (header.find_level(grid.level_of(index).level)?.0, grid.rect(index));
+        let level = header.find_level(grid.level_of(index).level)?.0;
+        let rect = grid.rect(index);
         self.admit(level, rect).map(drop)?;
         self.guarded(|writer| {
             writer.write_queue()?;
-            let (format, mut leader) = (&writer.encoder.formats[part], Vec::new());
+            let format = &writer.encoder.formats[part];
+            let mut leader = Vec::new();
             format.write_leader(index, chunk.sizes, &mut leader);
             writer.trackers[part].record(format, index, writer.output.length());
             writer.output.append(&leader)?;
@@ -289,7 +293,8 @@ impl<'a> Writer<'a> {
             }
         }
         let mut head = self.header_space.encode(&self.headers)?;
-        let (old_length, new_length) = (self.header_space.length as u64, head.len() as u64);
+        let old_length = self.header_space.length as u64;
+        let new_length = head.len() as u64;
         // The chunks move by as much as the headers have grown.
         for offset in self.trackers.iter().flat_map(|tracker| &tracker.offsets) {
             head.extend((offset - old_length + new_length).to_le_bytes());
@@ -313,7 +318,8 @@ impl<'a> Writer<'a> {
         level: usize,
         rect: Rect,
     ) -> Result<impl Iterator<Item = usize> + Clone + use<>> {
-        let (part, format) = (self.current.0, &self.encoder.formats[self.current.0]);
+        let part = self.current.0;
+        let format = &self.encoder.formats[self.current.0];
         self.trackers[part]
             .admit(format, level, rect)
             .map_err(|error| error.at(format.header.label(part)))

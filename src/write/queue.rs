@@ -10,16 +10,22 @@ use crate::base::error::Result;
 use crate::base::geometry::Rect;
 use crate::base::parallel::{self, Concurrency, TASK_BYTES};
 
+/// A task takes chunks until it has this many bytes. It is below `TASK_BYTES`, so that a chunk of nearly that size
+/// is a task of its own.
+const ENOUGH_FOR_A_TASK: usize = TASK_BYTES * 3 / 4;
+
 impl Writer<'_> {
     /// Writes a rectangle from a source for each of the part's channels.
     pub(crate) fn write_planes(&mut self, rect: Rect, sources: &[SourcePlane]) -> Result<()> {
-        let ((part, level), encoder) = (self.current, self.encoder.clone());
+        let (part, level) = self.current;
+        let encoder = self.encoder.clone();
         let format = &encoder.formats[part];
         format.expect_deep(false)?;
         let chunks = self.admit(level, rect)?;
         let window = format.grid.levels[level].window;
         let chunk_bytes = format.shape(0).raw_size();
         let bytes_of = |rect: Rect| rect.area().saturating_mul(format.header.pixel_size());
+        // The bytes that keep all threads busy. With one thread, nothing is gained by waiting.
         let enough = match self.threads.run(|| parallel::workers(bytes_of(window) / TASK_BYTES)) {
             1 => 0,
             threads => {
@@ -28,8 +34,8 @@ impl Writer<'_> {
             }
         };
         // Whatever is not compressed in this call has to be copied.
-        let now = bytes_of(rect) + self.queued_bytes >= enough || rect == window;
-        let is_whole = |&index: &usize| now && rect.contains(format.grid.rect(index));
+        let compresses_now = bytes_of(rect) + self.queued_bytes >= enough || rect == window;
+        let is_whole = |&index: &usize| compresses_now && rect.contains(format.grid.rect(index));
         self.guarded(|writer| {
             let mut whole = 0;
             for index in chunks.clone() {
@@ -39,7 +45,7 @@ impl Writer<'_> {
                     writer.stage(index, rect, sources)?;
                 }
             }
-            if !now {
+            if !compresses_now {
                 return Ok(());
             }
             let mut jobs = chunks.filter(is_whole).map(|index| ChunkJob {
@@ -65,7 +71,8 @@ impl Writer<'_> {
     /// Copies the lines that `rect` has of a chunk, and queues the chunk if that completes it.
     fn stage(&mut self, index: usize, rect: Rect, sources: &[SourcePlane]) -> Result<()> {
         let part = self.current.0;
-        let (format, tracker) = (&self.encoder.formats[part], &mut self.trackers[part]);
+        let format = &self.encoder.formats[part];
+        let tracker = &mut self.trackers[part];
         let shape = format.shape(index);
         let new = rect.intersection(shape.rect).unwrap_or_default().ys();
         let mut partial = match tracker.partial.remove(&index) {
@@ -111,14 +118,16 @@ impl Writer<'_> {
         let tasks = bytes / task_bytes;
         let budget = self.bytes_in_flight.for_threads(parallel::workers(tasks));
         let mut queue = std::mem::take(&mut self.queue);
+        // The cast shortens the lifetime of the queued jobs to that of the others, so that they can be chained.
         let mut jobs = (queue.drain(..) as std::vec::Drain<ChunkJob<'j>>).chain(more).peekable();
         let written = parallel::run_in_order(
             encoder.scratch.workers(),
             Concurrency::within(budget, task_bytes, tasks),
             |_| {
                 jobs.peek()?;
-                let (mut task, mut weight) = (encoder.empty_task(), 0);
-                while let Some(job) = jobs.next_if(|_| weight < TASK_BYTES * 3 / 4) {
+                let mut task = encoder.empty_task();
+                let mut weight = 0;
+                while let Some(job) = jobs.next_if(|_| weight < ENOUGH_FOR_A_TASK) {
                     weight += encoder.formats[job.part].weight(&job) + size_of::<ChunkJob>();
                     task.jobs.push(job);
                 }
@@ -134,7 +143,8 @@ impl Writer<'_> {
 
     /// Puts encoded chunks at the end of the file.
     pub(super) fn append(&mut self, mut task: EncodeTask) -> Result<()> {
-        let (start, mut pixels) = (self.output.length(), 0);
+        let start = self.output.length();
+        let mut pixels = 0;
         self.output.append(&task.bytes)?;
         for (job, &offset) in task.jobs.drain(..).zip([0].iter().chain(&task.ends)) {
             let format = &self.encoder.formats[job.part];

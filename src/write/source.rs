@@ -23,10 +23,12 @@ pub(crate) struct SourcePlane<'a> {
 
 impl<'a> SourcePlane<'a> {
     /// The bytes from the channel's sample in row `line` of `grid` that comes first in memory.
-    fn from(&self, channel: &ChannelInfo, grid: Rect, line: usize) -> &'a [u8] {
-        let (whole, (across, down)) = (self.rect.sampled(self.sampling), self.steps(channel));
+    fn row_start(&self, channel: &ChannelInfo, grid: Rect, line: usize) -> &'a [u8] {
+        let whole = self.rect.sampled(self.sampling);
+        let (across, down) = self.steps(channel);
         let x = (grid.xs().start * across as i64 - whole.xs().start) as usize;
         let y = ((grid.ys().start + line as i64) * down as i64 - whole.ys().start) as usize;
+        // In a mirrored buffer it is the rightmost pixel that comes first in memory.
         let last = x + (grid.width() - 1) * across;
         let x = if self.strides.right_to_left { whole.width() - 1 - last } else { x };
         let y = if self.strides.bottom_up { whole.height() - 1 - y } else { y };
@@ -48,10 +50,14 @@ impl<'a> SourcePlane<'a> {
 
     /// The rows of a chunk, if `is_direct`.
     pub fn rows(&self, channel: &ChannelInfo, rect: Rect) -> Rows<'a> {
-        let (grid, size) = (rect.sampled(channel.sampling), self.sample_type.size());
+        let grid = rect.sampled(channel.sampling);
+        let size = self.sample_type.size();
         let spacing =
             Spacing::Even { length: grid.width() * size, stride: self.strides.row * size };
-        Rows { bytes: if grid.is_empty() { &[] } else { self.from(channel, grid, 0) }, spacing }
+        Rows {
+            bytes: if grid.is_empty() { &[] } else { self.row_start(channel, grid, 0) },
+            spacing,
+        }
     }
 
     /// Converts the lines that it has of the chunk at `rect` into that chunk's rows.
@@ -64,13 +70,12 @@ impl<'a> SourcePlane<'a> {
     ) {
         let Some(common) = self.rect.intersection(rect) else { return };
         let grid = common.sampled(channel.sampling);
-        let (first, stride) = (
-            rect.sampled(channel.sampling).offset_of(grid).1,
-            self.strides.pixel * self.steps(channel).0,
-        );
+        let first = rect.sampled(channel.sampling).offset_of(grid).1;
+        let stride = self.strides.pixel * self.steps(channel).0;
         for line in 0..grid.height() {
-            let source = (self.sample_type, self.from(channel, grid, line), stride);
-            let (cpu, row) = (Cpu::new(), rows.row(first + line));
+            let source = (self.sample_type, self.row_start(channel, grid, line), stride);
+            let cpu = Cpu::new();
+            let row = rows.row(first + line);
             gather(cpu, source, channel.sample_type, row);
             overflows.check_row(cpu, &channel.name, source, (channel.sample_type, row));
             match (self.strides.right_to_left, channel.sample_type.size()) {

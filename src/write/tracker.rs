@@ -52,7 +52,8 @@ impl ChunkTracker {
     ) -> Result<impl Iterator<Item = usize> + Clone + use<>> {
         let grid = format.grid.levels[level];
         let (columns, rows) = grid.touching(rect);
-        let (window, touched) = (grid.window, grid.rect(columns.clone(), rows.clone()));
+        let window = grid.window;
+        let touched = grid.rect(columns.clone(), rows.clone());
         ensure!(
             !rect.is_empty() && window.contains(rect),
             Argument,
@@ -136,10 +137,12 @@ impl ChunkTracker {
         let Some(first) = missing.next() else { return Ok(()) };
         let Range { start, end } = self.rows_left;
         ensure!(format.grid.tiled, Argument, "rows {start} to {} are missing", end - 1);
-        let (level, rect) = (format.grid.level_of(first).level, format.grid.rect(first));
+        let level = format.grid.level_of(first).level;
+        let rect = format.grid.rect(first);
         let of_level =
             if level == Level::FULL { String::new() } else { format!(" of level {level}") };
-        let (count, all) = (missing.count() + 1, self.offsets.len());
+        let count = missing.count() + 1;
+        let all = self.offsets.len();
         Err(error!(
             Argument,
             "{count} of {all} tiles are missing, the first being {rect}{of_level}"

@@ -82,7 +82,8 @@ pub(crate) fn run_jobs<T: Sync, V: Clone + Send>(
 pub(crate) fn most_bytes_waiting<T>(jobs: &[Job<T>]) -> u64 {
     // Going backwards, a result starts to wait at its last taker, and stops at the job that makes it.
     let mut is_waiting = vec![false; jobs.len()];
-    let (mut bytes, mut most) = (0u128, 0);
+    let mut bytes = 0u128;
+    let mut most = 0;
     for (index, job) in jobs.iter().enumerate().rev() {
         if is_waiting[index] {
             bytes -= job.bytes as u128;

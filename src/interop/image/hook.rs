@@ -86,7 +86,8 @@ impl ImageDecoder for HookDecoder<'_> {
     }
 
     fn read_image(mut self, bytes: &mut [u8]) -> ImageResult<()> {
-        let (file, options) = (&mut self.file, &self.headers.0.options);
+        let file = &mut self.file;
+        let options = &self.headers.0.options;
         let decoded = file.decode(options, bytes).or_else(|error| {
             // A wrong entry anywhere in the offset tables can cut the range of a sound chunk short.
             let has_more =
@@ -152,7 +153,8 @@ impl<'a> File<'a> {
         ranges.retain(|range| range.end > self.prefix.len() as u64);
         let bytes = ranges.iter().map(|range| range.end - range.start).sum();
         let rect = picture.rect();
-        let (width, half) = (rect.width(), rect.height() / 2);
+        let width = rect.width();
+        let half = rect.height() / 2;
         if bytes > most && half > 0 {
             let (upper, lower) = samples.split_at_mut(half * width * 4);
             self.read(picture.clone().region(rect.part(0..width, 0..half)), upper, most)?;

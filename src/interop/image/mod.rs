@@ -52,11 +52,12 @@ impl<'a> TryFrom<Reader<'a>> for ExrDecoder<'a> {
 
     /// The caller will allocate the display window, which no pixels in the file need to back.
     fn try_from(reader: Reader<'a>) -> Result<Self> {
-        let (frame, limits) = (reader.headers()[0].display_window(), &reader.options.limits);
+        let frame = reader.headers()[0].display_window();
+        let limits = &reader.options.limits;
         let side = frame.width().max(frame.height()) as u64;
         within(side, limits.dimension, "pixels along the display window")?;
         within(
-            (frame.area() as u64).saturating_mul(16),
+            (frame.area() as u64).saturating_mul(size_of::<[f32; 4]>() as u64),
             limits.memory,
             "bytes in the display window",
         )?;

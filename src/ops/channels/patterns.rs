@@ -10,7 +10,8 @@ use crate::format::header::{ChannelInfo, Header, Role};
 /// What each wildcard of a glob stands for in a name that fits it. `*` stands for any bytes, as few as
 /// will do, and `?` for one character.
 pub(crate) fn glob(pattern: &[u8], name: &[u8]) -> Option<Vec<Range<usize>>> {
-    let (mut at, mut used) = (0, 0);
+    let mut at = 0;
+    let mut used = 0;
     let mut spans: Vec<Range<usize>> = Vec::new();
     // The place after the last star, and the index of its span, which grows when the rest fails.
     let mut star = None;

@@ -58,7 +58,9 @@ impl Renaming {
         let existing: HashSet<&[u8]> = channels
             .flat_map(|channel| [channel.name.as_bytes(), channel.split_name().0])
             .collect();
-        let (mut exact, mut others, mut seen) = (HashMap::new(), Vec::new(), HashSet::new());
+        let mut exact = HashMap::new();
+        let mut others = Vec::new();
+        let mut seen = HashSet::new();
         for (old, new) in pairs {
             let (old, new) = (Text::from(old.as_ref()), Text::from(new.as_ref()));
             ensure!(seen.insert(old.clone()), Argument, "{old:?} is renamed twice");

@@ -56,7 +56,9 @@ impl Shuffle {
         let has_halves =
             old.channels().iter().any(|channel| channel.sample_type == SampleType::F16);
         let usual_type = if has_halves { SampleType::F16 } else { SampleType::F32 };
-        let (mut channels, mut copies, mut constants) = (Vec::new(), Vec::new(), Vec::new());
+        let mut channels = Vec::new();
+        let mut copies = Vec::new();
+        let mut constants = Vec::new();
         for (name, pick) in &self.0 {
             match pick {
                 Pick::Channel(source) => {

@@ -52,7 +52,9 @@ impl Cryptomatte {
     pub fn id(name: impl AsRef<[u8]>) -> u32 {
         let hash = murmur3::murmur3_32(&mut name.as_ref(), 0).unwrap_or_default();
         // An id is never zero, subnormal, infinite or NaN.
-        if matches!(hash >> 23 & 0xFF, 0 | 0xFF) { hash ^ 1 << 23 } else { hash }
+        const MANTISSA_BITS: u32 = f32::MANTISSA_DIGITS - 1;
+        let exponent = (hash >> MANTISSA_BITS) as u8;
+        if matches!(exponent, 0 | u8::MAX) { hash ^ (1 << MANTISSA_BITS) } else { hash }
     }
 
     /// The name of the set, with which its channels start.
@@ -128,7 +130,9 @@ impl Cryptomatte {
         }
         let pairs = found.iter().rposition(Option::is_some).unwrap_or(0) / 2 + 1;
         let channel = |at: usize| {
-            let (set, number, base) = (&self.name, at / 4, ["R", "G", "B", "A"][at % 4]);
+            let set = &self.name;
+            let number = at / 4;
+            let base = ["R", "G", "B", "A"][at % 4];
             found[at].ok_or_else(|| {
                 error!(Argument, "the layer has no channel \"{set}{number:02}.{base}\"")
             })

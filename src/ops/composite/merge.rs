@@ -17,7 +17,8 @@ pub(crate) fn check_one_frame(parts: &[&Header]) -> Result<()> {
     for (index, header) in parts.iter().enumerate() {
         for name in ["displayWindow", "pixelAspectRatio"] {
             let (Some(own), Some(shared)) = (header.get(name), first.get(name)) else { continue };
-            let (label, first) = (header.label(index), first.label(0));
+            let label = header.label(index);
+            let first = first.label(0);
             ensure!(
                 own == shared,
                 Argument,

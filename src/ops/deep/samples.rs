@@ -267,7 +267,9 @@ impl Tidier {
                 }
             }
         };
-        let (mut rest, mut depth, mut pieces) = (&order[..], order[0].0, 0);
+        let mut rest = &order[..];
+        let mut depth = order[0].0;
+        let mut pieces = 0;
         loop {
             let here;
             (here, rest) = rest.split_at(

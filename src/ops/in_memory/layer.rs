@@ -185,7 +185,8 @@ impl Layer {
     /// # Errors
     /// If there is no memory.
     pub fn convert_into(&self, sample_type: SampleType, output: &mut Layer) -> Result<()> {
-        let (own, spare) = (self.header(), output.header());
+        let own = self.header();
+        let spare = output.header();
         // An output that is being reused has the right lists already, which saves allocating them.
         let header = if own.retyped(sample_type).eq(spare.channels().iter().cloned()) {
             let mut header = own.with_channels_of(spare);

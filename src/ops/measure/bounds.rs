@@ -1,6 +1,14 @@
 //! Finding the smallest rectangle around some pixels.
 //!
 //! Once a rectangle is known, only the pixels outside it can widen it, so no others are looked at.
+//!
+//! ```text
+//! ................    1. rows from the top, until one has a match
+//! ......###.......
+//! ...##      .....    3. of the rows between, only the columns outside the bounds so far
+//! .....#..........
+//! ................    2. rows from the bottom
+//! ```
 
 use std::ops::Range;
 use std::sync::Mutex;
@@ -145,8 +153,9 @@ impl Region<'_> {
             tasks.clone().count().min(workers),
             tasks,
             |(nth, channel, columns, rows)| {
-                let (sample_type, size, cpu) =
-                    (channel.sample_type(), channel.sample_type().size(), Cpu::new());
+                let sample_type = channel.sample_type();
+                let size = channel.sample_type().size();
+                let cpu = Cpu::new();
                 let found = search(columns.len(), rows, |y, xs, end| {
                     let bytes = &channel.row(y)
                         [(columns.start + xs.start) * size..(columns.start + xs.end) * size];

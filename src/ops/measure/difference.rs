@@ -120,7 +120,8 @@ impl Operation for Difference {
                 }
             }
         })?;
-        let (band, (x, y)) = (output.rect(), a.rect.offset_of(output.rect()));
+        let band = output.rect();
+        let (x, y) = a.rect.offset_of(output.rect());
         output.set_channel(0, &map[0].cut(x, y, band.width(), band.height()))
     }
 }

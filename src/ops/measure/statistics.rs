@@ -12,6 +12,9 @@ use crate::pipeline::recipe::Recipe;
 use crate::pixels::sample::SampleType;
 use crate::read::Selection;
 
+/// Sums are kept in this many lanes on every processor, so that they come out the same.
+const LANES: usize = 8;
+
 /// What a channel's samples are like. The range and the mean are those of the finite ones.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Statistics {
@@ -89,14 +92,15 @@ impl Statistics {
         }
     }
 
-    /// Works in eight fixed lanes, so that the sum is the same on every processor. `block` is padded
-    /// with NaN after the values.
+    /// `block` is padded with NaN after the values.
     #[inline(always)]
     fn of_floats(block: &mut [f32; BLOCK], count: usize) -> Self {
-        let padded = count.next_multiple_of(8);
+        let padded = count.next_multiple_of(LANES);
         block[count..padded].fill(f32::NAN);
-        let (mut min, mut max, mut sum) = ([f32::INFINITY; 8], [f32::NEG_INFINITY; 8], [0f64; 8]);
-        for values in block[..padded].as_chunks::<8>().0 {
+        let mut min = [f32::INFINITY; LANES];
+        let mut max = [f32::NEG_INFINITY; LANES];
+        let mut sum = [0f64; LANES];
+        for values in block[..padded].as_chunks::<LANES>().0 {
             for (lane, &value) in values.iter().enumerate() {
                 let finite = value.abs() < f32::INFINITY;
                 min[lane] = if finite & (value < min[lane]) { value } else { min[lane] };
@@ -121,7 +125,8 @@ impl Channel {
     pub fn statistics(&self) -> Statistics {
         let mut total = Statistics::default();
         let of_band = |rows: std::ops::Range<usize>| {
-            let (mut found, mut block) = (Statistics::default(), [0f32; BLOCK]);
+            let mut found = Statistics::default();
+            let mut block = [0f32; BLOCK];
             for (y, x) in rows.flat_map(|y| (0..self.width()).step_by(BLOCK).map(move |x| (y, x))) {
                 let count = BLOCK.min(self.width() - x);
                 found.add(if self.sample_type() == SampleType::U32 {

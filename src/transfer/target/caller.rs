@@ -26,7 +26,9 @@ impl<'a> CallerBuffer<'a> {
         target_channels: Vec<TargetChannel>,
         rect: Rect,
     ) -> Result<Self> {
-        let (width, height, channels) = (rect.width(), rect.height(), target_channels.len());
+        let width = rect.width();
+        let height = rect.height();
+        let channels = target_channels.len();
         let strides =
             layout.resolve((width, height, channels), bytes.len() / sample_type.size())?;
         let buffer = Self { bytes, sample_type, strides, target_channels, rect };
@@ -69,7 +71,8 @@ impl<'a> CallerBuffer<'a> {
 
     /// If it `lies_in_rows`: a target per channel if the channels lie apart, otherwise one for all.
     pub fn targets(&mut self) -> Vec<Target<'_>> {
-        let (is_empty, in_planes) = (self.is_empty(), self.lies_in_planes());
+        let is_empty = self.is_empty();
+        let in_planes = self.lies_in_planes();
         let &mut Self { ref mut bytes, sample_type, strides, ref target_channels, rect } = self;
         let target = |(bytes, target_channels)| Target {
             bytes,
@@ -92,7 +95,11 @@ impl<'a> CallerBuffer<'a> {
     /// The strides of planes that can stand in for a band of it.
     fn stand_in_strides(band: Rect) -> Strides {
         // A column of rows that start a multiple of a page apart would fall into one set of the cache.
-        let row = band.width() + if band.width().is_multiple_of(256) { 32 } else { 0 };
+        const SAMPLES_THAT_COLLIDE: usize = 256;
+        /// A cache line of halves.
+        const PADDING: usize = 32;
+        let row = band.width()
+            + if band.width().is_multiple_of(SAMPLES_THAT_COLLIDE) { PADDING } else { 0 };
         Strides { channel: row * band.height(), ..Strides::of_plane(row) }
     }
 
@@ -113,7 +120,9 @@ impl<'a> CallerBuffer<'a> {
     }
 
     pub fn take_from(&mut self, stand_in: &CallerBuffer) {
-        let (to, from, band) = (self.strides, stand_in.strides, stand_in.rect);
+        let to = self.strides;
+        let from = stand_in.strides;
+        let band = stand_in.rect;
         let top = self.rect.offset_of(band).1;
         let first_row = if to.bottom_up { self.rect.height() - top - band.height() } else { top };
         let axes = [

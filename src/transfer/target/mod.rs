@@ -87,7 +87,8 @@ impl<'a> Target<'a> {
 
     /// The rows of a chunk for which there is a `direct_channel`.
     pub fn rows(&mut self, rect: Rect) -> RowsMut<'_> {
-        let (grid, size) = (rect.sampled(self.sampling), self.sample_type.size());
+        let grid = rect.sampled(self.sampling);
+        let size = self.sample_type.size();
         let (x, y) = self.rect.sampled(self.sampling).offset_of(grid);
         let start = ((y * self.strides.row + x) * size).min(self.bytes.len());
         let spacing =
@@ -142,11 +143,14 @@ impl<'a> Target<'a> {
     /// `run(target channel, x, y)` gives the samples from a column and a row of `area` on.
     fn write<'r>(&mut self, area: Rect, run: &dyn Fn(&TargetChannel, usize, usize) -> Run<'r>) {
         let Some(common) = self.rect.intersection(area) else { return };
-        let (whole, grid) = (self.rect.sampled(self.sampling), common.sampled(self.sampling));
-        let ((x, y), (from_x, from_y)) =
-            (whole.offset_of(grid), area.sampled(self.sampling).offset_of(grid));
+        let whole = self.rect.sampled(self.sampling);
+        let grid = common.sampled(self.sampling);
+        let (x, y) = whole.offset_of(grid);
+        let (from_x, from_y) = area.sampled(self.sampling).offset_of(grid);
         let Strides { pixel, row, channel, bottom_up, .. } = self.strides;
-        let (sample_type, width, cpu) = (self.sample_type, grid.width(), Cpu::new());
+        let sample_type = self.sample_type;
+        let width = grid.width();
+        let cpu = Cpu::new();
         // Channels that lie side by side are written in one pass.
         let together = if channel == 1 { self.target_channels.len() } else { 1 };
         for line in (0..grid.height()).filter(|_| width > 0) {
