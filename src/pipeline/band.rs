@@ -137,7 +137,7 @@ impl<'a> Output<'a> {
         ensure!(
             !self.header.is_deep() && !input.header().is_deep(),
             Argument,
-            "only flat channels can be copied; deep ones take `set_part`"
+            "this step takes flat pixels only; flatten deep ones first"
         );
         ensure!(
             window.contains(rect),

@@ -28,7 +28,17 @@ impl<'r> PlannedPart<'r> {
         Ok(())
     }
 
-    /// The same for a step that only moves samples, or gives them other names.
+    /// The same for a step that leaves it to the driver to drop the attributes that it makes untrue.
+    pub fn push_and_outdate(
+        &mut self,
+        operation: impl Operation + 'r,
+        others: &[&Self],
+    ) -> Result<()> {
+        let before = self.recipe.header.clone();
+        self.push(operation, others).map(|()| self.recipe.header.follow_new_samples(&before))
+    }
+
+    /// Like [`push`](Self::push), for a step that only moves samples, or gives them other names.
     pub fn push_rearranging(
         &mut self,
         operation: impl Operation + 'r,

@@ -174,12 +174,7 @@ impl<'r> Rewrite<'r> {
         others: &[&Self],
         operation: impl Operation + Clone + 'r,
     ) -> Result<()> {
-        self.update_with(others, |part, others| {
-            let before = part.recipe.header.clone();
-            part.push(operation.clone(), others)?;
-            part.recipe.header.follow_new_samples(&before);
-            Ok(())
-        })
+        self.update_with(others, |part, others| part.push_and_outdate(operation.clone(), others))
     }
 
     pub(crate) fn recipes(&self) -> impl ExactSizeIterator<Item = &Recipe<'r>> + Clone {
@@ -188,6 +183,27 @@ impl<'r> Rewrite<'r> {
 
     pub(crate) fn planned(&self) -> impl ExactSizeIterator<Item = &Header> + Clone {
         self.recipes().map(|recipe| &recipe.header)
+    }
+
+    /// [`apply`](Self::apply) for the flat parts that `suits` accepts. If there is none, it fails and says that no
+    /// flat part has what is `needed`.
+    pub(crate) fn apply_to_flat_parts(
+        &mut self,
+        needed: &str,
+        suits: impl Fn(&Header) -> bool,
+        operation: impl Operation + Clone + 'r,
+    ) -> Result<()> {
+        let suits = |header: &Header| !header.is_deep() && suits(header);
+        let advice =
+            if self.planned().any(Header::is_deep) { "; flatten deep ones first" } else { "" };
+        ensure!(self.planned().any(suits), Argument, "no flat part has {needed}{advice}");
+        self.update(|part| {
+            if suits(&part.recipe.header) {
+                part.push_and_outdate(operation.clone(), &[])
+            } else {
+                Ok(())
+            }
+        })
     }
 
     /// Passes the parts that `suits` accepts through one of the library's own operations, which keep the

@@ -9,7 +9,9 @@ use crate::image::assemble::assemble;
 use crate::image::{DeepLayer, Layer, Part, Spares};
 use crate::pixels::sample::overflow::Overflows;
 
-/// The result has the smaller levels if the operation is per pixel and all inputs hold them.
+/// The result has just the header that the operation gives, so that must keep the attributes true itself. It has
+/// the smaller levels only if the operation is per pixel and all inputs hold them. [`Layer::apply`] sees to both,
+/// but shares no memory.
 pub(crate) fn apply<T: FromPart>(mut operation: impl Operation, inputs: &[&Part]) -> Result<T> {
     let headers: Vec<_> = inputs.iter().map(|input| input.header()).collect();
     let header = operation.prepare(&headers)?;

@@ -144,9 +144,12 @@ impl Rewrite<'_> {
     /// # Errors
     /// If none has.
     pub fn expose(&mut self, stops: f32) -> Result<()> {
-        let has_colour = |header: &Header| !header.is_deep() && colours(header).next().is_some();
-        ensure!(self.planned().any(has_colour), Argument, "no flat part has a colour channel");
-        self.apply_where(has_colour, Grade::new(Factor::Gain(stops.exp2())))
+        let has_colour = |header: &Header| colours(header).next().is_some();
+        self.apply_to_flat_parts(
+            "a colour channel",
+            has_colour,
+            Grade::new(Factor::Gain(stops.exp2())),
+        )
     }
 
     fn use_alpha(&mut self, factor: Factor) -> Result<()> {

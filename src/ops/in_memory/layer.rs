@@ -16,12 +16,23 @@ use crate::ops::geometry::crop::check_crop;
 use crate::ops::geometry::flip::{Axis, Flip};
 use crate::ops::measure::compare::Comparison;
 use crate::ops::measure::difference::Difference;
-use crate::pipeline::{Operation, halve, whole};
+use crate::pipeline::{Operation, Rewrite, halve, whole};
 use crate::pixels::sample::overflow::Overflows;
 use crate::pixels::sample::{Sample, SampleType};
 use crate::transfer::options::ConvertOptions;
 
 impl Layer {
+    /// The result of an operation on this layer, made in bands on all threads; see [`Rewrite::apply`]. It has all
+    /// the levels that its header declares.
+    ///
+    /// # Errors
+    /// If the operation fails or gives deep pixels, or there is no memory.
+    pub fn apply(&self, operation: impl Operation + Clone) -> Result<Layer> {
+        let mut plan = Rewrite::from(self.clone());
+        plan.apply(operation)?;
+        plan.read_image()?.layer(0).cloned()
+    }
+
     /// A copy of a rectangle, with one level. The data window moves. The display window stays, as
     /// do the attributes that are still true.
     ///

@@ -120,3 +120,20 @@ fn each_primary_takes_its_own_alpha_in_either_spelling() {
         }
     }
 }
+
+#[test]
+fn rgb_groups_keep_the_eyes_apart_and_leave_out_normals_and_incomplete_groups() {
+    let groups = ["d.left", "d.right", "normal.left"].into_iter();
+    let mut names: Vec<_> =
+        groups.flat_map(|group| ["red", "G", "b"].map(|base| format!("{group}.{base}"))).collect();
+    names.push("mask.left.R".into());
+    let channels = names.iter().map(|name| ChannelInfo::new(name.as_str(), SampleType::F16));
+    let mut header = Header::new(Rect::from_size(1, 1), channels).unwrap();
+    header.set("multiView", Value::Texts(vec!["left".into(), "right".into()])).unwrap();
+    let found = header
+        .rgb_groups()
+        .into_iter()
+        .flatten()
+        .map(|at| header.channels()[at].name().to_string());
+    assert_eq!(found.collect::<Vec<_>>(), names[..6]);
+}

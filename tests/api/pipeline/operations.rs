@@ -251,3 +251,25 @@ fn other_plans_have_one_part_or_one_for_each() {
     three.combine(&[&single], shifted_difference([(0, 0); 2])).unwrap();
     assert_eq!(image_bytes(&three.read_image().unwrap()), [0; 3 * 8 * 8 * 2]);
 }
+
+#[test]
+fn a_layers_short_form_outdates_attributes_and_remakes_levels_like_a_plan() {
+    let mut source = layer("mip-down");
+    source.header_mut().set("oiio:SHA-1", "00").unwrap();
+    let black = source.apply(per_band(|_, _| Ok(()))).unwrap();
+    assert!(black.header().get("oiio:SHA-1").is_none());
+    assert_eq!(black.level(Level::mip(2)).unwrap().nonzero_bounds(&[]).unwrap(), None);
+}
+
+#[test]
+fn a_step_that_suits_no_part_is_refused_when_it_is_planned() {
+    let deep = Reader::open(fixture("deep-zips")).unwrap();
+    assert_fails(
+        Rewrite::new(&deep).expose(1.0),
+        ErrorKind::Argument,
+        &["no flat part", "flatten"],
+    );
+    assert_fails(Rewrite::new(&deep).flip_vertically(), ErrorKind::Argument, &["flatten"]);
+    let mut depth = Rewrite::from(numbered(Rect::from_size(2, 2), &halves(&["Z"])));
+    assert_eq!(depth.expose(1.0).unwrap_err().to_string(), "no flat part has a colour channel");
+}

@@ -25,7 +25,7 @@ mod regroup;
 mod roles;
 mod views;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::OnceLock;
 
 pub(crate) use changes::Change;
@@ -115,8 +115,8 @@ impl Meaning {
         self.alpha
     }
 
-    /// Whether the samples are amounts of light. Chroma is colour too, but a ratio.
-    pub(crate) fn is_light(&self) -> bool {
+    /// Whether the samples are amounts of light, which a grade may scale. Chroma is colour too, but a ratio.
+    pub fn is_light(&self) -> bool {
         self.role == Role::Colour && self.component != Component::Chroma
     }
 
@@ -153,6 +153,24 @@ impl Header {
     /// If there is none. The message lists those there are.
     pub fn meaning(&self, name: impl AsRef<[u8]>) -> Result<&Meaning> {
         Ok(&self.meanings()[self.channel_index(name.as_ref())?])
+    }
+
+    /// The indices of red, green and blue in each group and view that has all three as colour.
+    ///
+    /// ```
+    /// let reader = exrkit::Reader::open("test-images/scene-zip.exr")?;
+    /// assert_eq!(reader.headers()[0].rgb_groups(), [[3, 2, 1]]); // of A B G R
+    /// # Ok::<(), exrkit::Error>(())
+    /// ```
+    pub fn rgb_groups(&self) -> Vec<[usize; 3]> {
+        let mut groups = BTreeMap::<_, [Option<usize>; 3]>::new();
+        for (at, meaning) in self.meanings().iter().enumerate() {
+            if let (Role::Colour, Component::Primary(primary)) = (meaning.role, meaning.component) {
+                let found = groups.entry((&meaning.group, &meaning.view)).or_default();
+                found[usize::from(primary)].get_or_insert(at);
+            }
+        }
+        groups.into_values().filter_map(|[red, green, blue]| Some([red?, green?, blue?])).collect()
     }
 
     /// The indices of the channels whose samples the part's codec can change. DWA and LJ2K are told
