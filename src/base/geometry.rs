@@ -74,15 +74,19 @@ impl Rect {
         }
     }
 
-    /// The same with this many more columns on its left and on its right, and rows above and below. It ends at
-    /// the least coordinates that there are.
+    /// The same with this many more columns on its left and on its right, and rows above and below. An empty
+    /// one stays empty, and none starts before the least coordinate that there is.
     #[must_use]
     pub fn padded(self, columns: usize, rows: usize) -> Rect {
         let pad = |range: Range<i64>, more: usize| {
             let start = range.start.saturating_sub_unsigned(more as u64).max(i32::MIN.into());
             start..range.end.saturating_add_unsigned(more as u64)
         };
-        Self::spanning(pad(self.xs(), columns), pad(self.ys(), rows))
+        if self.is_empty() {
+            self
+        } else {
+            Self::spanning(pad(self.xs(), columns), pad(self.ys(), rows))
+        }
     }
 
     /// The rectangle with these columns and rows, whose starts must fit an `i32`.
@@ -166,6 +170,13 @@ mod tests {
             let rect = Rect::new(0, start, 1, length as usize);
             assert_eq!(rect.sampled((1, step as usize)).height(), expected);
         }
+    }
+
+    #[test]
+    fn padding_adds_on_all_sides_unless_there_is_nothing_to_pad() {
+        assert_eq!(Rect::new(1, 1, 3, 4).padded(2, 1), Rect::new(-1, 0, 7, 6));
+        assert_eq!(Rect::new(i32::MIN, 0, 1, 1).padded(5, 0), Rect::new(i32::MIN, 0, 6, 1));
+        assert!(Rect::default().padded(2, 2).is_empty());
     }
 
     #[test]

@@ -80,7 +80,10 @@ impl Warnings {
         }
         warning.place.clone_from(&self.place);
         self.list.push(warning);
-        while self.join_last_two() {}
+        let mut grown = Some(self.list.len() - 1);
+        while let Some(index) = grown {
+            grown = self.join_with_earlier(index);
+        }
         Ok(())
     }
 
@@ -103,21 +106,29 @@ impl Warnings {
         self.list.push(Warning { kind, place: self.place.clone(), message: message.to_string() });
     }
 
-    /// Makes one warning of two missing rectangles that form a rectangle.
-    fn join_last_two(&mut self) -> bool {
-        let [.., earlier, later] = &mut self.list[..] else { return false };
-        match (&mut earlier.kind, later.kind) {
-            (
-                WarningKind::Missing { part, level, rect },
-                WarningKind::Missing { part: same_part, level: same_level, rect: next },
-            ) if (*part, *level) == (same_part, same_level)
-                && rect.intersection(next).is_none()
-                && rect.union(next).area() == rect.area().saturating_add(next.area()) =>
-            {
-                *rect = rect.union(next);
-                self.list.pop().is_some()
-            }
-            _ => false,
+    /// Makes one warning of a missing rectangle and the one before it in its level, if they form a rectangle.
+    /// Returns the index of that.
+    fn join_with_earlier(&mut self, index: usize) -> Option<usize> {
+        /// Parts that are merged or compared take turns, so the warnings of others may lie between.
+        const MOST_BETWEEN: usize = 256;
+        let WarningKind::Missing { part, level, rect } = self.list[index].kind else { return None };
+        let (at, earlier) =
+            (0..index).rev().take(MOST_BETWEEN).find_map(|at| match self.list[at].kind {
+                WarningKind::Missing { part: its_part, level: its_level, rect }
+                    if (its_part, its_level) == (part, level) =>
+                {
+                    Some((at, rect))
+                }
+                _ => None,
+            })?;
+        let both = earlier.union(rect);
+        if earlier.intersection(rect).is_some()
+            || both.area() != earlier.area().saturating_add(rect.area())
+        {
+            return None;
         }
+        self.list[at].kind = WarningKind::Missing { part, level, rect: both };
+        self.list.remove(index);
+        Some(at)
     }
 }

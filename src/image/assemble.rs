@@ -140,7 +140,7 @@ pub(crate) fn assemble(
     Ok(Part::Flat(Layer(PartData::new(header, channels))))
 }
 
-/// Fills the channels of `header` from flat bands that have them and share no row.
+/// Fills the channels of `header` from flat bands that have them, and that go from the top down.
 pub(crate) fn copy_flat(
     header: &Header,
     kept: Rect,
@@ -156,9 +156,9 @@ pub(crate) fn copy_flat(
             .iter()
             .filter_map(|band| RowCopy::new(band.rect, band.channel_like(at, name), kept, window))
             .collect();
-        move |y, row| match copies.iter().find(|copy| copy.rows.contains(&y)) {
-            Some(copy) => copy.fill(cpu, y, row),
-            None => row.fill(0),
+        move |y, row| match copies.get(copies.partition_point(|copy| copy.rows.end <= y)) {
+            Some(copy) if copy.rows.start <= y => copy.fill(cpu, y, row),
+            _ => row.fill(0),
         }
     })
 }

@@ -53,6 +53,10 @@ impl<'a> Sink<'a> {
         output.commit(0, &[])
     }
 
+    pub(crate) fn is_pipe_or_device(&self) -> bool {
+        matches!(&self.0, SinkKind::Path(path) if path.metadata().is_ok_and(|found| !found.is_file()))
+    }
+
     /// The path for messages, or nothing.
     pub(crate) fn name(&self) -> String {
         let SinkKind::Path(path) = &self.0 else { return String::new() };

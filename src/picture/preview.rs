@@ -17,7 +17,7 @@ use crate::base::level::Level;
 use crate::format::header::meaning::Curve;
 use crate::format::header::{Role, Thumbnail};
 use crate::image::{Channel, Part};
-use crate::pipeline::load::Collector;
+use crate::pipeline::load::Collectors;
 use crate::pipeline::pass::Pass;
 use crate::pipeline::recipe::Recipe;
 
@@ -135,7 +135,7 @@ struct Totals {
     means: Means,
     range: RangeSample,
     /// The channels that are kept for the second pass.
-    kept: Vec<Collector>,
+    kept: Collectors,
 }
 
 enum Outcome {
@@ -147,8 +147,11 @@ enum Outcome {
 fn render(pictures: &[Picture], boxes: &Boxes, window: Rect, gain: f32) -> Result<Vec<Thumbnail>> {
     let mut renderings: Vec<_> =
         pictures.iter().map(|picture| Rendering::new(picture, boxes.inside)).collect();
-    let new_totals =
-        |_| Totals { means: boxes.no_means(), range: RangeSample::default(), kept: Vec::new() };
+    let new_totals = |_| Totals {
+        means: boxes.no_means(),
+        range: RangeSample::default(),
+        kept: Collectors::default(),
+    };
     let mut totals: Vec<_> = pictures.iter().map(new_totals).collect();
     if !boxes.inside.is_empty() {
         let sources = pictures.iter().map(|picture| picture.sources_of(boxes.inside, window));
@@ -193,11 +196,7 @@ fn run_pass(
                 Outcome::Averaged(rows) => boxes.add(&mut totals.means, rows),
                 Outcome::Sampled(sample, parts) => {
                     totals.range.append(sample);
-                    totals
-                        .kept
-                        .iter_mut()
-                        .zip(&parts)
-                        .try_for_each(|(kept, part)| kept.add(part))?;
+                    (0..totals.kept.len()).try_for_each(|at| totals.kept.add(at, &parts[at]))?;
                 }
             }
             Ok(())
@@ -220,16 +219,16 @@ impl Rendering<'_> {
     }
 
     /// Memory for its channels, if it needs a second pass and they fit the bytes that there is `room` for.
-    fn collectors(&self, inside: Rect, room: &mut u64) -> Result<Vec<Collector>> {
+    fn collectors(&self, inside: Rect, room: &mut u64) -> Result<Collectors> {
         let demand = demand_for(&self.channels, inside)?;
         let headers = demand.inputs.iter().map(|input| &input.header);
         let pixel_size: usize = headers.clone().map(|header| header.pixel_size()).sum();
         let bytes = (demand.rect.area() as u64).saturating_mul(pixel_size as u64);
         if !matches!(self.shading, Shading::Unknown(_)) || bytes > *room {
-            return Ok(Vec::new());
+            return Ok(Collectors::default());
         }
         *room -= bytes;
-        headers.map(|header| Collector::new(header, demand.rect)).collect()
+        Collectors::new(headers.map(|header| (header, demand.rect)), bytes)
     }
 
     fn work(&self, boxes: &Boxes, parts: &[Part]) -> Result<Outcome> {
@@ -264,8 +263,10 @@ impl Rendering<'_> {
     fn settle_range(&mut self, totals: &mut Totals) -> Result<()> {
         let Shading::Unknown(sampler) = &self.shading else { return Ok(()) };
         self.shading = Shading::Stretched(sampler.stretch(std::mem::take(&mut totals.range)));
-        for (recipe, kept) in self.channels.iter_mut().flatten().zip(totals.kept.drain(..)) {
-            *recipe = Recipe::of_memory(kept.finish()?);
+        for (recipe, kept) in
+            self.channels.iter_mut().flatten().zip(std::mem::take(&mut totals.kept).finish())
+        {
+            *recipe = Recipe::of_memory(kept?);
         }
         Ok(())
     }

@@ -20,6 +20,11 @@ pub struct Inputs {
 }
 
 impl Inputs {
+    /// Whether there are pixels of an input: some were asked for, and they have not been taken.
+    pub fn has(&self, input: usize) -> bool {
+        self.band(input).is_ok()
+    }
+
     /// A flat input's pixels in just the rectangle that was asked for.
     ///
     /// # Errors

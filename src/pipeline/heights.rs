@@ -4,7 +4,7 @@
 use super::recipe::NodeSource;
 use super::stages::{Stage, Stages};
 use crate::base::error::Result;
-use crate::base::geometry::{Rect, common_multiple};
+use crate::base::geometry::common_multiple;
 use crate::base::parallel::TASK_BYTES;
 use crate::image::Part;
 use crate::read::Selection;
@@ -15,105 +15,138 @@ const USUAL_BAND_BYTES: usize = 2 * TASK_BYTES;
 /// It may have this many to give a codec a whole batch of chunks, and more only if one row of chunks has.
 pub(super) const MOST_BAND_BYTES: usize = 4 << 20;
 
+/// About what each job takes in the lists of a pass.
+pub(super) const BYTES_PER_JOB: usize = 256;
+
 impl Stages<'_, '_> {
+    /// Settles the height of a stage's bands, after those of its inputs.
+    pub(super) fn size_bands(&mut self, index: usize) -> Result<()> {
+        let (inputs, [stage, ..]) = self.list.split_at_mut(index) else { return Ok(()) };
+        // A band is one of several things in flight.
+        let most_bytes = self.bytes_in_flight.fixed() / 4;
+        match &stage.node.source {
+            NodeSource::File(selection) => {
+                stage.size_bands_of_file(selection, most_bytes)?;
+                stage.grow_to_demanded_unit(most_bytes);
+                stage.grow_for_many_takers(self.memory_limit);
+            }
+            NodeSource::Memory(part) => stage.size_bands_of_layer(part, most_bytes),
+            NodeSource::Operation(..) => stage.size_bands_of_operation(inputs),
+        }
+        Ok(())
+    }
+}
+
+impl Stage<'_, '_> {
     /// A layer in memory needs no bands, but the operations that take from it follow these.
-    pub(super) fn size_bands_of_layer(&self, stage: &mut Stage, part: &Part) {
+    fn size_bands_of_layer(&mut self, part: &Part, most_bytes: usize) {
         let samples =
-            part.level_as_band(stage.level_index, stage.window).offsets.last().unwrap_or(&0);
-        stage.row_bytes += samples * part.header().pixel_size() / stage.window.height();
-        let bytes = USUAL_BAND_BYTES.min(self.bytes_in_flight.fixed() / 4);
-        stage.band_height = doubled(stage.sampling_cell.1, stage.row_bytes, bytes);
+            part.level_as_band(self.level_index, self.window).offsets.last().unwrap_or(&0);
+        self.row_bytes += samples * part.header().pixel_size() / self.window.height();
+        self.band_height =
+            doubled(self.sampling_cell.1, self.row_bytes, USUAL_BAND_BYTES.min(most_bytes));
     }
 
     /// The bands of a file are whole rows of chunks, so that each chunk is in one.
-    pub(super) fn size_bands_of_file(
-        &self,
-        stage: &mut Stage,
-        selection: &Selection,
-    ) -> Result<()> {
+    fn size_bands_of_file(&mut self, selection: &Selection, most_bytes: usize) -> Result<()> {
         let part = selection.part;
-        let (level, _) = selection.clone().level_unless_full(stage.level).resolve()?;
+        let (level, _) = selection.clone().level_unless_full(self.level).resolve()?;
         match selection.choices.region {
             Some(_) => part.table().map(drop)?,
             None => part.check_listed()?,
         }
         let grid = &part.chunks.grid.levels[level];
-        // Flat rows are all alike. Of deep ones, the heaviest decides.
-        let (_, rows) = grid.touching(stage.window);
-        let rows = rows.take(if part.header.is_deep() { usize::MAX } else { 1 });
-        let per_row = rows.map(|row| {
-            let rect = grid.rect(0..grid.columns, row..row + 1);
-            let touched = Rect::spanning(
-                if part.chunks.grid.tiled { stage.window.xs() } else { rect.xs() },
-                rect.ys(),
-            );
-            part.decoded_bytes(grid, touched) / rect.height() as u64
-        });
-        let decoded = per_row.max().unwrap_or(0).try_into().unwrap_or(usize::MAX);
-        stage.row_bytes = stage.row_bytes.max(decoded);
-        stage.top = grid.window.y().into();
+        self.top = grid.window.y().into();
 
-        let unit = common_multiple(grid.chunk_height, stage.sampling_cell.1);
-        let quarter_of_budget = self.bytes_in_flight.fixed() / 4;
-        let highest = |bytes: usize| doubled(unit, stage.row_bytes, bytes.min(quarter_of_budget));
-        let batch_rows = part.chunks_in_a_batch(level)?.div_ceil(grid.columns);
-        stage.band_height = match part.reader.input.is_costly() {
+        // Flat rows are all alike. Of deep ones, the heaviest decides the height.
+        let (columns, rows) = grid.touching(self.window);
+        let (mut sum, mut count, mut heaviest) = (0usize, 0, self.row_bytes);
+        for row in rows.take(if part.header.is_deep() { usize::MAX } else { 1 }) {
+            let rect = grid.rect(columns.clone(), row..row + 1);
+            let bytes = part.decoded_bytes(grid, rect) / rect.height() as u64;
+            let bytes = bytes.try_into().unwrap_or(usize::MAX);
+            sum = sum.saturating_add(bytes);
+            count += 1;
+            heaviest = heaviest.max(bytes);
+        }
+        self.row_bytes = self.row_bytes.max(sum / count.max(1));
+
+        let unit = common_multiple(grid.chunk_height, self.sampling_cell.1);
+        let highest = |bytes: usize| doubled(unit, heaviest, bytes.min(most_bytes));
+        let batch_height =
+            unit.saturating_mul(part.chunks_in_a_batch(level)?.div_ceil(grid.columns));
+        self.band_height = match part.reader.input.is_costly() {
             // Each band is a request.
             true => highest(usize::MAX),
-            false => highest(USUAL_BAND_BYTES)
-                .max(highest(MOST_BAND_BYTES).min(unit.saturating_mul(batch_rows))),
+            false => highest(USUAL_BAND_BYTES).max(highest(MOST_BAND_BYTES).min(batch_height)),
         };
         Ok(())
     }
 
     /// A band of an operation comes from one band of each input, where it can: nothing is copied then.
-    pub(super) fn size_bands_of_operation(&self, stage: &mut Stage) {
-        let height = stage.window.height();
+    fn size_bands_of_operation(&mut self, inputs: &[Stage]) {
+        let height = self.window.height();
         let mut input_row_bytes = 0usize;
-        let asked: Vec<_> = stage.asked_for(stage.window).collect();
-        for (link, asked) in stage.links.iter().zip(asked) {
-            let input = &self.list[link.stage];
+        let asked: Vec<_> = self.asked_for(self.window).collect();
+        for (link, asked) in self.links.iter().zip(asked) {
+            let input = &inputs[link.stage];
             // An operation that shrinks its input has lower bands.
             let rows_read = link.read_for(asked).height().max(height);
             let scaled = input.band_height as f64 * height as f64 / rows_read as f64;
-            stage.band_height = stage.band_height.min(scaled.round() as usize);
+            self.band_height = self.band_height.min(scaled.round() as usize);
             input_row_bytes = input_row_bytes.saturating_add(input.row_bytes);
             // One that drops a subsampled channel still gets bands that fit it.
             if let Some(header) =
-                link.header.as_ref().filter(|header| header.data_window() == stage.window)
+                link.header.as_ref().filter(|header| header.data_window() == self.window)
             {
                 let (x, y) = header.sampling_cell();
-                let (own_x, own_y) = stage.sampling_cell;
-                stage.sampling_cell = (common_multiple(x, own_x), common_multiple(y, own_y));
+                let (own_x, own_y) = self.sampling_cell;
+                self.sampling_cell = (common_multiple(x, own_x), common_multiple(y, own_y));
             }
         }
-        if stage.node.header.is_deep() {
-            stage.row_bytes = stage.row_bytes.max(input_row_bytes);
+        if self.node.header.is_deep() {
+            self.row_bytes = self.row_bytes.max(input_row_bytes);
         }
         // One that makes more than it takes has lower bands too.
-        if stage.row_bytes > input_row_bytes {
-            stage.band_height = stage.band_height.min(doubled(1, stage.row_bytes, MOST_BAND_BYTES));
+        if self.row_bytes > input_row_bytes {
+            self.band_height = self.band_height.min(doubled(1, self.row_bytes, MOST_BAND_BYTES));
         }
-        stage.band_height = stage.band_height.max(1).next_multiple_of(stage.sampling_cell.1);
+        self.band_height = self.band_height.max(1).next_multiple_of(self.sampling_cell.1);
     }
 
-    /// Lets the bands of a file hold a whole unit of a demand, which would otherwise be copied together from
-    /// several. Rows of tiles are cut up, so they are worth it only while they are small.
-    pub(super) fn grow_bands_to(
-        &mut self,
-        index: usize,
-        (unit_width, unit_height): (usize, usize),
-    ) {
-        let stage = &mut self.list[index];
-        let most = if unit_width < stage.window.width() { MOST_BAND_BYTES } else { usize::MAX };
-        let fits = stage.row_bytes.saturating_mul(unit_height)
-            <= most.min(self.bytes_in_flight.fixed() / 4);
-        if fits
-            && unit_height.is_multiple_of(stage.band_height)
-            && matches!(stage.node.source, NodeSource::File(_))
+    /// Lets a band hold a whole unit of a demand, which would otherwise be copied together from several. Rows of
+    /// tiles are cut up, so they are worth it only while they are small.
+    fn grow_to_demanded_unit(&mut self, most_bytes: usize) {
+        let (width, height) = self.demanded_unit;
+        let most_bytes =
+            if width < self.window.width() { most_bytes.min(MOST_BAND_BYTES) } else { most_bytes };
+        if self.row_bytes.saturating_mul(height) <= most_bytes
+            && height.is_multiple_of(self.band_height)
         {
-            stage.band_height = unit_height;
+            self.band_height = self.band_height.max(height);
         }
+    }
+
+    /// Each taker has a job for each band. With thousands of groups, low bands would save less memory than their
+    /// jobs take.
+    fn grow_for_many_takers(&mut self, memory_limit: u64) {
+        loop {
+            let jobs = self.window.height().div_ceil(self.band_height).saturating_mul(self.takers);
+            let doubled_band = self.row_bytes.saturating_mul(self.band_height).saturating_mul(2);
+            let is_worth_it = jobs.saturating_mul(BYTES_PER_JOB)
+                > doubled_band.max(MOST_BAND_BYTES).saturating_mul(2);
+            if !is_worth_it
+                || self.band_height >= self.window.height()
+                || doubled_band as u64 > memory_limit / 2
+            {
+                return;
+            }
+            self.band_height *= 2;
+        }
+    }
+
+    pub(super) fn make_one_band(&mut self) {
+        self.band_height = self.window.height().next_multiple_of(self.band_height);
     }
 }
 

@@ -11,15 +11,18 @@
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
+use super::heights::BYTES_PER_JOB;
 use super::pass::Demand;
 use super::recipe::NodeSource;
 use super::stages::{Link, Stages};
 use crate::base::error::Result;
 use crate::base::geometry::Rect;
+use crate::base::limits::within;
 use crate::base::memory::reserve;
 use crate::base::parallel::TASK_BYTES;
 use crate::base::parallel::schedule::{Job, JobIndices};
 use crate::read::StoredPart;
+use crate::transfer::options::BytesInFlight;
 
 pub(super) enum Task {
     /// Decodes a band of a file, or has an operation fill one.
@@ -109,12 +112,15 @@ enum Action {
     },
 }
 
+/// The index of a stage, and the number of one of its bands.
+type Band = (usize, i64);
+
 struct JobList<'a, 'g, 'r> {
     stages: &'a Stages<'g, 'r>,
     demands: &'a [Demand<'r>],
     jobs: Vec<Job<Task>>,
-    /// The job that makes each band, by its stage and number.
-    made: HashMap<(usize, i64), usize>,
+    /// The job that makes each band.
+    made: HashMap<Band, usize>,
 }
 
 impl JobList<'_, '_, '_> {
@@ -166,6 +172,8 @@ impl JobList<'_, '_, '_> {
         };
         for row in rows {
             let bands = bands_of(lead, row);
+            // Most pieces have two steps.
+            self.check_count(self.jobs.len() + steps.len() / 2)?;
             reserve(steps, bands.clone().count() + whole.width().div_ceil(run_width))?;
             for number in bands {
                 let progress = progress_at(stage.band_rect(number)).min(progress_at(row));
@@ -185,45 +193,74 @@ impl JobList<'_, '_, '_> {
 
     fn add_step(&mut self, action: Action) -> Result<()> {
         match action {
-            Action::MakeBand { stage, number } => self.add_band(stage, number).map(drop),
+            Action::MakeBand { stage, number } => {
+                self.add_bands(self.bands_with_jobs(stage, number..number + 1).collect())
+            }
             Action::HandOver { demand, rect } => {
                 let links = &self.stages.demand_links[demand];
-                let inputs = self.add_inputs(links, std::iter::repeat(rect))?;
+                let bands = self.bands_taken(links, std::iter::repeat(rect));
+                self.add_bands(bands.clone())?;
+                let inputs = bands.iter().map(|band| self.made[band]).collect();
                 let bytes = self.stages.bytes_of(links, rect);
                 self.push(Job { task: Task::Piece { demand, rect }, inputs, bytes }).map(drop)
             }
         }
     }
 
-    /// The index of the job that makes a band, after adding it if it is new. A layer in memory needs none.
-    fn add_band(&mut self, index: usize, number: i64) -> Result<Option<usize>> {
-        let stage = &self.stages.list[index];
-        if let NodeSource::Memory(_) = stage.node.source {
-            return Ok(None);
+    /// Adds a job for each of these bands that is new, after those for its inputs. A chain of steps may be
+    /// thousands long, so this does not recurse.
+    fn add_bands(&mut self, mut to_add: Vec<Band>) -> Result<()> {
+        to_add.reverse();
+        while let Some(&band @ (index, number)) = to_add.last() {
+            let waiting = to_add.len();
+            if !self.made.contains_key(&band) {
+                let stage = &self.stages.list[index];
+                let rect = stage.band_rect(number);
+                let taken = self.bands_taken(&stage.links, stage.asked_for(rect));
+                to_add.extend(taken.iter().rev().filter(|band| !self.made.contains_key(band)));
+                if to_add.len() > waiting {
+                    continue;
+                }
+                let inputs = taken.iter().map(|band| self.made[band]).collect();
+                let task = Task::Band { stage: index, rect };
+                let job = self.push(Job { task, inputs, bytes: stage.bytes_of(rect) })?;
+                self.made.insert(band, job);
+            }
+            to_add.pop();
         }
-        if let Some(&job) = self.made.get(&(index, number)) {
-            return Ok(Some(job));
-        }
-        let rect = stage.band_rect(number);
-        let inputs = self.add_inputs(&stage.links, stage.asked_for(rect))?;
-        let task = Task::Band { stage: index, rect };
-        let job = self.push(Job { task, inputs, bytes: stage.bytes_of(rect) })?;
-        self.made.insert((index, number), job);
-        Ok(Some(job))
+        Ok(())
     }
 
-    fn add_inputs(
-        &mut self,
-        links: &[Link],
-        asked: impl Iterator<Item = Rect>,
-    ) -> Result<JobIndices> {
-        let mut inputs = JobIndices::new();
-        for (link, rect) in links.iter().zip(asked) {
-            for number in self.stages.list[link.stage].bands_of(link.read_for(rect)) {
-                inputs.extend(self.add_band(link.stage, number)?);
-            }
-        }
-        Ok(inputs)
+    /// The bands that hold what is asked of each link.
+    fn bands_taken(&self, links: &[Link], asked: impl Iterator<Item = Rect>) -> Vec<Band> {
+        let of_link = |(link, rect): (&Link, Rect)| {
+            self.bands_with_jobs(
+                link.stage,
+                self.stages.list[link.stage].bands_of(link.read_for(rect)),
+            )
+        };
+        links.iter().zip(asked).flat_map(of_link).collect()
+    }
+
+    /// Those of a layer in memory have none.
+    fn bands_with_jobs(
+        &self,
+        stage: usize,
+        numbers: Range<i64>,
+    ) -> impl Iterator<Item = Band> + use<> {
+        let is_in_memory = matches!(self.stages.list[stage].node.source, NodeSource::Memory(_));
+        if is_in_memory { 0..0 } else { numbers }.map(move |number| (stage, number))
+    }
+
+    /// Fails if this many jobs would take too much memory. A few megabytes are always granted, like those that
+    /// the codecs work in.
+    fn check_count(&self, jobs: usize) -> Result<()> {
+        let limit = self.stages.memory_limit.max(BytesInFlight::default().fixed() as u64);
+        within(
+            (jobs as u64).saturating_mul(BYTES_PER_JOB as u64),
+            limit,
+            "bytes for the list of bands",
+        )
     }
 
     fn add_copies(&mut self, demand: usize, part: StoredPart) -> Result<()> {
@@ -245,6 +282,7 @@ impl JobList<'_, '_, '_> {
     }
 
     fn push(&mut self, job: Job<Task>) -> Result<usize> {
+        self.check_count(self.jobs.len())?;
         reserve(&mut self.jobs, 1)?;
         self.jobs.push(job);
         Ok(self.jobs.len() - 1)

@@ -2,23 +2,69 @@
 
 use super::pass::{Demand, Pass};
 use super::recipe::{NodeSource, Recipe};
+use super::stages::least_pixel_bytes;
 use super::{Rewrite, halve};
 use crate::base::error::Result;
 use crate::base::geometry::Rect;
 use crate::base::level::Level;
+use crate::base::limits::within;
 use crate::format::header::Header;
 use crate::image::assemble::concatenate;
 use crate::image::{Image, Layer, Part, Spares};
 
-/// One level of a part, which comes in pieces of whole rows.
-pub(crate) enum Collector {
+/// Memory for some rectangles of parts, which come in pieces of whole rows.
+#[derive(Default)]
+pub(crate) struct Collectors {
+    list: Vec<Collector>,
+    bytes: u64,
+    limit: u64,
+}
+
+impl Collectors {
+    /// Deep samples are held to the limit as they come, and all else at once.
+    pub fn new<'h>(
+        wanted: impl Iterator<Item = (&'h Header, Rect)> + Clone,
+        limit: u64,
+    ) -> Result<Self> {
+        let mut collectors = Self { limit, ..Self::default() };
+        let bytes = wanted
+            .clone()
+            .map(|(header, rect)| rect.area().saturating_mul(least_pixel_bytes(header)));
+        collectors.account_for(bytes.fold(0, usize::saturating_add))?;
+        collectors.list =
+            wanted.map(|(header, rect)| Collector::new(header, rect)).collect::<Result<_>>()?;
+        Ok(collectors)
+    }
+
+    /// Takes a piece of the rectangle with this index.
+    pub fn add(&mut self, index: usize, piece: &Part) -> Result<()> {
+        let deep_samples = piece.as_band().offsets.last().unwrap_or(&0);
+        self.account_for(deep_samples * piece.header().pixel_size())?;
+        self.list[index].add(piece)
+    }
+
+    pub fn len(&self) -> usize {
+        self.list.len()
+    }
+
+    pub fn finish(self) -> impl Iterator<Item = Result<Part>> {
+        self.list.into_iter().map(Collector::finish)
+    }
+
+    fn account_for(&mut self, bytes: usize) -> Result<()> {
+        self.bytes = self.bytes.saturating_add(bytes as u64);
+        within(self.bytes, self.limit, "bytes of pixels")
+    }
+}
+
+enum Collector {
     Flat(Layer),
     /// How many samples there are is known only at the end.
     Deep(Header, Vec<Part>),
 }
 
 impl Collector {
-    pub fn new(header: &Header, window: Rect) -> Result<Self> {
+    fn new(header: &Header, window: Rect) -> Result<Self> {
         let header = header.for_cut(window)?;
         if header.is_deep() {
             Ok(Self::Deep(header, Vec::new()))
@@ -27,7 +73,7 @@ impl Collector {
         }
     }
 
-    pub fn add(&mut self, piece: &Part) -> Result<()> {
+    fn add(&mut self, piece: &Part) -> Result<()> {
         match self {
             Self::Deep(_, pieces) => pieces.push(piece.clone()),
             Self::Flat(layer) => {
@@ -44,7 +90,7 @@ impl Collector {
         Ok(())
     }
 
-    pub fn finish(self) -> Result<Part> {
+    fn finish(self) -> Result<Part> {
         match self {
             Self::Flat(layer) => Ok(layer.into()),
             Self::Deep(header, pieces) => {
@@ -73,11 +119,11 @@ impl Rewrite<'_> {
         }
         let pass = Pass::new(&demands)?;
         let mut collectors = pass.collectors(0..demands.len())?;
-        pass.run_in_order(|demand, parts| collectors[demand].add(&parts[0]))?;
+        pass.run_in_order(|demand, parts| collectors.add(demand, &parts[0]))?;
 
-        let mut collectors = collectors.into_iter();
+        let mut made = collectors.finish();
         let finish = |(recipe, count): (&Recipe, usize)| {
-            let mut levels = collectors.by_ref().take(count).map(Collector::finish);
+            let mut levels = made.by_ref().take(count);
             let mut part = unchanged_layer(recipe)
                 .map(Ok)
                 .or_else(|| levels.next())

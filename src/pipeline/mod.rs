@@ -11,7 +11,7 @@
 //! | [`rewrite`], [`planned_part`] | its public face: a recipe for each part of a file |
 //! | [`stages`], [`heights`] | for one pass, which rectangle and channels of each node are needed, in which bands |
 //! | [`jobs`] | the order in which those bands are made |
-//! | [`pass`] | running them, on threads and within the limits |
+//! | [`pass`], [`run`] | running them, on threads and within the limits |
 //! | [`readers`] | the options of the files that are read, their progress, and letting streams forget |
 //! | [`save`], [`load`] | passes that end in files, or in memory |
 //! | [`whole`] | an operation on layers in memory, as one band |
@@ -28,6 +28,7 @@ mod planned_part;
 mod readers;
 pub(crate) mod recipe;
 mod rewrite;
+mod run;
 mod save;
 mod stages;
 pub(crate) mod whole;

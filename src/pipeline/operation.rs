@@ -86,7 +86,8 @@ pub trait Operation: Send + Sync {
     }
 
     /// Fills one band. It is called on any thread, for bands of any height and in any order, so the result
-    /// must depend on nothing but the inputs and the band's place. Samples that it does not set are zero.
+    /// must depend on nothing but the inputs and the band's place. Flat samples that it does not set are zero;
+    /// a deep band must be [set whole](Output::set_part).
     ///
     /// # Errors
     /// Any error ends the job, and no file is replaced.

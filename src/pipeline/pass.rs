@@ -6,11 +6,11 @@ use std::sync::{Arc, Mutex};
 
 use super::heights::MOST_BAND_BYTES;
 use super::jobs::{self, Task};
-use super::load::Collector;
+use super::load::Collectors;
 use super::readers::{Readers, check_file_lengths};
-use super::recipe::{NodeSource, Recipe};
-use super::stages::{Link, Stage, Stages};
-use super::{Inputs, Output};
+use super::recipe::Recipe;
+use super::run::JobRunner;
+use super::stages::{Stages, least_pixel_bytes};
 use crate::base::error::Result;
 use crate::base::geometry::Rect;
 use crate::base::level::Level;
@@ -18,10 +18,9 @@ use crate::base::limits::within;
 use crate::base::parallel::schedule::{Job, most_bytes_waiting, run_jobs};
 use crate::base::parallel::{self, TASK_BYTES, Threads, lock};
 use crate::format::header::{ChannelInfo, LineOrder};
-use crate::image::assemble::assemble;
-use crate::image::{Part, Spares};
+use crate::image::Part;
 use crate::pixels::sample::overflow::Overflows;
-use crate::read::{Failures, StoredPart};
+use crate::read::StoredPart;
 use crate::transfer::options::Common;
 
 /// Pixels that a pass is to hand over, piece by piece.
@@ -97,7 +96,7 @@ impl<'g, 'r> Pass<'g, 'r> {
     pub fn for_writer(demands: &'g [Demand<'r>], options: &Common) -> Result<Self> {
         let readers = Readers::of(demands, options.bytes_in_flight);
         demands.iter().flat_map(|demand| demand.copied).try_for_each(StoredPart::check_listed)?;
-        let stages = Stages::new(demands, readers.bytes_in_flight)?;
+        let stages = Stages::new(demands, readers.bytes_in_flight, readers.memory_limit)?;
         check_file_lengths(&stages)?;
         Ok(Self {
             demands,
@@ -140,14 +139,15 @@ impl<'g, 'r> Pass<'g, 'r> {
         self.run(|piece| Ok(piece.parts.to_vec()), |demand, parts| deliver(demand, &parts))
     }
 
-    /// Memory for the first input of each of these demands, unless that is above the limit.
-    pub fn collectors(&self, demands: Range<usize>) -> Result<Vec<Collector>> {
-        let bytes_of =
-            |at: usize| self.stages.bytes_of(&self.stages.demand_links[at], self.demands[at].rect);
-        let bytes = demands.clone().map(bytes_of).fold(0, usize::saturating_add);
-        within(bytes as u64, self.readers.memory_limit, "bytes of pixels")?;
-        let demands = self.demands[demands].iter();
-        demands.map(|demand| Collector::new(&demand.inputs[0].header, demand.rect)).collect()
+    /// Memory for the first input of each of these demands, within the limit.
+    pub fn collectors(&self, demands: Range<usize>) -> Result<Collectors> {
+        let wanted = self.demands[demands.clone()]
+            .iter()
+            .map(|demand| (&demand.inputs[0].header, demand.rect));
+        let first_stage = self.stages.demand_links[demands].first().map(|links| links[0].stage);
+        Collectors::new(wanted, self.readers.memory_limit).map_err(|error| {
+            first_stage.into_iter().fold(error, |error, stage| self.stages.error_here(stage, error))
+        })
     }
 
     fn drive(
@@ -162,15 +162,9 @@ impl<'g, 'r> Pass<'g, 'r> {
         let workers = parallel::workers(work_bytes / TASK_BYTES);
         let largest = jobs.iter().map(|job| job.bytes).max().unwrap_or(0);
         let budget = readers.bytes_in_flight.for_threads(workers).max(largest.saturating_mul(2));
-        let beyond_budget = most_bytes_waiting(&jobs).saturating_sub(budget as u64);
-        within(beyond_budget, readers.memory_limit, "bytes of bands that wait for later ones")?;
+        check_waiting_bands(&stages, &jobs)?;
 
-        let worker = Worker {
-            stages: &stages,
-            failures: stages.list.iter().map(|_| Mutex::default()).collect(),
-            spares: Spares::recycling(),
-            memory_limit: readers.memory_limit,
-        };
+        let runner = JobRunner::new(&stages);
         let one_thread = Threads::new(1);
         readers.follow(&stages, demands, &jobs, releases_streams);
         run_jobs(
@@ -182,20 +176,35 @@ impl<'g, 'r> Pass<'g, 'r> {
                 let is_one_of_many =
                     jobs[index].bytes.saturating_mul(workers) <= budget.min(work_bytes);
                 let _threads = is_one_of_many.then(|| one_thread.enter());
-                worker.run(&jobs[index].task, bands, &|piece| work(index, piece))
+                runner.run(index, &jobs[index].task, bands, &|piece| work(index, piece))
             },
             &mut |index| {
                 readers.job_is_done(index)?;
                 match jobs[index].task {
-                    Task::Band { .. } => Ok(()),
+                    Task::Band { stage, .. } => runner.warn_of_recovered_chunks(index, stage),
                     Task::Piece { demand, .. } | Task::Chunks { demand, .. } => {
                         deliver(index, demand)
                     }
                 }
             },
         )?;
-        worker.warn_of_recovered_chunks()
+        stages.report_overflows(demands);
+        Ok(())
     }
+}
+
+/// Fails if the bands that wait for later ones would be above the limit, as they can be for an operation that
+/// looks far ahead. Only bytes that are certain count, and nothing that depends on the threads.
+fn check_waiting_bands(stages: &Stages, jobs: &[Job<Task>]) -> Result<()> {
+    let waiting = most_bytes_waiting(jobs, |job| match job.task {
+        Task::Band { stage, rect } => {
+            rect.area().saturating_mul(least_pixel_bytes(&stages.list[stage].header))
+        }
+        _ => 0,
+    });
+    let beyond_budget = waiting.saturating_sub(stages.bytes_in_flight.fixed() as u64);
+    within(beyond_budget, stages.memory_limit, "bytes of bands that wait for later ones")
+        .map_err(|error| stages.error_here(0, error))
 }
 
 /// The bytes that are made or handed over, whichever are more. Copying chunks is not worth a thread.
@@ -206,120 +215,4 @@ fn bytes_of_work(jobs: &[Job<Task>]) -> usize {
     };
     total(|task| matches!(task, Task::Band { .. }))
         .max(total(|task| matches!(task, Task::Piece { .. })))
-}
-
-/// What the threads of a pass share.
-struct Worker<'a, 'g, 'r> {
-    stages: &'a Stages<'g, 'r>,
-    /// For each stage, the chunks that recovery has replaced.
-    failures: Vec<Mutex<Failures>>,
-    spares: Spares,
-    memory_limit: u64,
-}
-
-impl Worker<'_, '_, '_> {
-    fn run(
-        &self,
-        task: &Task,
-        bands: Vec<Arc<Part>>,
-        hand_over: &dyn Fn(&Piece) -> Result<()>,
-    ) -> Result<Option<Arc<Part>>> {
-        match *task {
-            Task::Band { stage, rect } => {
-                return self.make_band(stage, rect, bands).map(|band| Some(band.into()));
-            }
-            Task::Piece { demand, rect } => {
-                let links = &self.stages.demand_links[demand];
-                let inputs = self.gather(links, std::iter::repeat(rect), bands)?;
-                let parts: Vec<_> =
-                    inputs.bands.into_iter().flatten().map(|(part, _)| part).collect();
-                hand_over(&Piece { demand, parts: &parts, chunks: 0..0 })?;
-                parts.into_iter().for_each(|part| self.spares.take_back(part));
-            }
-            Task::Chunks { demand, ref places } => {
-                hand_over(&Piece { demand, parts: &[], chunks: places.clone() })?;
-            }
-        }
-        Ok(None)
-    }
-
-    fn make_band(&self, index: usize, rect: Rect, bands: Vec<Arc<Part>>) -> Result<Part> {
-        let stage = &self.stages.list[index];
-        match &stage.node.source {
-            NodeSource::File(selection) => {
-                let mut selection = selection.clone().level_unless_full(stage.level).region(rect);
-                selection.part.failures_of_pass = Some(&self.failures[index]);
-                selection.channels(stage.header.channel_names()).read_band(&self.spares)
-            }
-            NodeSource::Operation(operation, _) => {
-                let mut inputs = self.gather(&stage.links, stage.asked_for(rect), bands)?;
-                self.check_memory(rect, stage.header.pixel_size())?;
-                let mut output =
-                    Output::new(stage.header.for_cut(rect)?, &self.spares, stage.overflows);
-                operation.fill(&mut inputs, &mut output)?;
-                inputs
-                    .bands
-                    .into_iter()
-                    .flatten()
-                    .for_each(|(part, _)| self.spares.take_back(part));
-                output.finish()
-            }
-            NodeSource::Memory(_) => unreachable!("a layer in memory has no jobs"),
-        }
-    }
-
-    /// Assembles what was asked of each link from a job's bands. Those are dropped, so that whoever gets the
-    /// last share of their memory can change it in place.
-    fn gather(
-        &self,
-        links: &[Link],
-        asked: impl Iterator<Item = Rect>,
-        bands: Vec<Arc<Part>>,
-    ) -> Result<Inputs> {
-        let mut rest = &bands[..];
-        let mut inputs = Inputs { bands: Vec::with_capacity(links.len()) };
-        for (link, rect) in links.iter().zip(asked) {
-            let (Some(header), Some(fitted)) = (&link.header, link.fitted(rect)) else {
-                inputs.bands.push(None);
-                continue;
-            };
-            let stage: &Stage = &self.stages.list[link.stage];
-            let sources = match &stage.node.source {
-                NodeSource::Memory(part) => vec![(part, stage.level_index, stage.window)],
-                _ => {
-                    let count = stage.bands_of(link.read_for(rect)).count();
-                    let own = rest.split_off(..count).expect("the job lists these bands");
-                    own.iter().map(|band| (&**band, 0, band.header().data_window())).collect()
-                }
-            };
-            // Padding is not backed by a file, so nothing else has checked its size.
-            if !link.kept.contains(fitted) {
-                self.check_memory(
-                    fitted,
-                    if header.is_deep() { size_of::<usize>() } else { header.pixel_size() },
-                )?;
-            }
-            let part = assemble(header.for_cut(fitted)?, link.kept, &sources, &self.spares)?;
-            inputs.bands.push(Some((part, rect)));
-        }
-        bands.into_iter().filter_map(Arc::into_inner).for_each(|band| self.spares.take_back(band));
-        Ok(inputs)
-    }
-
-    fn check_memory(&self, rect: Rect, pixel_size: usize) -> Result<()> {
-        let bytes = (rect.area() as u64).saturating_mul(pixel_size as u64);
-        within(bytes, self.memory_limit, "bytes of pixels")
-    }
-
-    fn warn_of_recovered_chunks(self) -> Result<()> {
-        for (stage, failures) in self.stages.list.iter().zip(&self.failures) {
-            let Some((part, _)) = stage.stored() else { continue };
-            let mut failures = std::mem::take(&mut *lock(failures));
-            failures.sort_by_key(|(chunk, _)| *chunk);
-            for (chunk, error) in failures {
-                part.recover_or_fail(chunk, error)?;
-            }
-        }
-        Ok(())
-    }
 }

@@ -1,11 +1,10 @@
 //! The open files of a pass: the options that it takes from them, and what it tells them as it goes.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
 
 use super::jobs::Task;
 use super::pass::Demand;
-use super::recipe::{NodeSource, Recipe};
+use super::recipe::{Node, origins};
 use super::stages::Stages;
 use crate::base::error::Result;
 use crate::base::limits::Limits;
@@ -45,10 +44,14 @@ struct Read {
 impl<'r> Readers<'r> {
     pub fn of(demands: &[Demand<'r>], of_writer: BytesInFlight) -> Self {
         let copied = demands.iter().flat_map(|demand| demand.copied).map(|part| (part, None));
-        let decoded = stored_parts(demands.iter().flat_map(|demand| &demand.inputs));
+        let origins = origins(demands.iter().flat_map(|demand| &demand.inputs));
+        let decoded = origins
+            .into_iter()
+            .filter_map(Node::selection)
+            .map(|selection| (selection.part, selection.place_in_job));
         let mut list = Vec::<OpenFile>::new();
         let mut indices = HashMap::new();
-        for (part, place_in_job) in decoded.into_iter().chain(copied) {
+        for (part, place_in_job) in decoded.chain(copied) {
             let index = *indices.entry(address(part)).or_insert(list.len());
             if index == list.len() {
                 list.push(OpenFile {
@@ -163,22 +166,4 @@ pub(super) fn check_file_lengths(stages: &Stages) -> Result<()> {
 /// What tells one reader from another.
 fn address(part: StoredPart) -> usize {
     std::ptr::from_ref(part.reader).addr()
-}
-
-/// The parts of files that these recipes come from, each with its selection's place in a longer job.
-fn stored_parts<'g, 'r: 'g>(
-    recipes: impl DoubleEndedIterator<Item = &'g Recipe<'r>>,
-) -> Vec<(StoredPart<'r>, Option<PlaceInJob>)> {
-    let mut parts = Vec::new();
-    let mut seen = HashSet::new();
-    let mut to_visit: Vec<_> = recipes.rev().collect();
-    while let Some(recipe) = to_visit.pop() {
-        match &recipe.node.source {
-            _ if !seen.insert(Arc::as_ptr(&recipe.node).addr()) => {}
-            NodeSource::File(selection) => parts.push((selection.part, selection.place_in_job)),
-            NodeSource::Operation(_, inputs) => to_visit.extend(inputs.iter().rev()),
-            NodeSource::Memory(_) => {}
-        }
-    }
-    parts
 }

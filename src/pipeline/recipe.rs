@@ -1,5 +1,6 @@
 //! Images as recipes: a graph of files, layers in memory and operations.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::{Inputs, Operation, Output};
@@ -40,10 +41,48 @@ pub(super) enum NodeSource<'r> {
     Operation(Box<dyn Operation + 'r>, Vec<Recipe<'r>>),
 }
 
-impl Node<'_> {
+impl<'r> Node<'r> {
+    pub fn inputs(&self) -> &[Recipe<'r>] {
+        if let NodeSource::Operation(_, inputs) = &self.source { inputs } else { &[] }
+    }
+
+    pub fn selection(&self) -> Option<&Selection<'r>> {
+        if let NodeSource::File(selection) = &self.source { Some(selection) } else { None }
+    }
+
     pub fn levels(&self) -> impl ExactSizeIterator<Item = (Level, Rect)> + use<> {
         self.levels.unwrap_or(Tiles::new(1, 1)).levels(self.header.data_window())
     }
+}
+
+/// A chain of steps may be thousands long, which would overflow the stack if each node dropped the next.
+impl Drop for Node<'_> {
+    fn drop(&mut self) {
+        let take_inputs = |node: &mut Self| match &mut node.source {
+            NodeSource::Operation(_, inputs) => std::mem::take(inputs),
+            _ => Vec::new(),
+        };
+        let mut to_drop = take_inputs(self);
+        while let Some(recipe) = to_drop.pop() {
+            to_drop.extend(Arc::into_inner(recipe.node).iter_mut().flat_map(take_inputs));
+        }
+    }
+}
+
+/// The files and layers that some recipes come from, each once, in the order of their first use.
+pub(super) fn origins<'g, 'r: 'g>(
+    recipes: impl DoubleEndedIterator<Item = &'g Recipe<'r>>,
+) -> Vec<&'g Node<'r>> {
+    let mut found = Vec::new();
+    let mut seen = HashSet::new();
+    let mut to_visit: Vec<_> = recipes.rev().collect();
+    while let Some(recipe) = to_visit.pop() {
+        if seen.insert(Arc::as_ptr(&recipe.node).addr()) {
+            found.extend(recipe.node.inputs().is_empty().then_some(&*recipe.node));
+            to_visit.extend(recipe.node.inputs().iter().rev());
+        }
+    }
+    found
 }
 
 impl<'r> Recipe<'r> {

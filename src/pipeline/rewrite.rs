@@ -116,8 +116,8 @@ impl<'r> Rewrite<'r> {
         Ok(kept)
     }
 
-    /// Limits steps to the parts with these indices. `edit` gets a plan of just those, and the others stay as
-    /// they are. If it changes the number of parts, all that it leaves take the place of the first.
+    /// Limits steps to the parts with these indices. `edit` gets a plan of just those, in the order that they have
+    /// here, and the others stay as they are. If it changes the number of parts, all that it leaves take the place of the first.
     ///
     /// ```
     /// # let reader = exrkit::Reader::open("test-images/stereo-parts.exr")?;

@@ -1,9 +1,10 @@
 //! Passes that end in files.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::pass::{Demand, Pass, Piece};
-use super::recipe::Recipe;
+use super::recipe::{Node, Recipe, origins};
 use super::{PlannedPart, Rewrite, halve};
 use crate::base::error::{Error, Result};
 use crate::base::geometry::{Rect, common_multiple};
@@ -22,8 +23,8 @@ use crate::write::encode::ChunkPixels;
 use crate::write::runs::{ChunkRun, RunWriter};
 use crate::write::task::Encoder;
 
-/// More files than this take more than one pass. Many systems let a process have only 256 open.
-const MOST_OPEN_FILES: usize = 128;
+/// More files than this take more than one pass. A process may be allowed only a hundred or so open files.
+const MOST_OPEN_FILES: usize = 64;
 
 impl<'r> Rewrite<'r> {
     /// Writes the file. The sink may be the path of a source.
@@ -46,8 +47,8 @@ impl<'r> Rewrite<'r> {
         Self::write_many([(self.clone(), sink)], options)
     }
 
-    /// Writes several files in one pass, so that what they have from one plan is decoded and made once. Every 128
-    /// files take a pass of their own.
+    /// Writes several files. Those whose pixels come from the same parts of one plan are written in one pass, so
+    /// that these are decoded and made once. A pass takes up to 64 files, but a pipe or a device has its own.
     ///
     /// ```
     /// use exrkit::{Reader, Rewrite, WriteOptions};
@@ -62,7 +63,8 @@ impl<'r> Rewrite<'r> {
     /// ```
     ///
     /// # Errors
-    /// As for [`write`](Self::write). No path of a pass is replaced before all its pixels are made.
+    /// As for [`write`](Self::write). The files of earlier passes are then complete, and all other paths are as
+    /// they were.
     pub fn write_many<'s>(
         files: impl IntoIterator<Item = (Self, impl Into<Sink<'s>>)>,
         options: &WriteOptions,
@@ -71,19 +73,54 @@ impl<'r> Rewrite<'r> {
     }
 }
 
-fn save(mut files: Vec<(Rewrite, Sink)>, options: &WriteOptions) -> Result<Vec<Warning>> {
+fn save(files: Vec<(Rewrite, Sink)>, options: &WriteOptions) -> Result<Vec<Warning>> {
     let headers = files.iter().flat_map(|(plan, _)| plan.headers());
     let pixels = headers.flat_map(Header::levels).map(|(_, window)| window.area());
     let mut meter = Meter::new(&options.common.progress, pixels);
     // The writers share the codecs' memory, which is kept for each thread and not for each file.
     let options = &options.clone().scratch(options.common.scratch.clone().unwrap_or_default());
+    let passes = into_passes(files);
+    let releases_streams = reads_streams_once(&passes);
     let mut warnings = Vec::new();
-    while !files.is_empty() {
-        let later = files.split_off(files.len().min(MOST_OPEN_FILES));
-        warnings.extend(save_in_one_pass(files, options, later.is_empty(), &mut meter)?);
-        files = later;
+    for files in passes {
+        warnings.extend(save_in_one_pass(files, options, releases_streams, &mut meter)?);
     }
     Ok(warnings)
+}
+
+/// Whether the parts of streams are taken one after another, and each as it is stored. Only then do they forget
+/// what has been read. Programs rely on any other plan leaving a stream whole, even without `keep_stream`.
+fn reads_streams_once(passes: &[Vec<(Rewrite, Sink)>]) -> bool {
+    let mut recipes = passes.iter().flatten().flat_map(|(plan, _)| plan.recipes());
+    let selections = recipes
+        .clone()
+        .flat_map(|recipe| origins([recipe].into_iter()))
+        .filter_map(Node::selection);
+    let parts =
+        selections.map(|selection| selection.part).filter(|part| part.reader.input.is_stream());
+    parts.map(|part| part.index).is_sorted_by(|a, b| a < b) && recipes.all(Recipe::has_its_levels)
+}
+
+/// Puts the files together that take decoded pixels from the same part or layer.
+fn into_passes<'r, 's>(files: Vec<(Rewrite<'r>, Sink<'s>)>) -> Vec<Vec<(Rewrite<'r>, Sink<'s>)>> {
+    let mut passes: Vec<Vec<_>> = Vec::new();
+    let mut pass_of_origin = HashMap::new();
+    for (plan, sink) in files {
+        // Opening a pipe waits for its reader, who may be waiting for an earlier file.
+        let can_share = !sink.is_pipe_or_device();
+        let decoded = plan.parts.iter().filter(|part| can_share && part.copied().is_none());
+        let origins = origins(decoded.map(|part| &part.recipe));
+        let origins: Vec<usize> =
+            origins.into_iter().map(|node| std::ptr::from_ref(node).addr()).collect();
+        let mut earlier = origins.iter().filter_map(|origin| pass_of_origin.get(origin).copied());
+        let index = earlier
+            .find(|&index: &usize| passes[index].len() < MOST_OPEN_FILES)
+            .unwrap_or(passes.len());
+        pass_of_origin.extend(origins.into_iter().map(|origin| (origin, index)));
+        passes.resize_with(passes.len().max(index + 1), Vec::new);
+        passes[index].push((plan, sink));
+    }
+    passes
 }
 
 /// Where the pieces of a demand go, by their indices.
@@ -97,7 +134,7 @@ struct Destination {
 fn save_in_one_pass(
     files: Vec<(Rewrite, Sink)>,
     options: &WriteOptions,
-    is_last_pass: bool,
+    releases_streams: bool,
     meter: &mut Meter,
 ) -> Result<Vec<Warning>> {
     let mut demands = Vec::new();
@@ -115,7 +152,7 @@ fn save_in_one_pass(
         }
     }
     // This checks the sources, so it comes before a writer allocates tables for what they declare.
-    let pass = Pass::for_writer(&demands, &options.common)?.releasing_streams(is_last_pass);
+    let pass = Pass::for_writer(&demands, &options.common)?.releasing_streams(releases_streams);
 
     let mut warnings = Vec::new();
     let mut writers = Vec::new();

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::operation::needed_channels;
 use super::pass::Demand;
 use super::recipe::{Node, NodeSource, Recipe};
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::geometry::Rect;
 use crate::base::level::Level;
 use crate::base::text::Text;
@@ -26,14 +26,19 @@ pub(super) struct Stage<'g, 'r> {
     pub window: Rect,
     /// One for each input of an operation.
     pub links: Vec<Link>,
-    pub overflows: &'g Overflows,
+    /// Those of an operation's samples.
+    pub overflows: Overflows,
     /// Bands start at `top` plus multiples of `band_height`.
     pub top: i64,
     pub band_height: usize,
     /// Their edges lie on multiples of these, so that no subsampled sample is cut.
     pub sampling_cell: (usize, usize),
-    /// About what a row takes to make. For a file that is all that is decoded, however little is kept.
+    /// About what a row takes to make, on average. For a file that is all that is decoded, however little is kept.
     pub row_bytes: usize,
+    /// How many demands take from it, directly or not. Where ways part and meet again, one counts for each.
+    pub takers: usize,
+    /// The highest unit of a demand that takes from it directly.
+    pub demanded_unit: (usize, usize),
     /// The pixels and the channels that something needs.
     pub area: Rect,
     wanted: BTreeSet<Text>,
@@ -63,7 +68,30 @@ impl Link {
     }
 }
 
-impl<'r> Stage<'_, 'r> {
+impl<'g, 'r> Stage<'g, 'r> {
+    /// A stage of one band, of which nothing is needed yet.
+    fn new(node: &'g Node<'r>, level: Level, links: Vec<Link>, clamps: bool) -> Self {
+        let found = node.levels().enumerate().find(|(_, (known, _))| *known == level);
+        let (level_index, (_, window)) = found.expect("only levels that are there are demanded");
+        Self {
+            node,
+            level,
+            level_index,
+            window,
+            links,
+            overflows: Overflows::new(clamps),
+            top: window.y().into(),
+            band_height: window.height(),
+            sampling_cell: node.header.sampling_cell(),
+            row_bytes: window.width().saturating_mul(least_pixel_bytes(&node.header)),
+            takers: 0,
+            demanded_unit: (0, 0),
+            area: Rect::default(),
+            wanted: BTreeSet::new(),
+            header: node.header.clone(),
+        }
+    }
+
     /// If it is read from a file, the part and the chunks of the level.
     pub fn stored(&self) -> Option<(StoredPart<'r>, &'r LevelGrid)> {
         let NodeSource::File(selection) = &self.node.source else { return None };
@@ -110,6 +138,11 @@ impl<'r> Stage<'_, 'r> {
     }
 }
 
+/// The bytes that a pixel is certain to take. A deep one may have no sample, but has an offset.
+pub(super) fn least_pixel_bytes(header: &Header) -> usize {
+    if header.is_deep() { size_of::<usize>() } else { header.pixel_size() }
+}
+
 /// The stages of a pass, each after its inputs.
 pub(super) struct Stages<'g, 'r> {
     pub list: Vec<Stage<'g, 'r>>,
@@ -118,31 +151,92 @@ pub(super) struct Stages<'g, 'r> {
     /// By node, level, and whether an operation clamps.
     known: HashMap<(usize, Level, bool), usize>,
     pub bytes_in_flight: BytesInFlight,
+    pub memory_limit: u64,
 }
 
 impl<'g, 'r> Stages<'g, 'r> {
-    pub fn new(demands: &'g [Demand<'r>], bytes_in_flight: BytesInFlight) -> Result<Self> {
+    pub fn new(
+        demands: &'g [Demand<'r>],
+        bytes_in_flight: BytesInFlight,
+        memory_limit: u64,
+    ) -> Result<Self> {
         let mut stages = Self {
             list: Vec::new(),
             demand_links: Vec::new(),
             known: HashMap::new(),
             bytes_in_flight,
+            memory_limit,
         };
         for demand in demands {
-            let links = demand
+            let clamps = demand.overflows.clamps();
+            let links: Vec<_> = demand
                 .inputs
                 .iter()
-                .map(|input| stages.link(input, demand.level, &demand.overflows));
-            let links = links.collect::<Result<Vec<_>>>()?;
+                .map(|input| stages.link(input, demand.level, clamps))
+                .collect();
             for link in &links {
                 stages.ask(link, demand.rect);
-                stages.grow_bands_to(link.stage, demand.unit);
+                let stage = &mut stages.list[link.stage];
+                stage.takers += 1;
+                stage.demanded_unit =
+                    std::cmp::max_by_key(stage.demanded_unit, demand.unit, |unit| unit.1);
             }
             stages.demand_links.push(links);
         }
-        // Whatever takes from a stage comes after it, so going backwards each knows all that it must give.
+        // Whatever takes from a stage comes after it. So going backwards each knows all that it must give, and
+        // going forwards all that it gets.
+        for index in (0..stages.list.len()).rev() {
+            let (inputs, [stage, ..]) = stages.list.split_at_mut(index) else { continue };
+            for link in &stage.links {
+                inputs[link.stage].takers =
+                    demands.len().min(inputs[link.stage].takers + stage.takers);
+            }
+        }
+        (0..stages.list.len()).try_for_each(|index| stages.size_bands(index))?;
         (0..stages.list.len()).rev().try_for_each(|index| stages.ask_inputs_of(index))?;
         Ok(stages)
+    }
+
+    /// Puts the file and the part that a stage first comes from in front of a message.
+    pub fn error_here(&self, mut index: usize, error: Error) -> Error {
+        while let Some(link) = self.list[index].links.first() {
+            index = link.stage;
+        }
+        match self.list[index].stored() {
+            Some((part, _)) => part.error_here(error),
+            None => error,
+        }
+    }
+
+    /// Tells the demands of the samples that have overflowed on the way to them. Of several that share an
+    /// operation, those are told that have a channel of that name, or else the first.
+    pub fn report_overflows(&self, demands: &[Demand]) {
+        for (index, stage) in self.list.iter().enumerate() {
+            let counts = stage.overflows.counts();
+            if counts.is_empty() {
+                continue;
+            }
+            let mut is_reached = vec![false; self.list.len()];
+            for later in index..self.list.len() {
+                is_reached[later] = later == index
+                    || self.list[later].links.iter().any(|link| is_reached[link.stage]);
+            }
+            let reached = demands
+                .iter()
+                .zip(&self.demand_links)
+                .filter(|(_, links)| links.iter().any(|link| is_reached[link.stage]));
+            let mut reached: Vec<&Demand> = reached.map(|(demand, _)| demand).collect();
+            // The levels of a part have one count.
+            reached.dedup_by_key(|demand| Arc::as_ptr(&demand.overflows));
+            for (name, count) in counts {
+                let has_it = |demand: &&&Demand| {
+                    demand.inputs[0].header.find_channel(name.as_bytes()).is_some()
+                };
+                let mut told = reached.iter().filter(has_it).peekable();
+                let otherwise = reached.first().filter(|_| told.peek().is_none());
+                told.chain(otherwise).for_each(|demand| demand.overflows.add(&name, count));
+            }
+        }
     }
 
     /// About what these pixels of some links take together.
@@ -158,64 +252,37 @@ impl<'g, 'r> Stages<'g, 'r> {
         links.iter().map(of_link).fold(0, usize::saturating_add)
     }
 
-    fn link(
-        &mut self,
-        recipe: &'g Recipe<'r>,
-        level: Level,
-        overflows: &'g Overflows,
-    ) -> Result<Link> {
-        let node = &*recipe.node;
-        // Parts with and without a lossy codec treat an overflow differently, so they cannot share its result.
-        let clamps = overflows.clamps() && matches!(node.source, NodeSource::Operation(..));
-        let key = (Arc::as_ptr(&recipe.node).addr(), level, clamps);
-        let stage = match self.known.get(&key) {
-            Some(&index) => index,
-            None => {
-                let stage = self.new_stage(node, level, overflows)?;
-                self.list.push(stage);
-                self.known.insert(key, self.list.len() - 1);
-                self.list.len() - 1
-            }
+    /// A link to a recipe's stage, after adding that and its inputs if they are new. A chain of steps may be
+    /// thousands long, so this does not recurse.
+    fn link(&mut self, recipe: &'g Recipe<'r>, level: Level, clamps: bool) -> Link {
+        let key = |recipe: &Recipe| {
+            // Parts with and without a lossy codec treat an overflow differently, so they cannot share its result.
+            let clamps = clamps && !recipe.node.inputs().is_empty();
+            (Arc::as_ptr(&recipe.node).addr(), level, clamps)
         };
-        let kept = recipe.kept.unwrap_or(self.list[stage].window);
-        Ok(Link { stage, header: Some(recipe.header.clone()), kept })
-    }
-
-    fn new_stage(
-        &mut self,
-        node: &'g Node<'r>,
-        level: Level,
-        overflows: &'g Overflows,
-    ) -> Result<Stage<'g, 'r>> {
-        let found = node.levels().enumerate().find(|(_, (known, _))| *known == level);
-        let (level_index, (_, window)) = found.expect("only levels that are there are demanded");
-        let pixel_bytes =
-            node.header.pixel_size() + usize::from(node.header.is_deep()) * size_of::<usize>();
-        let mut stage = Stage {
-            node,
-            level,
-            level_index,
-            window,
-            links: Vec::new(),
-            overflows,
-            top: window.y().into(),
-            band_height: window.height(),
-            sampling_cell: node.header.sampling_cell(),
-            row_bytes: window.width().saturating_mul(pixel_bytes),
-            area: Rect::default(),
-            wanted: BTreeSet::new(),
-            header: node.header.clone(),
+        let link_to = |stages: &Self, recipe: &Recipe| {
+            let stage = stages.known[&key(recipe)];
+            let kept = recipe.kept.unwrap_or(stages.list[stage].window);
+            Link { stage, header: Some(recipe.header.clone()), kept }
         };
-        match &node.source {
-            NodeSource::File(selection) => self.size_bands_of_file(&mut stage, selection)?,
-            NodeSource::Memory(part) => self.size_bands_of_layer(&mut stage, part),
-            NodeSource::Operation(_, inputs) => {
-                let links = inputs.iter().map(|input| self.link(input, level, overflows));
-                stage.links = links.collect::<Result<_>>()?;
-                self.size_bands_of_operation(&mut stage);
+        let mut to_add = vec![recipe];
+        while let Some(&next) = to_add.last() {
+            let waiting = to_add.len();
+            let inputs = next.node.inputs();
+            if !self.known.contains_key(&key(next)) {
+                to_add.extend(
+                    inputs.iter().rev().filter(|input| !self.known.contains_key(&key(input))),
+                );
+                if to_add.len() > waiting {
+                    continue;
+                }
+                let links = inputs.iter().map(|input| link_to(self, input)).collect();
+                self.known.insert(key(next), self.list.len());
+                self.list.push(Stage::new(&next.node, level, links, clamps));
             }
+            to_add.pop();
         }
-        Ok(stage)
+        link_to(self, recipe)
     }
 
     /// Notes that some pixels will be taken through a link.
@@ -250,10 +317,17 @@ impl<'g, 'r> Stages<'g, 'r> {
             let of_band = stage.asked_for(stage.band_rect(number));
             asked.iter_mut().zip(of_band).for_each(|(all, rect)| *all = all.union(rect));
         }
+        let bands = stage.bands_of(stage.area);
+        let has_several_bands = bands.end - bands.start > 1;
+        let asked_by_first: Vec<_> = stage.asked_for(stage.band_rect(bands.start)).collect();
         let mut links = std::mem::take(&mut stage.links);
-        for ((link, header), rect) in links.iter_mut().zip(taken).zip(asked) {
+        for (input, (link, header)) in links.iter_mut().zip(taken).enumerate() {
             link.header = header;
-            self.ask(link, rect);
+            self.ask(link, asked[input]);
+            // If every band asks for the same, that is made as one band rather than copied together for each.
+            if has_several_bands && asked_by_first[input] == asked[input] {
+                self.list[link.stage].make_one_band();
+            }
         }
         self.list[index].links = links;
         Ok(())

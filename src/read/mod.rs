@@ -223,7 +223,7 @@ pub(crate) struct StoredPart<'r> {
     /// Bytes that need not be asked of the source.
     pub fetched: Option<&'r Fetched>,
     /// Set while a pass of the pipeline reads it. A pass decodes bands in any order, so it collects the
-    /// chunks that recovery replaces, and warns of them in order at its end.
+    /// chunks that recovery replaces, and warns of them in order.
     pub failures_of_pass: Option<&'r Mutex<Failures>>,
 }
 

@@ -60,3 +60,21 @@ fn merging_into_one_part_loses_nothing_and_mislabels_nothing() {
     shell.run("attr left.exr left.exr --set chromaticities=1,0,0,1,0,0,0.3,0.3", 0, &[]);
     shell.run("parts merge scene-zip.exr left.exr -o out.exr --by group", 1, &["chromaticities"]);
 }
+
+#[cfg(unix)]
+#[test]
+fn groups_go_to_named_pipes_that_are_read_in_turn() {
+    let shell = Shell::new();
+    let pipes = ["ViewLayer.Combined", "ViewLayer.Diffuse"]
+        .map(|group| shell.path(&format!("{group}.exr")));
+    assert!(std::process::Command::new("mkfifo").args(&pipes).status().unwrap().success());
+    let mut child = shell.command("parts split passes.exr {group}.exr --by group").spawn().unwrap();
+    for pipe in pipes {
+        let image = exrkit::Image::read(std::fs::read(&pipe).unwrap()).unwrap();
+        assert_eq!(
+            image.parts()[0].header().name().unwrap(),
+            pipe.file_stem().unwrap().to_str().unwrap()
+        );
+    }
+    assert!(child.wait().unwrap().success());
+}

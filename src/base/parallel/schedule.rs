@@ -79,18 +79,18 @@ pub(crate) fn run_jobs<T: Sync, V: Clone + Send>(
 }
 
 /// The most bytes of results that wait for a later job at any time, if the jobs run one by one.
-pub(crate) fn most_bytes_waiting<T>(jobs: &[Job<T>]) -> u64 {
+pub(crate) fn most_bytes_waiting<T>(jobs: &[Job<T>], bytes_of: impl Fn(&Job<T>) -> usize) -> u64 {
     // Going backwards, a result starts to wait at its last taker, and stops at the job that makes it.
     let mut is_waiting = vec![false; jobs.len()];
     let mut bytes = 0u128;
     let mut most = 0;
     for (index, job) in jobs.iter().enumerate().rev() {
         if is_waiting[index] {
-            bytes -= job.bytes as u128;
+            bytes -= bytes_of(job) as u128;
         }
         for &input in &job.inputs {
             if !std::mem::replace(&mut is_waiting[input], true) {
-                bytes += jobs[input].bytes as u128;
+                bytes += bytes_of(&jobs[input]) as u128;
             }
         }
         most = most.max(bytes);
@@ -297,6 +297,6 @@ mod tests {
     fn a_result_waits_until_its_last_taker() {
         let job = |inputs: &[usize], bytes| Job { task: (), inputs: inputs.into(), bytes };
         let jobs = [job(&[], 5), job(&[], 7), job(&[1], 100), job(&[], 3), job(&[0, 3, 3], 1)];
-        assert_eq!(most_bytes_waiting(&jobs), 12);
+        assert_eq!(most_bytes_waiting(&jobs, |job| job.bytes), 12);
     }
 }

@@ -85,7 +85,8 @@ impl Operation for DeepMerge {
     fn fill(&self, inputs: &mut Inputs, output: &mut Output) -> Result<()> {
         let mut sides = Vec::new();
         // An input that has no pixel in the band is not read.
-        for band in (0..2).filter_map(|input| Some(inputs.part(input).ok()?.as_band())) {
+        for input in (0..2).filter(|&input| inputs.has(input)) {
+            let band = inputs.part(input)?.as_band();
             let as_merged = |info: &ChannelInfo| {
                 // The one channel that an input can lack is `ZBack`.
                 let own = band.channel(info.name.as_bytes()).or_else(|_| band.channel(b"Z"))?;

@@ -11,7 +11,6 @@ use crate::image::floats::BLOCK;
 use crate::image::{Channel, Layer, Part};
 use crate::ops::geometry::crop::common_window;
 use crate::pipeline::Rewrite;
-use crate::pipeline::load::Collector;
 use crate::pipeline::pass::{Demand, Pass};
 use crate::pipeline::recipe::Recipe;
 use crate::pipeline::whole::FromPart;
@@ -310,7 +309,7 @@ pub(crate) fn compare<'r>(
             .transpose()?,
     );
     let pass = Pass::new(&demands)?;
-    let mut collector = pass.collectors(compared..demands.len())?.pop();
+    let mut collectors = pass.collectors(compared..demands.len())?;
     pass.run(
         |piece| match part_of_demand.get(piece.demand) {
             Some(&part) => {
@@ -323,13 +322,13 @@ pub(crate) fn compare<'r>(
                 add_tallies(&mut totals[part], tallies);
                 Ok(())
             }
-            Outcome::Made(piece) => collector.iter_mut().try_for_each(|all| all.add(&piece)),
+            Outcome::Made(piece) => collectors.add(0, &piece),
         },
     )?;
     for (index, (pair, tallies)) in pairs.into_iter().zip(totals).enumerate() {
         comparison.append(pair.finish(index, tallies));
     }
-    Ok((comparison, collector.map(Collector::finish).transpose()?))
+    Ok((comparison, collectors.finish().next().transpose()?))
 }
 
 impl Rewrite<'_> {

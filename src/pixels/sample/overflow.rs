@@ -64,9 +64,18 @@ impl Overflows {
                 *half -= u16::from(self.clamp);
             }
         }
+        self.add(channel, count);
+    }
+
+    pub fn add(&self, channel: &Text, count: u64) {
         if let (Some(counts), 1..) = (&self.counts, count) {
             *lock(counts).entry(channel.clone()).or_default() += count;
         }
+    }
+
+    /// Those of the channels that have overflowed.
+    pub fn counts(&self) -> BTreeMap<Text, u64> {
+        self.counts.as_ref().map(|counts| lock(counts).clone()).unwrap_or_default()
     }
 
     /// A sentence for each channel that has overflowed.
@@ -82,7 +91,7 @@ impl Overflows {
                  which {were} {outcome}"
             )
         };
-        self.counts.as_ref().map_or(Vec::new(), |counts| lock(counts).iter().map(message).collect())
+        self.counts().iter().map(message).collect()
     }
 }
 

@@ -273,3 +273,21 @@ fn a_step_that_suits_no_part_is_refused_when_it_is_planned() {
     let mut depth = Rewrite::from(numbered(Rect::from_size(2, 2), &halves(&["Z"])));
     assert_eq!(depth.expose(1.0).unwrap_err().to_string(), "no flat part has a colour channel");
 }
+
+#[test]
+fn an_input_that_every_band_needs_whole_is_put_together_once() {
+    let window = Rect::from_size(40, 100);
+    let file = encode(numbered(window, &halves(&["Y"])));
+    let reader = Reader::open_with(&file, &in_small_bands()).unwrap();
+    let seen = Mutex::new(Vec::new());
+    let keep_input = |inputs: &mut Inputs, _: &mut Output| {
+        seen.lock().unwrap().push(inputs.view(0)?.channels()[0].clone());
+        Ok(())
+    };
+    let mut rewrite = Rewrite::new(&reader);
+    rewrite.apply(Custom(|_, _| window, keep_input)).unwrap();
+    written(&rewrite);
+    let seen = seen.lock().unwrap();
+    let address = |channel: &Channel| channel.buffer().as_bytes().as_ptr();
+    assert!(seen.len() > 1 && seen.iter().all(|channel| address(channel) == address(&seen[0])));
+}

@@ -259,3 +259,112 @@ fn a_small_file_that_declares_a_vast_tile_is_refused_before_its_jobs_are_listed(
         measure(|| assert_fails(reader.check(), ErrorKind::Invalid, &["the file ends"])).bytes_max;
     assert!(peak < 1 << 20, "{peak}");
 }
+
+#[test]
+fn a_chain_of_thousands_of_steps_needs_no_deep_stack() {
+    let source = layer("scene-zip");
+    let mut rewrite = Rewrite::from(source.clone());
+    (0..20_000).for_each(|_| rewrite.flip_vertically().unwrap());
+    assert_eq!(image_bytes(&rewrite.read_image().unwrap()), image_bytes(&source.into()));
+}
+
+#[test]
+fn one_heavy_deep_row_counts_once_against_the_limit_on_any_threads() {
+    let (side, heavy) = (128, 2000);
+    let counts: Vec<u32> =
+        (0..side * side).map(|pixel| if pixel < side { heavy } else { 1 }).collect();
+    let total = counts.iter().sum::<u32>() as usize;
+    let depths = Channel::new("Z", total, 1, vec![1f32; total]).unwrap();
+    let file = encode(DeepLayer::new(Rect::from_size(side, side), &counts, [depths]).unwrap());
+    let within = |memory: u64, threads: usize| {
+        let mut limits = Limits::default();
+        limits.memory = memory;
+        let reader =
+            Reader::open_with(&file, &in_small_bands().limits(limits).threads(threads)).unwrap();
+        let mut rewrite = Rewrite::new(&reader);
+        rewrite.edit_headers(|header| header.set_tiles(Some(Tiles::new(64, 64)))).unwrap();
+        rewrite.write(&mut Vec::new()).and(rewrite.read_image()).map(drop)
+    };
+    for threads in [1, 32] {
+        // The heavy row takes 1,024,000 bytes, and all the rest 196,096.
+        within(1_300_000, threads).unwrap();
+        assert_fails(within(1_200_000, threads), ErrorKind::Limit, &["1200000"]);
+    }
+}
+
+#[test]
+fn an_overflow_before_a_split_is_told_of_the_file_that_has_it() {
+    let channels = [("a.R", 1.0), ("b.R", 100.0)]
+        .map(|(name, value)| Channel::constant(name, 2, 3, f16::from_f32(value)).unwrap());
+    let mut rewrite = Rewrite::from(Layer::new(Rect::from_size(2, 3), channels).unwrap());
+    rewrite.expose(12.0).and(rewrite.split_groups()).unwrap();
+    let mut files = [Vec::new(), Vec::new()];
+    let warnings = Rewrite::write_many(
+        (0..2).flat_map(|at| rewrite.part(at)).zip(&mut files),
+        &WriteOptions::new(),
+    );
+    let warnings: Vec<_> = warnings.unwrap().iter().map(Warning::to_string).collect();
+    assert!(
+        matches!(&warnings[..], [only] if only.starts_with("part \"b\": channel \"b.R\" has 6 samples")),
+        "{warnings:?}"
+    );
+}
+
+#[test]
+fn a_stream_is_kept_by_a_plan_that_splits_it_or_makes_levels() {
+    let file = encode(groups(Rect::from_size(40, 100), 2));
+    let steps: [fn(&mut Rewrite) -> Result<()>; 2] = [
+        |plan| plan.split_groups(),
+        |plan| plan.edit_headers(|header| header.set_tiles(Some(MIP))),
+    ];
+    for step in steps {
+        let reader = Reader::open_with(Source::stream(&file[..]), &in_small_bands()).unwrap();
+        let mut rewrite = Rewrite::new(&reader);
+        step(&mut rewrite).unwrap();
+        assert!(written(&rewrite) == written(&rewrite));
+    }
+}
+
+#[test]
+fn files_that_share_nothing_are_finished_one_by_one() {
+    let file = encode(groups(Rect::from_size(40, 100), 2).split_groups());
+    let reader = Reader::open(&file[..file.len() - 10]).unwrap();
+    let (rewrite, folder) = (Rewrite::new(&reader), tempfile::tempdir().unwrap());
+    let paths = ["whole.exr", "cut.exr"].map(|name| folder.path().join(name));
+    let outcome = Rewrite::write_many(
+        (0..2).flat_map(|at| rewrite.part(at)).zip(&paths),
+        &WriteOptions::new(),
+    );
+    assert_fails(outcome, ErrorKind::Invalid, &["g1"]);
+    assert_eq!(paths.map(|path| path.exists()), [true, false]);
+}
+
+#[test]
+fn parts_that_are_merged_keep_one_warning_each_for_what_they_lack() {
+    let file = encode(groups(Rect::from_size(40, 200), 3).split_groups());
+    let cut = &file[..file.len() / 2];
+    let (_, expected) = Image::read_with(cut, &ReadOptions::new().recover(true)).unwrap();
+    let reader = Reader::open_with(cut, &in_small_bands().recover(true)).unwrap();
+    let mut rewrite = Rewrite::new(&reader);
+    rewrite.merge_parts().unwrap();
+    written(&rewrite);
+    let warnings = reader.take_warnings();
+    assert!(
+        warnings.len() == 2 && warnings.iter().all(|warning| expected.contains(warning)),
+        "{warnings:?}"
+    );
+}
+
+#[test]
+fn the_jobs_of_a_thousand_groups_take_less_than_their_pixels_would() {
+    let names = (0..1000).map(|group| ChannelInfo::new(format!("g{group}.Z"), SampleType::F32));
+    let zeros = Layer::zeroed(Header::new(Rect::from_size(32, 512), names).unwrap()).unwrap();
+    let file = encode(stored_as(zeros, Compression::Zips, None));
+    let reader = Reader::open_with(&file, &in_small_bands().threads(1)).unwrap();
+    let mut rewrite = Rewrite::new(&reader);
+    rewrite.split_groups().unwrap();
+    let peak =
+        measure(|| assert_eq!(rewrite.auto_crop(&[], CropWindow::Shared).unwrap(), None)).bytes_max;
+    // The pixels take 62 MiB, and a job for each row of each group would take more.
+    assert!(peak < 24 << 20, "{peak}");
+}
