@@ -15,6 +15,9 @@ const USUAL_BAND_BYTES: usize = 2 * TASK_BYTES;
 /// It may have this many to give a codec a whole batch of chunks, and more only if one row of chunks has.
 pub(super) const MOST_BAND_BYTES: usize = 4 << 20;
 
+/// With fewer pixels in a band, setting up each channel costs more than copying two bands of its input together.
+const FEWEST_PIXELS: usize = 1024;
+
 /// About what each job takes in the lists of a pass.
 pub(super) const BYTES_PER_JOB: usize = 256;
 
@@ -27,7 +30,7 @@ impl Stages<'_, '_> {
         match &stage.node.source {
             NodeSource::File(selection) => {
                 stage.size_bands_of_file(selection, most_bytes)?;
-                stage.grow_to_demanded_unit(most_bytes);
+                stage.grow_to_demanded_height(self.bytes_in_flight.fixed());
                 stage.grow_for_many_takers(self.memory_limit);
             }
             NodeSource::Memory(part) => stage.size_bands_of_layer(part, most_bytes),
@@ -93,7 +96,11 @@ impl Stage<'_, '_> {
             // An operation that shrinks its input has lower bands.
             let rows_read = link.read_for(asked).height().max(height);
             let scaled = input.band_height as f64 * height as f64 / rows_read as f64;
-            self.band_height = self.band_height.min(scaled.round() as usize);
+            let worthwhile = FEWEST_PIXELS
+                .div_ceil(self.window.width())
+                .next_power_of_two()
+                .min(input.band_height);
+            self.band_height = self.band_height.min(worthwhile.max(scaled.round() as usize));
             input_row_bytes = input_row_bytes.saturating_add(input.row_bytes);
             // One that drops a subsampled channel still gets bands that fit it.
             if let Some(header) =
@@ -114,13 +121,11 @@ impl Stage<'_, '_> {
         self.band_height = self.band_height.max(1).next_multiple_of(self.sampling_cell.1);
     }
 
-    /// Lets a band hold a whole unit of a demand, which would otherwise be copied together from several. Rows of
-    /// tiles are cut up, so they are worth it only while they are small.
-    fn grow_to_demanded_unit(&mut self, most_bytes: usize) {
-        let (width, height) = self.demanded_unit;
-        let most_bytes =
-            if width < self.window.width() { most_bytes.min(MOST_BAND_BYTES) } else { most_bytes };
-        if self.row_bytes.saturating_mul(height) <= most_bytes
+    /// Lets a band hold a whole row of the chunks that it becomes, which would otherwise be copied together from
+    /// several. Two such bands must leave room in the budget.
+    fn grow_to_demanded_height(&mut self, budget: usize) {
+        let height = self.demanded_height;
+        if self.row_bytes.saturating_mul(height) < budget / 2
             && height.is_multiple_of(self.band_height)
         {
             self.band_height = self.band_height.max(height);

@@ -37,8 +37,8 @@ pub(super) struct Stage<'g, 'r> {
     pub row_bytes: usize,
     /// How many demands take from it, directly or not. Where ways part and meet again, one counts for each.
     pub takers: usize,
-    /// The highest unit of a demand that takes from it directly.
-    pub demanded_unit: (usize, usize),
+    /// The height of the highest unit of a demand that takes from it directly.
+    pub demanded_height: usize,
     /// The pixels and the channels that something needs.
     pub area: Rect,
     wanted: BTreeSet<Text>,
@@ -85,7 +85,7 @@ impl<'g, 'r> Stage<'g, 'r> {
             sampling_cell: node.header.sampling_cell(),
             row_bytes: window.width().saturating_mul(least_pixel_bytes(&node.header)),
             takers: 0,
-            demanded_unit: (0, 0),
+            demanded_height: 0,
             area: Rect::default(),
             wanted: BTreeSet::new(),
             header: node.header.clone(),
@@ -178,8 +178,7 @@ impl<'g, 'r> Stages<'g, 'r> {
                 stages.ask(link, demand.rect);
                 let stage = &mut stages.list[link.stage];
                 stage.takers += 1;
-                stage.demanded_unit =
-                    std::cmp::max_by_key(stage.demanded_unit, demand.unit, |unit| unit.1);
+                stage.demanded_height = stage.demanded_height.max(demand.unit.1);
             }
             stages.demand_links.push(links);
         }
