@@ -170,13 +170,18 @@ impl JobList<'_, '_, '_> {
             let done = if upwards { window.end - rows.start } else { rows.end - window.start };
             done as f64 / stage.window.height() as f64
         };
+        // A piece comes only when the pass has reached the end of its bands. Asking for them earlier would run
+        // ahead of the other demands, for whom all that lies between would have to be kept.
+        let mut reached = f64::NEG_INFINITY;
         for row in rows {
+            reached = reached.max(progress_at(row));
             let bands = bands_of(lead, row);
             // Most pieces have two steps.
             self.check_count(self.jobs.len() + steps.len() / 2)?;
             reserve(steps, bands.clone().count() + whole.width().div_ceil(run_width))?;
             for number in bands {
-                let progress = progress_at(stage.band_rect(number)).min(progress_at(row));
+                let progress = progress_at(stage.band_rect(number));
+                reached = reached.max(progress);
                 steps.push(Step {
                     progress,
                     action: Action::MakeBand { stage: lead.stage, number },
@@ -185,7 +190,7 @@ impl JobList<'_, '_, '_> {
             for left in (0..row.width()).step_by(run_width) {
                 let rect = row.part(left..row.width().min(left + run_width), 0..row.height());
                 let action = Action::HandOver { demand: index, rect };
-                steps.push(Step { progress: progress_at(row), action });
+                steps.push(Step { progress: reached, action });
             }
         }
         Ok(())
