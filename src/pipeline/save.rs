@@ -185,6 +185,7 @@ fn save_in_one_pass(
 fn demands_of<'r>(part: &PlannedPart<'r>, overflows: &Arc<Overflows>) -> Result<Vec<Demand<'r>>> {
     let header = &part.recipe.header;
     let (chunk_width, chunk_height) = header.chunk_size();
+    let copied = part.copied();
     let demand = |inputs, level, rect: Rect| Demand {
         inputs,
         level,
@@ -193,9 +194,9 @@ fn demands_of<'r>(part: &PlannedPart<'r>, overflows: &Arc<Overflows>) -> Result<
         piece_bytes: TASK_BYTES,
         upwards: header.line_order() == LineOrder::Decreasing,
         overflows: overflows.clone(),
-        copied: part.copied(),
+        copied,
     };
-    if part.copied().is_some() {
+    if copied.is_some() {
         return Ok(vec![demand(Vec::new(), Level::FULL, Rect::default())]);
     }
     // The encoder converts the types. So new levels are made before those are narrowed, and a sun that is

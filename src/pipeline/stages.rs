@@ -312,11 +312,11 @@ impl<'g, 'r> Stages<'g, 'r> {
 
         // Band by band, since nothing says that a larger band needs all that a smaller one does.
         let mut asked = vec![Rect::default(); inputs.len()];
-        for number in stage.bands_of(stage.area) {
+        let bands = stage.bands_of(stage.area);
+        for number in bands.clone() {
             let of_band = stage.asked_for(stage.band_rect(number));
             asked.iter_mut().zip(of_band).for_each(|(all, rect)| *all = all.union(rect));
         }
-        let bands = stage.bands_of(stage.area);
         let has_several_bands = bands.end - bands.start > 1;
         let asked_by_first: Vec<_> = stage.asked_for(stage.band_rect(bands.start)).collect();
         let mut links = std::mem::take(&mut stage.links);

@@ -32,10 +32,14 @@ fn colours(header: &Header) -> impl Iterator<Item = (usize, Option<usize>)> {
     light.map(|(at, meaning)| (at, meaning.alpha()))
 }
 
+fn has_colour_with_alpha(header: &Header) -> bool {
+    colours(header).any(|(_, alpha)| alpha.is_some())
+}
+
 /// Fails unless a colour channel of one of the parts has an alpha.
 fn check_alpha<'a>(mut headers: impl Iterator<Item = &'a Header> + Clone) -> Result<()> {
     let names = headers.clone().flat_map(Header::channels).map(|channel| channel.name());
-    let found = headers.any(|header| colours(header).any(|(_, alpha)| alpha.is_some()));
+    let found = headers.any(has_colour_with_alpha);
     ensure!(found, Argument, "no colour channel has an alpha; the channels are {}", listing(names));
     Ok(())
 }
@@ -160,8 +164,7 @@ impl Rewrite<'_> {
             "there is no flat part; flatten deep ones first"
         );
         check_alpha(flat)?;
-        let has_alpha =
-            |header: &Header| !header.is_deep() && check_alpha([header].into_iter()).is_ok();
+        let has_alpha = |header: &Header| !header.is_deep() && has_colour_with_alpha(header);
         self.apply_where(has_alpha, Grade::new(factor))
     }
 }
