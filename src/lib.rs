@@ -98,13 +98,15 @@ pub use crate::format::header::{
     Rounding, Thumbnail, Tiles, TimeCode, Value,
 };
 pub use crate::image::{
-    Channel, DeepBuilder, DeepLayer, DeepSamples, HeaderMut, Image, Layer, Part, Row, Rows,
-    Samples, View, ViewMut,
+    Channel, DeepBuilder, DeepLayer, DeepSamples, EnumeratePixels, HeaderMut, Image, Layer, Part,
+    Pixels, Row, Rows, Samples, View, ViewMut,
 };
 #[cfg(feature = "image")]
 pub use crate::interop::{ExrDecoder, ExrEncoder, register_with_image};
 pub use crate::io::{Fetched, ReadAt, Sink, Source};
-pub use crate::ops::{ChannelDifference, Comparison, CropWindow, Cryptomatte, Shuffle, Statistics};
+pub use crate::ops::{
+    ChannelDifference, Comparison, CropOptions, CropWindow, Cryptomatte, Shuffle, Statistics,
+};
 pub use crate::picture::{
     Picture, PictureKind, Rgba, read_rgba, write_rgb, write_rgb_from_fn, write_rgba,
     write_rgba_from_fn,
@@ -113,7 +115,7 @@ pub use crate::pipeline::{Inputs, Operation, Output, Rewrite};
 pub use crate::pixels::buffer::Buffer;
 pub use crate::pixels::layout::Layout;
 pub use crate::pixels::plane::{Plane, PlaneMut, PlaneRows, PlaneRowsMut};
-pub use crate::pixels::sample::{Element, Sample, SampleType, SampleValue, Scalar};
+pub use crate::pixels::sample::{Element, Sample, SampleOrPixel, SampleType, SampleValue, Scalar};
 pub use crate::read::{Bands, Destination, Opening, OwnedSelection, PartSize, Reader, Selection};
 pub use crate::transfer::options::{ConvertOptions, ReadOptions, Scratch, WriteOptions};
 pub use crate::write::{ChannelData, SharedWriter, Writer};

@@ -73,6 +73,10 @@ pub fn tolerance(text: &str) -> Result<f64> {
     }
 }
 
+pub fn pixels(text: &str) -> Result<usize> {
+    text.trim().parse().map_err(|_| "expected a whole number of pixels, 0 or above".into())
+}
+
 /// A name that holds a colon itself, as in `oiio:ColorSpace:string=…`, needs its type spelled out.
 pub fn attribute(text: &str) -> Result<(String, Value)> {
     let (target, value) = text.split_once('=').ok_or("expected NAME=VALUE or NAME:TYPE=VALUE")?;

@@ -6,7 +6,8 @@ use std::ops::Range;
 /// A rectangle in a file's pixel space, such as a data window. `x` grows rightwards and `y`
 /// downwards, and both may be negative.
 ///
-/// Pixel accessors do not use this space: they take `usize` offsets from a layer's corner.
+/// Pixel accessors do not use this space: they take `usize` offsets from a layer's corner, which
+/// [`offset_at`](Self::offset_at) gives.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Rect {
     x: i32,
@@ -74,7 +75,7 @@ impl Rect {
         }
     }
 
-    /// The same with this many more columns on its left and on its right, and rows above and below. An empty
+    /// The same, grown by this many columns on its left and on its right, and rows above and below. An empty
     /// one stays empty, and none starts before the least coordinate that there is.
     #[must_use]
     pub fn padded(self, columns: usize, rows: usize) -> Rect {
@@ -87,6 +88,25 @@ impl Rect {
         } else {
             Self::spanning(pad(self.xs(), columns), pad(self.ys(), rows))
         }
+    }
+
+    /// The same, moved to the right and down, as far as there are coordinates.
+    #[must_use]
+    pub const fn translated(self, right: i32, down: i32) -> Rect {
+        Self { x: self.x.saturating_add(right), y: self.y.saturating_add(down), ..self }
+    }
+
+    /// The offsets from its corner, as pixel accessors take them, of a position in the file's space. `None` if
+    /// that is outside.
+    ///
+    /// ```
+    /// let overscan = exrkit::Rect::new(-8, -8, 1936, 1096);
+    /// assert_eq!(overscan.offset_at(0, 0), Some((8, 8)));
+    /// assert_eq!(overscan.offset_at(-9, 0), None);
+    /// ```
+    pub fn offset_at(self, x: i32, y: i32) -> Option<(usize, usize)> {
+        let pixel = Self::new(x, y, 1, 1);
+        self.contains(pixel).then(|| self.offset_of(pixel))
     }
 
     /// The rectangle with these columns and rows, whose starts must fit an `i32`.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 /// A name or string from a file: bytes that are usually, but not always, UTF-8.
 ///
-/// It compares with `str`, sorts by its bytes as channels do, and is cheap to clone. It prints with
+/// It compares with `str` and `String`, sorts by its bytes as channels do, and is cheap to clone. It prints with
 /// control characters and stray bytes escaped, so a file cannot drive a terminal.
 ///
 /// ```
@@ -79,14 +79,19 @@ impl From<&Text> for Text {
     }
 }
 
-impl PartialEq<str> for Text {
-    fn eq(&self, other: &str) -> bool {
-        self.as_bytes() == other.as_bytes()
-    }
-}
+macro_rules! text_equals {
+    ($($text:ty: $string:ty),+) => {$(
+        impl PartialEq<$string> for $text {
+            fn eq(&self, other: &$string) -> bool {
+                self.as_bytes() == other.as_bytes()
+            }
+        }
 
-impl PartialEq<&str> for Text {
-    fn eq(&self, other: &&str) -> bool {
-        self == *other
-    }
+        impl PartialEq<$text> for $string {
+            fn eq(&self, other: &$text) -> bool {
+                self.as_bytes() == other.as_bytes()
+            }
+        }
+    )+};
 }
+text_equals!(Text: str, Text: &str, Text: String, &Text: String);

@@ -24,12 +24,14 @@ pub enum WarningKind {
         /// The pixels.
         rect: Rect,
     },
-    /// A lossy codec changes samples that are ids, or that a rewrite was not asked to compress.
+    /// A lossy codec changes samples that are ids, or a codec that was only inherited from a file does.
     Lossy,
     /// Finite samples were too large for `f16`, and became infinite or were clamped.
     Overflow,
     /// A part has joined a file of another colour space.
     ColourSpace,
+    /// The smaller levels of a layer were made anew, since it lacked them or an edit had outdated them.
+    Levels,
 }
 
 /// Something that the user of a program should be told, though the job succeeded.

@@ -7,7 +7,7 @@ use crate::base::error::{Result, ensure};
 use crate::base::memory::reserve;
 use crate::format::header::Header;
 use crate::pixels::buffer::Buffer;
-use crate::pixels::sample::{Sample, SampleType, SampleValue};
+use crate::pixels::sample::{Sample, SampleOrPixel, SampleType};
 
 /// Builds a [`DeepLayer`] pixel by pixel, in row order.
 ///
@@ -40,12 +40,14 @@ impl DeepBuilder {
         Ok(Self { columns: vec![Default::default(); header.channels().len()], header, offsets })
     }
 
-    /// Adds the next pixel: any number of samples, each with a value for every channel in the order
-    /// of their names.
+    /// Adds the next pixel: any number of samples, each with a value for every channel.
+    ///
+    /// **The channels are sorted by name, whatever order they were declared in: `A B G R Z`.**
     ///
     /// # Errors
     /// If the values are no whole number of samples, the layer is full, or there is no memory.
-    pub fn push_pixel<T: SampleValue>(&mut self, samples: &[T]) -> Result<()> {
+    pub fn push_pixel<T: SampleOrPixel>(&mut self, samples: &[T]) -> Result<()> {
+        let samples = T::samples(samples);
         let channels = self.header.channels();
         let window = self.header.data_window();
         let values = samples.len();

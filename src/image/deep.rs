@@ -12,7 +12,8 @@ use crate::base::level::Level;
 use crate::format::header::Header;
 use crate::pixels::buffer::cast;
 use crate::pixels::plane::{check_index, mapped_iterator};
-use crate::pixels::sample::{SampleValue, Scalar};
+use crate::pixels::sample::sealed::Value;
+use crate::pixels::sample::{SampleOrPixel, Scalar};
 
 /// One deep part, whose pixels hold any number of samples.
 ///
@@ -201,6 +202,8 @@ impl DeepLayer {
 
     /// The samples of one pixel. Each is an iterator with a value per channel.
     ///
+    /// **The channels are sorted by name: `A B G R Z`.** [`slice_at`](Self::slice_at) takes one by its name.
+    ///
     /// # Panics
     /// If `x` or `y` is out of range.
     #[track_caller]
@@ -211,15 +214,21 @@ impl DeepLayer {
 
     /// Fills `samples` with those of one pixel, each with all its channels.
     ///
+    /// **The channels are sorted by name: `A B G R Z`.**
+    ///
     /// # Panics
     /// If `x` or `y` is out of range, or there is not one element per channel and sample.
     #[track_caller]
     #[inline]
-    pub fn write_samples_into<T: SampleValue>(&self, x: usize, y: usize, samples: &mut [T]) {
+    pub fn write_samples_into<T: SampleOrPixel>(&self, x: usize, y: usize, samples: &mut [T]) {
+        let samples = T::samples_mut(samples);
         let found = self.samples_at(x, y);
         check_length(samples.len(), found.len() * self.channels().len());
         for (slots, values) in samples.chunks_exact_mut(self.channels().len()).zip(found) {
-            slots.iter_mut().zip(values).for_each(|(slot, value)| *slot = T::from_sample(value));
+            slots
+                .iter_mut()
+                .zip(values)
+                .for_each(|(slot, value)| *slot = T::Sample::from_sample(value));
         }
     }
 }

@@ -7,20 +7,14 @@ use crate::base::simd::Cpu;
 use crate::format::header::ChannelInfo;
 use crate::pixels::sample::SampleType;
 use crate::pixels::sample::overflow::Overflows;
-use crate::pixels::sample::rows::{Interleaved, convert};
+use crate::pixels::sample::rows::convert;
 
 pub(crate) const BLOCK: usize = 1024;
 
 impl Channel {
     /// The values of the pixels from `x`, `y` on.
     pub(crate) fn load(&self, x: usize, y: usize, values: &mut [f32]) {
-        if self.info.sampling == (1, 1) {
-            return self.load_samples(x, y, values);
-        }
-        let width = values.len();
-        let bytes = cast_slice_mut(values);
-        Interleaved { bytes, sample_type: SampleType::F32, width, channels: 1, stride: 1 }
-            .fill(Cpu::new(), &|_| self.run(x, y));
+        self.run(x, y).load(Cpu::new(), values);
     }
 
     /// The values of the samples from column `x` of row `y` on.

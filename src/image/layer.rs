@@ -7,9 +7,9 @@ use super::{Channel, HeaderMut, PartData, View, ViewMut};
 use crate::base::error::{Result, ensure, error};
 use crate::base::geometry::Rect;
 use crate::base::level::Level;
-use crate::format::header::meaning::Change;
+use crate::format::header::meaning::{Change, find_pass};
 use crate::format::header::{ChannelInfo, Header};
-use crate::pixels::plane::PlaneMut;
+use crate::pixels::plane::{Plane, PlaneMut};
 use crate::pixels::sample::Scalar;
 
 /// One flat part: a header and its channels, sorted by name. A tiled one may have smaller levels.
@@ -17,24 +17,30 @@ use crate::pixels::sample::Scalar;
 /// Pixels are addressed by offsets from the top left corner of the data window. Cloning shares the
 /// channels' buffers.
 ///
-/// Taking a mutable view or plane drops the smaller levels, which would be out of date:
-/// [generate](Self::generate_levels) them again before writing. It also drops the thumbnail and
-/// summaries such as `oiio:SHA-1`.
+/// **Whatever order they were given in, the channels are sorted by name, so RGBA is `A B G R`.** Reach
+/// pixels through [`rgb`](Self::rgb), [`rgba`](Self::rgba), their `_mut` forms, or a [`View`] that names them.
 ///
 /// ```
-/// let image = exrkit::Image::read("test-images/scene-zip.exr")?;
-/// let layer = image.layer(0)?;
-/// let mut row = vec![0.0f32; layer.width() * layer.channels().len()];
-/// layer.write_row_into(10, &mut row);
-/// assert!(layer.samples_at(0, 10).map(|sample| sample.to_f32()).eq(row.into_iter().take(4)));
+/// let mut image = exrkit::Image::read("test-images/passes.exr")?;
+/// let layer = image.layer_mut(0)?;
+/// let brightest = layer.rgb()?.pixels::<f32, 3>()?.flatten().fold(0.0, f32::max);
+/// layer.rgb_mut()?.update_pixels(|pixel: [f32; 3]| pixel.map(|value| value / brightest))?;
 /// # Ok::<(), exrkit::Error>(())
 /// ```
+///
+/// Taking a mutable view or plane drops the thumbnail and summaries such as `oiio:SHA-1`.
+///
+/// # Levels
+/// An edit that keeps the size of the data window keeps the levels that the header declares. If it cannot
+/// apply to them, as when you set a pixel or add a channel, their pixels are dropped, and
+/// [writing](crate::Image::write) or [`generate_levels`](Self::generate_levels) makes them anew.
 #[derive(Clone, PartialEq)]
 #[must_use]
 pub struct Layer(pub(crate) PartData);
 
 impl Layer {
-    /// A layer of these channels, with the defaults of [`Header::new`].
+    /// A layer of these channels, with the defaults of [`Header::new`]. It sorts them by name.
+    /// [`from_pixels`](Self::from_pixels) makes one from a single buffer.
     ///
     /// # Errors
     /// If a channel has another size than the window, or as for `Header::new`.
@@ -121,6 +127,7 @@ impl Layer {
     }
 
     /// Takes the layer apart, so that each channel's memory can be [given away](Channel::into_vec).
+    /// **They are sorted by name: `A B G R`.**
     pub fn into_channels(self) -> Vec<Channel> {
         self.0.channels
     }
@@ -131,9 +138,26 @@ impl Layer {
         self.channels().iter().all(|channel| channel.buffer().is_read_only())
     }
 
-    /// A view of all of it, to be narrowed.
+    /// One channel as a typed plane. That of a subsampled channel is smaller.
+    ///
+    /// # Errors
+    /// If there is no such channel, or it has another type.
+    pub fn plane<T: Scalar>(&self, name: impl AsRef<[u8]>) -> Result<Plane<'_, T>> {
+        self.channel(name)?.plane()
+    }
+
+    /// A view of all of it, to be narrowed. Until it is, its channels are sorted by name.
     pub fn view(&self) -> View<'_> {
-        View::new(self.channels(), self.rect())
+        View::new(self)
+    }
+
+    /// A view of a render pass, with its channels in their natural order; see [`Reader::pass`](crate::Reader::pass).
+    ///
+    /// # Errors
+    /// As for that.
+    pub fn pass(&self, name: impl AsRef<[u8]>) -> Result<View<'_>> {
+        let (_, channels) = find_pass(&[self.header()], name.as_ref())?;
+        self.view().with_channels(channels)
     }
 
     /// One level as a layer of its own, sharing the memory.
@@ -147,6 +171,9 @@ impl Layer {
 
     /// A view of all of the full level that can be written. Shared channels are copied first; to
     /// copy fewer, name them in [`view_channels_mut`](Self::view_channels_mut).
+    ///
+    /// **Its channels are sorted by name, so its RGBA goes as `A B G R`.** [`rgba_mut`](Self::rgba_mut) has them
+    /// as `R G B A`.
     ///
     /// # Errors
     /// If there is no memory for the copies.

@@ -1,11 +1,13 @@
 //! Whole files in memory.
 
 pub(crate) mod assemble;
+mod buffers;
 mod builder;
 mod channel;
 pub(crate) mod convert;
 mod deep;
 pub(crate) mod floats;
+mod iterate;
 pub(crate) mod layer;
 mod load;
 mod loader;
@@ -14,26 +16,30 @@ pub(crate) mod pixels;
 pub(crate) mod rows;
 pub(crate) mod save;
 mod spares;
+mod update;
 pub(crate) mod view;
+mod view_mut;
 
 pub use builder::DeepBuilder;
 pub use channel::Channel;
 pub use deep::{DeepLayer, DeepSamples};
+pub use iterate::{EnumeratePixels, Pixels};
 pub use layer::Layer;
 pub use part_data::HeaderMut;
 pub(crate) use part_data::PartData;
 pub use pixels::{Row, Rows, Samples};
 pub(crate) use spares::Spares;
-pub use view::{View, ViewMut};
+pub use view::View;
+pub use view_mut::ViewMut;
 
 use crate::base::error::{Result, error};
+use crate::base::geometry::Rect;
 use crate::base::warning::Warning;
-use crate::format::header::meaning::link_each;
-use crate::format::header::{Compression, Header, part_at};
-use crate::io::{Sink, Source};
+use crate::format::header::meaning::{find_pass, link_each};
+use crate::format::header::{Compression, Header, find_part, part_at};
+use crate::io::Source;
 use crate::read::Reader;
-use crate::transfer::options::{ReadOptions, WriteOptions};
-use crate::write::Writer;
+use crate::transfer::options::ReadOptions;
 
 /// One part of a file.
 #[derive(Clone, Debug, PartialEq)]
@@ -147,39 +153,6 @@ impl Image {
         Ok((reader.read_image()?, reader.take_warnings()))
     }
 
-    /// Writes it, in parallel, to a path, a `&mut Vec<u8>` or a [`Sink`]. A path never holds a
-    /// half-written file.
-    ///
-    /// Optional attributes that the reference library would refuse are dropped. A part of another colour
-    /// space than the first gets a `colorInteropID`; one without any label is Rec. 709, unless it was read
-    /// from a file that had one. [`write_with`](Self::write_with) tells of both.
-    ///
-    /// # Errors
-    /// If the parts cannot share a file, a layer lacks levels that its header declares, or the sink
-    /// fails.
-    pub fn write<'a>(&self, sink: impl Into<Sink<'a>>) -> Result<()> {
-        self.write_with(sink, &WriteOptions::new()).map(drop)
-    }
-
-    /// The same with options, and with the warnings that `write` does not show.
-    ///
-    /// # Errors
-    /// As for [`write`](Self::write).
-    pub fn write_with<'a>(
-        &self,
-        sink: impl Into<Sink<'a>>,
-        options: &WriteOptions,
-    ) -> Result<Vec<Warning>> {
-        let mut headers: Vec<_> = self.parts.iter().map(|part| part.header().clone()).collect();
-        headers.iter_mut().for_each(Header::outdate_if_lossy);
-        let mut writer = Writer::start(sink.into(), headers, &|_| false, options)?;
-        self.parts
-            .iter()
-            .enumerate()
-            .try_for_each(|(index, part)| writer.write_levels(index, part))?;
-        writer.finish()
-    }
-
     /// The parts.
     pub fn parts(&self) -> &[Part] {
         &self.parts
@@ -211,6 +184,57 @@ impl Image {
         /// A deep part, to change.
         deep_layer_mut, Deep, DeepLayer, iter_mut, "flat", mut
     );
+
+    /// The flat parts, in order.
+    pub fn layers(&self) -> impl DoubleEndedIterator<Item = &Layer> + Clone {
+        self.parts.iter().filter_map(|part| match part {
+            Part::Flat(layer) => Some(layer),
+            Part::Deep(_) => None,
+        })
+    }
+
+    /// The same, to change.
+    pub fn layers_mut(&mut self) -> impl DoubleEndedIterator<Item = &mut Layer> {
+        self.parts.iter_mut().filter_map(|part| match part {
+            Part::Flat(layer) => Some(layer),
+            Part::Deep(_) => None,
+        })
+    }
+
+    /// The index of the part with this name.
+    ///
+    /// # Errors
+    /// If there is none. The message lists the names.
+    pub fn find_part(&self, name: impl AsRef<[u8]>) -> Result<usize> {
+        find_part(self.parts.iter().map(Part::header), name.as_ref())
+    }
+
+    /// The flat part with this name. [`pass`](Self::pass) also finds a group of channels.
+    ///
+    /// # Errors
+    /// If there is no such part, or it is deep.
+    pub fn layer_named(&self, name: impl AsRef<[u8]>) -> Result<&Layer> {
+        self.layer(self.find_part(name)?)
+    }
+
+    /// A view of a render pass, whether it is a part or a group of channels in one, with its channels in their
+    /// natural order; see [`Reader::pass`].
+    ///
+    /// # Errors
+    /// As for that, and if the pass is deep.
+    pub fn pass(&self, name: impl AsRef<[u8]>) -> Result<View<'_>> {
+        let headers: Vec<_> = self.parts.iter().map(Part::header).collect();
+        let (part, channels) = find_pass(&headers, name.as_ref())?;
+        self.layer(part)?.view().with_channels(channels)
+    }
+
+    /// Gives every part this display window. A file needs one for all, and a new layer has its data window as such.
+    ///
+    /// # Errors
+    /// As for [`Header::set_display_window`]. No part is then changed.
+    pub fn set_display_window(&mut self, window: Rect) -> Result<()> {
+        self.parts.iter_mut().try_for_each(|part| part.header_mut().set_display_window(window))
+    }
 
     /// Lets each part know what the others say about it.
     pub(crate) fn link_parts(&mut self) {

@@ -3,8 +3,8 @@
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 
-use super::Channel;
-use crate::base::error::{Error, Result, error};
+use super::{Channel, DeepLayer, Layer, Part};
+use crate::base::error::{Error, Result, ensure, error};
 use crate::base::level::Level;
 use crate::format::header::Header;
 use crate::pixels::plane::PlaneMut;
@@ -74,6 +74,31 @@ impl PartData {
     pub fn header_mut(&mut self) -> HeaderMut<'_> {
         HeaderMut { original: self.header.clone(), data: self }
     }
+
+    pub fn edit_header(&mut self, edit: impl FnOnce(&mut Header) -> Result<()>) -> Result<()> {
+        let old = &self.header;
+        let mut new = old.clone();
+        edit(&mut new)?;
+        let (old_window, new_window) = (old.data_window(), new.data_window());
+        ensure!(
+            new_window == old_window,
+            Argument,
+            "a header cannot turn the data window {old_window} into {new_window}; \
+             that takes `crop`, `reframe` or `translate`"
+        );
+        ensure!(
+            new.channels() == old.channels(),
+            Argument,
+            "a header cannot change the channels; that takes `convert`, `select`, `rename` or `set_channel`"
+        );
+        ensure!(
+            new.is_deep() == old.is_deep(),
+            Argument,
+            "a header cannot make pixels deep or flat; that takes `DeepBuilder` or `flatten`"
+        );
+        *self.header_mut() = new;
+        Ok(())
+    }
 }
 
 pub(super) fn missing_level(level: Level) -> Error {
@@ -86,8 +111,7 @@ pub(super) fn missing_level(level: Level) -> Error {
 /// The header of a layer, open for changes. It dereferences to [`Header`].
 ///
 /// The channels, the data window and being deep belong to the layer: of a header that is assigned, it
-/// takes all but those. [`convert`](crate::Layer::convert) and [`reframe`](crate::Layer::reframe)
-/// change them. A change of the level mode or the rounding drops the smaller levels. Attributes that
+/// takes all but those, **in silence**. [`edit_header`](Layer::edit_header) fails instead. A change of the level mode or the rounding drops the smaller levels. Attributes that
 /// a change makes untrue are dropped too, such as `textureformat` with the tiles.
 pub struct HeaderMut<'a> {
     data: &'a mut PartData,
@@ -123,3 +147,24 @@ impl fmt::Debug for HeaderMut<'_> {
         self.data.header.fmt(f)
     }
 }
+
+macro_rules! edit_header {
+    ($type:ty, $this:ident => $data:expr) => {
+        impl $type {
+            /// Changes the header as [`header_mut`](Self::header_mut) does, but wholly or not at all.
+            ///
+            /// # Errors
+            /// If `edit` fails, or changes what belongs to the pixels: the channels, the data window or being deep.
+            /// The message names the call that does that.
+            pub fn edit_header(
+                &mut $this,
+                edit: impl FnOnce(&mut Header) -> Result<()>,
+            ) -> Result<()> {
+                $data.edit_header(edit)
+            }
+        }
+    };
+}
+edit_header!(Layer, self => self.0);
+edit_header!(DeepLayer, self => self.data);
+edit_header!(Part, self => self.data_mut());

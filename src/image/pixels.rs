@@ -1,4 +1,4 @@
-//! Reading pixels, the same on a layer and on a view. Nothing here allocates but `sample_vec_at`.
+//! Reading single pixels and rows, the same on a layer and on a view. Nothing here allocates but `sample_vec_at`.
 
 use std::ops::Range;
 
@@ -14,7 +14,21 @@ use crate::base::text::Text;
 use crate::format::header::no_channel;
 use crate::pixels::plane::{Plane, check_index, mapped_iterator};
 use crate::pixels::sample::rows::{BLOCK, Interleaved, Run};
-use crate::pixels::sample::{Sample, SampleType, SampleValue, Scalar};
+use crate::pixels::sample::{Sample, SampleOrPixel, SampleType, SampleValue, Scalar};
+
+/// The warning in the documentation of each call that goes by the order of the channels.
+macro_rules! sorted_order {
+    () => {
+        "**A layer's channels are sorted by name, so its RGBA comes as `A B G R`.** For another order, call \
+         this on a view from [`rgba`](crate::Layer::rgba) or [`with_channels`](crate::View::with_channels)."
+    };
+    (mut) => {
+        "**[`Layer::view_mut`](crate::Layer::view_mut) has the channels sorted by name, so its RGBA goes as \
+         `A B G R`.** For another order, take the view from [`rgba_mut`](crate::Layer::rgba_mut) or \
+         [`view_channels_mut`](crate::Layer::view_channels_mut)."
+    };
+}
+pub(crate) use sorted_order;
 
 /// A rectangle of some channels.
 #[derive(Clone, Copy, Debug)]
@@ -70,10 +84,15 @@ impl<'a> Region<'a> {
         (covering(self.x, self.rect.width(), across), covering(self.y, self.rect.height(), down))
     }
 
-    fn plane<T: Scalar>(self, name: &[u8]) -> Result<Plane<'a, T>> {
-        let channel = self.channel(name)?;
+    /// The samples of a channel that cover the rectangle.
+    pub(super) fn plane_of<T: Scalar>(self, channel: &Channel) -> Result<Plane<'_, T>> {
         let (xs, ys) = self.grid(channel);
         channel.plane()?.cut(xs.start, ys.start, xs.len(), ys.len())
+    }
+
+    /// Some of its rows.
+    pub(super) fn band(self, rows: Range<usize>) -> Self {
+        Self { y: self.y + rows.start, rect: self.rect.part(0..self.rect.width(), rows), ..self }
     }
 
     /// Interleaves as many pixels as `target` has room for, from `x`, `y` on.
@@ -167,6 +186,8 @@ impl<'a> Row<'a> {
 
     /// The samples of one pixel.
     ///
+    #[doc = sorted_order!()]
+    ///
     /// # Panics
     /// If `x` is out of range.
     #[track_caller]
@@ -177,10 +198,13 @@ impl<'a> Row<'a> {
 
     /// Fills `row` with the pixels, each with all its channels.
     ///
+    #[doc = sorted_order!()]
+    ///
     /// # Panics
-    /// Unless it has one element per channel and column.
+    /// Unless it has one sample per channel and column.
     #[track_caller]
-    pub fn write_into<T: SampleValue>(self, row: &mut [T]) {
+    pub fn write_into<T: SampleOrPixel>(self, row: &mut [T]) {
+        let row = T::samples_mut(row);
         check_length(row.len(), self.region.rect.width() * self.region.channels.len());
         self.region.write_run(0, self.y, row);
     }
@@ -190,9 +214,8 @@ impl<'a> Row<'a> {
     /// # Errors
     /// If there is no such channel, or it has another type.
     pub fn as_slice<T: Scalar>(self, name: impl AsRef<[u8]>) -> Result<&'a [T]> {
-        let Region { rect, y, .. } = self.region;
-        let line = Region { rect: rect.part(0..rect.width(), 0..1), y: y + self.y, ..self.region };
-        Ok(line.plane(name.as_ref())?.row(0))
+        let line = self.region.band(self.y..self.y + 1);
+        Ok(line.plane_of(line.channel(name.as_ref())?)?.row(0))
     }
 }
 
@@ -226,12 +249,16 @@ macro_rules! pixel_access {
             }
 
             /// The channels, in the order in which the accessors give their samples.
+            ///
+            #[doc = sorted_order!()]
             #[inline]
             pub fn channels(&self) -> &[Channel] {
                 self.as_region().channels
             }
 
             /// The samples of one pixel. A subsampled channel gives the one that covers it.
+            ///
+            #[doc = sorted_order!()]
             ///
             /// # Panics
             /// If `x` or `y` is out of range.
@@ -242,12 +269,16 @@ macro_rules! pixel_access {
             }
 
             /// The samples of one pixel, if it is inside.
+            ///
+            #[doc = sorted_order!()]
             #[inline]
             pub fn get(&self, x: usize, y: usize) -> Option<Samples<'_>> {
                 (x < self.width() && y < self.height()).then(|| self.samples_at(x, y))
             }
 
             /// Fills `pixel` with the samples of one pixel, converted to its element type.
+            ///
+            #[doc = sorted_order!()]
             ///
             /// # Panics
             /// If `x` or `y` is out of range, or `pixel` does not have one element per channel.
@@ -265,10 +296,12 @@ macro_rules! pixel_access {
             /// Fills `row` with one row of pixels, each with all its channels. This is vectorised,
             /// and several times as fast as going pixel by pixel.
             ///
+            #[doc = sorted_order!()]
+            ///
             /// # Panics
-            /// If `y` is out of range, or `row` does not have one element per channel and column.
+            /// If `y` is out of range, or `row` does not have one sample per channel and column.
             #[track_caller]
-            pub fn write_row_into<T: SampleValue>(&self, y: usize, row: &mut [T]) {
+            pub fn write_row_into<T: SampleOrPixel>(&self, y: usize, row: &mut [T]) {
                 check_index(y, self.height(), "y");
                 Row { region: self.as_region(), y }.write_into(row);
             }
@@ -277,8 +310,9 @@ macro_rules! pixel_access {
             ///
             /// It builds and moves some 70 bytes for each pixel, and with more than 8 channels it
             /// allocates on the heap each time. In a loop, call [`samples_at`](Self::samples_at),
-            /// [`write_samples_into`](Self::write_samples_into) or, best,
-            /// [`write_row_into`](Self::write_row_into).
+            /// [`write_samples_into`](Self::write_samples_into) or, best, [`pixels`](Self::pixels).
+            ///
+            #[doc = sorted_order!()]
             ///
             /// # Panics
             /// If `x` or `y` is out of range.
@@ -291,14 +325,6 @@ macro_rules! pixel_access {
             /// The rows from the top down.
             pub fn rows(&self) -> Rows<'_> {
                 Rows { region: self.as_region(), rest: 0..self.height() }
-            }
-
-            /// One channel as a typed plane. That of a subsampled channel is smaller.
-            ///
-            /// # Errors
-            /// If there is no such channel, or it has another type.
-            pub fn plane<T: Scalar>(&self, name: impl AsRef<[u8]>) -> Result<Plane<'_, T>> {
-                self.as_region().plane(name.as_ref())
             }
         }
     };

@@ -42,7 +42,7 @@ impl Writer<'_> {
     }
 
     /// Writes every level of a part that has the header of part `index`.
-    pub(super) fn write_levels(&mut self, index: usize, part: &Part) -> Result<()> {
+    pub(crate) fn write_levels(&mut self, index: usize, part: &Part) -> Result<()> {
         let mut levels = part.data().levels();
         for (level, window) in part.header().levels() {
             self.switch_to(index, level)?;

@@ -12,6 +12,6 @@ pub(crate) mod measure;
 
 pub use channels::shuffle::Shuffle;
 pub use composite::cryptomatte::Cryptomatte;
-pub use geometry::auto_crop::CropWindow;
+pub use geometry::auto_crop::{CropOptions, CropWindow};
 pub use measure::compare::{ChannelDifference, Comparison};
 pub use measure::statistics::Statistics;

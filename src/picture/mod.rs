@@ -9,6 +9,7 @@ mod range;
 mod rgba;
 mod shade;
 mod srgb;
+mod views;
 
 use std::ops::Range;
 
@@ -23,7 +24,7 @@ use crate::base::text::Text;
 use crate::format::header::Header;
 use crate::io::Fetched;
 use crate::pixels::layout::Layout;
-use crate::pixels::sample::{Sample, Scalar};
+use crate::pixels::sample::{Sample, SampleOrPixel, Scalar, untyped_mut};
 use crate::read::{Reader, Selection};
 use crate::transfer::target::{CallerBuffer, TargetChannel};
 
@@ -202,7 +203,11 @@ impl<'r> Picture<'r> {
     ///
     /// # Errors
     /// As for [`Selection::read_into`].
-    pub fn read_into<T: Scalar>(&self, buffer: &mut [T], layout: Layout) -> Result<()> {
+    pub fn read_into<T: SampleOrPixel<Sample: Scalar>>(
+        &self,
+        buffer: &mut [T],
+        layout: Layout,
+    ) -> Result<()> {
         let target_channel = |(nth, channel)| TargetChannel {
             stored: channel,
             missing: Sample::F32(derive::MISSING[nth]),
@@ -213,9 +218,9 @@ impl<'r> Picture<'r> {
             true => (0..4).zip(self.choice.channels).map(target_channel).collect(),
             false => (0..4).map(TargetChannel::of).collect(),
         };
-        let bytes = bytemuck::cast_slice_mut(buffer);
+        let (sample_type, bytes) = untyped_mut(buffer);
         let (_, rect) = self.selection.resolve()?;
-        let buffer = CallerBuffer::new(bytes, T::TYPE, layout, target_channels, rect)?;
+        let buffer = CallerBuffer::new(bytes, sample_type, layout, target_channels, rect)?;
         self.selection.fill_buffers(&mut [buffer], |selection, targets| match is_stored {
             true => selection.read_targets(targets),
             false => self.derive_into(selection, targets),
@@ -229,7 +234,7 @@ impl<'r> Picture<'r> {
     pub fn read<T: Scalar>(&self) -> Result<Rgba<T>> {
         let length = self.rect().area().saturating_mul(4);
         self.selection.check_allocation((length as u64).saturating_mul(size_of::<T>() as u64))?;
-        let mut samples = zeroed(length)?;
+        let mut samples: Vec<T> = zeroed(length)?;
         self.read_into(&mut samples, Layout::Interleaved)?;
         Ok(Rgba { rect: self.rect(), samples, channels: self.channels().map(|name| name.cloned()) })
     }

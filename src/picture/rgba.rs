@@ -8,7 +8,7 @@ use crate::base::text::Text;
 use crate::format::header::{ChannelInfo, Header};
 use crate::io::{Sink, Source};
 use crate::pixels::layout::Layout;
-use crate::pixels::sample::Scalar;
+use crate::pixels::sample::{SampleOrPixel, Scalar};
 use crate::read::Reader;
 use crate::write::Writer;
 
@@ -47,7 +47,7 @@ pub fn read_rgba<'a, T: Scalar>(source: impl Into<Source<'a>>) -> Result<Rgba<T>
     Reader::open(source)?.picture().read()
 }
 
-const NAMES: [&str; 4] = ["R", "G", "B", "A"];
+pub(super) const NAMES: [&str; 4] = ["R", "G", "B", "A"];
 
 fn start<'a, T: Scalar>(sink: Sink<'a>, rect: Rect, names: &[&str]) -> Result<Writer<'a>> {
     Writer::create(
@@ -84,12 +84,7 @@ fn write_each<T: Scalar, const N: usize>(
         let rows = top..rect.height().min(top + step);
         band.clear();
         rows.clone().for_each(|y| band.extend((0..width).map(|x| pixel(x, y))));
-        writer.write_pixels(
-            rect.part(0..width, rows),
-            &NAMES[..N],
-            band.as_flattened(),
-            Layout::Interleaved,
-        )?;
+        writer.write_pixels(rect.part(0..width, rows), &NAMES[..N], &band, Layout::Interleaved)?;
     }
     writer.finish().map(drop)
 }
@@ -99,26 +94,26 @@ fn write_each<T: Scalar, const N: usize>(
 ///
 /// # Errors
 /// If there are not three samples per pixel, or the sink fails.
-pub fn write_rgb<'a, T: Scalar>(
+pub fn write_rgb<'a, T: SampleOrPixel<Sample: Scalar>>(
     sink: impl Into<Sink<'a>>,
     width: usize,
     height: usize,
     samples: &[T],
 ) -> Result<()> {
-    write_slice(sink.into(), Rect::from_size(width, height), &NAMES[..3], samples)
+    write_slice(sink.into(), Rect::from_size(width, height), &NAMES[..3], T::samples(samples))
 }
 
 /// [`write_rgb`] with alpha, by which the colours should be premultiplied.
 ///
 /// # Errors
 /// If there are not four samples per pixel, or the sink fails.
-pub fn write_rgba<'a, T: Scalar>(
+pub fn write_rgba<'a, T: SampleOrPixel<Sample: Scalar>>(
     sink: impl Into<Sink<'a>>,
     width: usize,
     height: usize,
     samples: &[T],
 ) -> Result<()> {
-    write_slice(sink.into(), Rect::from_size(width, height), &NAMES, samples)
+    write_slice(sink.into(), Rect::from_size(width, height), &NAMES, T::samples(samples))
 }
 
 /// [`write_rgb`] with the colours that `pixel(x, y)` returns. It is called in row order, and the

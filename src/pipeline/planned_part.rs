@@ -4,6 +4,8 @@ use super::Operation;
 use super::recipe::Recipe;
 use crate::base::error::{Result, ensure};
 use crate::format::header::{ChannelInfo, Compression, Header};
+use crate::image::Part;
+use crate::pixels::sample::SampleType;
 use crate::read::StoredPart;
 
 /// One part of a [`Rewrite`](crate::Rewrite): its recipe, and what is needed to tell whether a lossy codec harms it again.
@@ -17,8 +19,17 @@ pub(crate) struct PlannedPart<'r> {
 }
 
 impl<'r> PlannedPart<'r> {
-    pub(super) fn new(recipe: Recipe<'r>, inherited_codec: Option<Compression>) -> Self {
-        Self { recipe, inherited_codec, changes_samples: false }
+    pub(super) fn of_file(part: StoredPart<'r>) -> Self {
+        let inherited_codec = part.header.inherited_codec();
+        Self { recipe: Recipe::of_part(part), inherited_codec, changes_samples: false }
+    }
+
+    pub(super) fn of_memory(part: Part) -> Self {
+        let inherited_codec = part.header().inherited_codec();
+        // Nothing records the edits of a layer, but its samples show whether PXR24 would change them.
+        let changes_samples =
+            inherited_codec != Some(Compression::Pxr24) || has_floats_beyond_24_bits(&part);
+        Self { recipe: Recipe::of_memory(part), inherited_codec, changes_samples }
     }
 
     /// Adds a step, whose first input is this part.
@@ -91,4 +102,12 @@ impl<'r> PlannedPart<'r> {
         let at = is_unasked.then(|| header.lossy_channels().next()).flatten()?;
         Some(&header.channels()[at])
     }
+}
+
+fn has_floats_beyond_24_bits(part: &Part) -> bool {
+    let channels = part.data().levels().flatten();
+    let floats = channels.filter(|channel| channel.sample_type() == SampleType::F32);
+    let mut rows = floats.flat_map(|channel| (0..channel.height()).map(|y| channel.row(y)));
+    // A fold has no early exit, so it vectorises.
+    rows.any(|row| row.as_chunks().0.iter().fold(0, |low, [byte, _, _, _]| low | byte) != 0)
 }

@@ -45,9 +45,7 @@ impl<'r> Rewrite<'r> {
     /// All parts of a file, unchanged. [`From`] does the same for an [`Image`] or a layer in memory.
     pub fn new(reader: &'r Reader) -> Self {
         let parts = (0..reader.headers().len()).flat_map(|index| reader.stored_part(index));
-        let planned = parts
-            .map(|part| PlannedPart::new(Recipe::of_part(part), Some(part.header.compression())));
-        Self { parts: planned.collect(), ..Self::default() }
+        Self { parts: parts.map(PlannedPart::of_file).collect(), ..Self::default() }
     }
 
     /// The headers as they are planned. What they inherit, and the attributes of ids that have left the
@@ -262,9 +260,8 @@ impl<'r> Rewrite<'r> {
 /// are generated.
 impl From<Image> for Rewrite<'_> {
     fn from(image: Image) -> Self {
-        let parts = image.into_parts().into_iter().map(Recipe::of_memory);
         let mut plan = Self::default();
-        plan.replace(parts.map(|recipe| PlannedPart::new(recipe, None)).collect());
+        plan.replace(image.into_parts().into_iter().map(PlannedPart::of_memory).collect());
         plan
     }
 }

@@ -71,6 +71,22 @@ impl<'r> Rewrite<'r> {
     ) -> Result<Vec<Warning>> {
         save(files.into_iter().map(|(plan, sink)| (plan, sink.into())).collect(), options)
     }
+
+    /// Warns of each part that a lossy codec would change, though nobody has asked for that codec.
+    pub(crate) fn warn_of_inherited_codecs(&self, warnings: &mut Warnings) -> Result<()> {
+        for (index, part) in self.parts.iter().enumerate() {
+            let Some(channel) = part.degraded_unasked() else { continue };
+            let label = part.recipe.header.label(index);
+            let codec = part.recipe.header.compression();
+            let message = format_args!(
+                "{label}: {codec} may lose more of channels such as {:?} as they are compressed again; \
+                 name a codec (--compression) to avoid or accept that",
+                channel.name
+            );
+            warnings.add(WarningKind::Lossy, message).map_err(Error::into_argument_error)?;
+        }
+        Ok(())
+    }
 }
 
 fn save(files: Vec<(Rewrite, Sink)>, options: &WriteOptions) -> Result<Vec<Warning>> {
@@ -221,18 +237,7 @@ fn demands_of<'r>(part: &PlannedPart<'r>, overflows: &Arc<Overflows>) -> Result<
 fn warnings_of_loss(plan: &Rewrite, sink: &Sink, options: &WriteOptions) -> Result<Vec<Warning>> {
     let mut warnings =
         Warnings { list: Vec::new(), strict: options.common.strict, place: sink.name() };
-    for (index, part) in plan.parts.iter().enumerate() {
-        let Some(channel) = part.degraded_unasked() else { continue };
-        let label = part.recipe.header.label(index);
-        let codec = part.recipe.header.compression();
-        let message = format_args!(
-            "{label}: {codec} may lose more of channels such as {:?} as they are compressed again; \
-             name a codec (--compression) to avoid or accept that",
-            channel.name
-        );
-        let added = warnings.add(WarningKind::Lossy, message);
-        added.map_err(Error::into_argument_error).map_err(|error| error.in_file(&sink.name()))?;
-    }
+    plan.warn_of_inherited_codecs(&mut warnings).map_err(|error| error.in_file(&sink.name()))?;
     Ok(warnings.list)
 }
 

@@ -8,7 +8,7 @@ use crate::base::error::{Error, Result, ensure};
 use crate::base::memory::scratch;
 use crate::base::progress::PlaceInJob;
 use crate::pixels::layout::Layout;
-use crate::pixels::sample::{SampleType, Scalar};
+use crate::pixels::sample::{SampleOrPixel, SampleType, Scalar, untyped_mut};
 use crate::transfer::target::{CallerBuffer, Target};
 
 /// Selected channels and the buffer that they go to, for [`Reader::read_into`].
@@ -21,8 +21,13 @@ pub struct Destination<'a> {
 
 impl<'a> Destination<'a> {
     /// The buffer is to be filled as by [`Selection::read_into`].
-    pub fn new<T: Scalar>(selection: Selection<'a>, buffer: &'a mut [T], layout: Layout) -> Self {
-        Self { selection, bytes: bytemuck::cast_slice_mut(buffer), sample_type: T::TYPE, layout }
+    pub fn new<T: SampleOrPixel<Sample: Scalar>>(
+        selection: Selection<'a>,
+        buffer: &'a mut [T],
+        layout: Layout,
+    ) -> Self {
+        let (sample_type, bytes) = untyped_mut(buffer);
+        Self { selection, bytes, sample_type, layout }
     }
 }
 

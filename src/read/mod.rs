@@ -20,12 +20,11 @@ pub use owned::OwnedSelection;
 pub use prefix::Opening;
 pub use selection::Selection;
 
-use crate::base::error::{Error, ErrorKind, Result, ensure, error, listing};
+use crate::base::error::{Error, ErrorKind, Result, ensure, error};
 use crate::base::parallel::{Entered, lock};
-use crate::base::text::Text;
 use crate::base::warning::{Warning, WarningKind, Warnings};
 use crate::format::chunk::{Chunk, Directory, PartChunks, Table};
-use crate::format::header::{Header, meaning, parse, part_at};
+use crate::format::header::{Header, find_part, meaning, parse, part_at};
 use crate::io::{Cursor, Fetched, Input, Source};
 use crate::transfer::options::{ReadOptions, Scratch};
 
@@ -120,13 +119,35 @@ impl<'a> Reader<'a> {
     /// # Errors
     /// If there is none. The message lists the names.
     pub fn find_part(&self, name: impl AsRef<[u8]>) -> Result<usize> {
-        let name = Text::from(name.as_ref());
-        self.headers.iter().position(|header| header.name().as_ref() == Some(&name)).ok_or_else(
-            || {
-                let names = listing(self.headers.iter().filter_map(Header::name));
-                error!(Argument, "there is no part {name:?}; the named parts are: {names}")
-            },
-        )
+        find_part(self.headers.iter(), name.as_ref())
+    }
+
+    /// Selects a render pass, whether it is a part or a group of channels in one. Its channels come in their
+    /// natural order: `R G B A`, `X Y Z W`, `U V W`, and then any others by name.
+    ///
+    /// The name is that of a group, or else of a part, or else of a single channel. It stands for the default
+    /// view, unless it ends in another: `ViewLayer.Normal.right`. The group of channels without a dot is `""`.
+    ///
+    /// ```
+    /// use exrkit::{Layout, Reader};
+    ///
+    /// for path in ["test-images/passes.exr", "test-images/stereo-parts.exr"] {
+    ///     let reader = Reader::open(path)?;
+    ///     let normals = reader.pass("ViewLayer.Normal")?;
+    ///     assert_eq!(normals.channel_names()[0], "ViewLayer.Normal.X");
+    ///     let mut vectors = vec![[0.0f32; 3]; normals.rect().area()];
+    ///     normals.read_into(&mut vectors, Layout::Interleaved)?;
+    /// }
+    /// # Ok::<(), exrkit::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If there is none, or several fit equally well. The message lists them.
+    pub fn pass(&self, name: impl AsRef<[u8]>) -> Result<Selection<'_>> {
+        let headers: Vec<_> = self.headers.iter().collect();
+        let found = meaning::find_pass(&headers, name.as_ref());
+        let (part, channels) = found.map_err(|error| error.in_file(&self.path))?;
+        Ok(self.part(part)?.channels(channels))
     }
 
     /// Reads a chunk without decoding it. Indices run up to [`Header::chunk_count`].

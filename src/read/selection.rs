@@ -13,7 +13,7 @@ use crate::base::text::Text;
 use crate::codec::Shape;
 use crate::format::header::Header;
 use crate::pixels::layout::Layout;
-use crate::pixels::sample::{Sample, Scalar};
+use crate::pixels::sample::{Sample, SampleOrPixel, Scalar, untyped_mut};
 use crate::transfer::target::{Target, TargetChannel};
 use crate::transfer::worker::Staging;
 
@@ -107,15 +107,28 @@ impl<'r> Selection<'r> {
         self.resolve().map_or(Rect::default(), |(_, rect)| rect)
     }
 
+    /// The names of the channels that are selected, in the order in which they are read.
+    pub fn channel_names(&self) -> Vec<Text> {
+        self.choices.names.clone().unwrap_or_else(|| self.header().channel_names())
+    }
+
     /// Decodes flat pixels into the caller's memory, converting their type. A subsampled channel
     /// gives each pixel the sample that covers it. [`Reader::read_into`](crate::Reader::read_into) fills
     /// several buffers in one pass.
     ///
+    /// **Unless you have named the [`channels`](Self::channels), they come sorted by name: `A B G R`.** For
+    /// RGBA, take a [`picture`](crate::Reader::picture).
+    ///
     /// # Errors
     /// If the buffer has the wrong size or its samples overlap; if the part is deep, or lacks the
     /// level or a channel; or if a chunk cannot be read. Part of the buffer may then be written.
-    pub fn read_into<T: Scalar>(&self, buffer: &mut [T], layout: Layout) -> Result<()> {
-        let buffer = self.caller_buffer(bytemuck::cast_slice_mut(buffer), T::TYPE, layout)?;
+    pub fn read_into<T: SampleOrPixel<Sample: Scalar>>(
+        &self,
+        buffer: &mut [T],
+        layout: Layout,
+    ) -> Result<()> {
+        let (sample_type, bytes) = untyped_mut(buffer);
+        let buffer = self.caller_buffer(bytes, sample_type, layout)?;
         self.fill_buffers(&mut [buffer], |band, targets| band.read_targets(targets))
     }
 

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use crate::base::limits::Limits;
 use crate::base::parallel::{Pool, Threads};
 use crate::base::progress::Callback;
+use crate::base::text::Text;
 use crate::transfer::worker::Worker;
 
 /// The working memory of codecs, which can be kept from frame to frame. Clones share it.
@@ -121,6 +122,7 @@ impl Default for WriteOptions {
 #[derive(Clone, Debug, Default)]
 pub struct ConvertOptions {
     pub(crate) clamp: bool,
+    pub(crate) patterns: Option<Vec<Text>>,
 }
 
 macro_rules! common_options {
@@ -132,7 +134,8 @@ macro_rules! common_options {
             }
 
             /// Whether whatever would be a [`Warning`](crate::Warning) is an error instead. Warnings of
-            /// overflow, of colour spaces and of ids that a part does not declare itself stay warnings.
+            /// overflow, of colour spaces, of ids that a part does not declare itself, and those of an
+            /// [`Image`](crate::Image) about its levels and inherited codecs stay warnings.
             #[must_use]
             pub fn strict(mut self, strict: bool) -> Self {
                 self.common.strict = strict;
@@ -218,7 +221,14 @@ impl ConvertOptions {
     /// As [`WriteOptions::clamp`].
     #[must_use]
     pub fn clamp(self, clamp: bool) -> Self {
-        Self { clamp }
+        Self { clamp, ..self }
+    }
+
+    /// Converts only the channels that match a pattern of [`Layer::select`](crate::Layer::select).
+    #[must_use]
+    pub fn channels(self, patterns: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Self {
+        let patterns = patterns.into_iter().map(|pattern| pattern.as_ref().into());
+        Self { patterns: Some(patterns.collect()), ..self }
     }
 }
 

@@ -8,7 +8,7 @@ use crate::base::geometry::Rect;
 use crate::base::text::Text;
 use crate::format::header::Header;
 use crate::pixels::layout::Layout;
-use crate::pixels::sample::{SampleType, Scalar};
+use crate::pixels::sample::{SampleOrPixel, SampleType, Scalar, untyped};
 
 /// A buffer with the samples of some channels, for [`Writer::write_channels`](crate::Writer::write_channels).
 #[derive(Clone)]
@@ -21,13 +21,14 @@ pub struct ChannelData<'a> {
 
 impl<'a> ChannelData<'a> {
     /// `names` says which channels `samples` holds, in their order there.
-    pub fn new<T: Scalar>(
+    pub fn new<T: SampleOrPixel<Sample: Scalar>>(
         names: impl IntoIterator<Item = impl AsRef<[u8]>>,
         samples: &'a [T],
         layout: Layout,
     ) -> Self {
         let names = names.into_iter().map(|name| name.as_ref().into()).collect();
-        Self { names, bytes: bytemuck::cast_slice(samples), sample_type: T::TYPE, layout }
+        let (sample_type, bytes) = untyped(samples);
+        Self { names, bytes, sample_type, layout }
     }
 }
 
@@ -42,7 +43,7 @@ impl fmt::Debug for ChannelData<'_> {
 }
 
 /// A source for each of the header's channels, from buffers that cover `rect`.
-pub(super) fn source_planes<'a>(
+pub(crate) fn source_planes<'a>(
     header: &Header,
     rect: Rect,
     buffers: impl IntoIterator<Item = ChannelData<'a>>,

@@ -1,6 +1,6 @@
 //! Writing: from the caller's memory to chunks in order, and then the offset tables.
 
-mod channels;
+pub(crate) mod channels;
 pub(crate) mod encode;
 mod head;
 mod queue;
@@ -32,7 +32,7 @@ use crate::format::header::encode::prepare;
 use crate::format::header::{Header, LineOrder, meaning, part_at};
 use crate::io::{OpenSink, Sink};
 use crate::pixels::layout::Layout;
-use crate::pixels::sample::Scalar;
+use crate::pixels::sample::{SampleOrPixel, Scalar};
 use crate::transfer::options::{BytesInFlight, WriteOptions};
 use crate::transfer::worker::Staging;
 
@@ -176,7 +176,7 @@ impl<'a> Writer<'a> {
     /// # Errors
     /// If the rectangle is not as wide as the window or as whole tiles, comes out of turn or came
     /// before; if a channel is not named once or the buffer has the wrong size; or if the sink fails.
-    pub fn write_pixels<T: Scalar>(
+    pub fn write_pixels<T: SampleOrPixel<Sample: Scalar>>(
         &mut self,
         rect: Rect,
         names: impl IntoIterator<Item = impl AsRef<[u8]>>,

@@ -71,18 +71,29 @@ impl<'a> SourcePlane<'a> {
         let Some(common) = self.rect.intersection(rect) else { return };
         let grid = common.sampled(channel.sampling);
         let first = rect.sampled(channel.sampling).offset_of(grid).1;
-        let stride = self.strides.pixel * self.steps(channel).0;
         for line in 0..grid.height() {
-            let source = (self.sample_type, self.row_start(channel, grid, line), stride);
-            let cpu = Cpu::new();
-            let row = rows.row(first + line);
-            gather(cpu, source, channel.sample_type, row);
-            overflows.check_row(cpu, &channel.name, source, (channel.sample_type, row));
-            match (self.strides.right_to_left, channel.sample_type.size()) {
-                (false, _) => {}
-                (true, 2) => row.as_chunks_mut::<2>().0.reverse(),
-                (true, _) => row.as_chunks_mut::<4>().0.reverse(),
-            }
+            self.copy_line(channel, grid, line, rows.row(first + line), overflows);
+        }
+    }
+
+    /// Converts one line of a rectangle of the channel's samples.
+    pub fn copy_line(
+        &self,
+        channel: &ChannelInfo,
+        grid: Rect,
+        line: usize,
+        row: &mut [u8],
+        overflows: &Overflows,
+    ) {
+        let stride = self.strides.pixel * self.steps(channel).0;
+        let source = (self.sample_type, self.row_start(channel, grid, line), stride);
+        let cpu = Cpu::new();
+        gather(cpu, source, channel.sample_type, row);
+        overflows.check_row(cpu, &channel.name, source, (channel.sample_type, row));
+        match (self.strides.right_to_left, channel.sample_type.size()) {
+            (false, _) => {}
+            (true, 2) => row.as_chunks_mut::<2>().0.reverse(),
+            (true, _) => row.as_chunks_mut::<4>().0.reverse(),
         }
     }
 }

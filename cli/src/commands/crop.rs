@@ -1,7 +1,7 @@
 //! `crop`: a new data window, given or found.
 
 use clap::{ArgGroup, Args};
-use exrkit::{CropWindow, Header, Rect, Rewrite, Role};
+use exrkit::{CropOptions, CropWindow, Header, Rect, Rewrite, Role};
 
 use crate::action::{Action, Format, Outcome, Paths};
 use crate::console::{note, printable};
@@ -15,6 +15,7 @@ use crate::values;
 #[command(after_help = "\
 Examples:
   exrkit crop in.exr out.exr --auto --by @alpha
+  exrkit crop in.exr out.exr --auto --threshold 0.001 --margin 8
   exrkit crop in.exr out.exr --rect 100,50,640,480")]
 #[command(group(ArgGroup::new("window").required(true)))]
 pub struct Crop {
@@ -32,6 +33,12 @@ pub struct Crop {
     /// Looks only at these channels, groups, globs or roles, such as @alpha
     #[arg(long, conflicts_with = "rect", value_name = "CHANNELS", value_delimiter = ',', value_parser = values::name)]
     by: Vec<String>,
+    /// Counts samples that are no further from zero than this as empty; ids always count
+    #[arg(long, conflicts_with = "rect", value_name = "T", value_parser = values::tolerance, allow_negative_numbers = true)]
+    threshold: Option<f64>,
+    /// Keeps this many more pixels on each side, as far as the data window has them
+    #[arg(long, conflicts_with = "rect", value_name = "PIXELS", value_parser = values::pixels, allow_negative_numbers = true)]
+    margin: Option<usize>,
     /// Gives each part its own window instead of one for all
     #[arg(long, conflicts_with = "rect")]
     per_part: bool,
@@ -53,8 +60,13 @@ impl Action for Crop {
             let names: Vec<&str> = self.by.iter().map(String::as_str).collect();
             let windows = if self.per_part { CropWindow::PerPart } else { CropWindow::Shared };
             let path = printable(&job.path(&self.files.input));
-            if rewrite.auto_crop(&names, windows)?.is_none() {
-                note(format_args!("{path} is empty; one pixel is kept"));
+            let threshold = self.threshold.unwrap_or_default() as f32;
+            let margin = self.margin.unwrap_or_default();
+            let options = CropOptions::new().windows(windows).threshold(threshold).margin(margin);
+            if rewrite.auto_crop_with(&names, &options)?.is_none() {
+                let what =
+                    if threshold > 0.0 { "has nothing above the threshold" } else { "is empty" };
+                note(format_args!("{path} {what}; one pixel is kept"));
             } else if let Some(reason) = why_nothing_is_cut(rewrite) {
                 note(format_args!("nothing is cut from {path}: {reason}"));
             }

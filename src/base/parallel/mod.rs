@@ -76,12 +76,26 @@ pub(crate) fn for_each_with_closure<T>(
     items: impl Iterator<Item = T> + Send,
     job: impl Fn(T) + Sync,
 ) {
+    map_in_order_with_closure(wanted, items, job, drop);
+}
+
+/// [`map_in_order`] for steps that call closures of the caller's.
+pub(crate) fn map_in_order_with_closure<T, R: Send>(
+    wanted: usize,
+    items: impl Iterator<Item = T> + Send,
+    map: impl Fn(T) -> R + Sync,
+    mut consume: impl FnMut(R) + Send,
+) {
     let chosen = Threads::current();
     let _threads = chosen.for_closures().enter();
-    for_each(wanted, items, |item| {
-        // The calls that the closure makes have not chosen rayon.
+    // The calls that the closures make have not chosen rayon.
+    let map = |item| {
         let _threads = chosen.impose();
-        job(item);
+        map(item)
+    };
+    map_in_order(wanted, items, map, |result| {
+        let _threads = chosen.impose();
+        consume(result);
     });
 }
 

@@ -16,8 +16,8 @@ use super::budget::Budget;
 /// It uses as many as your current rayon pool has, and calls that run at the same time share that
 /// number. Small jobs start no thread, and a thread that cannot be started is done without.
 ///
-/// The exceptions are [`par_zip`](crate::Plane::par_zip) and its kin, which run a closure of yours and so
-/// default to the current rayon pool.
+/// The exceptions are [`par_zip`](crate::Plane::par_zip), [`update_pixels`](crate::ViewMut::update_pixels) and
+/// their kin, which run a closure of yours and so default to the current rayon pool.
 ///
 /// ```
 /// use exrkit::{Image, ReadOptions, Threads};

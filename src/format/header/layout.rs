@@ -159,3 +159,15 @@ pub(crate) fn part_at<T>(mut parts: impl ExactSizeIterator<Item = T>, index: usi
         error!(Argument, "there is no part {index}: they count from 0, and there are {count}")
     })
 }
+
+/// The index of the part with this name, or an error that lists the names.
+pub(crate) fn find_part<'h>(
+    headers: impl Iterator<Item = &'h Header> + Clone,
+    name: &[u8],
+) -> Result<usize> {
+    let name = Text::from(name);
+    headers.clone().position(|header| header.name().as_ref() == Some(&name)).ok_or_else(|| {
+        let names = listing(headers.filter_map(Header::name));
+        error!(Argument, "there is no part {name:?}; the named parts are: {names}")
+    })
+}

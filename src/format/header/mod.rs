@@ -25,7 +25,7 @@ pub use attribute::Attribute;
 pub use channel::ChannelInfo;
 pub(crate) use channel::split_at_last_dot;
 pub use compression::Compression;
-pub(crate) use layout::{no_channel, part_at};
+pub(crate) use layout::{find_part, no_channel, part_at};
 pub use manifest::{IdGroup, IdLifetime, IdManifest};
 pub use meaning::{ColourSpace, Meaning, Role};
 pub use tiles::{LevelMode, LineOrder, Rounding, Tiles};
@@ -100,6 +100,8 @@ pub struct Header {
     data_window: Rect,
     display_window: Rect,
     compression: Compression,
+    /// Whether that was read from a file, and nobody has set one since.
+    inherits_codec: bool,
     level: Option<f32>,
     line_order: LineOrder,
     tiles: Option<Tiles>,
@@ -125,6 +127,7 @@ impl Header {
             data_window,
             display_window: data_window,
             compression: Compression::default(),
+            inherits_codec: false,
             level: None,
             line_order: LineOrder::default(),
             tiles: None,
@@ -174,7 +177,7 @@ impl Header {
         header.checked()
     }
 
-    /// The channels, sorted by the bytes of their names.
+    /// The channels, sorted by the bytes of their names, whatever order they were given in: `A B G R`.
     pub fn channels(&self) -> &[ChannelInfo] {
         &self.channels
     }
@@ -213,7 +216,8 @@ impl Header {
     /// If the part is deep and the codec cannot hold deep data.
     pub fn set_compression(&mut self, compression: Compression) -> Result<()> {
         let level = self.level.filter(|_| compression == self.compression);
-        Self { compression, level, ..self.clone() }.checked().map(|header| *self = header)
+        *self = Self { compression, inherits_codec: false, level, ..self.clone() }.checked()?;
+        Ok(())
     }
 
     /// The level that was set or, for DWA, that the attribute `dwaCompressionLevel` gives. Files
@@ -231,6 +235,7 @@ impl Header {
     pub fn set_compression_level(&mut self, level: f32) -> Result<()> {
         self.compression.check_level(level)?;
         self.level = Some(level);
+        self.inherits_codec = false;
         if self.is_dwa() {
             self.store(Attribute::new("dwaCompressionLevel", &level.into()));
         }
@@ -305,19 +310,16 @@ impl Header {
         self.stored(name.as_ref()).map(|attribute| self.current(attribute).value())
     }
 
-    /// Sets an attribute. One that exists keeps its place.
+    /// Sets an attribute. One that exists keeps its place. Doubles are narrowed where the standard has floats.
     ///
     /// # Errors
     /// If it describes how the pixels are stored, which has setters of its own; if the standard
     /// gives it another type; or if the name or the value could not be written.
     pub fn set(&mut self, name: impl Into<Text>, value: impl Into<Value>) -> Result<()> {
         let name = name.into();
-        let mut value = value.into();
         Self::check_editable(&name)?;
         let standard = attribute::standard_type(name.as_bytes());
-        if let (Some("float"), Some(number)) = (standard, value.to_f64()) {
-            value = Value::Float(number as f32);
-        }
+        let value = value.into().narrowed_to(standard.unwrap_or_default());
         let attribute = Attribute::new(&name, &value);
         rules::check_attribute(&attribute).map_err(Error::into_argument_error)?;
         let found = &attribute.type_name;
@@ -348,6 +350,11 @@ impl Header {
         self.overrule(&name);
         self.forget(name);
         Ok(value)
+    }
+
+    /// The codec, if it is only that of the file that the header was read from.
+    pub(crate) fn inherited_codec(&self) -> Option<Compression> {
+        self.inherits_codec.then_some(self.compression)
     }
 
     fn check_editable(name: &Text) -> Result<()> {

@@ -284,6 +284,7 @@ impl Parser<'_> {
             data_window,
             display_window,
             compression,
+            inherits_codec: true,
             level: None,
             line_order,
             tiles,

@@ -13,6 +13,18 @@ use crate::base::text::Text;
 use crate::pixels::sample::SampleType;
 
 /// The value of an attribute. Each variant's documentation starts with its type name in a file.
+///
+/// Numbers, strings, vectors, matrices and lists convert to it:
+///
+/// ```
+/// # let mut header = exrkit::Reader::open("test-images/scene-zip.exr")?.headers()[0].clone();
+/// header.set("owner", "Zoë")?;
+/// header.set("adoptedNeutral", [0.3127, 0.329])?;
+/// header.set("toPrint", [[2.0f32, 0.0, 0.0], [0.0, 2.0, 0.0], [0.0, 0.0, 1.0]])?;
+/// header.set("keywords", ["night", "rain"])?;
+/// assert_eq!(header.get("owner").unwrap().as_str(), Some("Zoë"));
+/// # Ok::<(), exrkit::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Value {
@@ -143,6 +155,11 @@ impl Value {
         if let Self::Text(text) = self { Some(text) } else { None }
     }
 
+    /// The text, if this is a `string` in UTF-8.
+    pub fn as_str(&self) -> Option<&str> {
+        self.as_text()?.to_str()
+    }
+
     /// The number, if this is an `int`, a `float`, a `double` or a `rational`.
     pub fn to_f64(&self) -> Option<f64> {
         match *self {
@@ -159,6 +176,16 @@ impl Value {
         let Self::Box2i(corners) = self else { return None };
         let [left, top, right, bottom] = corners.map(i64::from);
         Some(Rect::spanning(left..right + 1, top..bottom + 1)).filter(|rect| !rect.is_empty())
+    }
+
+    /// The same in single precision, if that is the type wanted. A literal such as `[0.3, 0.3]` has doubles.
+    pub(super) fn narrowed_to(self, type_name: &str) -> Self {
+        match (type_name, self) {
+            ("v2f", Self::V2d(vector)) => Self::V2f(vector.map(|number| number as f32)),
+            ("m44f", Self::M44d(matrix)) => Self::M44f(matrix.map(|number| number as f32)),
+            ("float", value) => value.to_f64().map_or(value, |number| Self::Float(number as f32)),
+            (_, value) => value,
+        }
     }
 
     fn decode_rest(type_name: &Text, bytes: &Bytes) -> Result<Self> {
@@ -291,11 +318,36 @@ macro_rules! value_from {
     )+};
 }
 value_from!(
-    Int: i32, Float: f32, Double: f64, Text: Text, Text: &str, Text: String,
-    Texts: Vec<Text>, Floats: Vec<f32>, Chromaticities: Chromaticities,
+    Int: i32, Float: f32, Double: f64, Text: Text, Text: &str, Text: String, Text: &String,
+    V2i: [i32; 2], V2f: [f32; 2], V2d: [f64; 2], V3i: [i32; 3], V3f: [f32; 3], V3d: [f64; 3],
+    M33f: [f32; 9], M33d: [f64; 9], M44f: [f32; 16], M44d: [f64; 16],
+    Texts: Vec<Text>, Floats: Vec<f32>, Floats: &[f32], Chromaticities: Chromaticities,
     EnvironmentMap: EnvironmentMap, DeepState: DeepState, Thumbnail: Thumbnail,
     KeyCode: KeyCode, TimeCode: TimeCode
 );
+
+macro_rules! value_from_rows {
+    ($($variant:ident: $rows:ty),+) => {$(
+        /// A matrix, from its rows.
+        impl From<$rows> for Value {
+            fn from(rows: $rows) -> Self {
+                Self::$variant(bytemuck::cast(rows))
+            }
+        }
+    )+};
+}
+value_from_rows!(M33f: [[f32; 3]; 3], M33d: [[f64; 3]; 3], M44f: [[f32; 4]; 4], M44d: [[f64; 4]; 4]);
+
+macro_rules! value_from_strings {
+    ($($list:ty $(where $length:ident)?),+) => {$(
+        impl$(<const $length: usize>)? From<$list> for Value {
+            fn from(strings: $list) -> Self {
+                Self::Texts(strings.iter().map(|string| string.as_bytes().into()).collect())
+            }
+        }
+    )+};
+}
+value_from_strings!(Vec<&str>, Vec<String>, &[&str], &[String], [&str; N] where N, [String; N] where N);
 
 impl From<Rect> for Value {
     fn from(rect: Rect) -> Self {

@@ -2,6 +2,9 @@
 //!
 //! A [`Rewrite`](crate::Rewrite) needs no more: it converts to the types of the header that is planned.
 
+use super::patterns::Patterns;
+use crate::base::error::{Result, ensure};
+use crate::base::text::Text;
 use crate::format::header::{ChannelInfo, Header};
 use crate::pixels::sample::SampleType;
 
@@ -13,6 +16,34 @@ impl Header {
             self.with_channels(self.retyped(sample_type)).expect("only types have changed");
         header.outdate_since(self, None);
         header
+    }
+
+    /// [`with_sample_type`](Self::with_sample_type) for only the channels that match a pattern of
+    /// [`Layer::select`](crate::Layer::select).
+    ///
+    /// # Errors
+    /// If a pattern matches nothing, or only ids that keep another type.
+    /// [`Channel::convert`](crate::Channel::convert) converts anything.
+    pub fn with_channel_types(
+        &self,
+        patterns: impl IntoIterator<Item = impl AsRef<[u8]>>,
+        sample_type: SampleType,
+    ) -> Result<Self> {
+        let retyped: Vec<_> = self.retyped(sample_type).collect();
+        let mut channels = self.channels().to_vec();
+        for pattern in patterns {
+            let pattern = Text::from(pattern.as_ref());
+            let chosen = Patterns::new([&pattern], [self])?.channels(self, true);
+            ensure!(
+                chosen.iter().any(|&at| retyped[at].sample_type == sample_type),
+                Argument,
+                "{pattern:?} matches only ids, which would not survive as {sample_type}"
+            );
+            chosen.into_iter().for_each(|at| channels[at] = retyped[at].clone());
+        }
+        let mut header = self.with_channels(channels)?;
+        header.outdate_since(self, None);
+        Ok(header)
     }
 
     pub(crate) fn retyped(&self, sample_type: SampleType) -> impl Iterator<Item = ChannelInfo> {

@@ -60,6 +60,8 @@ pub(crate) enum Pattern {
     /// The same for names without their view: `diffuse` for `diffuse.left.R` and `diffuse.right.R`.
     InEveryView(Text),
     Role(RoleTest),
+    /// A name or a glob for a group of groups, with `.*` after it: `ViewLayer.*`.
+    Parent(Text),
 }
 
 impl Pattern {
@@ -79,9 +81,11 @@ impl Pattern {
             headers.clone().any(in_part)
         };
         let is_role = role.is_some();
+        let parent = (*text != "").then(|| Self::Parent(in_group(text, "*")));
         by_name
             .into_iter()
             .chain(role)
+            .chain(parent)
             .find(finds_one)
             .ok_or_else(|| no_match(text, is_role, headers))
     }
@@ -91,7 +95,7 @@ impl Pattern {
             group == pattern.as_bytes() || glob(pattern.as_bytes(), name.as_bytes()).is_some()
         };
         match self {
-            Self::Name(pattern) => {
+            Self::Name(pattern) | Self::Parent(pattern) => {
                 let channel = &header.channels()[at];
                 fits(pattern, channel.split_name().0, &channel.name)
             }

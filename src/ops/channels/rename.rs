@@ -76,6 +76,7 @@ impl Renaming {
                 "{new:?} has {} wildcards, but {old:?} gives it {available}",
                 wildcards(&new)
             );
+            let new = if let Pattern::Parent(_) = pattern { in_group(new, "*") } else { new };
             others.push((pattern, new));
         }
         Ok(Self { exact, others })
@@ -90,13 +91,15 @@ impl Renaming {
         if headers.clone().flat_map(Header::channels).any(|channel| fits(channel.split_name().0)) {
             return Ok(Pattern::Name(old.clone()));
         }
-        Pattern::resolve(old, headers.clone()).or_else(|error| {
-            let mut meanings = headers.flat_map(Header::meanings);
-            match meanings.any(|meaning| fits(meaning.group().as_bytes())) {
-                true => Ok(Pattern::InEveryView(old.clone())),
-                false => Err(error),
+        let mut meanings = headers.clone().flat_map(Header::meanings);
+        match Pattern::resolve(old, headers) {
+            Ok(Pattern::Parent(_)) | Err(_)
+                if meanings.any(|meaning| fits(meaning.group().as_bytes())) =>
+            {
+                Ok(Pattern::InEveryView(old.clone()))
             }
-        })
+            resolved => resolved,
+        }
     }
 
     /// The part with its new names.
@@ -115,7 +118,7 @@ impl Renaming {
         let (group, base) = channel.split_name();
         let of_group = || Some(in_group(self.exact.get(&group.into())?, base));
         let of_other = |(pattern, new): &(Pattern, Text)| match pattern {
-            Pattern::Name(old) => apply(old, new, &channel.name),
+            Pattern::Name(old) | Pattern::Parent(old) => apply(old, new, &channel.name),
             Pattern::InEveryView(old) => {
                 let meaning = &header.meanings()[at];
                 let renamed = apply(old, new, &in_group(meaning.group(), base))?;

@@ -130,7 +130,7 @@ impl Rewrite<'_> {
 }
 
 /// A constant in the type that is preferred for it, if that can hold it.
-fn typed_constant(value: f64, preferred: SampleType) -> Sample {
+pub(crate) fn typed_constant(value: f64, preferred: SampleType) -> Sample {
     let half = f16::from_f64(value);
     match preferred {
         SampleType::U32 => Sample::U32(value as u32),

@@ -29,9 +29,8 @@ pub(crate) fn check_one_frame(parts: &[&Header]) -> Result<()> {
     Ok(())
 }
 
-/// The operation that merges these parts. If their windows or levels differ, or they do not all hold the levels
-/// that they declare, the result has one level and the union of the windows.
-fn merging(parts: &[&Header], hold_same_levels: bool, clashes: Clashes) -> Result<Arrange> {
+/// The operation that merges these parts. If their windows differ, the result has one level and the union of them.
+fn merging(parts: &[&Header], clashes: Clashes) -> Result<Arrange> {
     let mut linked: Vec<Header> = parts.iter().map(|&header| header.clone()).collect();
     link(&mut linked);
     check_one_space(&linked)?;
@@ -39,7 +38,7 @@ fn merging(parts: &[&Header], hold_same_levels: bool, clashes: Clashes) -> Resul
     let copies = parts.iter().zip(&renamed).map(|(old, new)| copies_of(old, new)).collect();
 
     let mut headers: Vec<Header> = renamed.into_iter().map(|part| part.header).collect();
-    if !hold_same_levels || headers.iter().any(|header| header.levels().ne(headers[0].levels())) {
+    if headers.iter().any(|header| header.data_window() != headers[0].data_window()) {
         let window = common_window(&headers)?;
         for header in &mut headers {
             let mut padded = header.for_cut(window)?;
@@ -55,9 +54,7 @@ fn merging(parts: &[&Header], hold_same_levels: bool, clashes: Clashes) -> Resul
 
 pub(crate) fn merge_in_memory(parts: &[&Part], clashes: Clashes) -> Result<Layer> {
     let headers: Vec<_> = parts.iter().map(|part| part.header()).collect();
-    let levels = |part: &Part| part.data().smaller.len();
-    let hold_same_levels = parts.iter().all(|part| levels(part) == levels(parts[0]));
-    whole::apply(merging(&headers, hold_same_levels, clashes)?, parts)
+    whole::apply(merging(&headers, clashes)?, parts)
 }
 
 impl Rewrite<'_> {
@@ -70,7 +67,7 @@ impl Rewrite<'_> {
         check_one_frame(&headers)?;
         let mut merged = self.parts[0].clone();
         let others: Vec<_> = self.parts[1..].iter().collect();
-        merged.push_rearranging(merging(&headers, true, Clashes::Regroup)?, &others)?;
+        merged.push_rearranging(merging(&headers, Clashes::Regroup)?, &others)?;
         self.replace(vec![merged]);
         Ok(())
     }

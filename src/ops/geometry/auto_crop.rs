@@ -6,6 +6,7 @@ use crate::base::geometry::Rect;
 use crate::base::text::Text;
 use crate::format::header::{Header, Role};
 use crate::ops::channels::patterns::Patterns;
+use crate::ops::measure::bounds::{Criterion, check_threshold};
 use crate::pipeline::Rewrite;
 
 /// Whether the parts of an automatic crop get one data window or each their own.
@@ -17,6 +18,45 @@ pub enum CropWindow {
     Shared,
     /// Each gets its own bounds. An empty part keeps one pixel.
     PerPart,
+}
+
+/// How an automatic crop finds its window; see [`Image::auto_crop_with`](crate::Image::auto_crop_with).
+#[derive(Clone, Debug, Default)]
+pub struct CropOptions {
+    windows: CropWindow,
+    threshold: f32,
+    margin: usize,
+}
+
+impl CropOptions {
+    /// The defaults: one window for all parts, just around all that is not zero.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Whether the parts share one window.
+    #[must_use]
+    pub fn windows(self, windows: CropWindow) -> Self {
+        Self { windows, ..self }
+    }
+
+    /// Samples that are no further from zero than this count as empty, so that faint noise is cut away. NaN and any
+    /// id but 0 still count. A deep pixel then counts only if one of its samples does.
+    #[must_use]
+    pub fn threshold(self, threshold: f32) -> Self {
+        Self { threshold, ..self }
+    }
+
+    /// Keeps this many more pixels on each side of the content, as far as the data windows have them.
+    #[must_use]
+    pub fn margin(self, margin: usize) -> Self {
+        Self { margin, ..self }
+    }
+
+    /// The content with its margin, inside a window that holds the content.
+    fn around(&self, content: Rect, window: Rect) -> Option<Rect> {
+        content.padded(self.margin, self.margin).intersection(window)
+    }
 }
 
 /// One channel, by the index of its part and its own.
@@ -32,40 +72,48 @@ pub(crate) struct AutoWindows {
     filling: Vec<ChannelIndex>,
 }
 
-/// Plans an automatic crop. `bounds` gets the indices of some channels for each part, and finds the content of
-/// each of those.
+/// Plans an automatic crop. `bounds` gets some criteria for each part, and finds the content by each.
 pub(crate) fn auto_windows(
     headers: &[&Header],
     patterns: &[&str],
-    windows: CropWindow,
-    bounds: impl FnOnce(&[Vec<usize>]) -> Result<Vec<Vec<Rect>>>,
+    options: &CropOptions,
+    bounds: impl FnOnce(&[Vec<Criterion>]) -> Result<Vec<Vec<Rect>>>,
 ) -> Result<AutoWindows> {
+    check_threshold(options.threshold)?;
     let patterns = match (headers, patterns) {
         ([], _) => &[][..],
         (_, []) => &["*"],
         _ => patterns,
     };
     let patterns = Patterns::new(patterns, headers.iter().copied())?;
-    let chosen: Vec<_> = headers.iter().map(|header| patterns.channels(header, true)).collect();
+    let criteria = |header: &&Header| {
+        let channels = patterns.channels(header, true).into_iter();
+        channels.map(|at| Criterion::new(header, at, options.threshold)).collect()
+    };
+    let chosen: Vec<Vec<_>> = headers.iter().map(criteria).collect();
     let mut union = Rect::default();
     let mut own = Vec::new();
     let mut found = Vec::new();
-    for (index, (each, channels)) in bounds(&chosen)?.into_iter().zip(chosen).enumerate() {
+    for (index, (each, criteria)) in bounds(&chosen)?.into_iter().zip(chosen).enumerate() {
         let header = headers[index];
         // A part with none of the channels has no say, and on its own is left as it is.
-        if channels.is_empty() {
+        if criteria.is_empty() {
             own.push(header.data_window());
             continue;
         }
-        let content = each.iter().copied().fold(Rect::default(), Rect::union);
-        let content = (!content.is_empty()).then(|| content.grown_to(header.sampling_cell()));
-        union = union.union(content.unwrap_or_default());
-        own.push(content.unwrap_or(corner(header)));
-        found.extend(channels.into_iter().zip(each).map(|(at, rect)| ((index, at), rect)));
+        let cell = header.sampling_cell();
+        let content = each.iter().copied().fold(Rect::default(), Rect::union).grown_to(cell);
+        union = union.union(content);
+        let kept = options.around(content, header.data_window());
+        own.push(kept.map_or(corner(header), |kept| kept.grown_to(cell)));
+        let channels = criteria.iter().map(|criterion| (index, criterion.channel));
+        found.extend(channels.zip(each));
     }
     let content = (!union.is_empty()).then_some(union);
-    if let (CropWindow::Shared, Some(first)) = (windows, headers.first()) {
-        own.fill(padded_window(content.unwrap_or(corner(first)), headers.iter().copied())?);
+    if let (CropWindow::Shared, Some(first)) = (options.windows, headers.first()) {
+        let all = headers.iter().fold(Rect::default(), |all, part| all.union(part.data_window()));
+        let kept = options.around(union, all).unwrap_or(corner(first));
+        own.fill(padded_window(kept, headers.iter().copied())?);
     }
     let cuts = own.iter().zip(headers).any(|(new, header)| !new.contains(header.data_window()));
     let filling = if cuts { Vec::new() } else { filling_channels(headers, &found) };
@@ -96,9 +144,21 @@ impl Rewrite<'_> {
     /// # Errors
     /// If a pattern matches nothing in any part, or a chunk cannot be read.
     pub fn auto_crop(&mut self, patterns: &[&str], windows: CropWindow) -> Result<Option<Rect>> {
+        self.auto_crop_with(patterns, &CropOptions::new().windows(windows))
+    }
+
+    /// The same with a threshold or a margin. The bounds that it returns are without the margin.
+    ///
+    /// # Errors
+    /// As for [`auto_crop`](Self::auto_crop), and if the threshold is negative or NaN.
+    pub fn auto_crop_with(
+        &mut self,
+        patterns: &[&str],
+        options: &CropOptions,
+    ) -> Result<Option<Rect>> {
         let headers: Vec<_> = self.planned().collect();
         let found =
-            auto_windows(&headers, patterns, windows, |chosen| self.content_bounds(chosen))?;
+            auto_windows(&headers, patterns, options, |chosen| self.content_bounds(chosen))?;
         let describe = |&(part, at): &ChannelIndex| {
             let header: &Header = headers[part];
             (header.channels()[at].name.clone(), header.meanings()[at].role())

@@ -3,3 +3,4 @@
 pub(crate) mod auto_crop;
 pub(crate) mod crop;
 pub(crate) mod flip;
+mod translate;

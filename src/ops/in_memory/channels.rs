@@ -7,7 +7,7 @@ use crate::image::{DeepLayer, Layer, Part};
 use crate::ops::channels::arrange::{Arrange, Copied};
 use crate::ops::channels::patterns::Patterns;
 use crate::ops::channels::rename::Renaming;
-use crate::ops::channels::shuffle::Shuffle;
+use crate::ops::channels::shuffle::{Shuffle, typed_constant};
 use crate::pipeline::whole;
 use crate::pixels::sample::Sample;
 
@@ -21,12 +21,31 @@ fn filtering(
     Ok(Arrange::regrouping(header, header.keeping(kept)?))
 }
 
-fn adding_constant(old: &Header, name: Text, value: Sample) -> Result<Arrange> {
-    let added = ChannelInfo::new(&name, value.sample_type());
-    let mut header = old.with_channels([old.channels(), &[added]].concat())?;
+/// Adds a constant to some channels of a part.
+fn adding_constant(
+    old: &Header,
+    mut kept: Vec<ChannelInfo>,
+    name: Text,
+    value: Sample,
+) -> Result<Arrange> {
+    let copied = |info: &ChannelInfo| Copied { name: info.name.clone(), source: info.name.clone() };
+    let copies = vec![kept.iter().map(copied).collect()];
+    kept.push(ChannelInfo::new(&name, value.sample_type()));
+    let mut header = old.with_channels(kept)?;
     header.follow_edit(old);
-    let copies = old.channel_names().into_iter().map(|name| Copied { source: name.clone(), name });
-    Ok(Arrange { header, copies: vec![copies.collect()], constants: vec![(name, value)] })
+    Ok(Arrange { header, copies, constants: vec![(name, value)] })
+}
+
+fn setting_constant(old: &Header, name: Text, value: Sample) -> Result<Arrange> {
+    let mut kept = old.channels().to_vec();
+    let Some(at) = old.find_channel(name.as_bytes()) else {
+        return adding_constant(old, kept, name, value);
+    };
+    let number = if let Sample::U32(whole) = value { whole.into() } else { value.to_f32().into() };
+    let value = typed_constant(number, kept.remove(at).sample_type);
+    let mut arrange = adding_constant(old, kept, name.clone(), value)?;
+    arrange.header.outdate_samples_of(name.as_bytes());
+    Ok(arrange)
 }
 
 macro_rules! channel_operations {
@@ -38,7 +57,7 @@ macro_rules! channel_operations {
 
             /// The channels that match a pattern: a name, a group's name, a glob with `*` and `?`, or one of
             /// the roles `@colour` (with its alpha), `@ids`, `@data`, `@alpha` and `@depth`. A name that matches
-            /// nothing as it stands is tried in every view.
+            /// nothing as it stands is tried in every view, and then as a parent group, such as `ViewLayer`.
             ///
             /// # Errors
             /// If a pattern matches nothing. The message lists the channels.
@@ -94,7 +113,23 @@ macro_rules! channel_operations {
                 name: impl Into<Text>,
                 value: impl Into<Sample>,
             ) -> Result<Self> {
-                self.arranged(adding_constant(self.header(), name.into(), value.into())?)
+                let all = self.header().channels().to_vec();
+                self.arranged(adding_constant(self.header(), all, name.into(), value.into())?)
+            }
+
+            /// Gives a channel one value everywhere, or else adds it as [`with_constant`](Self::with_constant)
+            /// does. It keeps its type, unless the value is too large for `f16`.
+            ///
+            /// # Errors
+            /// If the name is empty.
+            pub fn set_constant(
+                &mut self,
+                name: impl Into<Text>,
+                value: impl Into<Sample>,
+            ) -> Result<()> {
+                *self =
+                    self.arranged(setting_constant(self.header(), name.into(), value.into())?)?;
+                Ok(())
             }
         }
     };

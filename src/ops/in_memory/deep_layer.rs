@@ -31,6 +31,14 @@ impl DeepLayer {
         concatenate(header, window, &[self.as_band()], &Spares::default())
     }
 
+    /// Moves it to the right and down; see [`Layer::translate`].
+    ///
+    /// # Errors
+    /// If the new window reaches beyond ±1,073,741,822.
+    pub fn translate(&mut self, right: i32, down: i32) -> Result<()> {
+        self.header().translated(right, down).map(|header| self.data.header = header)
+    }
+
     /// The deep merge: each pixel in the union of the windows gets this layer's samples and then the
     /// other's. The result has this layer's attributes, the names of both layers' ids and the wider type
     /// of each channel. It is not [tidy](Self::tidy).
@@ -77,6 +85,6 @@ impl DeepLayer {
 
     /// The smallest rectangle around the pixels that have samples, or `None` if none has.
     pub fn sample_bounds(&self) -> Option<Rect> {
-        deep_bounds(self)
+        deep_bounds(self, |_| true)
     }
 }

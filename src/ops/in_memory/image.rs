@@ -5,7 +5,7 @@ use crate::base::geometry::Rect;
 use crate::format::header::meaning::Clashes;
 use crate::image::{Image, Layer, Part};
 use crate::ops::composite::merge::{check_one_frame, merge_in_memory};
-use crate::ops::geometry::auto_crop::{CropWindow, auto_windows};
+use crate::ops::geometry::auto_crop::{CropOptions, CropWindow, auto_windows};
 use crate::ops::geometry::crop::check_crop;
 use crate::ops::measure::compare::{Comparison, compare};
 use crate::pipeline::recipe::Recipe;
@@ -43,15 +43,35 @@ impl Image {
     /// If a pattern matches nothing in any part, or a shared window would be vastly larger than the
     /// parts.
     pub fn auto_crop(&self, patterns: &[&str], windows: CropWindow) -> Result<Option<Image>> {
+        self.auto_crop_with(patterns, &CropOptions::new().windows(windows))
+    }
+
+    /// The same with a threshold or a margin.
+    ///
+    /// ```
+    /// use exrkit::{CropOptions, Image};
+    ///
+    /// let image = Image::read("test-images/passes.exr")?;
+    /// let cropped = image.auto_crop_with(&["@alpha"], &CropOptions::new().threshold(0.01).margin(2))?;
+    /// # Ok::<(), exrkit::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`auto_crop`](Self::auto_crop), and if the threshold is negative or NaN.
+    pub fn auto_crop_with(
+        &self,
+        patterns: &[&str],
+        options: &CropOptions,
+    ) -> Result<Option<Image>> {
         let mut linked = self.clone();
         linked.link_parts();
         let parts = linked.parts();
         let headers: Vec<_> = parts.iter().map(Part::header).collect();
-        let found = auto_windows(&headers, patterns, windows, |chosen| {
+        let found = auto_windows(&headers, patterns, options, |chosen| {
             Ok(parts
                 .iter()
                 .zip(chosen)
-                .map(|(part, channels)| part.content_bounds(channels))
+                .map(|(part, criteria)| part.content_bounds(criteria))
                 .collect())
         })?;
         let cropped = parts.iter().zip(found.windows).map(|(part, window)| part.reframe(window));

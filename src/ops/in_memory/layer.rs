@@ -1,19 +1,20 @@
 //! The operations of a [`Layer`]. Those on its list of channels are in [`channels`](super::channels).
 
-use crate::base::error::Result;
+use crate::base::error::{Result, ensure};
 use crate::base::geometry::Rect;
-use crate::base::level::Level;
 use crate::base::warning::{Warning, WarningKind, Warnings};
 use crate::format::header::Tiles;
 use crate::format::header::meaning::Clashes;
 use crate::image::assemble::copy_flat;
 use crate::image::convert::convert_rows;
+use crate::image::pixels::sorted_order;
 use crate::image::{Channel, Image, Layer, Part, PartData, Spares, View};
 use crate::ops::channels::arrange::Arrange;
 use crate::ops::colour::grade::{Factor, Grade};
 use crate::ops::composite::merge::merge_in_memory;
 use crate::ops::geometry::crop::check_crop;
 use crate::ops::geometry::flip::{Axis, Flip};
+use crate::ops::measure::bounds::bounds_above;
 use crate::ops::measure::compare::Comparison;
 use crate::ops::measure::difference::Difference;
 use crate::pipeline::{Operation, Rewrite, halve, whole};
@@ -52,6 +53,9 @@ impl Layer {
 
     /// The same into another layer, whose memory is reused. If it fits, nothing is allocated.
     ///
+    /// **That layer is replaced as a whole, with its header, window and channels.** To paste pixels into a
+    /// rectangle of it, call [`ViewMut::copy_from`](crate::ViewMut::copy_from).
+    ///
     /// # Errors
     /// As for [`crop`](Self::crop).
     pub fn crop_into(&self, rect: Rect, output: &mut Layer) -> Result<()> {
@@ -67,7 +71,7 @@ impl Layer {
         self.reframe_into(window, &mut output).map(|()| output)
     }
 
-    /// The same into another layer, whose memory is reused.
+    /// The same into another layer, which is replaced as a whole. Only its memory is reused.
     ///
     /// # Errors
     /// As for [`reframe`](Self::reframe).
@@ -77,6 +81,25 @@ impl Layer {
         output.reuse(header, 1)?;
         let header = &output.0.header;
         copy_flat(header, window, &[self.as_band()], &mut output.0.channels)
+    }
+
+    /// Moves the data window to the right and down, with its pixels and levels. No pixel is copied.
+    ///
+    /// The display window and the attributes stay, but for those that say where things are in the frame, such
+    /// as `worldToNDC`.
+    ///
+    /// ```
+    /// let mut image = exrkit::Image::read("test-images/mixed-zip.exr")?;
+    /// let layer = image.layer_mut(0)?;
+    /// layer.translate(-layer.rect().x(), -layer.rect().y())?;
+    /// assert_eq!((layer.rect().x(), layer.rect().y()), (0, 0));
+    /// # Ok::<(), exrkit::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the move does not fit the sampling, or the new window reaches beyond ±1,073,741,822.
+    pub fn translate(&mut self, right: i32, down: i32) -> Result<()> {
+        self.header().translated(right, down).map(|header| self.0.header = header)
     }
 
     /// Swaps left and right in every level. The data window is mirrored in the display window.
@@ -132,16 +155,36 @@ impl Layer {
         Ok(())
     }
 
-    /// Adds a channel. Any smaller levels are dropped, since it has none.
+    /// Adds a channel. The smaller [levels](Self#levels) are out of date then, since it has none.
     ///
     /// # Errors
     /// If its name is empty or taken, or it has another size.
     pub fn with_channel(&self, channel: Channel) -> Result<Self> {
-        let full = self.level(Level::FULL)?;
-        let mut extended =
-            full.0.map_levels(|old| Ok([old, std::slice::from_ref(&channel)].concat()))?;
-        extended.header.follow_edit(full.header());
-        Self(extended).checked()
+        self.adding(self.channels().to_vec(), channel)
+    }
+
+    /// Replaces the channel that has this one's name, or else adds it as [`with_channel`](Self::with_channel)
+    /// does. A replacement has the role of the old one, but its own type.
+    ///
+    /// # Errors
+    /// If its name is empty, or it has another size.
+    pub fn set_channel(&mut self, channel: Channel) -> Result<()> {
+        let name = channel.name().clone();
+        let others = self.channels().iter().filter(|old| *old.name() != name);
+        let mut edited = self.adding(others.cloned().collect(), channel)?;
+        if edited.channels().len() == self.channels().len() {
+            edited.0.header.outdate_samples_of(name.as_bytes());
+        }
+        *self = edited;
+        Ok(())
+    }
+
+    fn adding(&self, mut channels: Vec<Channel>, added: Channel) -> Result<Self> {
+        channels.insert(channels.partition_point(|old| old.name() < added.name()), added);
+        let mut header =
+            self.header().with_channels(channels.iter().map(|channel| channel.info.clone()))?;
+        header.follow_edit(self.header());
+        Self(PartData::new(header, channels)).checked()
     }
 
     /// Converts every level to the types of [`Header::with_sample_type`](crate::Header::with_sample_type), so ids are left alone.
@@ -156,7 +199,29 @@ impl Layer {
         self.convert_with(sample_type, &ConvertOptions::new()).map(|(layer, _)| layer)
     }
 
-    /// The same with options, and with a warning for each channel that overflows.
+    /// The same for only the channels that match a pattern of [`select`](Self::select).
+    ///
+    /// ```
+    /// use exrkit::{Image, SampleType};
+    ///
+    /// let image = Image::read("test-images/passes.exr")?;
+    /// let wide = image.layer(0)?.convert_channels(["ViewLayer.Normal", "@depth"], SampleType::F32)?;
+    /// assert_eq!(wide.channel("ViewLayer.Normal.X")?.sample_type(), SampleType::F32);
+    /// # Ok::<(), exrkit::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`Header::with_channel_types`](crate::Header::with_channel_types), and if there is no memory.
+    pub fn convert_channels(
+        &self,
+        patterns: impl IntoIterator<Item = impl AsRef<[u8]>>,
+        sample_type: SampleType,
+    ) -> Result<Self> {
+        let options = ConvertOptions::new().channels(patterns);
+        self.convert_with(sample_type, &options).map(|(layer, _)| layer)
+    }
+
+    /// [`convert`](Self::convert) with options, and with a warning for each channel that overflows.
     ///
     /// ```
     /// use exrkit::{Channel, ConvertOptions, Layer, Rect, SampleType, f16};
@@ -168,13 +233,16 @@ impl Layer {
     /// ```
     ///
     /// # Errors
-    /// If there is no memory.
+    /// As for [`convert_channels`](Self::convert_channels).
     pub fn convert_with(
         &self,
         sample_type: SampleType,
         options: &ConvertOptions,
     ) -> Result<(Self, Vec<Warning>)> {
-        let header = self.header().with_sample_type(sample_type);
+        let header = match &options.patterns {
+            Some(patterns) => self.header().with_channel_types(patterns, sample_type)?,
+            None => self.header().with_sample_type(sample_type),
+        };
         let overflows = Overflows::new(options.clamp || header.implies_clamping());
         let mut converted = self.0.map_levels(|channels| {
             let pairs = channels.iter().zip(header.channels());
@@ -190,8 +258,8 @@ impl Layer {
         Ok((Self(converted), warnings.list))
     }
 
-    /// [`convert`](Self::convert) into another layer, whose memory is reused where it fits, whatever
-    /// its types were.
+    /// [`convert`](Self::convert) into another layer, which is replaced as a whole. Its memory is reused
+    /// where it fits, whatever its types were.
     ///
     /// # Errors
     /// If there is no memory.
@@ -247,15 +315,30 @@ impl Layer {
         self.0.levels_mut().try_for_each(|channels| grade.change(channels, &overflows))
     }
 
-    /// Adds the channels of another layer, and those of its attributes that this one lacks. If their
-    /// windows or levels differ, the result has one level and the union of the windows, and a layer
-    /// that is smaller is copied and padded.
+    /// Adds the channels of another layer with the same data window, and those of its attributes that this one
+    /// lacks. No pixel is copied. The result has this layer's codec and [levels](Self#levels).
     ///
     /// Layers of different views give one with `multiView`, whose channels have the views in their names.
     ///
     /// # Errors
-    /// If both have a channel of the same name and view; if they have colours of different spaces; or
-    /// if the union is vastly larger than they are.
+    /// If their data windows differ; if both have a channel of the same name and view; or if they have colours
+    /// of different spaces.
+    pub fn merge_channels_exact(&self, other: &Layer) -> Result<Self> {
+        let (own, theirs) = (self.rect(), other.rect());
+        ensure!(
+            own == theirs,
+            Argument,
+            "the other layer has the data window {theirs}, but must have {own}; \
+             `translate` moves it, and `merge_channels` pads both"
+        );
+        self.merge_channels(other)
+    }
+
+    /// [`merge_channels_exact`](Self::merge_channels_exact) for any data windows. **If they differ, both layers
+    /// are copied and padded with zeros** to their union, and the result has one level.
+    ///
+    /// # Errors
+    /// As for that, but of the windows only if their union is vastly larger than they are.
     pub fn merge_channels(&self, other: &Layer) -> Result<Self> {
         merge_in_memory(&[&self.clone().into(), &other.clone().into()], Clashes::Fail)
     }
@@ -293,30 +376,48 @@ impl Layer {
 }
 
 macro_rules! bounds {
-    ($type:ty) => {
+    ($type:ty, $this:ident => $view:expr) => {
         impl $type {
             /// The smallest rectangle around the pixels that `keep` accepts, grown to fit any
             /// subsampling, or `None` if there are none.
             ///
             /// `keep` gets a pixel's samples from a reused buffer. It is not asked about pixels
             /// that lie inside the bounds found so far.
+            ///
+            #[doc = sorted_order!()]
+            ///
+            /// ```
+            /// let image = exrkit::Image::read("test-images/scene-zip.exr")?;
+            /// let solid = image.rgba()?.bounds_where(|rgba| f32::from(rgba[3]) >= 0.5);
+            /// # Ok::<(), exrkit::Error>(())
+            /// ```
             pub fn bounds_where(&self, keep: impl FnMut(&[Sample]) -> bool) -> Option<Rect> {
                 self.as_region().bounds_where(keep)
             }
 
-            /// The same for the pixels in which any of the named channels is not zero; with no
-            /// names, any channel. Negative zero is zero, and NaN is not.
+            /// The same for the pixels in which any channel that matches a pattern of [`Layer::select`] is not
+            /// zero; with no patterns, any channel. Negative zero is zero, and NaN is not. The whole name of a
+            /// channel stands for that channel alone.
             ///
             /// This is vectorised, and much faster than `bounds_where`. Mind that a premultiplied
             /// pixel with zero alpha can still carry light.
             ///
             /// # Errors
-            /// If a channel does not exist.
-            pub fn nonzero_bounds(&self, names: &[&str]) -> Result<Option<Rect>> {
-                self.as_region().nonzero_bounds(names)
+            /// If a pattern matches nothing.
+            pub fn nonzero_bounds(&self, patterns: &[&str]) -> Result<Option<Rect>> {
+                self.bounds_above(patterns, 0.0)
+            }
+
+            /// [`nonzero_bounds`](Self::nonzero_bounds) with a [threshold](crate::CropOptions::threshold): samples
+            /// that are no further from zero count as zero.
+            ///
+            /// # Errors
+            /// If a pattern matches nothing, or the threshold is negative or NaN.
+            pub fn bounds_above(&$this, patterns: &[&str], threshold: f32) -> Result<Option<Rect>> {
+                bounds_above($view, patterns, threshold)
             }
         }
     };
 }
-bounds!(Layer);
-bounds!(View<'_>);
+bounds!(Layer, self => &self.view());
+bounds!(View<'_>, self => self);

@@ -7,3 +7,4 @@ mod channels;
 mod deep_layer;
 mod image;
 mod layer;
+mod write;

@@ -13,16 +13,20 @@
 use std::ops::Range;
 use std::sync::Mutex;
 
-use crate::base::error::Result;
+use bytemuck::cast_slice;
+
+use crate::base::error::{Result, ensure};
 use crate::base::geometry::Rect;
 use crate::base::level::Level;
 use crate::base::parallel::{self, TASK_BYTES, lock};
 use crate::base::simd::{Cpu, dispatch};
-use crate::format::header::ChannelInfo;
+use crate::format::header::{ChannelInfo, Header, Role};
 use crate::image::pixels::Region;
-use crate::image::{Channel, DeepLayer, Part};
+use crate::image::{Channel, DeepLayer, Part, View};
+use crate::ops::channels::patterns::Patterns;
 use crate::pipeline::Rewrite;
 use crate::pipeline::pass::{Demand, Pass};
+use crate::pixels::sample::halves::HALF_MAGNITUDE;
 use crate::pixels::sample::{Sample, SampleType};
 
 /// Which end of a run of pixels a search starts from.
@@ -54,40 +58,97 @@ fn search(
     Some((xs, top..bottom + 1))
 }
 
-/// The word nearest to one end that has a bit of `mask`.
+/// A channel that has a say in the bounds, and the magnitude up to which its samples count as zero.
+#[derive(Clone, Copy)]
+pub(crate) struct Criterion {
+    pub channel: usize,
+    threshold: f32,
+}
+
+impl Criterion {
+    /// Any id but 0 counts, since its size means nothing.
+    pub fn new(header: &Header, channel: usize, threshold: f32) -> Self {
+        let applies = threshold > 0.0 && header.meanings()[channel].role() != Role::Id;
+        Self { channel, threshold: if applies { threshold } else { 0.0 } }
+    }
+}
+
+pub(crate) fn check_threshold(threshold: f32) -> Result<()> {
+    ensure!(threshold >= 0.0, Argument, "the threshold is {threshold}, but must be 0 or above");
+    Ok(())
+}
+
+/// The word nearest to one end whose bits of `mask` are above `limit`.
 #[inline(always)]
-fn find_word<W>(words: &[W], mask: W, end: End) -> Option<usize>
+fn find_word<W>(words: &[W], mask: W, limit: W, end: End) -> Option<usize>
 where
-    W: Copy + Default + PartialEq + std::ops::BitOr<Output = W> + std::ops::BitAnd<Output = W>,
+    W: Copy + Default + Ord + std::ops::BitAnd<Output = W>,
 {
     const STEP: usize = 128;
-    let set = |word: &W| *word & mask != W::default();
+    let is_above = |word: &W| *word & mask > limit;
     // Folding a whole block has no early exit, so it vectorises.
-    let any = |block: &[W]| set(&block.iter().fold(W::default(), |all, &word| all | word));
+    let largest =
+        |block: &[W]| block.iter().fold(W::default(), |most, &word| most.max(word & mask));
     let mut blocks = words.chunks(STEP).enumerate();
     let (nth, block) = loop {
         let (nth, block) = if end == End::Left { blocks.next() } else { blocks.next_back() }?;
-        if any(block) {
+        if largest(block) > limit {
             break (nth, block);
         }
     };
-    let at =
-        if end == End::Left { block.iter().position(set) } else { block.iter().rposition(set) };
+    let mut block = block.iter();
+    let at = if end == End::Left { block.position(is_above) } else { block.rposition(is_above) };
     Some(nth * STEP + at?)
 }
 
-fn find_nonzero(cpu: Cpu, sample_type: SampleType, bytes: &[u8], end: End) -> Option<usize> {
-    use bytemuck::cast_slice;
-    // The mask of a float leaves out its sign.
-    match sample_type {
-        SampleType::F16 => {
-            dispatch!(cpu, _ => find_word::<u16>(cast_slice(bytes), u16::MAX >> 1, end))
-        }
-        _ => {
-            let mask = u32::MAX >> u32::from(sample_type == SampleType::F32);
-            dispatch!(cpu, _ => find_word::<u32>(cast_slice(bytes), mask, end))
-        }
+/// Finds samples that are further from zero than a threshold. Without their sign, the bits of floats ascend as
+/// their magnitudes do, and those of NaN come last.
+#[derive(Clone, Copy)]
+struct Finder {
+    sample_type: SampleType,
+    /// The bits of the largest sample that is not found.
+    limit: u32,
+}
+
+impl Finder {
+    fn new(sample_type: SampleType, threshold: f32) -> Self {
+        let nearest = Sample::F32(threshold).bits_as(sample_type);
+        let is_rounded_up = Sample::from_bits(sample_type, nearest).to_f32() > threshold;
+        Self { sample_type, limit: nearest - u32::from(is_rounded_up) }
     }
+
+    /// The index of the one that is nearest to one end.
+    fn find(self, cpu: Cpu, bytes: &[u8], end: End) -> Option<usize> {
+        let limit = self.limit;
+        if self.sample_type == SampleType::F16 {
+            return dispatch!(cpu, _ => find_word(cast_slice(bytes), HALF_MAGNITUDE, limit as u16, end));
+        }
+        let mask = u32::MAX >> u32::from(self.sample_type == SampleType::F32);
+        dispatch!(cpu, _ => find_word(cast_slice(bytes), mask, limit, end))
+    }
+}
+
+/// The bounds of the samples above a threshold in the channels that match some pattern, or else in all.
+pub(crate) fn bounds_above(view: &View, patterns: &[&str], threshold: f32) -> Result<Option<Rect>> {
+    check_threshold(threshold)?;
+    if view.channels().is_empty() && patterns.is_empty() {
+        return Ok(None);
+    }
+    let header = &view.header()?;
+    // A channel's name has always stood for it alone here, though a group may have the same.
+    let named = |pattern: &&str| header.find_channel(pattern.as_bytes());
+    let others = patterns.iter().filter(|pattern| named(pattern).is_none());
+    let mut chosen = Patterns::new(others, [header])?.channels(header, !patterns.is_empty());
+    chosen.extend(patterns.iter().filter_map(named));
+
+    let in_view = |at: usize| {
+        let channel = view.index_of(header.channels()[at].name.as_bytes())?;
+        Ok(Criterion { channel, ..Criterion::new(header, at, threshold) })
+    };
+    let criteria = chosen.into_iter().map(in_view).collect::<Result<Vec<_>>>()?;
+    let region = view.as_region();
+    let bounds = region.bounds_of_each(&criteria).into_iter().fold(Rect::default(), Rect::union);
+    Ok((!bounds.is_empty()).then(|| region.fitted(bounds)))
 }
 
 impl Region<'_> {
@@ -126,24 +187,15 @@ impl Region<'_> {
         Some(self.fitted(self.rect.part(xs, ys)))
     }
 
-    pub(crate) fn nonzero_bounds(self, names: &[&str]) -> Result<Option<Rect>> {
-        names.iter().try_for_each(|name| self.channel(name.as_bytes()).map(drop))?;
-        let named = |channel: &&Channel| {
-            names.is_empty() || names.iter().any(|name| channel.name() == name)
-        };
-        let each = self.bounds_of_each(&self.channels.iter().filter(named).collect::<Vec<_>>());
-        let bounds = each.into_iter().fold(Rect::default(), Rect::union);
-        Ok((!bounds.is_empty()).then(|| self.fitted(bounds)))
-    }
-
-    /// The rectangle around the samples of each channel that are not zero. It is empty if none is.
-    fn bounds_of_each(self, channels: &[&Channel]) -> Vec<Rect> {
-        let bounds = Mutex::new(vec![Rect::default(); channels.len()]);
-        let pixel_bytes: usize = channels.iter().map(|channel| channel.sample_type().size()).sum();
+    /// The rectangle around the samples that meet each criterion. It is empty if none does.
+    fn bounds_of_each(self, criteria: &[Criterion]) -> Vec<Rect> {
+        let bounds = Mutex::new(vec![Rect::default(); criteria.len()]);
+        let channels = criteria.iter().map(|criterion| &self.channels[criterion.channel]);
+        let pixel_bytes: usize = channels.clone().map(|channel| channel.sample_type().size()).sum();
         let workers = parallel::workers(self.rect.area().saturating_mul(pixel_bytes) / TASK_BYTES);
         let share =
             self.rect.height().div_ceil(workers).max(parallel::band_height(self.rect.width()));
-        let tasks = channels.iter().enumerate().flat_map(|(nth, &channel)| {
+        let tasks = channels.enumerate().flat_map(|(nth, channel)| {
             let (xs, ys) = self.grid(channel);
             ys.clone()
                 .step_by(share)
@@ -153,13 +205,13 @@ impl Region<'_> {
             tasks.clone().count().min(workers),
             tasks,
             |(nth, channel, columns, rows)| {
-                let sample_type = channel.sample_type();
+                let finder = Finder::new(channel.sample_type(), criteria[nth].threshold);
                 let size = channel.sample_type().size();
                 let cpu = Cpu::new();
                 let found = search(columns.len(), rows, |y, xs, end| {
                     let bytes = &channel.row(y)
                         [(columns.start + xs.start) * size..(columns.start + xs.end) * size];
-                    Some(xs.start + find_nonzero(cpu, sample_type, bytes, end)?)
+                    Some(xs.start + finder.find(cpu, bytes, end)?)
                 });
                 if let Some((xs, ys)) = found {
                     let (across, down) = channel.info.sampling;
@@ -177,39 +229,52 @@ impl Region<'_> {
     }
 }
 
-/// The smallest rectangle around the pixels that have samples.
-pub(crate) fn deep_bounds(layer: &DeepLayer) -> Option<Rect> {
+/// The smallest rectangle around the pixels that `keep` accepts, given where their samples lie.
+pub(crate) fn deep_bounds(layer: &DeepLayer, keep: impl Fn(Range<usize>) -> bool) -> Option<Rect> {
     let (xs, ys) = search(layer.width(), 0..layer.height(), |y, mut xs, end| {
         let offsets = &layer.offsets()[y * layer.width()..];
-        let has_samples = |&x: &usize| offsets[x] < offsets[x + 1];
-        if end == End::Left { xs.find(has_samples) } else { xs.rfind(has_samples) }
+        let is_kept = |&x: &usize| offsets[x] < offsets[x + 1] && keep(offsets[x]..offsets[x + 1]);
+        if end == End::Left { xs.find(is_kept) } else { xs.rfind(is_kept) }
     })?;
     Some(layer.rect().part(xs, ys))
 }
 
 impl Part {
-    /// The bounds that an automatic crop keeps of each of these channels. They may be empty.
-    pub(crate) fn content_bounds(&self, channels: &[usize]) -> Vec<Rect> {
-        match self {
-            Part::Flat(layer) => {
-                let chosen: Vec<_> = channels.iter().map(|&at| &layer.channels()[at]).collect();
-                layer.as_region().bounds_of_each(&chosen)
+    /// The bounds that an automatic crop keeps by each criterion. They may be empty. Without a threshold, any
+    /// deep sample counts.
+    pub(crate) fn content_bounds(&self, criteria: &[Criterion]) -> Vec<Rect> {
+        let layer = match self {
+            Part::Flat(layer) => return layer.as_region().bounds_of_each(criteria),
+            Part::Deep(layer) => layer,
+        };
+        let of_any_sample = layer.sample_bounds();
+        let bounds = |&Criterion { channel, threshold }: &Criterion| {
+            if threshold == 0.0 {
+                return of_any_sample;
             }
-            Part::Deep(layer) => vec![layer.sample_bounds().unwrap_or_default(); channels.len()],
-        }
+            let channel = &layer.channels()[channel];
+            let size = channel.sample_type().size();
+            let finder = Finder::new(channel.sample_type(), threshold);
+            deep_bounds(layer, |samples| {
+                let bytes = &channel.bytes()[samples.start * size..samples.end * size];
+                finder.find(Cpu::new(), bytes, End::Left).is_some()
+            })
+        };
+        criteria.iter().map(bounds).map(Option::unwrap_or_default).collect()
     }
 }
 
 impl Rewrite<'_> {
-    /// The same for the planned pixels, given the ascending indices of some channels for each part.
-    pub(crate) fn content_bounds(&self, chosen: &[Vec<usize>]) -> Result<Vec<Vec<Rect>>> {
+    /// The same for the planned pixels, given criteria for each part in the order of its channels.
+    pub(crate) fn content_bounds(&self, chosen: &[Vec<Criterion>]) -> Result<Vec<Vec<Rect>>> {
         let mut demands = Vec::new();
         let mut parts = Vec::new();
-        for (index, (recipe, channels)) in self.recipes().zip(chosen).enumerate() {
+        for (index, (recipe, criteria)) in self.recipes().zip(chosen).enumerate() {
             let header = &recipe.header;
-            let names: Vec<_> =
-                channels.iter().map(|&at| header.channels()[at].name.clone()).collect();
-            let needed = match header.is_deep() {
+            let name = |criterion: &Criterion| header.channels()[criterion.channel].name.clone();
+            let names: Vec<_> = criteria.iter().map(name).collect();
+            let has_threshold = criteria.iter().any(|criterion| criterion.threshold > 0.0);
+            let needed = match header.is_deep() && !has_threshold {
                 _ if names.is_empty() => continue,
                 true => recipe.sample_counts()?,
                 false => recipe.with_only(&names)?,
@@ -219,11 +284,13 @@ impl Rewrite<'_> {
             parts.push(index);
         }
         let mut bounds: Vec<_> =
-            chosen.iter().map(|channels| vec![Rect::default(); channels.len()]).collect();
+            chosen.iter().map(|criteria| vec![Rect::default(); criteria.len()]).collect();
         Pass::new(&demands)?.run(
             |piece| {
-                let all: Vec<usize> = (0..chosen[parts[piece.demand]].len()).collect();
-                Ok(piece.parts[0].content_bounds(&all))
+                // A piece has only the chosen channels.
+                let criteria = chosen[parts[piece.demand]].iter().enumerate();
+                let criteria = criteria.map(|(channel, &all)| Criterion { channel, ..all });
+                Ok(piece.parts[0].content_bounds(&criteria.collect::<Vec<_>>()))
             },
             |demand, found| {
                 bounds[parts[demand]]
@@ -240,7 +307,41 @@ impl Rewrite<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::base::random::Random;
     use crate::base::simd::every_cpu;
+
+    fn find_nonzero(cpu: Cpu, sample_type: SampleType, bytes: &[u8], end: End) -> Option<usize> {
+        Finder::new(sample_type, 0.0).find(cpu, bytes, end)
+    }
+
+    #[test]
+    fn every_level_finds_what_comparing_the_values_does() {
+        let thresholds = [0.0, 1e-9, 0.01, 0.1, 0.5, 3.0, 65504.0, 1e6, f32::INFINITY];
+        for (seed, cpu) in (0..2000).zip(every_cpu().into_iter().cycle()) {
+            let random = &mut Random(seed);
+            let sample_type = random.pick(&[SampleType::F16, SampleType::F32]);
+            let threshold = random.pick(&thresholds);
+            let mut values = vec![Sample::F32(0.0); 1 + random.below(300)];
+            for _ in 0..3 {
+                let near = Sample::F32(threshold * random.pick(&[1.0, -1.0])).bits_as(sample_type);
+                let bits = near.saturating_add_signed(random.pick(&[-1, 0, 1]));
+                let at = random.below(values.len());
+                values[at] = Sample::from_bits(sample_type, bits);
+            }
+            let mut words = vec![0u32; values.len()];
+            let size = sample_type.size();
+            let bytes = &mut bytemuck::cast_slice_mut(&mut words)[..values.len() * size];
+            for (slot, value) in bytes.chunks_mut(size).zip(&values) {
+                slot.copy_from_slice(&value.bits_as(sample_type).to_le_bytes()[..size]);
+            }
+            let counts =
+                |value: &Sample| value.to_f32().is_nan() || value.to_f32().abs() > threshold;
+            let found = [End::Left, End::Right]
+                .map(|end| Finder::new(sample_type, threshold).find(cpu, bytes, end));
+            let expected = [values.iter().position(counts), values.iter().rposition(counts)];
+            assert_eq!(found, expected, "seed {seed}");
+        }
+    }
 
     #[test]
     fn every_level_finds_a_lone_word_from_either_end_and_ignores_the_sign() {

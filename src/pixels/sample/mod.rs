@@ -107,6 +107,13 @@ impl Sample {
         }
     }
 
+    /// Whether the two have one type and the same bits. Unlike `==`, that holds for a NaN.
+    #[inline]
+    pub(crate) fn is_identical_to(self, other: Self) -> bool {
+        let own = self.sample_type();
+        own == other.sample_type() && self.bits_as(own) == other.bits_as(own)
+    }
+
     /// The inverse of `bits_as`.
     #[inline(always)]
     pub(crate) fn from_bits(sample_type: SampleType, bits: u32) -> Self {
@@ -158,6 +165,8 @@ pub(crate) mod sealed {
             None
         }
     }
+
+    pub trait Flat {}
 }
 
 /// What memory can be viewed as: `u8`, `u16`, `u32`, `f16`, `f32`, and arrays of them.
@@ -170,6 +179,65 @@ pub trait SampleValue: Copy + Into<Sample> + sealed::Value {}
 pub trait Scalar: Element + SampleValue {
     /// The same type as a value.
     const TYPE: SampleType;
+}
+
+/// What a buffer of yours can be made of: samples such as `f32`, or pixels such as `[f32; 3]`. A slice of
+/// pixels stands for their samples, one after another.
+///
+/// ```
+/// let reader = exrkit::Reader::open("test-images/scene-zip.exr")?;
+/// let picture = reader.picture();
+/// let mut pixels = vec![[0.0f32; 4]; picture.rect().area()];
+/// picture.read_into(&mut pixels, exrkit::Layout::Interleaved)?;
+/// # Ok::<(), exrkit::Error>(())
+/// ```
+pub trait SampleOrPixel: Copy + sealed::Flat {
+    /// The type of one sample.
+    type Sample: SampleValue;
+
+    /// The samples of a buffer.
+    fn samples(buffer: &[Self]) -> &[Self::Sample];
+
+    /// The same, to be written.
+    fn samples_mut(buffer: &mut [Self]) -> &mut [Self::Sample];
+}
+
+impl<T: SampleValue> sealed::Flat for T {}
+impl<T: SampleValue, const N: usize> sealed::Flat for [T; N] {}
+
+impl<T: SampleValue> SampleOrPixel for T {
+    type Sample = T;
+
+    fn samples(buffer: &[T]) -> &[T] {
+        buffer
+    }
+
+    fn samples_mut(buffer: &mut [T]) -> &mut [T] {
+        buffer
+    }
+}
+
+impl<T: SampleValue, const N: usize> SampleOrPixel for [T; N] {
+    type Sample = T;
+
+    fn samples(buffer: &[Self]) -> &[T] {
+        buffer.as_flattened()
+    }
+
+    fn samples_mut(buffer: &mut [Self]) -> &mut [T] {
+        buffer.as_flattened_mut()
+    }
+}
+
+/// The type and the bytes of a buffer's samples.
+pub(crate) fn untyped<T: SampleOrPixel<Sample: Scalar>>(buffer: &[T]) -> (SampleType, &[u8]) {
+    (T::Sample::TYPE, bytemuck::cast_slice(T::samples(buffer)))
+}
+
+pub(crate) fn untyped_mut<T: SampleOrPixel<Sample: Scalar>>(
+    buffer: &mut [T],
+) -> (SampleType, &mut [u8]) {
+    (T::Sample::TYPE, bytemuck::cast_slice_mut(T::samples_mut(buffer)))
 }
 
 impl<T: sealed::Plain> Element for T {}
@@ -190,6 +258,14 @@ macro_rules! scalar {
             #[inline]
             fn from(value: $type) -> Self {
                 Self::$variant(value)
+            }
+        }
+
+        #[doc = concat!("As [`Sample::", stringify!($convert), "`].")]
+        impl From<Sample> for $type {
+            #[inline]
+            fn from(sample: Sample) -> Self {
+                sample.$convert()
             }
         }
 

@@ -6,7 +6,7 @@ use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use fearless_simd::{Simd, prelude::*};
 use half::f16;
 
-use super::{Sample, SampleType, Scalar, halves};
+use super::{Sample, SampleType, SampleValue, Scalar, halves};
 use crate::base::simd::{Cpu, dispatch, prefetch_after};
 
 /// Pixels per step. Planes often start at the same page offset and would evict each other from the
@@ -92,6 +92,31 @@ pub(crate) enum Run<'a> {
 }
 
 impl<'a> Run<'a> {
+    /// The sample of one pixel.
+    #[inline]
+    pub fn sample(self, pixel: usize) -> Sample {
+        match self {
+            Run::Constant(sample) => sample,
+            Run::Samples { bytes, sample_type, first, repeat } => {
+                Sample::load(sample_type, bytes, 0, (first + pixel) / repeat)
+            }
+        }
+    }
+
+    /// Fills `values` with the samples of as many pixels, converted.
+    pub fn load<T: SampleValue>(self, cpu: Cpu, values: &mut [T]) {
+        let count = values.len();
+        if let Run::Samples { bytes, sample_type: from, first, repeat: 1 } = self
+            && let Some((to, target)) = T::as_bytes_mut(values)
+        {
+            let source = &bytes[first * from.size()..][..count * from.size()];
+            return convert(cpu, from, source, to, target);
+        }
+        for (pixel, value) in values.iter_mut().enumerate() {
+            *value = T::from_sample(self.sample(pixel));
+        }
+    }
+
     /// The samples of the pixels from `start` on as type `to`: borrowed, or else made in `spare`.
     #[inline(always)]
     fn words<'b, W: Pod>(
@@ -117,9 +142,9 @@ impl<'a> Run<'a> {
                 }
                 convert(cpu, sample_type, bytes, to, cast_slice_mut(spare));
             }
-            Run::Samples { bytes, sample_type, first, repeat } => {
-                for (at, slot) in (first + start..).zip(&mut *spare) {
-                    *slot = word(Sample::load(sample_type, bytes, 0, at / repeat));
+            Run::Samples { .. } => {
+                for (pixel, slot) in (start..).zip(&mut *spare) {
+                    *slot = word(self.sample(pixel));
                 }
             }
         }

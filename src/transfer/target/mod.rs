@@ -141,7 +141,7 @@ impl<'a> Target<'a> {
     }
 
     /// `run(target channel, x, y)` gives the samples from a column and a row of `area` on.
-    fn write<'r>(&mut self, area: Rect, run: &dyn Fn(&TargetChannel, usize, usize) -> Run<'r>) {
+    pub fn write<'r>(&mut self, area: Rect, run: &dyn Fn(&TargetChannel, usize, usize) -> Run<'r>) {
         let Some(common) = self.rect.intersection(area) else { return };
         let whole = self.rect.sampled(self.sampling);
         let grid = common.sampled(self.sampling);

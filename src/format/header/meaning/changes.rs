@@ -30,6 +30,8 @@ pub(crate) enum Change {
     Window,
     /// The display window is another.
     Frame,
+    /// The pixels were moved in the display window.
+    Position,
     /// A smaller level became the full one.
     Scale,
     /// The pixels were flipped.
@@ -55,9 +57,9 @@ const OUTDATED_BY: [(&[&str], &[Change]); 13] = [
     (&["textureformat", "fovcot", "uvslopes_scale"], &[Window, Scale, Tiles, CubeFaces]),
     // Where things are in the picture. A crop moves no pixel, so these outlive it.
     (&["worldToCamera"], &[Mirror]),
-    (&["worldToNDC", "worldToScreen"], &[Frame, Scale, Mirror]),
-    (&["ascFramingDecisionList"], &[Frame, Scale, Mirror]),
-    (&["originalDataWindow"], &[Scale, Mirror]),
+    (&["worldToNDC", "worldToScreen"], &[Frame, Position, Scale, Mirror]),
+    (&["ascFramingDecisionList"], &[Frame, Position, Scale, Mirror]),
+    (&["originalDataWindow"], &[Position, Scale, Mirror]),
     // Promises.
     (&["deepImageState"], &[Depths]),
     (&["maxSamplesPerPixel"], &[SampleCounts, Window, Scale]),

@@ -10,6 +10,7 @@
 //! |---|---|
 //! | [`names`], [`roles`] | what a name says; the role that follows from it, or that a user declared |
 //! | [`views`], [`colour`], [`cryptomatte`], [`manifests`] | one family of attributes each |
+//! | [`passes`] | finding a render pass by its name |
 //! | [`file`] | what a part inherits when it is read, and takes along when it is written |
 //! | [`changes`] | the table of the attributes that each kind of edit outdates |
 //! | [`follow`], [`regroup`] | keeping all of that true through an edit, a split or a merge |
@@ -21,6 +22,7 @@ mod file;
 mod follow;
 mod manifests;
 mod names;
+mod passes;
 mod regroup;
 mod roles;
 mod views;
@@ -36,6 +38,7 @@ pub(crate) use cryptomatte::MatteSet;
 pub(super) use file::Ties;
 pub(crate) use file::{adopt_unlabelled, link, link_each, settle, tie_to_new_file};
 pub(crate) use names::{Beauty, Component, in_group};
+pub(crate) use passes::find_pass;
 pub(crate) use regroup::{Clashes, Regrouped, merged_names};
 pub use roles::Role;
 pub(super) use roles::{ROLES, check_declarations};
