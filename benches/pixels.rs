@@ -2,7 +2,7 @@
 
 use criterion::{BatchSize, Criterion};
 use exr::prelude::{ApplyCroppedView, CropWhere, FlatSamplesPixel, Vec2};
-use exrkit::{Compression, Sample, f16};
+use exrkit::{Compression, Layer, Layout, Sample, f16};
 
 use crate::frames::{encode, frame, peer_read};
 
@@ -20,7 +20,51 @@ fn each_pixel(mut pixel: impl FnMut(usize, usize) -> u32) -> u32 {
     each_row(|y| (0..SIZE.0).map(|x| pixel(x, y)).fold(0, u32::wrapping_add))
 }
 
+/// The calls that take all pixels at once.
+fn whole_views<const N: usize>(criterion: &mut Criterion) {
+    let layer = frame(SIZE, N, 0.0, true);
+    let names: Vec<_> = layer.channels().iter().map(|channel| channel.name()).collect();
+    let add = |total: &mut u32, more: u32| *total = total.wrapping_add(more);
+    let mut group = criterion.benchmark_group(format!("pixels/{N}"));
+    let mut time = |name: &str, job: &mut dyn FnMut() -> u32| {
+        group.bench_function(name, |bencher| bencher.iter(&mut *job));
+    };
+    time("pixels, folded", &mut || {
+        layer.pixels::<f32, N>().unwrap().map(sum).fold(0, u32::wrapping_add)
+    });
+    time("pixels, in a for loop", &mut || {
+        let mut total = 0;
+        for pixel in layer.pixels::<f32, N>().unwrap() {
+            add(&mut total, sum(pixel));
+        }
+        total
+    });
+    time("enumerate_pixels", &mut || {
+        let pixels = layer.enumerate_pixels::<f32, N>().unwrap();
+        pixels.map(|(x, y, pixel)| sum(pixel) ^ (x + y) as u32).fold(0, u32::wrapping_add)
+    });
+    time("fold_pixels", &mut || {
+        layer.fold_pixels(|| 0, |total, pixel: [f32; N]| add(total, sum(pixel)), add).unwrap()
+    });
+
+    let mut buffer = vec![[0f32; N]; layer.rect().area()];
+    group.bench_function("read_into", |bencher| {
+        bencher.iter(|| layer.read_into(&mut buffer, Layout::Interleaved).unwrap())
+    });
+    group.bench_function("from_pixels", |bencher| {
+        bencher.iter(|| Layer::from_pixels(layer.rect(), &names, &buffer, Layout::Interleaved))
+    });
+    let mut copy = layer.clone();
+    let mut view = copy.view_mut().unwrap();
+    group.bench_function("update_pixels", |bencher| {
+        bencher.iter(|| view.update_pixels(|pixel: [f32; N]| pixel.map(|value| 1.0 - value)))
+    });
+    group.bench_function("copy_from", |bencher| bencher.iter(|| view.copy_from(&layer.view())));
+}
+
 pub fn bench(criterion: &mut Criterion) {
+    whole_views::<4>(criterion);
+    whole_views::<20>(criterion);
     for channels in [4, 20] {
         let ours = frame(SIZE, channels, 0.0, true);
         let theirs = peer_read(&encode(&ours, Compression::None)).unwrap().layer_data.remove(0);

@@ -51,7 +51,7 @@ fn main() -> Result<(), Box<dyn Error + Send + Sync>> {
     let reader = Reader::open(Source::positioned(&file))?;
     let region = Rect::new(400, 300, 200, 150);
     let mut pixels = vec![0.0f32; region.area()];
-    reader.part(0)?.region(region).read_into(&mut pixels, Layout::Planar)?;
+    reader.part(0)?.region(region).channels(["Y"]).read_into(&mut pixels, Layout::Planar)?;
     println!("{region} took {:?} requests for {:?} of {size} bytes", file.requests, file.bytes);
     Ok(())
 }

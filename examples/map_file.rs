@@ -11,6 +11,8 @@ fn main() -> exrkit::Result<()> {
     let image = Image::read(Bytes::from_owner(mapping))?;
     let layer = image.layer(0)?;
     println!("{}", if layer.is_zero_copy() { "viewed in place" } else { "copied" });
-    println!("{:?}", layer.channels()[0].statistics());
+    for channel in layer.channels() {
+        println!("{}: {:?}", channel.name(), channel.statistics());
+    }
     Ok(())
 }

@@ -1,6 +1,6 @@
-//! Writes a gradient in one call, and a layer with channels of several types.
+//! Writes a gradient in one call, and a file of two layers from scratch.
 
-use exrkit::{Channel, Compression, Image, Layer, Rect, f16};
+use exrkit::{Channel, Compression, Image, Layer, Layout, Rect};
 
 fn main() -> exrkit::Result<()> {
     let output = std::env::temp_dir().join("gradient.exr");
@@ -9,13 +9,18 @@ fn main() -> exrkit::Result<()> {
     })?;
     println!("wrote {}", output.display());
 
-    let luminance = Channel::new("Y", 2, 1, vec![f16::ZERO, f16::ONE])?;
-    let ids = Channel::new("id", 2, 1, vec![7u32, 8])?;
-    let mut layer = Layer::new(Rect::from_size(2, 1), [luminance, ids])?;
-    layer.header_mut().set_compression(Compression::Piz)?;
-    layer.header_mut().set("comments", "two pixels")?;
-    let output = std::env::temp_dir().join("layer.exr");
-    Image::from(layer).write(&output)?;
+    let frame = Rect::from_size(64, 32);
+    let orange = vec![[1.0f32, 0.5, 0.0]; frame.area()];
+    let mut beauty = Layer::from_pixels(frame, ["R", "G", "B"], &orange, Layout::Interleaved)?;
+    beauty.header_mut().set("name", "beauty")?;
+    let mut ids = Layer::new(Rect::new(8, 8, 2, 1), [Channel::new("id", 2, 1, vec![7u32, 8])?])?;
+    ids.header_mut().set("name", "ids")?;
+
+    let mut image = Image::from_iter([beauty, ids]);
+    image.set_display_window(frame)?;
+    image.set_compression(Compression::Piz);
+    let output = std::env::temp_dir().join("layers.exr");
+    image.write(&output)?;
     println!("wrote {}", output.display());
     Ok(())
 }

@@ -7,12 +7,12 @@
 //! ```
 //! use exrkit::Image;
 //!
-//! let image = Image::read("test-images/scene-zip.exr")?;
-//! let layer = image.layer(0)?;
-//! let mut row = vec![0.0f32; layer.width() * layer.channels().len()];
-//! layer.write_row_into(0, &mut row);
+//! let mut image = Image::read("test-images/scene-zip.exr")?;
+//! let brightest = image.rgb()?.pixels::<f32, 3>()?.flatten().fold(0.0, f32::max);
+//! image.rgb_mut()?.update_pixels(|rgb: [f32; 3]| rgb.map(|value| value / brightest))?;
 //!
-//! let bounds = layer.nonzero_bounds(&["A"])?.expect("something is opaque");
+//! let layer = image.layer(0)?;
+//! let bounds = layer.nonzero_bounds(&["@alpha"])?.expect("something is opaque");
 //! let mut file = Vec::new();
 //! Image::from(layer.crop(bounds)?).write(&mut file)?;
 //! # Ok::<(), exrkit::Error>(())
@@ -22,6 +22,7 @@
 //! |---|---|
 //! | get or store a plain picture | [`read_rgba`], [`write_rgba`], [`write_rgba_from_fn`] |
 //! | hold a whole file and work on it | [`Image`], [`Layer`], [`DeepLayer`], [`Channel`] |
+//! | go over pixels, change them, or copy them to and from your buffers | [`Image::rgb`], [`Image::pass`], [`View`], [`ViewMut`], [`Layer::from_pixels`] |
 //! | decode a region or some channels into your own buffer | [`Reader`], [`Selection`], [`Picture`] |
 //! | play frame after frame in the same memory | [`Reader::read_image_into`], [`Scratch`] |
 //! | read from an object store, or in async code | [`ReadAt`], [`Reader::from_prefix`] |
@@ -31,6 +32,9 @@
 //! | stream pixels through code of your own | [`Operation`] |
 //! | tell colour from ids and data; find views and colour spaces | [`Header::meanings`], [`Role`], [`ColourSpace`] |
 //! | read files that are damaged or untrusted | [`ReadOptions`], [`Limits`], [`Warning`] |
+//!
+//! **Channels are sorted by name, as in the file, so RGBA is `A B G R`** unless you name them or ask for
+//! [`rgba`](Layer::rgba).
 //!
 //! Positions in a file are [`Rect`]s, which may be negative. Pixel accessors take `usize` offsets from
 //! a layer's corner. Whatever a file or a name can get wrong is an [`Error`]; only an offset out of

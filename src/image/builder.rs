@@ -16,7 +16,7 @@ use crate::pixels::sample::{Sample, SampleOrPixel, SampleType};
 ///
 /// let channels = ["A", "Z"].map(|name| ChannelInfo::new(name, SampleType::F32));
 /// let mut builder = DeepBuilder::new(&Header::new(Rect::from_size(2, 1), channels)?)?;
-/// builder.push_pixel(&[0.5f32, 10.0, 1.0, 12.0])?;
+/// builder.push_pixel(&[[0.5f32, 10.0], [1.0, 12.0]])?; // A and Z, as their names sort
 /// builder.push_pixel::<f32>(&[])?;
 /// assert_eq!(builder.finish()?.slice_at::<f32>("Z", 0, 0)?, [10.0, 12.0]);
 /// # Ok::<(), exrkit::Error>(())

@@ -156,8 +156,17 @@ impl Layer {
     /// # Errors
     /// As for that.
     pub fn pass(&self, name: impl AsRef<[u8]>) -> Result<View<'_>> {
-        let (_, channels) = find_pass(&[self.header()], name.as_ref())?;
+        let (_, channels) = find_pass([self.header()], name.as_ref())?;
         self.view().with_channels(channels)
+    }
+
+    /// The same as a view that can be written.
+    ///
+    /// # Errors
+    /// As for [`pass`](Self::pass), and if there is no memory to copy a shared channel.
+    pub fn pass_mut(&mut self, name: impl AsRef<[u8]>) -> Result<ViewMut<'_>> {
+        let (_, channels) = find_pass([self.header()], name.as_ref())?;
+        self.view_channels_mut(channels)
     }
 
     /// One level as a layer of its own, sharing the memory.

@@ -223,9 +223,17 @@ impl Image {
     /// # Errors
     /// As for that, and if the pass is deep.
     pub fn pass(&self, name: impl AsRef<[u8]>) -> Result<View<'_>> {
-        let headers: Vec<_> = self.parts.iter().map(Part::header).collect();
-        let (part, channels) = find_pass(&headers, name.as_ref())?;
+        let (part, channels) = find_pass(self.parts.iter().map(Part::header), name.as_ref())?;
         self.layer(part)?.view().with_channels(channels)
+    }
+
+    /// The same as a view that can be written.
+    ///
+    /// # Errors
+    /// As for [`pass`](Self::pass), and if there is no memory to copy a shared channel.
+    pub fn pass_mut(&mut self, name: impl AsRef<[u8]>) -> Result<ViewMut<'_>> {
+        let (part, channels) = find_pass(self.parts.iter().map(Part::header), name.as_ref())?;
+        self.layer_mut(part)?.view_channels_mut(channels)
     }
 
     /// Gives every part this display window. A file needs one for all, and a new layer has its data window as such.

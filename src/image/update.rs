@@ -21,7 +21,7 @@ impl ViewMut<'_> {
     ///
     /// ```
     /// let mut image = exrkit::Image::read("test-images/passes.exr")?;
-    /// let mut picture = image.layer_mut(0)?.rgba_mut()?;
+    /// let mut picture = image.rgba_mut()?;
     /// picture.update_pixels(|[r, g, b, a]: [f32; 4]| [r, g, b + 0.1 * (1.0 - a), 1.0])?;
     /// # Ok::<(), exrkit::Error>(())
     /// ```

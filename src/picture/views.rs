@@ -134,7 +134,7 @@ impl Image {
     /// # Errors
     /// If there is no flat part, or no memory.
     pub fn rgb(&self) -> Result<View<'_>> {
-        self.main_layer()?.rgb()
+        self.layer(self.main_part())?.rgb()
     }
 
     /// The same with alpha; see [`Layer::rgba`].
@@ -142,12 +142,31 @@ impl Image {
     /// # Errors
     /// As for [`rgb`](Self::rgb).
     pub fn rgba(&self) -> Result<View<'_>> {
-        self.main_layer()?.rgba()
+        self.layer(self.main_part())?.rgba()
     }
 
-    fn main_layer(&self) -> Result<&Layer> {
-        let default_view = self.parts().iter().find_map(|part| part.header().default_view());
-        let distance = |layer: &&Layer| main_picture(layer.header(), default_view.as_ref()).0;
-        self.layers().min_by_key(distance).map_or_else(|| self.layer(0), Ok)
+    /// The main picture as a view that can be written; see [`Layer::rgb_mut`].
+    ///
+    /// # Errors
+    /// As for that, and if there is no flat part.
+    pub fn rgb_mut(&mut self) -> Result<ViewMut<'_>> {
+        self.layer_mut(self.main_part())?.rgb_mut()
+    }
+
+    /// The same with alpha; see [`Layer::rgba_mut`].
+    ///
+    /// # Errors
+    /// As for that, and if there is no flat part.
+    pub fn rgba_mut(&mut self) -> Result<ViewMut<'_>> {
+        self.layer_mut(self.main_part())?.rgba_mut()
+    }
+
+    /// The index of the flat part with the main picture, or 0 if there is none.
+    fn main_part(&self) -> usize {
+        let headers = self.parts().iter().map(Part::header);
+        let default_view = headers.clone().find_map(Header::default_view);
+        let flat = headers.enumerate().filter(|(_, header)| !header.is_deep());
+        let best = flat.min_by_key(|(_, header)| main_picture(header, default_view.as_ref()).0);
+        best.map_or(0, |(index, _)| index)
     }
 }

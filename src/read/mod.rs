@@ -144,8 +144,7 @@ impl<'a> Reader<'a> {
     /// # Errors
     /// If there is none, or several fit equally well. The message lists them.
     pub fn pass(&self, name: impl AsRef<[u8]>) -> Result<Selection<'_>> {
-        let headers: Vec<_> = self.headers.iter().collect();
-        let found = meaning::find_pass(&headers, name.as_ref());
+        let found = meaning::find_pass(&self.headers, name.as_ref());
         let (part, channels) = found.map_err(|error| error.in_file(&self.path))?;
         Ok(self.part(part)?.channels(channels))
     }

@@ -194,3 +194,27 @@ fn parts_get_unique_names_and_must_share_their_frame() {
     );
     assert!(file.is_empty());
 }
+
+#[test]
+fn arrays_matrices_and_lists_of_strings_convert_to_their_types() {
+    let rows = [[1f32, 2.0, 3.0], [4.0, 5.0, 6.0], [7.0, 8.0, 9.0]];
+    let words = Value::Texts(vec!["a".into(), "b".into()]);
+    let pairs: [(Value, Value); 7] = [
+        ([1, 2].into(), Value::V2i([1, 2])),
+        ([1f32, 2.0, 3.0].into(), Value::V3f([1.0, 2.0, 3.0])),
+        (rows.into(), Value::M33f([1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0, 9.0])),
+        ([[0.5f64; 4]; 4].into(), Value::M44d([0.5; 16])),
+        (rows[0][..2].into(), Value::Floats(vec![1.0, 2.0])),
+        (["a", "b"].into(), words.clone()),
+        (vec!["a".to_string(), "b".to_string()].into(), words),
+    ];
+    pairs.into_iter().for_each(|(found, expected)| assert_eq!(found, expected));
+
+    let mut header = layer("scene-zip").header().clone();
+    header.set("adoptedNeutral", [0.25, 0.5]).unwrap();
+    assert_eq!(header.get("adoptedNeutral"), Some(Value::V2f([0.25, 0.5])));
+    let latin = Value::Text(b"Zo\xEB"[..].into());
+    assert_eq!([latin.as_str(), Value::Int(1).as_str()], [None; 2]);
+    let (name, owned) = (header.channels()[0].name(), String::from("A"));
+    assert!(name == owned && owned == *name && "A" == *name && *name != owned.to_lowercase());
+}

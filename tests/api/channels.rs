@@ -269,12 +269,10 @@ fn levels_are_box_filtered_keep_the_mean_and_do_not_blend_ids() {
     ] {
         let mut odd = layer("mixed-zip");
         odd.header_mut().set_tiles(Some(Tiles::new(8, 8).with_levels(mode, rounding))).unwrap();
-        assert_fails(
-            Image::from(odd.clone()).write(&mut Vec::new()),
-            ErrorKind::Argument,
-            &["generate"],
-        );
+        assert_fails(odd.level(Level::mip(1)), ErrorKind::Argument, &["generate"]);
+        let without_levels = encode(odd.clone());
         odd.generate_levels(odd.header().tiles().unwrap()).unwrap();
+        assert!(encode(odd.clone()) == without_levels);
         let mean = odd.channel("R").unwrap().statistics().mean().unwrap();
         for (level, _) in odd.header().levels() {
             let view = odd.level(level).unwrap();
@@ -336,4 +334,64 @@ fn comparing_sees_large_integers_hashes_and_lost_levels() {
         let found = a.compare(b, 0.0).unwrap();
         assert!(found.mismatches[0].contains("levels") && found.channels[0].differing == 0);
     }
+}
+
+#[test]
+fn a_channel_is_replaced_or_added_in_one_call() {
+    let scene = layer("scene-zip");
+    let (width, height) = (scene.width(), scene.height());
+    let mut edited = scene.clone();
+    edited.header_mut().set("oiio:SHA-1", "0").unwrap();
+    edited.set_channel(Channel::constant("G", width, height, 7u32).unwrap()).unwrap();
+    assert_eq!(edited.header().get("oiio:SHA-1"), None);
+    edited.set_constant("A", 0.5).unwrap();
+    edited.set_constant("B", 1e6).unwrap();
+    edited.set_constant("Z", 2.0).unwrap();
+    edited.set_channel(Channel::constant("C", width, height, f16::ONE).unwrap()).unwrap();
+    let expected = [
+        Sample::F16(f16::from_f32(0.5)),
+        Sample::F32(1e6),
+        Sample::F16(f16::ONE),
+        Sample::U32(7),
+        scene.samples_at(40, 30).nth(3).unwrap(),
+        Sample::F32(2.0),
+    ];
+    assert_eq!(names(edited.channels()), ["A", "B", "C", "G", "R", "Z"]);
+    assert_eq!(edited.sample_vec_at(40, 30)[..], expected);
+
+    edited.set_constant("G", 0xF000_0001u32).unwrap();
+    assert_eq!(edited.plane::<u32>("G").unwrap()[(0, 0)], 0xF000_0001);
+    let before = edited.clone();
+    let small = Channel::constant("R", 1, 1, 0.0).unwrap();
+    assert_fails(edited.set_channel(small), ErrorKind::Argument, &["1 x 1", "96 x 64"]);
+    assert_eq!(edited, before);
+}
+
+#[test]
+fn only_the_channels_that_match_are_converted_and_ids_are_not() {
+    let wide = layer("passes").convert(SampleType::F32).unwrap();
+    let narrow = wide.convert_channels(["*.Normal", "*R"], SampleType::F16).unwrap();
+    let halves =
+        narrow.channels().iter().filter(|channel| channel.sample_type() == SampleType::F16);
+    let expected = ["Combined.R", "Diffuse.R", "Normal.X", "Normal.Y", "Normal.Z", "Specular.R"];
+    assert_eq!(
+        names(&halves.cloned().collect::<Vec<_>>()),
+        expected.map(|name| format!("ViewLayer.{name}"))
+    );
+    assert_eq!(
+        values(&narrow, "ViewLayer.Diffuse.R"),
+        values(&layer("passes"), "ViewLayer.Diffuse.R")
+    );
+    let argument = ErrorKind::Argument;
+    assert_fails(wide.convert_channels(["@ids"], SampleType::F16), argument, &["@ids", "f16"]);
+    assert_fails(wide.convert_channels(["Q"], SampleType::F16), argument, &["\"Q\""]);
+}
+
+#[test]
+fn the_exact_merge_refuses_what_the_other_pads() {
+    let red = numbered(Rect::from_size(4, 4), &halves(&["R"]));
+    let green = |width| numbered(Rect::from_size(width, 4), &halves(&["G"]));
+    assert_fails(red.merge_channels_exact(&green(5)), ErrorKind::Argument, &["5 x 4", "4 x 4"]);
+    assert_eq!(red.merge_channels(&green(5)).unwrap().width(), 5);
+    assert_eq!(names(red.merge_channels_exact(&green(4)).unwrap().channels()), ["G", "R"]);
 }

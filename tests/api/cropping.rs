@@ -254,3 +254,98 @@ fn a_step_gets_bands_with_the_types_and_attributes_that_were_planned() {
     let written = values(Image::read(file).unwrap().layer(0).unwrap(), "Y");
     assert_eq!(written, [2.0 * 1365.0 / 4096.0, 1365.0 / 4096.0]);
 }
+
+/// The windows after an automatic crop with options, which must be the same in memory and streaming.
+fn windows_with(image: &Image, patterns: &[&str], options: &CropOptions) -> Vec<Rect> {
+    let reader = Reader::open(encode(image.clone())).unwrap();
+    let mut rewrite = Rewrite::new(&reader);
+    rewrite.auto_crop_with(patterns, options).unwrap();
+    let cropped = image.auto_crop_with(patterns, options).unwrap().unwrap();
+    assert!(image_bytes(&cropped) == image_bytes(&rewrite.read_image().unwrap()));
+    cropped.parts().iter().map(|part| part.header().data_window()).collect()
+}
+
+#[test]
+fn a_threshold_cuts_faint_samples_and_a_margin_stays_inside_the_windows() {
+    let window = Rect::from_size(9, 9);
+    let first = dots(window, &[(0, 0, 0.01), (1, 4, -0.5), (3, 5, f32::NAN), (8, 8, -0.01)]);
+    let second = dots(Rect::new(5, 0, 9, 6), &[(2, 5, 1.0)]);
+    assert_eq!(first.bounds_above(&[], 0.01).unwrap(), Some(Rect::new(1, 4, 3, 2)));
+    assert_eq!(first.bounds_above(&[], 0.009).unwrap(), Some(window));
+
+    let image = Image::from_iter([first, second]);
+    let options = CropOptions::new().threshold(0.01).margin(2);
+    assert_eq!(windows_with(&image, &[], &options), [Rect::new(0, 2, 10, 6); 2]);
+    let each = options.windows(CropWindow::PerPart);
+    assert_eq!(windows_with(&image, &[], &each), [Rect::new(0, 2, 6, 6), Rect::new(5, 3, 5, 3)]);
+    let all = CropOptions::new().margin(usize::MAX);
+    assert_eq!(windows_with(&image, &[], &all), [Rect::from_size(14, 9); 2]);
+    for threshold in [-1.0, f32::NAN] {
+        let wrong = CropOptions::new().threshold(threshold);
+        assert_fails(image.auto_crop_with(&[], &wrong), ErrorKind::Argument, &["0 or above"]);
+    }
+}
+
+#[test]
+fn a_threshold_spares_ids_and_judges_each_deep_sample() {
+    let options = CropOptions::new().threshold(0.1);
+    let hashes = Channel::new("CryptoObject00.R", 3, 1, vec![0.0, 1e-30f32, 0.0]).unwrap();
+    let ids = Layer::new(Rect::from_size(3, 1), [hashes]).unwrap();
+    assert_eq!(windows_with(&ids.into(), &[], &options), [Rect::new(1, 0, 1, 1)]);
+
+    let alpha = Channel::new("A", 4, 1, vec![0.05f32, 0.0, 0.5, 0.1]).unwrap();
+    let deep = Image::from(DeepLayer::new(Rect::from_size(4, 1), &[1, 0, 2, 1], [alpha]).unwrap());
+    assert_eq!(windows_with(&deep, &["@alpha"], &options), [Rect::new(2, 0, 1, 1)]);
+    assert_eq!(windows_with(&deep, &["@alpha"], &CropOptions::new()), [Rect::from_size(4, 1)]);
+}
+
+#[test]
+fn nonzero_bounds_takes_the_patterns_of_an_automatic_crop() {
+    let image = Image::read(fixture("passes")).unwrap();
+    let layer = image.layer(0).unwrap();
+    for pattern in ["@alpha", "@ids", "ViewLayer.Depth", "*.Specular.?", "ViewLayer"] {
+        let expected = auto_crop(&image, &[pattern], CropWindow::Shared).map(|windows| windows[0]);
+        assert_eq!(layer.nonzero_bounds(&[pattern]).unwrap(), expected, "{pattern}");
+    }
+    let by_alpha = layer.nonzero_bounds(&["ViewLayer.Combined.A"]).unwrap();
+    assert_eq!(layer.rgba().unwrap().nonzero_bounds(&["@alpha"]).unwrap(), by_alpha);
+    assert_fails(
+        layer.rgb().unwrap().nonzero_bounds(&["@alpha"]),
+        ErrorKind::Argument,
+        &["B, G, R"],
+    );
+
+    let both = dots(Rect::from_size(9, 9), &[(1, 1, 1.0)]).with_constant("c01.R", 1.0).unwrap();
+    assert_eq!(both.nonzero_bounds(&["c01"]).unwrap(), Some(Rect::new(1, 1, 1, 1)));
+}
+
+#[test]
+fn a_crop_that_leaves_the_window_points_to_reframe() {
+    assert_fails(
+        layer("scene-zip").crop(Rect::new(-1, 0, 4, 4)),
+        ErrorKind::Argument,
+        &["reframe"],
+    );
+}
+
+#[test]
+fn a_moved_layer_keeps_its_pixels_its_levels_and_the_attributes_that_are_still_true() {
+    let mut before = layer("mip-down");
+    before.header_mut().set("owner", "Zoë").unwrap();
+    let mut moved = before.clone();
+    moved.header_mut().set("worldToNDC", [[1.0; 4]; 4]).unwrap();
+    moved.translate(-7, 100).unwrap();
+    let read = Image::read(encode(moved.clone())).unwrap();
+    let (x, y) = (before.rect().x(), before.rect().y());
+    assert_eq!(read.layer(0).unwrap().rect().offset_at(x - 5, y + 101), Some((2, 1)));
+    assert!(image_bytes(&read) == image_bytes(&before.clone().into()));
+    moved.translate(7, -100).unwrap();
+    assert_eq!(moved, before);
+
+    assert_fails(moved.translate(i32::MAX, 0), ErrorKind::Argument, &[]);
+    assert_fails(layer("luminance-chroma").translate(2, 1), ErrorKind::Argument, &["2 x 2"]);
+    let mut deep = Image::read(fixture("deep-zips")).unwrap().deep_layer(0).unwrap().clone();
+    let window = deep.rect();
+    deep.translate(1, 2).unwrap();
+    assert_eq!(deep.rect(), window.translated(1, 2));
+}

@@ -28,11 +28,12 @@ fn sources(folder: &Path) -> Vec<PathBuf> {
     all.filter(|path| path.extension().is_some_and(|extension| extension == "rs")).collect()
 }
 
-/// The paths that a module names against the rules. `depth` is 1 for a folder's `mod.rs`. Comments may link
-/// to anything.
+/// The paths that a module names against the rules. `depth` is 1 for a folder's `mod.rs`. Documentation may
+/// link to anything.
 fn offences(folder: &str, mut depth: usize, source: &str) -> Vec<String> {
     let mut found = Vec::new();
-    for line in source.lines().filter(|line| !line.trim_start().starts_with("//")) {
+    let is_prose = |line: &str| line.trim_start().starts_with("//") || line.contains("](crate::");
+    for line in source.lines().filter(|line| !is_prose(line)) {
         depth += usize::from(line == "mod tests {");
         let mut through_root =
             line.split("crate::").skip(1).map(|path| path.split("::").next().unwrap());

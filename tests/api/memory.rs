@@ -73,6 +73,29 @@ fn pixel_access_allocates_nothing_at_4_or_40_channels() {
 }
 
 #[test]
+fn calls_on_all_pixels_allocate_a_few_times_and_never_for_a_row() {
+    // With 100 pixels to a row, a fold has one band and then four.
+    for (height, bands) in [(10, 1), (2600, 4)] {
+        let layer = numbered(Rect::from_size(100, height), &mixed(4));
+        let mut copy = layer.crop(layer.rect()).unwrap();
+        let mut target = copy.view_mut().unwrap();
+        let mut buffer = vec![[0f32; 4]; layer.rect().area()];
+        let fold = || layer.fold_pixels(|| 0.0, |sum, [a, ..]: [f32; 4]| *sum += a, |_, _| ());
+        let found = [
+            steady(|| assert!(layer.pixels::<f32, 4>().unwrap().last().is_some())),
+            steady(|| assert!(layer.enumerate_pixels::<f32, 4>().unwrap().last().is_some())),
+            steady(|| assert!(fold().unwrap() > 0.0)),
+            steady(|| target.update_pixels(|pixel: [f32; 4]| pixel).unwrap()),
+            steady(|| target.copy_from(&layer.view()).unwrap()),
+            steady(|| layer.read_into(&mut buffer, Layout::Interleaved).unwrap()),
+            steady(|| target.write_row_into(0, &mut buffer[..100])),
+        ];
+        assert_eq!(found.map(|info| info.count_total), [1, 1, bands, 3, 3, 2, 0]);
+        assert!(found.iter().all(|info| info.bytes_max < 10_000), "{found:?}");
+    }
+}
+
+#[test]
 fn into_forms_allocate_nothing_when_the_output_fits() {
     let layer = numbered(Rect::from_size(300, 200), &mixed(6));
     let mut output = layer.crop(layer.rect()).unwrap();
@@ -97,6 +120,7 @@ fn select_rename_shuffle_clone_reinterpret_and_mapping_copy_no_pixel() {
         let _ = black_box((
             layer.clone(),
             layer.split_groups(),
+            layer.rgba().unwrap().to_layer().unwrap(),
             layer.channels()[1].reinterpret(SampleType::U32).unwrap(),
         ));
         assert!(Image::read(file.clone()).unwrap().layer(0).unwrap().is_zero_copy());

@@ -18,6 +18,8 @@ const _: () = {
     shared::<(Scratch, View, ViewMut, Plane<f32>, PlaneMut<f32>, DeepBuilder, HeaderMut)>();
     plain::<(Image, Layer, DeepLayer, Channel, Buffer, Header, Attribute, Value, Text, Chunk)>();
     plain::<(Warning, Comparison, Statistics, Shuffle, IdManifest, Cryptomatte, Rgba<f32>)>();
+    shared::<(Pixels<f32, 3>, EnumeratePixels<f32, 3>, CropOptions)>();
+    plain::<View<'static>>();
     shared::<(SharedWriter, Destination, ChannelData)>();
     owned::<(Reader<'static>, OwnedSelection, Opening, SharedWriter<'static>, Threads)>();
     plain::<(Meaning, Role, ColourSpace, ConvertOptions, Fetched)>();

@@ -229,18 +229,95 @@ fn a_rewrite_takes_a_steps_tiles_and_refuses_a_header_that_its_pixels_cannot_fol
 }
 
 #[test]
-fn levels_that_an_edit_outdates_are_not_written() {
-    let edits: [fn(&mut Layer); 3] = [
+fn levels_that_an_edit_outdates_are_made_anew_with_a_warning() {
+    fn mask(layer: &Layer, name: &str) -> Channel {
+        let mask = numbered(layer.rect(), &[ChannelInfo::new(name, SampleType::F32)]);
+        mask.into_channels().remove(0)
+    }
+    let edits: [fn(&mut Layer); 6] = [
         |layer| layer.view_mut().unwrap().fill(0.0),
         |layer| layer.view_channels_mut(["R"]).unwrap().fill(0.0),
         |layer| layer.plane_mut::<f16>("R").unwrap()[(0, 0)] = f16::ONE,
+        |layer| layer.set_channel(mask(layer, "R")).unwrap(),
+        |layer| *layer = layer.with_channel(mask(layer, "mask")).unwrap(),
+        |layer| {
+            let flat = Layer::new(layer.rect(), [mask(layer, "mask")]).unwrap();
+            *layer = layer.merge_channels_exact(&flat).unwrap();
+        },
     ];
+    let tiles = layer("mip-down").header().tiles().unwrap();
     for edit in edits {
         let mut mip = layer("mip-down");
         assert!(mip.plane_mut::<u32>("R").is_err() && mip.level(Level::mip(1)).is_ok());
         edit(&mut mip);
-        assert_fails(Image::from(mip).write(&mut Vec::new()), ErrorKind::Argument, &["generate"]);
+        let mut file = Vec::new();
+        let strict = WriteOptions::new().strict(true);
+        let warnings = Image::from(mip.clone()).write_with(&mut file, &strict).unwrap();
+        assert!(warnings.iter().map(Warning::kind).eq([WarningKind::Levels]));
+
+        let written = Image::read(file).unwrap();
+        assert_eq!(written.parts()[0].header().tiles(), Some(tiles));
+        mip.generate_levels(tiles).unwrap();
+        assert!(image_bytes(&written) == image_bytes(&mip.into()));
     }
+}
+
+#[test]
+fn a_lossy_codec_that_was_only_inherited_gets_a_warning() {
+    let lossy_warnings = |layer: &Layer| {
+        let image = Image::from(layer.clone());
+        let direct = image.write_with(&mut Vec::new(), &WriteOptions::new().strict(true)).unwrap();
+        let planned = Rewrite::from(image).write_with(&mut Vec::new(), &WriteOptions::new());
+        assert_eq!(direct, planned.unwrap());
+        direct.iter().filter(|warning| warning.kind() == WarningKind::Lossy).count()
+    };
+    let exact = layer("scene-zip").rename([("", "exact")]).unwrap();
+    let mut merged = layer("scene-b44").merge_channels_exact(&exact).unwrap();
+    assert_eq!((lossy_warnings(&exact), lossy_warnings(&merged)), (0, 1));
+    assert_eq!(lossy_warnings(&layer("scene-dwaa").crop(Rect::new(3, 3, 20, 20)).unwrap()), 1);
+    merged.header_mut().set_compression(Compression::B44).unwrap();
+    assert_eq!(lossy_warnings(&merged), 0);
+
+    // PXR24 does not change what it has rounded before.
+    let mut floats = layer("scene-pxr24").convert(SampleType::F32).unwrap();
+    assert_eq!(lossy_warnings(&floats), 0);
+    floats.plane_mut::<f32>("R").unwrap()[(95, 63)] = 0.1;
+    assert_eq!(lossy_warnings(&floats), 1);
+}
+
+#[test]
+fn a_header_edit_that_cannot_apply_fails_and_changes_nothing() {
+    type Edit = fn(&Header) -> Result<Header>;
+    let edits: [(Edit, &str); 4] = [
+        (|header| header.with_data_window(Rect::from_size(3, 3)), "reframe"),
+        (|header| Ok(header.with_sample_type(SampleType::F32)), "convert"),
+        (|header| header.with_deep(true), "deep"),
+        (|header| header.with_channels([]), "no channel"),
+    ];
+    let mut scene = layer("scene-zip");
+    for (edit, word) in edits {
+        let result = scene.edit_header(|header| {
+            header.set("comments", "half done")?;
+            edit(header).map(|edited| *header = edited)
+        });
+        assert_fails(result, ErrorKind::Argument, &[word]);
+        assert_eq!(scene, layer("scene-zip"));
+    }
+    scene.edit_header(|header| header.set("comments", "done")).unwrap();
+    assert_eq!(scene.header().get("comments").unwrap().as_str(), Some("done"));
+}
+
+#[test]
+fn layers_of_different_sizes_share_a_file_once_they_have_one_display_window() {
+    let windows = [Rect::from_size(8, 8), Rect::new(2, 3, 4, 1)];
+    let mut image = Image::from_iter(windows.map(|window| numbered(window, &mixed(1))));
+    assert_fails(image.write(&mut Vec::new()), ErrorKind::Argument, &["displayWindow"]);
+    assert_fails(image.set_display_window(Rect::default()), ErrorKind::Argument, &[]);
+    let frame = Rect::from_size(16, 9);
+    image.set_display_window(frame).unwrap();
+    let read = Image::read(encode(image)).unwrap();
+    let found = read.layers().map(|layer| (layer.rect(), layer.header().display_window()));
+    assert!(found.eq(windows.map(|window| (window, frame))));
 }
 
 #[test]

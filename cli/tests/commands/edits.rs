@@ -185,3 +185,23 @@ fn losing_again_is_a_warning_unless_the_codec_is_named() {
     shell.run("channels scene-dwaa.exr out.exr --keep A --strict", 0, &[]);
     shell.run("attr scene-dwaa.exr out.exr --set owner=me --strict", 0, &[]);
 }
+
+#[test]
+fn an_automatic_crop_takes_a_threshold_and_a_margin() {
+    let shell = Shell::new();
+    let scene = shell.layer("scene-zip.exr");
+    let bright = scene.rgb().unwrap().bounds_where(|rgb| f32::from(rgb[0]) > 0.75).unwrap();
+    assert_ne!(Some(bright), scene.nonzero_bounds(&["R"]).unwrap());
+    let cropped =
+        shell.make("crop scene-zip.exr out.exr --auto --by R --threshold 0.75 --margin 3");
+    assert_eq!(channels(&cropped), scene.crop(bright.padded(3, 3)).unwrap().channels());
+    shell.run(
+        "crop scene-zip.exr out.exr --auto --by A --threshold 2",
+        0,
+        &["above the threshold"],
+    );
+    shell.run("crop scene-zip.exr out.exr --auto --threshold -1", 2, &["0 or above"]);
+    shell.run("crop scene-zip.exr out.exr --auto --margin -1", 2, &["0 or above"]);
+    shell.run("crop scene-zip.exr out.exr --rect 0,0,4,4 --margin 1", 2, &["--margin"]);
+    shell.run("crop scene-zip.exr out.exr --rect -1,0,4,4", 1, &["--pad"]);
+}

@@ -32,7 +32,11 @@ struct Candidate {
 }
 
 /// The index of the part that has a pass, and the names of its channels in their natural order.
-pub(crate) fn find_pass(headers: &[&Header], name: &[u8]) -> Result<(usize, Vec<Text>)> {
+pub(crate) fn find_pass<'h>(
+    headers: impl IntoIterator<Item = &'h Header>,
+    name: &[u8],
+) -> Result<(usize, Vec<Text>)> {
+    let headers = &headers.into_iter().collect::<Vec<_>>();
     let name = Text::from(name);
     let default_view = headers.iter().find_map(|header| header.default_view());
     let mut candidates = Vec::new();
