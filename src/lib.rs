@@ -45,6 +45,7 @@
 //! | `rayon` | yes | by default as many threads as the caller's rayon pool has, rather than one; work on such a pool |
 //! | `zstd` | yes | the ZSTD codec, through the only C code |
 //! | `htj2k` | yes | HTJ2K256, HTJ2K32 and LJ2K |
+//! | `processing` | yes | resizing, colour conversion, compositing, turns, repair, textures, mattes of whole files and writing chroma |
 //! | `image` | no | `ExrDecoder`, `ExrEncoder` and `register_with_image` for the `image` crate |
 //! | `ndarray` | no | planes as `ArrayView2`, and `Channel::from_array` |
 //!
@@ -111,12 +112,18 @@ pub use crate::io::{Fetched, ReadAt, Sink, Source};
 pub use crate::ops::{
     ChannelDifference, Comparison, CropOptions, CropWindow, Cryptomatte, Shuffle, Statistics,
 };
+#[cfg(feature = "processing")]
+pub use crate::ops::{
+    ColourConversion, CryptomatteBuilder, Matte, MatteObject, Repair, Repairs, Resize, Texture,
+    Turn,
+};
 pub use crate::picture::{
-    Picture, PictureKind, Rgba, read_rgba, write_rgb, write_rgb_from_fn, write_rgba,
-    write_rgba_from_fn,
+    Picture, PictureKind, PreviewOptions, Rgba, read_rgba, write_rgb, write_rgb_from_fn,
+    write_rgba, write_rgba_from_fn,
 };
 pub use crate::pipeline::{Inputs, Operation, Output, Rewrite};
 pub use crate::pixels::buffer::Buffer;
+pub use crate::pixels::filter::{Filter, Wrap};
 pub use crate::pixels::layout::Layout;
 pub use crate::pixels::plane::{Plane, PlaneMut, PlaneRows, PlaneRowsMut};
 pub use crate::pixels::sample::{Element, Sample, SampleOrPixel, SampleType, SampleValue, Scalar};

@@ -1,6 +1,6 @@
 //! The contact sheet: a grid of pictures, each under its label.
 
-use exrkit::{Picture, Thumbnail};
+use exrkit::{Picture, PreviewOptions, Thumbnail};
 use font8x8::legacy::BASIC_LEGACY;
 
 use crate::error::Result;
@@ -26,7 +26,11 @@ const BACKGROUND: [u8; 4] = [48, 48, 48, 255];
 const LABEL_COLOUR: [u8; 4] = [235, 235, 235, 255];
 
 /// Lays out at least one picture, each at most `size` pixels long, in a grid that is about square.
-pub fn contact_sheet(pictures: &[Picture], size: usize, exposure: f32) -> Result<Thumbnail> {
+pub fn contact_sheet(
+    pictures: &[Picture],
+    size: usize,
+    options: &PreviewOptions,
+) -> Result<Thumbnail> {
     let several_parts = pictures.iter().any(|picture| picture.part() > 0);
     // Parts share one display window, so the first picture gives the size of all.
     let (picture_width, picture_height) = pictures[0].preview_size(size)?;
@@ -45,7 +49,7 @@ pub fn contact_sheet(pictures: &[Picture], size: usize, exposure: f32) -> Result
         .into());
     }
 
-    let thumbnails = Picture::preview_many(pictures, size, exposure)?;
+    let thumbnails = Picture::preview_many(pictures, options)?;
     let mut canvas = Canvas { pixels: vec![BACKGROUND; width * height], width };
     for (index, (picture, thumbnail)) in pictures.iter().zip(thumbnails).enumerate() {
         let left = GAP + index % columns * (cell_width + GAP);

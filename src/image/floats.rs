@@ -40,8 +40,23 @@ pub(crate) fn update(
         let values = &mut block[..bytes.len() / sample_type.size()];
         convert(cpu, sample_type, bytes, SampleType::F32, cast_slice_mut(values));
         change(nth * BLOCK, values);
-        convert(cpu, SampleType::F32, cast_slice(values), sample_type, bytes);
-        let floats = (SampleType::F32, cast_slice(values), 1);
-        overflows.check_row(cpu, &channel.name, floats, (sample_type, bytes));
+        store(cpu, channel, values, bytes, 0, overflows);
     }
+}
+
+/// Sets the samples of a row from column `x` on.
+#[inline]
+pub(crate) fn store(
+    cpu: Cpu,
+    channel: &ChannelInfo,
+    values: &[f32],
+    row: &mut [u8],
+    x: usize,
+    overflows: &Overflows,
+) {
+    let sample_type = channel.sample_type;
+    let bytes = &mut row[x * sample_type.size()..][..values.len() * sample_type.size()];
+    convert(cpu, SampleType::F32, cast_slice(values), sample_type, bytes);
+    let floats = (SampleType::F32, cast_slice(values), 1);
+    overflows.check_row(cpu, &channel.name, floats, (sample_type, bytes));
 }

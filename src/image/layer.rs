@@ -31,9 +31,9 @@ use crate::pixels::sample::Scalar;
 /// Taking a mutable view or plane drops the thumbnail and summaries such as `oiio:SHA-1`.
 ///
 /// # Levels
-/// An edit that keeps the size of the data window keeps the levels that the header declares. If it cannot
-/// apply to them, as when you set a pixel or add a channel, their pixels are dropped, and
-/// [writing](crate::Image::write) or [`generate_levels`](Self::generate_levels) makes them anew.
+/// An edit of pixels or channels keeps the levels that the header declares. If it cannot apply to them, as when you
+/// set a pixel or add a channel, their pixels are dropped, and [`Image::write`](crate::Image::write) or
+/// [`generate_levels`](Self::generate_levels) makes them anew. Cropping, padding and resizing give one level.
 #[derive(Clone, PartialEq)]
 #[must_use]
 pub struct Layer(pub(crate) PartData);
@@ -239,7 +239,11 @@ pub(crate) fn zeroed_channels(header: &Header, window: Rect) -> Result<Vec<Chann
 
 /// Makes `channels` dense planes for a window. Those that fit their own memory have any values, and
 /// new ones are zero.
-fn reuse_channels(channels: &mut Vec<Channel>, infos: &[ChannelInfo], window: Rect) -> Result<()> {
+pub(crate) fn reuse_channels(
+    channels: &mut Vec<Channel>,
+    infos: &[ChannelInfo],
+    window: Rect,
+) -> Result<()> {
     channels.truncate(infos.len());
     for (index, info) in infos.iter().enumerate() {
         let grid = window.sampled(info.sampling);

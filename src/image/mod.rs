@@ -13,6 +13,7 @@ mod load;
 mod loader;
 mod part_data;
 pub(crate) mod pixels;
+pub(crate) mod resample;
 pub(crate) mod rows;
 pub(crate) mod save;
 mod spares;

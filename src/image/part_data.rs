@@ -33,6 +33,10 @@ impl PartData {
         [&mut self.channels].into_iter().chain(&mut self.smaller)
     }
 
+    pub fn lacks_levels(&self) -> bool {
+        self.levels().count() < self.header.levels().len()
+    }
+
     /// The index of a level, and the same with only that one.
     pub fn level(&self, level: Level) -> Result<(usize, Self)> {
         let (index, _) = self.header.find_level(level)?;
@@ -111,8 +115,10 @@ pub(super) fn missing_level(level: Level) -> Error {
 /// The header of a layer, open for changes. It dereferences to [`Header`].
 ///
 /// The channels, the data window and being deep belong to the layer: of a header that is assigned, it
-/// takes all but those, **in silence**. [`edit_header`](Layer::edit_header) fails instead. A change of the level mode or the rounding drops the smaller levels. Attributes that
-/// a change makes untrue are dropped too, such as `textureformat` with the tiles.
+/// takes all but those, **in silence**. [`edit_header`](Layer::edit_header) fails instead.
+///
+/// A change of the level mode or the rounding drops the smaller levels. Attributes that a change makes untrue are
+/// dropped too, such as `textureformat` with the tiles.
 pub struct HeaderMut<'a> {
     data: &'a mut PartData,
     original: Header,

@@ -14,8 +14,8 @@ impl ViewMut<'_> {
     /// Replaces each pixel by what `update` makes of it, on the threads of [`par_zip`](crate::Plane::par_zip) and
     /// in no fixed order.
     ///
-    /// Samples are converted to `T` and back. One that is returned as it came keeps its value even if `T` cannot
-    /// hold that, so ids can pass through as `f32`.
+    /// Samples are converted to `T` and back. An integer that is returned as it came keeps its value even if `T`
+    /// cannot hold that, so ids can pass through as `f32`.
     ///
     #[doc = sorted_order!(mut)]
     ///
@@ -130,8 +130,8 @@ impl ChannelMut<'_> {
         let own = self.info.sample_type;
         let across = self.info.sampling.0;
         let Some((samples, first)) = self.run_mut(x, y, values.len()) else { return };
-        let holds_all = |wide| wide == own || (wide, own) == (SampleType::F32, SampleType::F16);
-        if let Some((from, bytes)) = T::as_bytes(values).filter(|&(from, _)| holds_all(from))
+        let is_rounded_id = |from| own == SampleType::U32 && from != own;
+        if let Some((from, bytes)) = T::as_bytes(values).filter(|&(from, _)| !is_rounded_id(from))
             && across == 1
         {
             return convert(cpu, from, bytes, own, samples);
@@ -139,7 +139,7 @@ impl ChannelMut<'_> {
         let values = values[first..].iter().step_by(across);
         for (sample, &value) in samples.chunks_exact_mut(own.size()).zip(values) {
             let loaded: Sample = T::from_sample(Sample::load(own, sample, 0, 0)).into();
-            if !loaded.is_identical_to(value.into()) {
+            if own != SampleType::U32 || !loaded.is_identical_to(value.into()) {
                 fill(value.into(), own, sample);
             }
         }

@@ -51,7 +51,7 @@ pub(crate) fn check_inside(rect: Rect, window: Rect) -> Result<()> {
     ensure!(
         window.contains(rect),
         Argument,
-        "the rectangle {rect} leaves the data window {window}"
+        "the rectangle {rect} leaves the data window {window}; `reframe` (--pad) fills what lies outside with zeros"
     );
     Ok(())
 }
@@ -79,8 +79,8 @@ impl<'a> View<'a> {
         Ok(self.showing(chosen.collect::<Result<Vec<_>>>()?))
     }
 
-    /// Adds a channel with one value after the others, unless it has one of that name:
-    /// `fill_channel("A", 1.0)`.
+    /// Makes sure that it has a channel, for [`with_channels`](Self::with_channels) to name afterwards:
+    /// `fill_channel("A", 1.0)`. If it has not, it gets the layer's after the others or, failing that, one with this value.
     ///
     /// # Errors
     /// If there is no memory for one row.
@@ -89,7 +89,8 @@ impl<'a> View<'a> {
         if self.channels.iter().any(|channel| *channel.name() == name) {
             return Ok(self);
         }
-        let filled = self.constant(name, value.into())?;
+        let stored = self.layer.view().named(name.as_bytes());
+        let filled = stored.or_else(|_| self.constant(name, value.into()))?;
         Ok(self.showing((0..self.channels.len()).map(|at| self.nth(at)).chain([filled])))
     }
 

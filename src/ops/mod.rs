@@ -8,10 +8,23 @@ pub(crate) mod deep;
 pub(crate) mod geometry;
 mod in_memory;
 mod map;
+pub(crate) mod matte;
 pub(crate) mod measure;
+#[cfg(feature = "processing")]
+mod texture;
 
 pub use channels::shuffle::Shuffle;
-pub use composite::cryptomatte::Cryptomatte;
 pub use geometry::auto_crop::{CropOptions, CropWindow};
+pub use matte::Cryptomatte;
 pub use measure::compare::{ChannelDifference, Comparison};
 pub use measure::statistics::Statistics;
+#[cfg(feature = "processing")]
+pub use {
+    colour::convert::ColourConversion,
+    colour::repair::{Repair, Repairs},
+    geometry::resize::Resize,
+    geometry::turn::Turn,
+    matte::builder::CryptomatteBuilder,
+    matte::extract::{Matte, MatteObject},
+    texture::Texture,
+};

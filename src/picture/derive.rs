@@ -1,14 +1,13 @@
 //! A picture's red, green, blue and alpha as recipes, whether the file stores them as such or not.
 
-use super::chroma::{Reconstruct, within_reach};
 use super::{Picture, PictureKind};
 use crate::base::error::Result;
 use crate::base::geometry::Rect;
 use crate::base::level::Level;
 use crate::base::text::Text;
 use crate::codec::{Rows, Spacing};
-use crate::format::header::Chromaticities;
 use crate::image::{Channel, Part};
+use crate::ops::colour::chroma::reconstruct::{Reconstruct, within_reach};
 use crate::ops::deep::flatten::Flatten;
 use crate::pipeline::pass::{Demand, Pass};
 use crate::pipeline::recipe::Recipe;
@@ -63,8 +62,7 @@ impl<'r> Picture<'r> {
         };
         let [red, green, blue, alpha] = self.channels().map(Option::<&Text>::cloned);
         let (colours, [red, green, blue]) = if self.kind() == PictureKind::LuminanceChroma {
-            let space = self.header().known_chromaticities().unwrap_or(Chromaticities::REC_709);
-            let reconstruct = Reconstruct::new([red, green, blue], space);
+            let reconstruct = Reconstruct::new([red, green, blue], self.header());
             (
                 &Recipe::of_operation(reconstruct, [flat])?,
                 ["R", "G", "B"].map(|name| Some(name.into())),

@@ -1,19 +1,18 @@
 //! The picture in a file, as RGBA, whatever its channels are called.
 
-mod boxes;
 mod choose;
-mod chroma;
 mod derive;
 mod preview;
 mod range;
 mod rgba;
 mod shade;
-mod srgb;
+mod shrink;
 mod views;
 
 use std::ops::Range;
 
 use choose::{Distance, PictureChannels};
+pub use preview::PreviewOptions;
 pub use rgba::{Rgba, read_rgba, write_rgb, write_rgb_from_fn, write_rgba, write_rgba_from_fn};
 
 use crate::base::error::{Result, error, listing};

@@ -6,32 +6,60 @@
 //! The pictures of one part share two passes. The first averages light and ids, and finds the range of data.
 //! The second averages the shades of data.
 
-use super::boxes::{BoxRow, Boxes, Means};
 use super::derive::{channels_of_piece, demand_for, flat_pixels};
 use super::range::{RangeSample, RangeSampler};
-use super::shade::{Stretch, id_colour};
-use super::{Picture, PictureKind, srgb};
+use super::shade::Stretch;
+use super::shrink::{Display, Framing};
+use super::{Picture, PictureKind};
 use crate::base::error::{Result, ensure};
 use crate::base::geometry::Rect;
 use crate::base::level::Level;
+use crate::base::memory::zeroed;
 use crate::format::header::meaning::Curve;
-use crate::format::header::{Role, Thumbnail};
-use crate::image::{Channel, Part};
+use crate::format::header::{Chromaticities, Role, Thumbnail};
+use crate::image::Part;
+use crate::ops::colour::matrix;
 use crate::pipeline::load::Collectors;
-use crate::pipeline::pass::Pass;
+use crate::pipeline::pass::{Demand, Pass};
 use crate::pipeline::recipe::Recipe;
-
-/// Light is held to this, so that infinities of both signs cannot add up to NaN.
-const BRIGHTEST: f32 = 1e30;
+use crate::pixels::filter::Filter;
 
 /// Up to this many bytes of data are kept between the passes, rather than decoded again.
 const MOST_KEPT_BYTES: u64 = 64 << 20;
 
-/// A box has a mean of three floats, and then four bytes.
-const BYTES_PER_BOX: u64 = 16;
+/// How a picture is shown; see [`Picture::preview_with`].
+#[derive(Clone, Debug)]
+pub struct PreviewOptions {
+    longest_side: usize,
+    exposure: f32,
+    filter: Filter,
+    has_tone_curve: bool,
+}
 
-/// Pictures share their passes as long as their boxes take no more than this.
-const MOST_BYTES_OF_BOXES: u64 = 256 << 20;
+impl PreviewOptions {
+    /// A preview that is shrunk with a box filter until no side is above this, and whose highlights are clipped.
+    pub fn new(longest_side: usize) -> Self {
+        Self { longest_side, exposure: 0.0, filter: Filter::Box, has_tone_curve: false }
+    }
+
+    /// Brightens colours by this many stops.
+    #[must_use]
+    pub fn exposure(self, exposure: f32) -> Self {
+        Self { exposure, ..self }
+    }
+
+    /// Shrinks with another filter.
+    #[must_use]
+    pub fn filter(self, filter: Filter) -> Self {
+        Self { filter, ..self }
+    }
+
+    /// Whether highlights roll off towards white instead of being clipped. Light up to 0.5 is left as it is.
+    #[must_use]
+    pub fn tone_curve(self, has_tone_curve: bool) -> Self {
+        Self { has_tone_curve, ..self }
+    }
+}
 
 impl Picture<'_> {
     /// Renders the display window as opaque 8-bit sRGB over black, shrunk with a box filter until no
@@ -46,36 +74,38 @@ impl Picture<'_> {
     /// If `longest_side` is 0, the region is empty, there is no such level, a chunk cannot be read, or
     /// the result is above the limits.
     pub fn preview(&self, longest_side: usize, exposure: f32) -> Result<Thumbnail> {
-        Ok(Self::preview_many(std::slice::from_ref(self), longest_side, exposure)?.remove(0))
+        self.preview_with(&PreviewOptions::new(longest_side).exposure(exposure))
     }
 
-    /// The [`preview`](Self::preview) of each of some pictures, such as those of
-    /// [`Reader::pictures`](crate::Reader::pictures). Neighbours that are of one part share its decoding.
+    /// The same with another filter or a tone curve.
     ///
     /// # Errors
-    /// As for that.
-    pub fn preview_many(
-        pictures: &[Self],
-        longest_side: usize,
-        exposure: f32,
-    ) -> Result<Vec<Thumbnail>> {
+    /// As for [`preview`](Self::preview).
+    pub fn preview_with(&self, options: &PreviewOptions) -> Result<Thumbnail> {
+        Ok(Self::preview_many(std::slice::from_ref(self), options)?.remove(0))
+    }
+
+    /// The same for each of some pictures, such as those of [`Reader::pictures`](crate::Reader::pictures).
+    /// Neighbours that are of one part share its decoding.
+    ///
+    /// # Errors
+    /// As for [`preview`](Self::preview).
+    pub fn preview_many(pictures: &[Self], options: &PreviewOptions) -> Result<Vec<Thumbnail>> {
+        /// A pixel has three floats on its way, and then four bytes.
+        const BYTES_PER_PIXEL: u64 = 16;
         let mut thumbnails = Vec::new();
         for of_part in pictures.chunk_by(|a, b| a.selection.has_pixels_of(&b.selection)) {
             let first = &of_part[0];
             let _threads = first.selection.part.enter_threads();
-            let (width, height) = first.preview_size(longest_side)?;
-            let bytes = (width as u64 * height as u64).saturating_mul(BYTES_PER_BOX);
-            first.selection.check_memory(bytes)?;
+            let (width, height) = first.preview_size(options.longest_side)?;
+            let size = Rect::from_size(width, height);
+            first.selection.check_memory((size.area() as u64).saturating_mul(BYTES_PER_PIXEL))?;
             first.selection.part.check_listed()?;
             let window = first.header().find_level(first.selection.choices.level)?.1;
             let frame = first.frame()?;
-            let boxes =
-                Boxes::new(frame, frame.intersection(window).unwrap_or_default(), (width, height));
-
-            let room = MOST_BYTES_OF_BOXES.min(first.selection.part.reader.options.limits.memory);
-            for together in of_part.chunks((room / bytes).max(1) as usize) {
-                thumbnails.extend(render(together, &boxes, window, exposure.exp2())?);
-            }
+            let framing =
+                Framing { frame, inside: frame.intersection(window).unwrap_or_default(), size };
+            thumbnails.extend(render(of_part, &framing, window, options)?);
         }
         Ok(thumbnails)
     }
@@ -112,88 +142,107 @@ impl Picture<'_> {
 }
 
 /// What a picture's values become before they are averaged.
-enum Shading {
+#[derive(Clone, Copy)]
+pub(super) enum Shading {
     Light(Curve),
     Ids,
-    /// Data whose range is yet to be found.
-    Unknown(RangeSampler),
     /// Each shade is averaged less that of zero, since outside the data window, data is zero.
     Stretched(Stretch),
 }
 
+/// What is next to be done for a picture.
+enum Task {
+    FindRange(RangeSampler),
+    Show(Display),
+}
+
 /// One picture on its way through the passes.
 struct Rendering<'r> {
-    /// Red, green and blue; see [`Picture::rgba`].
+    /// Red, green and blue; see [`Picture::rgba`]. They are all `None` once it has been shown.
     channels: [Option<Recipe<'r>>; 3],
     /// Whether the first stands for all three.
     is_grey: bool,
-    shading: Shading,
+    task: Task,
 }
 
 /// What the pieces of a picture have added up to.
+#[derive(Default)]
 struct Totals {
-    means: Means,
+    pixels: Vec<[u8; 4]>,
     range: RangeSample,
     /// The channels that are kept for the second pass.
     kept: Collectors,
 }
 
 enum Outcome {
-    Averaged(Vec<BoxRow>),
+    Shown(Rect, Vec<[u8; 4]>),
     Sampled(RangeSample, Vec<Part>),
 }
 
 /// Renders pictures of the same pixels, whose level has this window.
-fn render(pictures: &[Picture], boxes: &Boxes, window: Rect, gain: f32) -> Result<Vec<Thumbnail>> {
+fn render(
+    pictures: &[Picture],
+    framing: &Framing,
+    window: Rect,
+    options: &PreviewOptions,
+) -> Result<Vec<Thumbnail>> {
+    let inside = framing.inside;
     let mut renderings: Vec<_> =
-        pictures.iter().map(|picture| Rendering::new(picture, boxes.inside)).collect();
-    let new_totals = |_| Totals {
-        means: boxes.no_means(),
-        range: RangeSample::default(),
-        kept: Collectors::default(),
-    };
-    let mut totals: Vec<_> = pictures.iter().map(new_totals).collect();
-    if !boxes.inside.is_empty() {
-        let sources = pictures.iter().map(|picture| picture.sources_of(boxes.inside, window));
+        pictures.iter().map(|picture| Rendering::new(picture, inside, options)).collect();
+    let mut totals: Vec<_> = pictures.iter().map(|_| Totals::default()).collect();
+    if !inside.is_empty() {
+        let sources = pictures.iter().map(|picture| picture.sources_of(inside, window));
         let flat = flat_pixels(&pictures[0].selection, sources.fold(Rect::default(), Rect::union))?;
         let mut room = MOST_KEPT_BYTES.min(pictures[0].selection.part.reader.options.limits.memory);
         for ((rendering, totals), picture) in renderings.iter_mut().zip(&mut totals).zip(pictures) {
             let [red, green, blue, _] = picture.rgba(&flat)?;
             rendering.channels =
                 if rendering.is_grey { [red, None, None] } else { [red, green, blue] };
-            totals.kept = rendering.collectors(boxes.inside, &mut room)?;
+            totals.kept = rendering.collectors(inside, &mut room)?;
         }
     }
-    run_pass(&renderings, &mut totals, boxes, |_| true)?;
-    for (rendering, totals) in renderings.iter_mut().zip(&mut totals) {
-        rendering.settle_range(totals)?;
+    run_pass(&renderings, &mut totals, framing, options.filter)?;
+    for ((rendering, totals), picture) in renderings.iter_mut().zip(&mut totals).zip(pictures) {
+        rendering.settle_range(totals, picture, options)?;
     }
-    run_pass(&renderings, &mut totals, boxes, |rendering| {
-        matches!(rendering.shading, Shading::Stretched(_))
-    })?;
-    let shown = pictures.iter().zip(renderings).zip(totals);
-    shown
-        .map(|((picture, rendering), totals)| rendering.show(picture, boxes, totals.means, gain))
-        .collect()
+    run_pass(&renderings, &mut totals, framing, options.filter)?;
+    let (width, height) = (framing.size.width(), framing.size.height());
+    totals.into_iter().map(|totals| Thumbnail::new(width, height, totals.pixels)).collect()
 }
 
-/// Goes over the pixels of the renderings that are `chosen`.
+/// Does the task of each rendering that has one left.
 fn run_pass(
     renderings: &[Rendering],
     totals: &mut [Totals],
-    boxes: &Boxes,
-    chosen: fn(&Rendering) -> bool,
+    framing: &Framing,
+    filter: Filter,
 ) -> Result<()> {
-    let indices: Vec<_> = (0..renderings.len())
-        .filter(|&at| !boxes.inside.is_empty() && chosen(&renderings[at]))
-        .collect();
-    let demands = indices.iter().map(|&at| demand_for(&renderings[at].channels, boxes.inside));
-    Pass::new(&demands.collect::<Result<Vec<_>>>()?)?.run(
-        |piece| renderings[indices[piece.demand]].work(boxes, piece.parts),
+    let mut demands = Vec::new();
+    let mut indices = Vec::new();
+    for (at, (rendering, totals)) in renderings.iter().zip(&mut *totals).enumerate() {
+        if let (Task::Show(display), true) = (&rendering.task, totals.pixels.is_empty()) {
+            let mut background = [[0; 4]];
+            display.show_row(&[], 0, &mut background);
+            totals.pixels = zeroed(framing.size.area())?;
+            totals.pixels.fill(background[0]);
+        }
+        if rendering.channels.iter().any(Option::is_some) {
+            demands.push(rendering.demand(framing, filter)?);
+            indices.push(at);
+        }
+    }
+    Pass::new(&demands)?.run(
+        |piece| renderings[indices[piece.demand]].work(piece.parts),
         |demand, outcome| {
             let totals = &mut totals[indices[demand]];
             match outcome {
-                Outcome::Averaged(rows) => boxes.add(&mut totals.means, rows),
+                Outcome::Shown(rect, pixels) => {
+                    let (left, top) = framing.size.offset_of(rect);
+                    let rows = totals.pixels.chunks_mut(framing.size.width()).skip(top);
+                    for (row, shown) in rows.zip(pixels.chunks(rect.width())) {
+                        row[left..][..rect.width()].copy_from_slice(shown);
+                    }
+                }
                 Outcome::Sampled(sample, parts) => {
                     totals.range.append(sample);
                     (0..totals.kept.len()).try_for_each(|at| totals.kept.add(at, &parts[at]))?;
@@ -204,18 +253,21 @@ fn run_pass(
     )
 }
 
-impl Rendering<'_> {
-    fn new(picture: &Picture, inside: Rect) -> Self {
-        let shading = match picture.kind() {
-            PictureKind::Ids => Shading::Ids,
-            PictureKind::Vector => Shading::Unknown(RangeSampler::new(inside, 3, false)),
-            PictureKind::Data => {
-                Shading::Unknown(RangeSampler::new(inside, 1, picture.role() == Role::Depth))
-            }
-            _ => Shading::Light(picture.header().colour_space().curve),
-        };
+impl<'r> Rendering<'r> {
+    fn new(picture: &Picture, inside: Rect, options: &PreviewOptions) -> Self {
         let is_grey = matches!(picture.kind(), PictureKind::Grey | PictureKind::Data);
-        Self { channels: [None, None, None], is_grey, shading }
+        let task = match picture.kind() {
+            PictureKind::Ids => Task::Show(picture.display(Shading::Ids, options)),
+            PictureKind::Vector => Task::FindRange(RangeSampler::new(inside, 3, false)),
+            PictureKind::Data => {
+                Task::FindRange(RangeSampler::new(inside, 1, picture.role() == Role::Depth))
+            }
+            _ => {
+                let shading = Shading::Light(picture.header().colour_space().curve);
+                Task::Show(picture.display(shading, options))
+            }
+        };
+        Self { channels: [None, None, None], is_grey, task }
     }
 
     /// Memory for its channels, if it needs a second pass and they fit the bytes that there is `room` for.
@@ -224,45 +276,51 @@ impl Rendering<'_> {
         let headers = demand.inputs.iter().map(|input| &input.header);
         let pixel_size: usize = headers.clone().map(|header| header.pixel_size()).sum();
         let bytes = (demand.rect.area() as u64).saturating_mul(pixel_size as u64);
-        if !matches!(self.shading, Shading::Unknown(_)) || bytes > *room {
+        if !matches!(self.task, Task::FindRange(_)) || bytes > *room {
             return Ok(Collectors::default());
         }
         *room -= bytes;
         Collectors::new(headers.map(|header| (header, demand.rect)), bytes)
     }
 
-    fn work(&self, boxes: &Boxes, parts: &[Part]) -> Result<Outcome> {
-        let (rect, mut channels) = channels_of_piece(&self.channels, parts)?;
-        if self.is_grey {
-            channels = [(); 3].map(|()| Channel::clone(&channels[0]));
-        }
-        let bounded =
-            |light: f32| if light.is_nan() { 0.0 } else { light.clamp(-BRIGHTEST, BRIGHTEST) };
-        let rows = match &self.shading {
-            Shading::Unknown(sampler) => {
-                return Ok(Outcome::Sampled(sampler.sample(rect, &channels)?, parts.to_vec()));
-            }
-            Shading::Ids => boxes.sum(rect, &channels, |[id, ..]| id_colour(id.to_bits())),
-            Shading::Light(Curve::Linear) => {
-                boxes.sum(rect, &channels, |colour| colour.map(bounded))
-            }
-            Shading::Light(curve) => boxes.sum(rect, &channels, |colour| {
-                colour.map(|value| bounded(srgb::decode(*curve, value)))
-            }),
-            Shading::Stretched(stretch) => {
-                let of_zero = stretch.shade(0.0);
-                boxes.sum(rect, &channels, |values| {
-                    values.map(|value| stretch.shade(value) - of_zero)
-                })
-            }
+    fn demand(&self, framing: &Framing, filter: Filter) -> Result<Demand<'r>> {
+        let Task::Show(display) = &self.task else {
+            return demand_for(&self.channels, framing.inside);
         };
-        rows.map(Outcome::Averaged)
+        let count = if self.is_grey { 1 } else { 3 };
+        let shades = framing.shrunk(&self.channels, display.shading, count, filter)?;
+        Demand::new(&[&shades], Level::FULL, framing.covered())
+    }
+
+    fn work(&self, parts: &[Part]) -> Result<Outcome> {
+        match &self.task {
+            Task::FindRange(sampler) => {
+                let (rect, channels) = channels_of_piece(&self.channels, parts)?;
+                Ok(Outcome::Sampled(sampler.sample(rect, &channels)?, parts.to_vec()))
+            }
+            Task::Show(display) => {
+                let band = parts[0].as_band();
+                let mut pixels = zeroed(band.rect.area())?;
+                let rows = pixels.chunks_mut(band.rect.width()).enumerate();
+                rows.for_each(|(y, row)| display.show_row(band.channels, y, row));
+                Ok(Outcome::Shown(band.rect, pixels))
+            }
+        }
     }
 
     /// Makes it ready for the second pass, if it needs one.
-    fn settle_range(&mut self, totals: &mut Totals) -> Result<()> {
-        let Shading::Unknown(sampler) = &self.shading else { return Ok(()) };
-        self.shading = Shading::Stretched(sampler.stretch(std::mem::take(&mut totals.range)));
+    fn settle_range(
+        &mut self,
+        totals: &mut Totals,
+        picture: &Picture,
+        options: &PreviewOptions,
+    ) -> Result<()> {
+        let Task::FindRange(sampler) = &self.task else {
+            self.channels = [None, None, None];
+            return Ok(());
+        };
+        let shading = Shading::Stretched(sampler.stretch(std::mem::take(&mut totals.range)));
+        self.task = Task::Show(picture.display(shading, options));
         for (recipe, kept) in
             self.channels.iter_mut().flatten().zip(std::mem::take(&mut totals.kept).finish())
         {
@@ -270,26 +328,21 @@ impl Rendering<'_> {
         }
         Ok(())
     }
+}
 
-    fn show(self, picture: &Picture, boxes: &Boxes, means: Means, gain: f32) -> Result<Thumbnail> {
-        match self.shading {
-            Shading::Light(_) => {
-                let space = picture.header().colour_space();
-                let matrix = srgb::to_rec_709(&space).filter(|_| !self.is_grey);
-                boxes.to_thumbnail(means, |colour @ [red, green, blue]| {
-                    let converted = matrix.map(|[r, g, b]| {
-                        [0, 1, 2].map(|at| r[at] * red + g[at] * green + b[at] * blue)
-                    });
-                    converted.unwrap_or(colour).map(|light| srgb::encode(light * gain))
-                })
-            }
-            Shading::Stretched(stretch) => {
-                // One primary alone is shown like data, but is still light.
-                let gain = if picture.role() == Role::Colour { gain } else { 1.0 };
-                let of_zero = stretch.shade(0.0);
-                boxes.to_thumbnail(means, |shades| shades.map(|shade| (shade + of_zero) * gain))
-            }
-            Shading::Ids | Shading::Unknown(_) => boxes.to_thumbnail(means, |colour| colour),
+impl Picture<'_> {
+    fn display(&self, shading: Shading, options: &PreviewOptions) -> Display {
+        let is_light = matches!(shading, Shading::Light(_));
+        let has_primaries = is_light && self.kind() != PictureKind::Grey;
+        let space = self.header().colour_space().chromaticities();
+        let space = space.filter(|&space| has_primaries && space != Chromaticities::REC_709);
+        // One primary alone is shown like data, but is still light.
+        let is_exposed = is_light || self.role() == Role::Colour;
+        Display {
+            shading,
+            matrix: space.and_then(|space| matrix::between(space, Chromaticities::REC_709)),
+            gain: if is_exposed { options.exposure.exp2() } else { 1.0 },
+            has_tone_curve: options.has_tone_curve,
         }
     }
 }

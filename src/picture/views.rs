@@ -2,14 +2,14 @@
 
 use super::PictureKind;
 use super::choose::{Distance, PictureChannels, choices};
-use super::chroma::Reconstruct;
 use super::derive::MISSING;
 use super::rgba::NAMES;
 use crate::base::error::{Result, error, listing};
 use crate::base::text::Text;
-use crate::format::header::{Chromaticities, Header};
+use crate::format::header::Header;
 use crate::image::view::ViewChannel;
 use crate::image::{Image, Layer, Part, View, ViewMut};
+use crate::ops::colour::chroma::reconstruct::Reconstruct;
 use crate::pipeline::whole;
 
 /// The channels of a part's main picture, and how far that is from being the main one of a file.
@@ -48,8 +48,8 @@ impl<'a> View<'a> {
         let (kind, names) = sources(&header);
         let mut computed = Vec::new();
         if kind == PictureKind::LuminanceChroma {
-            let space = header.known_chromaticities().unwrap_or(Chromaticities::REC_709);
-            let reconstruct = Reconstruct::new(std::array::from_fn(|at| names[at].clone()), space);
+            let reconstruct =
+                Reconstruct::new(std::array::from_fn(|at| names[at].clone()), &header);
             // The filter reaches beyond the view's rectangle.
             let stored = Part::from(self.uncut().to_layer()?);
             let rgb: Layer = whole::apply(reconstruct, &[&stored])?;

@@ -5,6 +5,8 @@ use crate::base::geometry::Rect;
 use crate::base::simd::Cpu;
 use crate::base::text::Text;
 use crate::format::header::{ChannelInfo, Header};
+use crate::image::layer::reuse_channels;
+use crate::image::rows::fill_rows;
 use crate::image::{Channel, Layer, Part, PartData, Spares, View};
 use crate::pixels::plane::PlaneMut;
 use crate::pixels::sample::Scalar;
@@ -68,6 +70,8 @@ pub struct Output<'a> {
     header: Header,
     /// One for each of the header's. It gets its memory when it is first written.
     channels: Vec<Option<Channel>>,
+    /// Memory of the caller's for each of the header's, until it is used. Otherwise that comes from the spares.
+    reserved: Vec<Option<Channel>>,
     /// For a deep band, the part whose sample counts it has. That holds no channel.
     deep_counts: Option<Part>,
     spares: &'a Spares,
@@ -77,7 +81,14 @@ pub struct Output<'a> {
 impl<'a> Output<'a> {
     pub(super) fn new(header: Header, spares: &'a Spares, overflows: &'a Overflows) -> Self {
         let channels = vec![None; header.channels().len()];
-        Self { header, channels, deep_counts: None, spares, overflows }
+        Self { header, channels, reserved: Vec::new(), deep_counts: None, spares, overflows }
+    }
+
+    /// Has a flat band end up in the memory of these channels, as far as that fits.
+    pub(super) fn reuse(&mut self, mut channels: Vec<Channel>) -> Result<()> {
+        reuse_channels(&mut channels, self.header.channels(), self.rect())?;
+        self.reserved = channels.into_iter().map(Some).collect();
+        Ok(())
     }
 
     /// The band's place in the result's data window. It may be narrower than that.
@@ -221,10 +232,27 @@ impl<'a> Output<'a> {
         &mut self,
         fill: impl FnOnce(&Header, &mut [Channel]) -> Result<()>,
     ) -> Result<()> {
-        let channels = (0..self.channels.len()).map(|at| self.new_channel(at));
+        let header = self.header.clone();
+        let all: Vec<usize> = (0..self.channels.len()).collect();
+        self.fill_some(&all, |channels| fill(&header, channels))
+    }
+
+    /// The same for the channels with these indices. A deep band must have [its shape](Self::take_shape_of).
+    pub(crate) fn fill_some(
+        &mut self,
+        indices: &[usize],
+        fill: impl FnOnce(&mut [Channel]) -> Result<()>,
+    ) -> Result<()> {
+        let channels = indices.iter().map(|&at| match &self.deep_counts {
+            Some(counts) => {
+                let samples = counts.as_band().offsets.last().expect("there is a total");
+                self.spares.channel(self.header.channels()[at].clone(), *samples, 1)
+            }
+            None => self.new_channel(at),
+        });
         let mut channels = channels.collect::<Result<Vec<_>>>()?;
-        fill(&self.header, &mut channels)?;
-        self.channels = channels.into_iter().map(Some).collect();
+        fill(&mut channels)?;
+        indices.iter().zip(channels).for_each(|(&at, channel)| self.channels[at] = Some(channel));
         Ok(())
     }
 
@@ -232,7 +260,15 @@ impl<'a> Output<'a> {
         let deep_counts = self.deep_counts.take();
         let mut channels = Vec::with_capacity(self.channels.len());
         for at in 0..self.channels.len() {
-            channels.push(self.channels[at].take().map_or_else(|| self.zeroed_channel(at), Ok)?);
+            let channel = self.channels[at].take().map_or_else(|| self.zeroed_channel(at), Ok)?;
+            channels.push(match self.reserved.get_mut(at).and_then(Option::take) {
+                // The channel is shared with an input, or was made elsewhere.
+                Some(mut own) => {
+                    let copy = |_, y, row: &mut [u8]| row.copy_from_slice(channel.row(y));
+                    fill_rows(std::slice::from_mut(&mut own), copy).map(|()| own)?
+                }
+                None => channel,
+            });
         }
         Ok(match deep_counts {
             Some(counts) => counts.with_level(0, self.header, channels),
@@ -250,14 +286,17 @@ impl<'a> Output<'a> {
         Ok(self.channels[at].insert(channel))
     }
 
-    fn zeroed_channel(&self, at: usize) -> Result<Channel> {
+    fn zeroed_channel(&mut self, at: usize) -> Result<Channel> {
         let mut channel = self.new_channel(at)?;
         channel.bytes_mut()?.fill(0);
         Ok(channel)
     }
 
-    fn new_channel(&self, at: usize) -> Result<Channel> {
+    fn new_channel(&mut self, at: usize) -> Result<Channel> {
         ensure!(!self.header.is_deep(), Argument, "a deep band must be filled with `set_part`");
+        if let Some(channel) = self.reserved.get_mut(at).and_then(Option::take) {
+            return Ok(channel);
+        }
         let info = &self.header.channels()[at];
         let grid = self.rect().sampled(info.sampling);
         self.spares.channel(info.clone(), grid.width(), grid.height())

@@ -4,7 +4,7 @@
 use super::recipe::NodeSource;
 use super::stages::{Stage, Stages};
 use crate::base::error::Result;
-use crate::base::geometry::common_multiple;
+use crate::base::geometry::{Rect, common_multiple};
 use crate::base::parallel::TASK_BYTES;
 use crate::image::Part;
 use crate::read::Selection;
@@ -119,6 +119,27 @@ impl Stage<'_, '_> {
             self.band_height = self.band_height.min(doubled(1, self.row_bytes, MOST_BAND_BYTES));
         }
         self.band_height = self.band_height.max(1).next_multiple_of(self.sampling_cell.1);
+        self.grow_beyond_overlap();
+    }
+
+    /// A filter asks for the same rows in neighbouring bands, and each gets a copy of them. Bands grow until at
+    /// most half of what they ask for is such overlap, which their memory has to hold anyway.
+    fn grow_beyond_overlap(&mut self) {
+        let rows_asked = |height: usize| {
+            let band = self.window.part(0..self.window.width(), height..2 * height);
+            self.asked_for(band).map(Rect::height).max().unwrap_or(0)
+        };
+        let mut height = self.band_height;
+        while height.saturating_mul(4) <= self.window.height() {
+            let (single, double) = (rows_asked(height), rows_asked(2 * height));
+            // A band takes its own rows and the overlap, so twice as high a one takes that many more.
+            let own = double.saturating_sub(single);
+            if own == 0 || single <= 2 * own {
+                break;
+            }
+            height *= 2;
+        }
+        self.band_height = height;
     }
 
     /// Lets a band hold a whole row of the chunks that it becomes, which would otherwise be copied together from

@@ -1,9 +1,10 @@
 //! Passes that end in memory.
 
+use super::Rewrite;
+use super::levels::all_levels;
 use super::pass::{Demand, Pass};
 use super::recipe::{NodeSource, Recipe};
 use super::stages::least_pixel_bytes;
-use super::{Rewrite, halve};
 use crate::base::error::Result;
 use crate::base::geometry::Rect;
 use crate::base::level::Level;
@@ -155,8 +156,7 @@ fn demands_of<'r>(recipe: &Recipe<'r>) -> Result<Vec<Demand<'r>>> {
             .collect();
     }
     let full = recipe.unconverted()?;
-    let levels =
-        halve::all_levels(header, full, |halve, larger| Recipe::of_operation(halve, [larger]))?;
+    let levels = all_levels(header, full, |shrink, larger| Recipe::of_operation(shrink, [larger]))?;
     let demand = |level: Recipe<'r>| {
         let window = level.header.data_window();
         Demand::new(&[&level.with_header(header.with_data_window(window)?)], Level::FULL, window)

@@ -14,22 +14,26 @@
 //! | [`pass`], [`run`] | running them, on threads and within the limits |
 //! | [`readers`] | the options of the files that are read, their progress, and letting streams forget |
 //! | [`save`], [`load`] | passes that end in files, or in memory |
+//! | `sizes` | holding the sizes that a caller asks for to the limits |
 //! | [`whole`] | an operation on layers in memory, as one band |
-//! | [`halve`] | the operation that makes the levels which a header declares |
+//! | [`resample`], [`levels`] | the operation that changes a size, and making the levels that a header declares |
 
 mod band;
-pub(crate) mod halve;
 mod heights;
 mod jobs;
+pub(crate) mod levels;
 pub(crate) mod load;
 mod operation;
 pub(crate) mod pass;
 mod planned_part;
 mod readers;
 pub(crate) mod recipe;
+pub(crate) mod resample;
 mod rewrite;
 mod run;
 mod save;
+#[cfg(feature = "processing")]
+pub(crate) mod sizes;
 mod stages;
 pub(crate) mod whole;
 
@@ -37,4 +41,6 @@ pub(crate) use band::check_window_is_kept;
 pub use band::{Inputs, Output};
 pub use operation::Operation;
 pub(crate) use planned_part::PlannedPart;
+#[cfg(feature = "processing")]
+pub(crate) use planned_part::input_of;
 pub use rewrite::Rewrite;

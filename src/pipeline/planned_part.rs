@@ -16,12 +16,19 @@ pub(crate) struct PlannedPart<'r> {
     pub(super) inherited_codec: Option<Compression>,
     /// Whether a step may have done more than move samples and rename channels.
     changes_samples: bool,
+    /// Whether it comes from a layer that declares levels and does not hold them.
+    pub(super) lacks_levels: bool,
 }
 
 impl<'r> PlannedPart<'r> {
     pub(super) fn of_file(part: StoredPart<'r>) -> Self {
         let inherited_codec = part.header.inherited_codec();
-        Self { recipe: Recipe::of_part(part), inherited_codec, changes_samples: false }
+        Self {
+            recipe: Recipe::of_part(part),
+            inherited_codec,
+            changes_samples: false,
+            lacks_levels: false,
+        }
     }
 
     pub(super) fn of_memory(part: Part) -> Self {
@@ -29,7 +36,8 @@ impl<'r> PlannedPart<'r> {
         // Nothing records the edits of a layer, but its samples show whether PXR24 would change them.
         let changes_samples =
             inherited_codec != Some(Compression::Pxr24) || has_floats_beyond_24_bits(&part);
-        Self { recipe: Recipe::of_memory(part), inherited_codec, changes_samples }
+        let lacks_levels = part.data().lacks_levels();
+        Self { recipe: Recipe::of_memory(part), inherited_codec, changes_samples, lacks_levels }
     }
 
     /// Adds a step, whose first input is this part.
@@ -110,4 +118,13 @@ fn has_floats_beyond_24_bits(part: &Part) -> bool {
     let mut rows = floats.flat_map(|channel| (0..channel.height()).map(|y| channel.row(y)));
     // A fold has no early exit, so it vectorises.
     rows.any(|row| row.as_chunks().0.iter().fold(0, |low, [byte, _, _, _]| low | byte) != 0)
+}
+
+/// The place of a part's index in the list of an operation's inputs, to which it is added if it is new.
+#[cfg(feature = "processing")]
+pub(crate) fn input_of(part: usize, inputs: &mut Vec<usize>) -> usize {
+    inputs.iter().position(|&known| known == part).unwrap_or_else(|| {
+        inputs.push(part);
+        inputs.len() - 1
+    })
 }

@@ -135,6 +135,12 @@ impl<'r> Recipe<'r> {
         Self { node: self.node.clone(), header, kept }
     }
 
+    /// The same with the full level only, so that any others that its header declares are made anew.
+    #[cfg(feature = "processing")]
+    pub fn without_levels(&self) -> Self {
+        Self { kept: self.kept.or(Some(self.header.data_window())), ..self.clone() }
+    }
+
     /// The same with only these channels.
     pub fn with_only(&self, names: &[Text]) -> Result<Self> {
         Ok(self.with_header(self.header.with_only(names)?))
@@ -174,6 +180,12 @@ impl<'r> Recipe<'r> {
             return Ok(input);
         }
         Self::of_operation(Convert(self.header.clone()), [&input])
+    }
+
+    /// The same with a last step that only hands its samples on.
+    #[cfg(feature = "processing")]
+    pub fn copied(&self) -> Result<Self> {
+        Self::of_operation(Convert(self.header.clone()), [self])
     }
 
     /// Whether the node gives every level that the header declares. If not, they have to be generated.

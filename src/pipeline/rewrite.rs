@@ -183,6 +183,20 @@ impl<'r> Rewrite<'r> {
         self.recipes().map(|recipe| &recipe.header)
     }
 
+    /// Fails if a part is deep. `done` says what cannot be done to it, such as "resized".
+    #[cfg(feature = "processing")]
+    pub(crate) fn refuse_deep(&self, done: &str) -> Result<()> {
+        self.planned().enumerate().try_for_each(|(index, header)| {
+            let label = header.label(index);
+            ensure!(
+                !header.is_deep(),
+                Argument,
+                "{label} is deep and cannot be {done}; flatten it first"
+            );
+            Ok(())
+        })
+    }
+
     /// [`apply`](Self::apply) for the flat parts that `suits` accepts. If there is none, it fails and says that no
     /// flat part has what is `needed`.
     pub(crate) fn apply_to_flat_parts(

@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::levels::all_levels;
 use super::pass::{Demand, Pass, Piece};
 use super::recipe::{Node, Recipe, origins};
-use super::{PlannedPart, Rewrite, halve};
+use super::{PlannedPart, Rewrite};
 use crate::base::error::{Error, Result};
 use crate::base::geometry::{Rect, common_multiple};
 use crate::base::level::Level;
@@ -72,15 +73,22 @@ impl<'r> Rewrite<'r> {
         save(files.into_iter().map(|(plan, sink)| (plan, sink.into())).collect(), options)
     }
 
-    /// Warns of each part that a lossy codec would change, though nobody has asked for that codec.
-    pub(crate) fn warn_of_inherited_codecs(&self, warnings: &mut Warnings) -> Result<()> {
+    /// Warns of what writing does that nobody has asked for: making levels anew, and using a lossy codec.
+    pub(crate) fn warn_of_losses(&self, warnings: &mut Warnings) -> Result<()> {
         for (index, part) in self.parts.iter().enumerate() {
-            let Some(channel) = part.degraded_unasked() else { continue };
             let label = part.recipe.header.label(index);
+            if part.lacks_levels && part.recipe.header.levels().len() > 1 {
+                let filter = part.recipe.header.level_filter();
+                let message = format_args!(
+                    "{label}: the smaller levels were missing or out of date, and were made with a {filter} filter"
+                );
+                warnings.advise(WarningKind::Levels, message);
+            }
+            let Some(channel) = part.degraded_unasked() else { continue };
             let codec = part.recipe.header.compression();
             let message = format_args!(
                 "{label}: {codec} may lose more of channels such as {:?} as they are compressed again; \
-                 name a codec (--compression) to avoid or accept that",
+                 name a codec (--compression, or `set_compression`) to avoid or accept that",
                 channel.name
             );
             warnings.add(WarningKind::Lossy, message).map_err(Error::into_argument_error)?;
@@ -225,7 +233,7 @@ fn demands_of<'r>(part: &PlannedPart<'r>, overflows: &Arc<Overflows>) -> Result<
             .collect());
     }
     let levels =
-        halve::all_levels(header, recipe, |halve, larger| Recipe::of_operation(halve, [larger]))?;
+        all_levels(header, recipe, |shrink, larger| Recipe::of_operation(shrink, [larger]))?;
     let windows = header.levels().map(|(_, window)| window);
     Ok(levels
         .into_iter()
@@ -237,7 +245,7 @@ fn demands_of<'r>(part: &PlannedPart<'r>, overflows: &Arc<Overflows>) -> Result<
 fn warnings_of_loss(plan: &Rewrite, sink: &Sink, options: &WriteOptions) -> Result<Vec<Warning>> {
     let mut warnings =
         Warnings { list: Vec::new(), strict: options.common.strict, place: sink.name() };
-    plan.warn_of_inherited_codecs(&mut warnings).map_err(|error| error.in_file(&sink.name()))?;
+    plan.warn_of_losses(&mut warnings).map_err(|error| error.in_file(&sink.name()))?;
     Ok(warnings.list)
 }
 

@@ -12,7 +12,7 @@ pub enum Layout {
     Interleaved,
     /// Channel after channel, each a whole plane: `RR…GG…BB…`.
     Planar,
-    /// Any other arrangement. Distances count elements of the slice, and what lies between the samples
+    /// Any other arrangement. Distances count samples, and what lies between the samples
     /// is not touched. Planes in column-major order have `pixel: height, row: 1`.
     Strided {
         /// From a sample to that of the next pixel.

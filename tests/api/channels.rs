@@ -361,6 +361,12 @@ fn a_channel_is_replaced_or_added_in_one_call() {
 
     edited.set_constant("G", 0xF000_0001u32).unwrap();
     assert_eq!(edited.plane::<u32>("G").unwrap()[(0, 0)], 0xF000_0001);
+    assert_fails(edited.set_constant("G", -1.5), ErrorKind::Argument, &["u32", "-1.5"]);
+    let mut grey = layer("luminance-chroma");
+    grey.set_constant("RY", 0.0).unwrap();
+    assert_eq!(grey.header().channels(), layer("luminance-chroma").header().channels());
+    assert_eq!(values(&grey, "RY"), vec![0.0; grey.rect().area() / 4]);
+
     let before = edited.clone();
     let small = Channel::constant("R", 1, 1, 0.0).unwrap();
     assert_fails(edited.set_channel(small), ErrorKind::Argument, &["1 x 1", "96 x 64"]);
@@ -393,5 +399,8 @@ fn the_exact_merge_refuses_what_the_other_pads() {
     let green = |width| numbered(Rect::from_size(width, 4), &halves(&["G"]));
     assert_fails(red.merge_channels_exact(&green(5)), ErrorKind::Argument, &["5 x 4", "4 x 4"]);
     assert_eq!(red.merge_channels(&green(5)).unwrap().width(), 5);
+    let mip = layer("mip-down");
+    let flat = numbered(mip.rect(), &halves(&["mask"]));
+    assert_eq!(mip.merge_channels(&flat).unwrap().header().levels().len(), 1);
     assert_eq!(names(red.merge_channels_exact(&green(4)).unwrap().channels()), ["G", "R"]);
 }

@@ -18,6 +18,8 @@ mod passes;
 mod pictures;
 mod pipeline;
 mod pixels;
+#[cfg(feature = "processing")]
+mod processing;
 mod promises;
 mod raw;
 mod regions;

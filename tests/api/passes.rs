@@ -87,6 +87,8 @@ fn a_pass_has_one_name_as_a_part_and_as_a_group_in_either_view() {
         assert_eq!(pass(&groups, &name).unwrap().1, expected);
         assert_eq!(names(groups.layer(0).unwrap().pass(&name).unwrap().channels()), expected);
     }
+    assert_eq!(pass(&groups, "ViewLayer.Depth.Z").unwrap().1, ["ViewLayer.Depth.left.Z"]);
+    assert_eq!(pass(&parts, "ViewLayer.Depth.Z.right").unwrap().0, "ViewLayer.Depth-right");
     assert_eq!(pass(&parts, "ViewLayer.Depth-right").unwrap().0, "ViewLayer.Depth-right");
     assert_fails(pass(&parts, "Normal"), ErrorKind::Argument, &["\"Normal\"", "ViewLayer.Normal,"]);
 

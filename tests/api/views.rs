@@ -182,15 +182,22 @@ fn a_fold_of_floats_has_the_same_bits_on_any_threads() {
 }
 
 #[test]
-fn samples_that_an_update_passes_through_keep_what_its_type_cannot_hold() {
+fn ids_that_an_update_passes_through_keep_what_its_type_cannot_hold() {
     let ids = Channel::new("id", 2, 1, vec![0xF000_0001u32, 7]).unwrap();
-    let depths = Channel::new("Z", 2, 1, vec![1e9f32, 0.1]).unwrap();
+    let depths = Channel::new("Z", 2, 1, vec![1.0004f32, 3.0]).unwrap();
     let mut layer = Layer::new(Rect::from_size(2, 1), [ids, depths]).unwrap();
     let seven = f16::from_f32(7.0);
-    let update = |[id, z]: [f16; 2]| [if id == seven { f16::ONE } else { id }, z];
+    let update = |[id, z]: [f16; 2]| [if id == seven { f16::ONE } else { id }, z.min(f16::ONE)];
     layer.view_channels_mut(["id", "Z"]).unwrap().update_pixels(update).unwrap();
     assert_eq!(layer.plane::<u32>("id").unwrap().row(0), [0xF000_0001, 1]);
-    assert_eq!(layer.plane::<f32>("Z").unwrap().row(0), [1e9, 0.1]);
+    assert_eq!(layer.plane::<f32>("Z").unwrap().row(0), [1.0, 1.0]);
+}
+
+#[test]
+fn filling_a_channel_never_hides_one_that_the_layer_has() {
+    let layer = scene(false);
+    let view = layer.view().with_channels(["c00"]).unwrap().fill_channel("c01", 9.0).unwrap();
+    assert_eq!(view.pixels::<f32, 2>().unwrap().next(), Some([0, 1].map(|at| number(at, -4, 6))));
 }
 
 #[test]

@@ -254,6 +254,10 @@ fn levels_that_an_edit_outdates_are_made_anew_with_a_warning() {
         let strict = WriteOptions::new().strict(true);
         let warnings = Image::from(mip.clone()).write_with(&mut file, &strict).unwrap();
         assert!(warnings.iter().map(Warning::kind).eq([WarningKind::Levels]));
+        assert_eq!(
+            Rewrite::from(mip.clone()).write_with(&mut Vec::new(), &strict).unwrap(),
+            warnings
+        );
 
         let written = Image::read(file).unwrap();
         assert_eq!(written.parts()[0].header().tiles(), Some(tiles));

@@ -3,6 +3,7 @@
 use std::num::NonZeroUsize;
 
 use clap::Args;
+use exrkit::PreviewOptions;
 
 use crate::action::{Action, Format, Outcome, Paths};
 use crate::error::Result;
@@ -32,6 +33,9 @@ pub struct Preview {
     /// Brightens colours by this many stops
     #[arg(long, value_name = "STOPS", default_value = "0", value_parser = values::stops, allow_negative_numbers = true)]
     exposure: f32,
+    /// Lets highlights roll off towards white instead of clipping them
+    #[arg(long)]
+    tone_curve: bool,
     /// The longest side in pixels; nothing is enlarged [default: 8192, or 320 for each picture of a sheet]
     #[arg(long, value_name = "N")]
     size: Option<NonZeroUsize>,
@@ -47,15 +51,13 @@ impl Action for Preview {
 
     fn run(&self, job: &Job) -> Result<Outcome> {
         let input = job.open(&self.files.input, &job.read_options())?;
-        let size_or = |default| self.size.map_or(default, usize::from);
+        let usual_size = if self.sheet { SHEET_PICTURE_SIZE } else { PICTURE_SIZE };
+        let size = self.size.map_or(usual_size, usize::from);
+        let options = PreviewOptions::new(size).exposure(self.exposure).tone_curve(self.tone_curve);
         let picture = match &self.group {
-            _ if self.sheet => {
-                contact_sheet(&input.pictures(), size_or(SHEET_PICTURE_SIZE), self.exposure)?
-            }
-            Some(name) => {
-                input.picture_named(name)?.preview(size_or(PICTURE_SIZE), self.exposure)?
-            }
-            None => input.picture().preview(size_or(PICTURE_SIZE), self.exposure)?,
+            _ if self.sheet => contact_sheet(&input.pictures(), size, &options)?,
+            Some(name) => input.picture_named(name)?.preview_with(&options)?,
+            None => input.picture().preview_with(&options)?,
         };
         png_file::save(job, &picture, &self.files.output)?;
         Ok(Outcome::Success)

@@ -8,6 +8,8 @@ mod threads;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use crate::base::error::Result;
+
 pub(crate) use ordered::{Concurrency, run_in_order};
 pub(crate) use threads::Entered;
 pub use threads::Threads;
@@ -70,7 +72,17 @@ pub(crate) fn for_each<T>(
     map_in_order(wanted, items, job, drop);
 }
 
-/// The same for a job that calls a closure of the caller's, which by default runs on rayon.
+/// The same for a job that can fail. The error is that of the first item that has one.
+pub(crate) fn try_for_each<T>(
+    wanted: usize,
+    mut items: impl Iterator<Item = T> + Send,
+    job: impl Fn(T) -> Result<()> + Sync,
+) -> Result<()> {
+    let concurrency = Concurrency { workers: workers(wanted), window: usize::MAX };
+    run_in_order(&Pool::<()>::default(), concurrency, |()| items.next(), |(), item| job(item), Ok)
+}
+
+/// [`for_each`] for a job that calls a closure of the caller's, which by default runs on rayon.
 pub(crate) fn for_each_with_closure<T>(
     wanted: usize,
     items: impl Iterator<Item = T> + Send,

@@ -14,6 +14,7 @@ pub(crate) mod meaning;
 mod notation;
 pub(crate) mod parse;
 mod rules;
+mod texture;
 mod tiles;
 mod types;
 mod value;
@@ -37,6 +38,7 @@ use crate::base::error::{Error, Result, ensure};
 use crate::base::geometry::Rect;
 use crate::base::level::Level;
 use crate::base::text::Text;
+use crate::pixels::filter::Filter;
 
 pub(crate) const MAGIC: [u8; 4] = [0x76, 0x2F, 0x31, 0x01];
 
@@ -105,6 +107,7 @@ pub struct Header {
     level: Option<f32>,
     line_order: LineOrder,
     tiles: Option<Tiles>,
+    level_filter: Filter,
     deep: bool,
     ties: Arc<Ties>,
     /// Worked out when first asked for. Whatever changes a channel or an attribute starts it anew.
@@ -131,6 +134,7 @@ impl Header {
             level: None,
             line_order: LineOrder::default(),
             tiles: None,
+            level_filter: Filter::Box,
             deep: false,
             ties: Arc::default(),
             meanings: Arc::default(),

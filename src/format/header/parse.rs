@@ -17,6 +17,7 @@ use crate::base::limits::{Limits, within};
 use crate::base::text::Text;
 use crate::base::warning::{WarningKind, Warnings};
 use crate::io::Cursor;
+use crate::pixels::filter::Filter;
 
 /// A part as the file declares it.
 pub(crate) enum Declared {
@@ -288,6 +289,7 @@ impl Parser<'_> {
             level: None,
             line_order,
             tiles,
+            level_filter: Filter::Box,
             deep,
             ties: Arc::default(),
             meanings: Arc::default(),

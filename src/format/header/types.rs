@@ -26,6 +26,11 @@ impl Chromaticities {
     pub fn white(self) -> [f32; 2] {
         self.0[3]
     }
+
+    /// Whether the white is that of an image whose red, green and blue are X, Y and Z.
+    pub(crate) fn is_xyz(self) -> bool {
+        self.white().iter().all(|part| (part - 1.0 / 3.0).abs() <= 0.001)
+    }
 }
 
 /// How an environment map is laid out.

@@ -80,7 +80,9 @@ impl Operation for Arrange {
         }
         for (name, value) in &self.constants {
             let Some(at) = output.header().find_channel(name.as_bytes()) else { continue };
-            output.set_channel(at, &Channel::constant(name, width, height, *value)?)?;
+            let (across, down) = output.header().channels()[at].sampling;
+            let constant = Channel::constant(name, width / across, height / down, *value)?;
+            output.set_channel(at, &constant.with_sampling(across, down))?;
         }
         Ok(())
     }

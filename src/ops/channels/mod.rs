@@ -1,6 +1,8 @@
 //! Operations that choose, name and retype channels.
 
 pub(crate) mod arrange;
+#[cfg(feature = "processing")]
+pub(crate) mod choice;
 pub(crate) mod convert;
 pub(crate) mod patterns;
 pub(crate) mod rename;

@@ -119,6 +119,7 @@ fn no_match<'h>(text: &Text, is_role: bool, headers: impl Iterator<Item = &'h He
 }
 
 /// Patterns of which each finds a channel.
+#[derive(Clone)]
 pub(crate) struct Patterns(Vec<Pattern>);
 
 impl Patterns {

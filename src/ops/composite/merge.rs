@@ -29,7 +29,8 @@ pub(crate) fn check_one_frame(parts: &[&Header]) -> Result<()> {
     Ok(())
 }
 
-/// The operation that merges these parts. If their windows differ, the result has one level and the union of them.
+/// The operation that merges these parts. If their windows or levels differ, the result has one level and the union of
+/// the windows.
 fn merging(parts: &[&Header], clashes: Clashes) -> Result<Arrange> {
     let mut linked: Vec<Header> = parts.iter().map(|&header| header.clone()).collect();
     link(&mut linked);
@@ -38,7 +39,7 @@ fn merging(parts: &[&Header], clashes: Clashes) -> Result<Arrange> {
     let copies = parts.iter().zip(&renamed).map(|(old, new)| copies_of(old, new)).collect();
 
     let mut headers: Vec<Header> = renamed.into_iter().map(|part| part.header).collect();
-    if headers.iter().any(|header| header.data_window() != headers[0].data_window()) {
+    if headers.iter().any(|header| header.levels().ne(headers[0].levels())) {
         let window = common_window(&headers)?;
         for header in &mut headers {
             let mut padded = header.for_cut(window)?;

@@ -1,5 +1,8 @@
-//! Operations that make one layer of several, several of one, or a matte of many channels.
+//! Operations that make one layer of several, or several of one.
 
-pub(crate) mod cryptomatte;
+#[cfg(feature = "processing")]
+mod blend;
 pub(crate) mod merge;
+#[cfg(feature = "processing")]
+mod pairing;
 pub(crate) mod split;

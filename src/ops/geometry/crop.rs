@@ -19,10 +19,7 @@ const LARGEST_SAMPLING_CELL: u64 = 1 << 20;
 
 /// Fails unless a part can be cut to `rect`.
 pub(crate) fn check_crop(header: &Header, rect: Rect) -> Result<()> {
-    check_inside(rect, header.data_window()).map_err(|error| match rect.is_empty() {
-        true => error,
-        false => error.advise("`reframe` (--pad) fills what lies outside with zeros"),
-    })?;
+    check_inside(rect, header.data_window())?;
     let (x, y) = header.sampling_cell();
     let fitting = rect.grown_to((x, y));
     ensure!(

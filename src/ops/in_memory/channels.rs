@@ -1,6 +1,6 @@
 //! Choosing, naming and adding channels, alike for flat and deep layers. No pixel is copied.
 
-use crate::base::error::Result;
+use crate::base::error::{Result, ensure};
 use crate::base::text::Text;
 use crate::format::header::{ChannelInfo, Header};
 use crate::image::{DeepLayer, Layer, Part};
@@ -21,29 +21,46 @@ fn filtering(
     Ok(Arrange::regrouping(header, header.keeping(kept)?))
 }
 
-/// Adds a constant to some channels of a part.
+/// Adds a constant, which `added` describes, to some channels of a part.
 fn adding_constant(
     old: &Header,
     mut kept: Vec<ChannelInfo>,
-    name: Text,
+    added: ChannelInfo,
     value: Sample,
 ) -> Result<Arrange> {
     let copied = |info: &ChannelInfo| Copied { name: info.name.clone(), source: info.name.clone() };
     let copies = vec![kept.iter().map(copied).collect()];
-    kept.push(ChannelInfo::new(&name, value.sample_type()));
+    let constants = vec![(added.name.clone(), value)];
+    kept.push(added);
     let mut header = old.with_channels(kept)?;
     header.follow_edit(old);
-    Ok(Arrange { header, copies, constants: vec![(name, value)] })
+    Ok(Arrange { header, copies, constants })
+}
+
+fn with_new_constant(old: &Header, name: Text, value: Sample) -> Result<Arrange> {
+    adding_constant(
+        old,
+        old.channels().to_vec(),
+        ChannelInfo::new(name, value.sample_type()),
+        value,
+    )
 }
 
 fn setting_constant(old: &Header, name: Text, value: Sample) -> Result<Arrange> {
-    let mut kept = old.channels().to_vec();
     let Some(at) = old.find_channel(name.as_bytes()) else {
-        return adding_constant(old, kept, name, value);
+        return with_new_constant(old, name, value);
     };
+    let mut kept = old.channels().to_vec();
+    let replaced = kept.remove(at);
     let number = if let Sample::U32(whole) = value { whole.into() } else { value.to_f32().into() };
-    let value = typed_constant(number, kept.remove(at).sample_type);
-    let mut arrange = adding_constant(old, kept, name.clone(), value)?;
+    let value = typed_constant(number, replaced.sample_type);
+    ensure!(
+        !matches!(value, Sample::U32(whole) if f64::from(whole) != number),
+        Argument,
+        "channel {name:?} holds u32, but {number} is no such number"
+    );
+    let added = ChannelInfo { sample_type: value.sample_type(), ..replaced };
+    let mut arrange = adding_constant(old, kept, added, value)?;
     arrange.header.outdate_samples_of(name.as_bytes());
     Ok(arrange)
 }
@@ -57,7 +74,8 @@ macro_rules! channel_operations {
 
             /// The channels that match a pattern: a name, a group's name, a glob with `*` and `?`, or one of
             /// the roles `@colour` (with its alpha), `@ids`, `@data`, `@alpha` and `@depth`. A name that matches
-            /// nothing as it stands is tried in every view, and then as a parent group, such as `ViewLayer`.
+            /// nothing as it stands is tried in every view, and then as a parent group, such as `ViewLayer`. If that
+            /// has channels of its own, it stands for those alone, and `ViewLayer.*` for all.
             ///
             /// # Errors
             /// If a pattern matches nothing. The message lists the channels.
@@ -113,15 +131,14 @@ macro_rules! channel_operations {
                 name: impl Into<Text>,
                 value: impl Into<Sample>,
             ) -> Result<Self> {
-                let all = self.header().channels().to_vec();
-                self.arranged(adding_constant(self.header(), all, name.into(), value.into())?)
+                self.arranged(with_new_constant(self.header(), name.into(), value.into())?)
             }
 
             /// Gives a channel one value everywhere, or else adds it as [`with_constant`](Self::with_constant)
-            /// does. It keeps its type, unless the value is too large for `f16`.
+            /// does. The value is rounded to the channel's type, which becomes `f32` if it is too large for `f16`.
             ///
             /// # Errors
-            /// If the name is empty.
+            /// If the name is empty, or the channel holds `u32` and the value is no such number.
             pub fn set_constant(
                 &mut self,
                 name: impl Into<Text>,

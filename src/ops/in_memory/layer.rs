@@ -17,7 +17,8 @@ use crate::ops::geometry::flip::{Axis, Flip};
 use crate::ops::measure::bounds::bounds_above;
 use crate::ops::measure::compare::Comparison;
 use crate::ops::measure::difference::Difference;
-use crate::pipeline::{Operation, Rewrite, halve, whole};
+use crate::pipeline::levels::all_levels;
+use crate::pipeline::{Operation, Rewrite, whole};
 use crate::pixels::sample::overflow::Overflows;
 use crate::pixels::sample::{Sample, SampleType};
 use crate::transfer::options::ConvertOptions;
@@ -129,7 +130,8 @@ impl Layer {
     }
 
     /// Stores the layer as these tiles, and makes the levels that they call for with a box filter.
-    /// Ids and their coverage are not blended: they keep one sample of each box.
+    /// Ids and their coverage are not blended: they keep one sample of each box. An environment map keeps its
+    /// seam, its poles and its faces.
     ///
     /// ```
     /// use exrkit::{Image, Level, LevelMode, Rounding, Tiles};
@@ -148,8 +150,7 @@ impl Layer {
         header.set_tiles(Some(tiles))?;
         header.outdate_since(self.header(), None);
         let full = Part::Flat(Self(PartData::new(header.clone(), self.channels().to_vec())));
-        let levels =
-            halve::all_levels(&header, full, |halve, larger| whole::apply(halve, &[larger]))?;
+        let levels = all_levels(&header, full, |shrink, larger| whole::apply(shrink, &[larger]))?;
         let smaller = levels[1..].iter().map(|level| level.data().channels.clone()).collect();
         (self.0.header, self.0.smaller) = (header, smaller);
         Ok(())
@@ -331,11 +332,13 @@ impl Layer {
             "the other layer has the data window {theirs}, but must have {own}; \
              `translate` moves it, and `merge_channels` pads both"
         );
-        self.merge_channels(other)
+        let mut alike = other.clone();
+        alike.header_mut().set_tiles(self.header().tiles())?;
+        self.merge_channels(&alike)
     }
 
     /// [`merge_channels_exact`](Self::merge_channels_exact) for any data windows. **If they differ, both layers
-    /// are copied and padded with zeros** to their union, and the result has one level.
+    /// are copied and padded with zeros** to their union. If they or the levels differ, the result has one level.
     ///
     /// # Errors
     /// As for that, but of the windows only if their union is vastly larger than they are.

@@ -7,4 +7,6 @@ mod channels;
 mod deep_layer;
 mod image;
 mod layer;
+#[cfg(feature = "processing")]
+mod processing;
 mod write;

@@ -1,7 +1,7 @@
 //! Writing an [`Image`]: making the levels that it lacks, and saying what the file will lose.
 
 use crate::base::error::Result;
-use crate::base::warning::{Warning, WarningKind, Warnings};
+use crate::base::warning::{Warning, Warnings};
 use crate::format::header::Header;
 use crate::image::{Image, Part};
 use crate::io::Sink;
@@ -41,15 +41,7 @@ impl Image {
         let sink = sink.into();
         // Never strict, since an earlier release did these in silence or not at all.
         let mut warnings = Warnings { list: Vec::new(), strict: false, place: sink.name() };
-        Rewrite::from(self.clone()).warn_of_inherited_codecs(&mut warnings)?;
-        for (index, part) in self.parts().iter().enumerate().filter(|(_, part)| lacks_levels(part))
-        {
-            let label = part.header().label(index);
-            let message = format_args!(
-                "{label}: the smaller levels were missing or out of date, and were made with a box filter"
-            );
-            warnings.advise(WarningKind::Levels, message);
-        }
+        Rewrite::from(self.clone()).warn_of_losses(&mut warnings)?;
         warnings.list.extend(self.write_parts(sink, options)?);
         Ok(warnings.list)
     }
@@ -61,7 +53,7 @@ impl Image {
         let _threads = writer.enter_threads();
         for (index, part) in self.parts().iter().enumerate() {
             match (part, part.header().tiles()) {
-                (Part::Flat(layer), Some(tiles)) if lacks_levels(part) => {
+                (Part::Flat(layer), Some(tiles)) if layer.0.lacks_levels() => {
                     let mut complete = layer.clone();
                     complete.generate_levels(tiles)?;
                     writer.write_levels(index, &complete.into())?;
@@ -71,8 +63,4 @@ impl Image {
         }
         writer.finish()
     }
-}
-
-fn lacks_levels(part: &Part) -> bool {
-    part.data().levels().count() < part.header().levels().len()
 }

@@ -31,7 +31,7 @@ use crate::pixels::sample::{Sample, SampleType};
 
 /// Which end of a run of pixels a search starts from.
 #[derive(Clone, Copy, PartialEq)]
-enum End {
+pub(crate) enum End {
     Left,
     Right,
 }
@@ -104,21 +104,21 @@ where
 /// Finds samples that are further from zero than a threshold. Without their sign, the bits of floats ascend as
 /// their magnitudes do, and those of NaN come last.
 #[derive(Clone, Copy)]
-struct Finder {
+pub(crate) struct Finder {
     sample_type: SampleType,
     /// The bits of the largest sample that is not found.
     limit: u32,
 }
 
 impl Finder {
-    fn new(sample_type: SampleType, threshold: f32) -> Self {
+    pub fn new(sample_type: SampleType, threshold: f32) -> Self {
         let nearest = Sample::F32(threshold).bits_as(sample_type);
         let is_rounded_up = Sample::from_bits(sample_type, nearest).to_f32() > threshold;
         Self { sample_type, limit: nearest - u32::from(is_rounded_up) }
     }
 
     /// The index of the one that is nearest to one end.
-    fn find(self, cpu: Cpu, bytes: &[u8], end: End) -> Option<usize> {
+    pub fn find(self, cpu: Cpu, bytes: &[u8], end: End) -> Option<usize> {
         let limit = self.limit;
         if self.sample_type == SampleType::F16 {
             return dispatch!(cpu, _ => find_word(cast_slice(bytes), HALF_MAGNITUDE, limit as u16, end));

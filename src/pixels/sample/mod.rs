@@ -182,7 +182,8 @@ pub trait Scalar: Element + SampleValue {
 }
 
 /// What a buffer of yours can be made of: samples such as `f32`, or pixels such as `[f32; 3]`. A slice of
-/// pixels stands for their samples, one after another.
+/// pixels stands for their samples, one after another, so its arrays are whole pixels only with
+/// [`Layout::Interleaved`](crate::Layout::Interleaved).
 ///
 /// ```
 /// let reader = exrkit::Reader::open("test-images/scene-zip.exr")?;

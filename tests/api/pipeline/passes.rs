@@ -32,7 +32,7 @@ fn each_chunk_is_read_once_however_many_take_from_it() {
     assert_eq!(source.most_reads(), 1, "into files");
     split.clone().auto_crop(&[], CropWindow::PerPart).unwrap();
     assert_eq!(source.most_reads(), 1, "for bounds");
-    Picture::preview_many(&reader.pictures(), 16, 0.0).unwrap();
+    Picture::preview_many(&reader.pictures(), &PreviewOptions::new(16)).unwrap();
     assert_eq!(source.most_reads(), 1, "for previews");
 
     let mut many_steps = split.clone();
@@ -231,7 +231,10 @@ fn previews_do_not_depend_on_the_bands_or_on_their_company() {
         let alone: Vec<_> =
             whole.pictures().iter().map(|picture| picture.preview(20, 0.0).unwrap()).collect();
         let in_bands = Reader::open_with(fixture(name), &in_small_bands()).unwrap();
-        assert!(Picture::preview_many(&in_bands.pictures(), 20, 0.0).unwrap() == alone, "{name}");
+        assert!(
+            Picture::preview_many(&in_bands.pictures(), &PreviewOptions::new(20)).unwrap() == alone,
+            "{name}"
+        );
         assert_eq!(
             whole.picture().preview_size(20).unwrap(),
             (alone[0].width(), alone[0].height())

@@ -3,7 +3,7 @@
 //! An edit declares what it changed, and the attributes in [`OUTDATED_BY`] are dropped. Those about
 //! views, colours and ids are updated instead, by their own modules. Every other standard attribute
 //! tells of the camera, the lens, the time, the place or the owner, and no edit changes that. So it is
-//! with `xDensity`, as no edit scales the full level, and with `dwaCompressionLevel`, which is a setting.
+//! with `dwaCompressionLevel`, which is a setting. Resizing and turning update `xDensity` themselves.
 
 use std::sync::Arc;
 
@@ -34,7 +34,9 @@ pub(crate) enum Change {
     Position,
     /// A smaller level became the full one.
     Scale,
-    /// The pixels were flipped.
+    /// The picture and its frame were resampled to another size.
+    Size,
+    /// The pixels were flipped or turned.
     Mirror,
     /// The faces of a cube map no longer meet.
     CubeFaces,
@@ -48,18 +50,18 @@ use Change::*;
 
 const OUTDATED_BY: [(&[&str], &[Change]); 13] = [
     // Summaries of the pixels, as OpenImageIO writes them.
-    (&["oiio:SHA-1"], &[Values, Rounding, Channels, Window, Scale, Mirror]),
-    (&["oiio:AverageColor", "oiio:ConstantColor"], &[Values, Rounding, Channels, Window]),
+    (&["oiio:SHA-1"], &[Values, Rounding, Channels, Window, Scale, Size, Mirror]),
+    (&["oiio:AverageColor", "oiio:ConstantColor"], &[Values, Rounding, Channels, Window, Size]),
     (&["preview"], &[Values, Window, Mirror]),
     // Maps that have to be whole, and what marks a file as ready for a renderer's texture system.
     (&["envmap", "oiio:updirection", "oiio:sampleborder"], &[Window, CubeFaces]),
     (&["wrapmodes"], &[Window]),
-    (&["textureformat", "fovcot", "uvslopes_scale"], &[Window, Scale, Tiles, CubeFaces]),
+    (&["textureformat", "fovcot", "uvslopes_scale"], &[Window, Scale, Size, Tiles, CubeFaces]),
     // Where things are in the picture. A crop moves no pixel, so these outlive it.
     (&["worldToCamera"], &[Mirror]),
     (&["worldToNDC", "worldToScreen"], &[Frame, Position, Scale, Mirror]),
-    (&["ascFramingDecisionList"], &[Frame, Position, Scale, Mirror]),
-    (&["originalDataWindow"], &[Position, Scale, Mirror]),
+    (&["ascFramingDecisionList"], &[Frame, Position, Scale, Size, Mirror]),
+    (&["originalDataWindow"], &[Position, Scale, Size, Mirror]),
     // Promises.
     (&["deepImageState"], &[Depths]),
     (&["maxSamplesPerPixel"], &[SampleCounts, Window, Scale]),

@@ -28,7 +28,7 @@ const AP0: Chromaticities =
     Chromaticities::new([0.7347, 0.2653], [0.0, 1.0], [0.0001, -0.077], ACES_WHITE);
 
 /// The primaries that an id can name.
-const PRIMARIES: [(&str, Chromaticities); 6] = [
+pub(super) const PRIMARIES: [(&str, Chromaticities); 6] = [
     ("rec709", Chromaticities::REC_709),
     ("p3d65", Chromaticities::new([0.68, 0.32], [0.265, 0.69], [0.15, 0.06], D65)),
     ("rec2020", Chromaticities::new([0.708, 0.292], [0.17, 0.797], [0.131, 0.046], D65)),
@@ -38,7 +38,7 @@ const PRIMARIES: [(&str, Chromaticities); 6] = [
 ];
 
 /// The curves that an id can name.
-const CURVES: [(&str, Curve); 5] = [
+pub(super) const CURVES: [(&str, Curve); 5] = [
     ("lin", Curve::Linear),
     ("srgb", Curve::Srgb),
     ("g18", Curve::Gamma(1.8)),
@@ -61,7 +61,7 @@ fn are_close(a: Chromaticities, b: Chromaticities) -> bool {
 }
 
 /// The colour space of a part's colours; see [`Header::colour_space`]. It prints as its id or,
-/// without one, as its chromaticities.
+/// without one, as its chromaticities, and [parses](std::str::FromStr) from the usual names.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ColourSpace {
     id: Option<Text>,
@@ -70,7 +70,7 @@ pub struct ColourSpace {
 }
 
 impl ColourSpace {
-    fn new(id: Option<Text>, chromaticities: Option<Chromaticities>) -> Self {
+    pub(super) fn new(id: Option<Text>, chromaticities: Option<Chromaticities>) -> Self {
         let Some(id) = id else {
             let found = chromaticities.unwrap_or(Chromaticities::REC_709);
             let named = PRIMARIES.iter().find(|(_, known)| are_close(*known, found));
@@ -159,6 +159,24 @@ impl Header {
         let id = id_in(self.stored(ID.as_bytes()));
         let id = id.or_else(|| id_in(self.inherited(ID)).filter(|_| as_in_file));
         ColourSpace::new(id, self.known_chromaticities())
+    }
+
+    /// Says that the part's colours are now in this space. A part of data stays one.
+    #[cfg(feature = "processing")]
+    pub(crate) fn relabel(&mut self, space: &ColourSpace) {
+        if self.colour_space().chromaticities != space.chromaticities {
+            self.take_label("adoptedNeutral", &[]);
+        }
+        let id = space.id.clone().map(|id| Attribute::new(ID, &id.into()));
+        let primaries = space.chromaticities.map(|own| Attribute::new(CHROMATICITIES, &own.into()));
+        if self.is_data() {
+            self.take_label(CHROMATICITIES, &[]);
+        } else {
+            self.take_label(ID, id.as_slice());
+            self.take_label(CHROMATICITIES, primaries.as_slice());
+        }
+        // The other parts of its file have not been converted with it.
+        self.stop_speaking_for_file();
     }
 
     /// The attribute `chromaticities` of the part or of its file.

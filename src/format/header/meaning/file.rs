@@ -74,6 +74,12 @@ impl Header {
         }
     }
 
+    /// Lets the later parts of its file keep what they have inherited, however its labels change.
+    #[cfg(feature = "processing")]
+    pub(super) fn stop_speaking_for_file(&mut self) {
+        self.ties_mut().origin.iter_mut().for_each(|origin| origin.is_first = false);
+    }
+
     /// Makes the time code that it inherits its own.
     pub(super) fn take_time_code(&mut self) {
         if let (None, Some(code)) = (self.stored(TIME_CODE.as_bytes()), self.inherited(TIME_CODE)) {

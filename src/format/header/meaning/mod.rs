@@ -10,7 +10,7 @@
 //! |---|---|
 //! | [`names`], [`roles`] | what a name says; the role that follows from it, or that a user declared |
 //! | [`views`], [`colour`], [`cryptomatte`], [`manifests`] | one family of attributes each |
-//! | [`passes`] | finding a render pass by its name |
+//! | [`passes`], [`space_names`] | finding a render pass, and a colour space, by its name |
 //! | [`file`] | what a part inherits when it is read, and takes along when it is written |
 //! | [`changes`] | the table of the attributes that each kind of edit outdates |
 //! | [`follow`], [`regroup`] | keeping all of that true through an edit, a split or a merge |
@@ -25,6 +25,7 @@ mod names;
 mod passes;
 mod regroup;
 mod roles;
+mod space_names;
 mod views;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -121,6 +122,11 @@ impl Meaning {
     /// Whether the samples are amounts of light, which a grade may scale. Chroma is colour too, but a ratio.
     pub fn is_light(&self) -> bool {
         self.role == Role::Colour && self.component != Component::Chroma
+    }
+
+    /// The name of its group or, if it has none, of its part.
+    pub(crate) fn pass(&self) -> &Text {
+        &self.pass
     }
 
     /// How strongly the name of its group or part says that this is the finished picture.

@@ -11,12 +11,10 @@ use crate::base::error::{Result, ensure, error, listing};
 use crate::base::text::Text;
 use crate::format::header::Header;
 
-/// What a name can stand for. An earlier reading wins.
+/// What a name can stand for, with or without a view at its end. An earlier reading wins.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Reading {
-    /// With or without its view.
     Group,
-    /// The same.
     Part,
     Channel,
 }
@@ -66,7 +64,12 @@ pub(crate) fn find_pass<'h>(
             }
         }
         add(Reading::Part, (0..meanings.len()).filter(|_| has_name).collect());
-        add(Reading::Channel, header.find_channel(name.as_bytes()).into_iter().collect());
+        for (at, meaning) in meanings.iter().enumerate() {
+            let bare = in_group(&meaning.group, &meaning.base_name);
+            if header.channels[at].name == name || is_it(bare.as_bytes(), meaning.view()) {
+                add(Reading::Channel, vec![at]);
+            }
+        }
     }
 
     candidates.sort();
@@ -94,7 +97,8 @@ fn passes(headers: &[&Header]) -> BTreeSet<Text> {
     let mut names = BTreeSet::new();
     for header in headers {
         for (channel, meaning) in header.channels.iter().zip(header.meanings()) {
-            names.insert(if meaning.pass == "" { &channel.name } else { &meaning.pass }.clone());
+            names
+                .insert(if *meaning.pass() == "" { &channel.name } else { meaning.pass() }.clone());
         }
     }
     names

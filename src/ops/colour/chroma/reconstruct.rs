@@ -1,23 +1,23 @@
-//! From luminance and chroma to RGB, bit for bit as the reference library does it.
+//! From luminance and chroma to RGB.
 //!
-//! `RY` and `BY` are `(R - Y) / Y` and `(B - Y) / Y` at every second pixel each way. A 14-tap filter
-//! fills the gaps, across and then down. Its overshoot makes colour fringes, so a pixel that is more
-//! saturated than its diagonal neighbours is then toned down. Every stage rounds to `f16`.
+//! A 14-tap filter fills the gaps in the chroma, across and then down. Its overshoot makes colour fringes, so a
+//! pixel that is more saturated than its diagonal neighbours is then toned down.
 
 use std::ops::Range;
 
 use bytemuck::{cast_slice, cast_slice_mut};
 
+use super::{filter, round, round_all, weights};
 use crate::base::error::Result;
 use crate::base::geometry::Rect;
 use crate::base::parallel;
-use crate::base::simd::{Cpu, dispatch};
+use crate::base::simd::Cpu;
 use crate::base::text::Text;
 use crate::format::header::{ChannelInfo, Chromaticities, Header};
 use crate::image::{Channel, Spares};
 use crate::pipeline::{Inputs, Operation, Output};
+use crate::pixels::sample::SampleType;
 use crate::pixels::sample::rows::convert;
-use crate::pixels::sample::{SampleType, halves};
 
 /// How far the result at a pixel reaches for its sources.
 const REACH: usize = 16;
@@ -34,44 +34,6 @@ const TAPS: [f32; 14] = [
 ///                    L ? R
 /// ```
 const SIDE_TAPS: usize = TAPS.len() / 2 - 1;
-
-/// The luminance of each primary, solved in `f32` in the order that gives the reference's bits.
-fn weights(space: Chromaticities) -> [f32; 3] {
-    let [[rx, ry], [gx, gy], [bx, by]] = space.primaries();
-    let [wx, wy] = space.white();
-    let (x, z) = (wx / wy, (1.0 - wx - wy) / wy);
-    let q = |y: f32| (y - 1.0) + y * (x + z);
-    let determinant = rx * (by - gy) + bx * (gy - ry) + gx * (ry - by);
-    let row = [
-        (x * (by - gy) - gx * q(by) + bx * q(gy)) / determinant * ry,
-        (x * (ry - by) + rx * q(by) - bx * q(ry)) / determinant * gy,
-        (x * (gy - ry) - rx * q(gy) + gx * q(ry)) / determinant * by,
-    ];
-    row.map(|weight| weight / (row[0] + row[1] + row[2]))
-}
-
-fn round(value: f32) -> f32 {
-    halves::widen(halves::narrow(value))
-}
-
-fn round_all(values: &mut [f32]) {
-    let mut block = [0u16; 512];
-    for values in values.chunks_mut(block.len()) {
-        let halves = cast_slice_mut(&mut block[..values.len()]);
-        convert(Cpu::new(), SampleType::F32, cast_slice(values), SampleType::F16, halves);
-        convert(Cpu::new(), SampleType::F16, halves, SampleType::F32, cast_slice_mut(values));
-    }
-}
-
-/// Sets `sums` to the filter over the 14 rows that `row` gives.
-fn filter<'a>(sums: &mut [f32], row: impl Fn(usize) -> &'a [f32]) {
-    sums.fill(-0.0);
-    for (nth, tap) in TAPS.into_iter().enumerate() {
-        let row = row(nth);
-        dispatch!(Cpu::new(), _ => sums.iter_mut().zip(row).for_each(|(sum, value)| *sum += value * tap));
-    }
-    round_all(sums);
-}
 
 /// One chroma channel, filtered across for some of its rows.
 struct Chroma<'a> {
@@ -98,7 +60,7 @@ impl<'a> Chroma<'a> {
             let (left, right) = (padded[SIDE_TAPS], padded[SIDE_TAPS + count - 1]);
             padded[..SIDE_TAPS].fill(left);
             padded[SIDE_TAPS + count..].fill(right);
-            filter(&mut between, |nth| &padded[nth..]);
+            filter(&TAPS, &mut between, |nth| &padded[nth..]);
             padded[SIDE_TAPS..].iter().zip(&between).flat_map(|(&even, &odd)| [even, odd]).collect()
         });
         Self { channel, first, rows: rows.collect() }
@@ -112,7 +74,13 @@ impl<'a> Chroma<'a> {
             // No standard says how to filter any other sampling.
             _ if self.rows.is_empty() => self.channel.load(0, y.max(0) as usize, values),
             0 => values.copy_from_slice(row(y / 2)),
-            _ => filter(values, |nth| row(y.div_euclid(2) + nth as isize - SIDE_TAPS as isize)),
+            _ => {
+                filter(
+                    &TAPS,
+                    values,
+                    |nth| row(y.div_euclid(2) + nth as isize - SIDE_TAPS as isize),
+                )
+            }
         }
     }
 }
@@ -224,29 +192,39 @@ fn reconstruct(
     Ok(planes)
 }
 
-/// Makes the channels `R`, `G` and `B` of luminance and chroma.
-pub(super) struct Reconstruct {
+/// Makes red, green and blue of luminance and chroma.
+pub(crate) struct Reconstruct {
     /// The names of `Y`, `RY` and `BY`, as far as the part has them.
     names: [Option<Text>; 3],
+    /// Those of the result.
+    pub made: [Text; 3],
     weights: [f32; 3],
     window: Rect,
 }
 
 impl Reconstruct {
-    pub fn new(names: [Option<Text>; 3], space: Chromaticities) -> Self {
-        Self { names, weights: weights(space), window: Rect::default() }
+    /// For a part with this header. The result has `R`, `G` and `B`.
+    pub fn new(names: [Option<Text>; 3], header: &Header) -> Self {
+        let space = header.known_chromaticities().unwrap_or(Chromaticities::REC_709);
+        Self {
+            names,
+            made: ["R", "G", "B"].map(Text::from),
+            weights: weights(space),
+            window: Rect::default(),
+        }
     }
 }
 
 /// The pixels of a window that it takes to make those of a rectangle inside it.
-pub(super) fn within_reach(rect: Rect, window: Rect) -> Rect {
+pub(crate) fn within_reach(rect: Rect, window: Rect) -> Rect {
     rect.padded(REACH, REACH).intersection(window).unwrap_or(window)
 }
 
 impl Operation for Reconstruct {
     fn prepare(&mut self, inputs: &[&Header]) -> Result<Header> {
         self.window = inputs[0].data_window();
-        inputs[0].with_channels(["R", "G", "B"].map(|name| ChannelInfo::new(name, SampleType::F16)))
+        inputs[0]
+            .with_channels(self.made.iter().map(|name| ChannelInfo::new(name, SampleType::F16)))
     }
 
     fn needed_rect(&self, _: usize, band: Rect) -> Rect {
@@ -269,29 +247,12 @@ impl Operation for Reconstruct {
         let sources = [source(0)?, source(1)?, source(2)?];
         let band = output.rect();
         let (x, y) = around.rect.offset_of(band);
-        for made in reconstruct(
-            sources.each_ref(),
-            size,
-            y..y + band.height(),
-            self.weights,
-            output.spares(),
-        )? {
-            let Some(at) = output.header().find_channel(made.name().as_bytes()) else { continue };
+        let rows = y..y + band.height();
+        let planes = reconstruct(sources.each_ref(), size, rows, self.weights, output.spares())?;
+        for (made, name) in planes.into_iter().zip(&self.made) {
+            let Some(at) = output.header().find_channel(name.as_bytes()) else { continue };
             output.set_channel(at, &made.cut(x, 0, band.width(), band.height()))?;
         }
         Ok(())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_weights_of_rec_709_have_the_references_bits() {
-        assert_eq!(
-            weights(Chromaticities::REC_709).map(f32::to_bits),
-            [0x3E59_BE0A, 0x3F37_154C, 0x3D93_D98D]
-        );
     }
 }

@@ -1,7 +1,6 @@
-//! From the colours of any space to sRGB.
+//! From the linear colours of one space to those of another, through XYZ.
 
-use crate::format::header::meaning::Curve;
-use crate::format::header::{Chromaticities, ColourSpace};
+use crate::format::header::Chromaticities;
 
 type Matrix = [[f64; 3]; 3];
 
@@ -32,37 +31,34 @@ fn to_xyz(space: Chromaticities) -> Matrix {
     unscaled.map(|row| [0, 1, 2].map(|column| row[column] * scale[column]))
 }
 
-/// The columns of the matrix from linear colours of a space to those of Rec. 709, white to white. It is
-/// `None` if nothing would change, or if the chromaticities make no space.
-pub(super) fn to_rec_709(space: &ColourSpace) -> Option<[[f32; 3]; 3]> {
-    let source = space.chromaticities().filter(|&found| found != Chromaticities::REC_709)?;
-    let (from, to) = (to_xyz(source), to_xyz(Chromaticities::REC_709));
+/// The rows of the matrix from one space to another, white to white. It is `None` if the chromaticities of either
+/// make no space.
+pub(crate) fn between(source: Chromaticities, target: Chromaticities) -> Option<[[f32; 3]; 3]> {
+    let (from, to) = (to_xyz(source), to_xyz(target));
     let [old_white, new_white] = [from, to].map(|matrix| apply(BRADFORD, apply(matrix, [1.0; 3])));
     // XYZ has no white of its own: (1/3, 1/3) only makes its matrix the identity.
-    let is_xyz = source.white().iter().all(|part| (part - 1.0 / 3.0).abs() <= 0.001);
+    let is_xyz = source.is_xyz() || target.is_xyz();
     let adapt = |xyz: [f64; 3]| {
         let cones = apply(BRADFORD, xyz);
         apply(invert(BRADFORD), [0, 1, 2].map(|at| cones[at] * new_white[at] / old_white[at]))
     };
     let columns = [0, 1, 2].map(|column| {
         let primary = from.map(|row| row[column]);
-        apply(invert(to), if is_xyz { primary } else { adapt(primary) }).map(|value| value as f32)
+        apply(invert(to), if is_xyz { primary } else { adapt(primary) })
     });
-    columns.as_flattened().iter().all(|value| value.is_finite()).then_some(columns)
+    let rows = [0, 1, 2].map(|row| columns.map(|column| column[row] as f32));
+    rows.as_flattened().iter().all(|value| value.is_finite()).then_some(rows)
 }
 
-/// The light that a stored value stands for. A curve that is not known is taken to be none.
-pub(super) fn decode(curve: Curve, value: f32) -> f32 {
-    match curve {
-        Curve::Linear | Curve::Unknown => value,
-        Curve::Srgb if value <= 0.040_45 => value / 12.92,
-        Curve::Srgb => ((value + 0.055) / 1.055).powf(2.4),
-        Curve::Gamma(gamma) => value.abs().powf(gamma).copysign(value),
-    }
-}
-
-pub(super) fn encode(linear: f32) -> f32 {
-    if linear <= 0.003_130_8 { 12.92 * linear } else { 1.055 * linear.powf(1.0 / 2.4) - 0.055 }
+/// A colour under such a matrix.
+#[inline(always)]
+pub(crate) fn transform(rows: &[[f32; 3]; 3], [red, green, blue]: [f32; 3]) -> [f32; 3] {
+    let [x, y, z] = rows;
+    [
+        x[0] * red + x[1] * green + x[2] * blue,
+        y[0] * red + y[1] * green + y[2] * blue,
+        z[0] * red + z[1] * green + z[2] * blue,
+    ]
 }
 
 #[cfg(test)]

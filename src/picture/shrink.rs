@@ -1,0 +1,188 @@
+//! The steps from a picture's channels to the pixels of its preview.
+//!
+//! ```text
+//! channels -> shades, as f32 -> shrunk across -> shrunk down -> bytes
+//! ```
+//!
+//! Shrinking across first leaves little of the rows that the last step has to hold, however many go into one.
+
+use bytemuck::cast_slice_mut;
+
+use super::preview::Shading;
+use super::shade::id_colour;
+use crate::base::error::Result;
+use crate::base::geometry::Rect;
+use crate::base::simd::{Cpu, dispatch};
+use crate::format::header::meaning::Curve;
+use crate::format::header::{ChannelInfo, Header};
+use crate::image::Channel;
+use crate::image::floats::BLOCK;
+use crate::image::rows::fill_rows;
+use crate::ops::colour::curve::{decode, encode};
+use crate::ops::colour::matrix::transform;
+use crate::pipeline::recipe::Recipe;
+use crate::pipeline::resample::{Mapping, Resample};
+use crate::pipeline::{Inputs, Operation, Output};
+use crate::pixels::filter::Filter;
+use crate::pixels::sample::SampleType;
+
+/// Light is held to this, so that a filter never meets an infinity.
+const BRIGHTEST: f32 = 1e30;
+
+/// The tone curve leaves light up to this alone, which is well above middle grey.
+const KNEE: f32 = 0.5;
+
+/// Where a preview's pixels lie in a part's.
+pub(super) struct Framing {
+    /// The pixels that are shown, and those of them that are stored. All others are zero.
+    pub frame: Rect,
+    pub inside: Rect,
+    /// Those of the preview.
+    pub size: Rect,
+}
+
+impl Framing {
+    /// The pixels of the preview that show any stored one.
+    pub fn covered(&self) -> Rect {
+        let [xs, ys] = Mapping::covering([self.frame, self.size], self.inside);
+        Rect::spanning(xs, ys)
+    }
+
+    /// The shades of the [`covered`](Self::covered) pixels: `count` channels, in the order of red, green and blue.
+    pub fn shrunk<'r>(
+        &self,
+        channels: &[Option<Recipe<'r>>; 3],
+        shading: Shading,
+        count: usize,
+        filter: Filter,
+    ) -> Result<Recipe<'r>> {
+        let mut next = 0..;
+        let inputs = channels.each_ref().map(|recipe| recipe.as_ref().and_then(|_| next.next()));
+        let names = ["0", "1", "2"].map(|name| ChannelInfo::new(name, SampleType::F32));
+        let header = Header::new(self.inside, names.into_iter().take(count))?;
+        let mut shades =
+            Recipe::of_operation(Shade { shading, inputs, header }, channels.iter().flatten())?;
+
+        let narrowed = Rect::spanning(self.size.xs(), self.frame.ys());
+        for frames in [[self.frame, narrowed], [narrowed, self.size]] {
+            if frames[0] == frames[1] {
+                continue;
+            }
+            let from = shades.header.data_window();
+            let [xs, ys] = Mapping::covering(frames, from);
+            let mapping = Mapping::in_frames(filter, frames, from, Rect::spanning(xs, ys));
+            let shrink = Resample::new(mapping, shades.header.channel_names());
+            shades = Recipe::of_operation(shrink, [&shades])?;
+        }
+        Ok(shades)
+    }
+}
+
+/// Makes light or a shade of each sample, which can then be averaged.
+struct Shade {
+    shading: Shading,
+    /// For red, green and blue, the input with its one channel, unless it is zero.
+    inputs: [Option<usize>; 3],
+    header: Header,
+}
+
+impl Operation for Shade {
+    fn prepare(&mut self, _: &[&Header]) -> Result<Header> {
+        Ok(self.header.clone())
+    }
+
+    fn fill(&self, inputs: &mut Inputs, output: &mut Output) -> Result<()> {
+        let views = self.inputs.iter().map(|input| input.map(|at| inputs.view(at)).transpose());
+        let views = views.collect::<Result<Vec<_>>>()?;
+        let cpu = Cpu::new();
+        let shade_row = |at: usize, y: usize, row: &mut [u8]| {
+            let values: &mut [f32] = cast_slice_mut(row);
+            // All three primaries of an id's colour come from the first channel.
+            match &views[if let Shading::Ids = self.shading { 0 } else { at }] {
+                Some(view) => {
+                    let region = view.as_region();
+                    region.channels[0].load(region.x, region.y + y, values);
+                }
+                None => values.fill(0.0),
+            }
+            self.shading.apply(cpu, at, values);
+        };
+        output.fill_all(|_, channels| fill_rows(channels, shade_row))
+    }
+}
+
+impl Shading {
+    fn apply(self, cpu: Cpu, primary: usize, values: &mut [f32]) {
+        match self {
+            Self::Light(curve) => {
+                decode(cpu, curve, values);
+                dispatch!(cpu, _ => for light in values {
+                    *light = if light.is_nan() { 0.0 } else { light.clamp(-BRIGHTEST, BRIGHTEST) };
+                });
+            }
+            Self::Ids => values.iter_mut().for_each(|id| *id = id_colour(id.to_bits())[primary]),
+            Self::Stretched(stretch) => {
+                let of_zero = stretch.shade(0.0);
+                dispatch!(cpu, _ => for value in values {
+                    *value = stretch.shade(*value) - of_zero;
+                });
+            }
+        }
+    }
+}
+
+/// How averaged shades become bytes.
+pub(super) struct Display {
+    pub shading: Shading,
+    /// From the light of the picture's space to that of Rec. 709, if they differ.
+    pub matrix: Option<[[f32; 3]; 3]>,
+    pub gain: f32,
+    pub has_tone_curve: bool,
+}
+
+impl Display {
+    /// The opaque pixels of a row of one or three channels. Of none, they are those of zeros.
+    pub fn show_row(&self, channels: &[Channel], y: usize, pixels: &mut [[u8; 4]]) {
+        let cpu = Cpu::new();
+        let mut block = [[0f32; BLOCK]; 3];
+        for (x, pixels) in (0..).step_by(BLOCK).zip(pixels.chunks_mut(BLOCK)) {
+            let mut colours = block.each_mut().map(|values| &mut values[..pixels.len()]);
+            for (at, values) in colours.iter_mut().enumerate() {
+                match channels.get(at).or(channels.first()) {
+                    Some(channel) => channel.load(x, y, values),
+                    None => values.fill(0.0),
+                }
+            }
+            if let (Some(matrix), [red, green, blue]) = (&self.matrix, &mut colours) {
+                for ((red, green), blue) in red.iter_mut().zip(&mut **green).zip(&mut **blue) {
+                    [*red, *green, *blue] = transform(matrix, [*red, *green, *blue]);
+                }
+            }
+            colours.iter_mut().for_each(|values| self.finish(cpu, values));
+            let [red, green, blue] = colours;
+            for (((pixel, red), green), blue) in pixels.iter_mut().zip(red).zip(green).zip(blue) {
+                let byte = |shown: f32| (shown * 255.0 + 0.5) as u8;
+                *pixel = [byte(*red), byte(*green), byte(*blue), u8::MAX];
+            }
+        }
+    }
+
+    /// From averaged shades to what is shown, from 0 to 1.
+    fn finish(&self, cpu: Cpu, values: &mut [f32]) {
+        let of_zero =
+            if let Shading::Stretched(stretch) = self.shading { stretch.shade(0.0) } else { 0.0 };
+        values.iter_mut().for_each(|value| *value = (*value + of_zero) * self.gain);
+        if let Shading::Light(_) = self.shading {
+            if self.has_tone_curve {
+                values.iter_mut().for_each(|light| *light = roll_off(*light));
+            }
+            encode(cpu, Curve::Srgb, values);
+        }
+    }
+}
+
+/// Above the knee, a hyperbola that starts with the same slope and never reaches 1.
+fn roll_off(light: f32) -> f32 {
+    const ROOM: f32 = 1.0 - KNEE;
+    if light <= KNEE { light } else { 1.0 - ROOM * ROOM / (light - KNEE + ROOM) }
+}
