@@ -4,7 +4,7 @@
 //! the baseline, rather than for all four of its levels: that halves the build, and processors
 //! with AVX-512 run the AVX2 code, which is the code that is tested.
 
-use fearless_simd::{Simd, SimdBase};
+use fearless_simd::{Simd, SimdBase, f32x8};
 
 /// Proof of what the processor can do. Kernels take it as an argument, so tests can lower it.
 pub(crate) type Cpu = fearless_simd::Level;
@@ -116,6 +116,44 @@ pub(crate) fn riffle<S: Simd, V: SimdBase<S>, const N: usize>(deck: [V; N]) -> [
         (shuffled[2 * at], shuffled[2 * at + 1]) = deck[at].interleave(deck[N / 2 + at]);
     }
     shuffled
+}
+
+/// Mirrors a square about its diagonal. With AVX2, three [`riffle`]s would take twice the shuffles.
+#[inline(always)]
+pub(crate) fn transpose<S: Simd>(simd: S, square: [f32x8<S>; 8]) -> [f32x8<S>; 8] {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx2) = simd.level().as_avx2() {
+        use std::arch::x86_64::{
+            __m256, _mm256_permute2f128_ps, _mm256_unpackhi_ps, _mm256_unpacklo_ps,
+        };
+
+        use bytemuck::cast;
+        use fearless_simd::SimdInto;
+
+        fearless_simd::kernel!(
+            #[inline(always)]
+            fn transposed(_avx2: Avx2, square: [__m256; 8]) -> [__m256; 8] {
+                // Swap the two quarters off the diagonal, then riffle all four quarters twice.
+                let (mut deck, mut next) = (square, square);
+                for at in 0..4 {
+                    deck[at] = _mm256_permute2f128_ps::<0x20>(square[at], square[at + 4]);
+                    deck[at + 4] = _mm256_permute2f128_ps::<0x31>(square[at], square[at + 4]);
+                }
+                for _ in 0..2 {
+                    for (from, to) in [(0, 0), (1, 2), (4, 4), (5, 6)] {
+                        next[to] = _mm256_unpacklo_ps(deck[from], deck[from + 2]);
+                        next[to + 1] = _mm256_unpackhi_ps(deck[from], deck[from + 2]);
+                    }
+                    deck = next;
+                }
+                deck
+            }
+        );
+        let rows: [[f32; 8]; 8] = cast(transposed(avx2, cast(square.map(|row| row.to_array()))));
+        return rows.map(|row| row.simd_into(simd));
+    }
+    let _ = simd;
+    riffle(riffle(riffle(square)))
 }
 
 /// Undoes [`riffle`].

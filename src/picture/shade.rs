@@ -9,12 +9,14 @@ const LARGEST_HALF: f32 = 65504.0;
 /// One value in this many, at each end, is left out of the range, so that a few strays cannot flatten it.
 const RARE: usize = 1000;
 
-/// A colour that tells an id from its neighbours. Zero stays black.
-pub(super) fn id_colour(bits: u32) -> [f32; 3] {
+/// One primary of a colour that tells an id from its neighbours. Zero stays black.
+#[inline(always)]
+pub(super) fn id_colour(bits: u32, primary: usize) -> f32 {
     // The multiplier is 2³² over the golden ratio, which sends neighbours far apart. Other ids get 0.2 to 1 of
     // each primary, so that none looks like the background.
-    let [_, red, green, blue] = (bits ^ bits >> 15).wrapping_mul(0x9E37_79B1).to_le_bytes();
-    [red, green, blue].map(|byte| if bits == 0 { 0.0 } else { 0.2 + f32::from(byte) / 320.0 })
+    let hash = (bits ^ bits >> 15).wrapping_mul(0x9E37_79B1);
+    let byte = (hash >> (8 * (primary + 1))) as u8;
+    if bits == 0 { 0.0 } else { 0.2 + f32::from(byte) / 320.0 }
 }
 
 /// The values that become black and white.
@@ -65,7 +67,7 @@ impl Stretch {
     }
 
     /// From 0 to 1. NaN is black.
-    #[inline]
+    #[inline(always)]
     pub fn shade(self, value: f32) -> f32 {
         let shade = (value - self.low) / (self.high - self.low);
         if shade > 0.0 { shade.min(1.0) } else { 0.0 }

@@ -120,7 +120,9 @@ impl Shading {
                     *light = if light.is_nan() { 0.0 } else { light.clamp(-BRIGHTEST, BRIGHTEST) };
                 });
             }
-            Self::Ids => values.iter_mut().for_each(|id| *id = id_colour(id.to_bits())[primary]),
+            Self::Ids => dispatch!(cpu, _ => for id in values {
+                *id = id_colour(id.to_bits(), primary);
+            }),
             Self::Stretched(stretch) => {
                 let of_zero = stretch.shade(0.0);
                 dispatch!(cpu, _ => for value in values {

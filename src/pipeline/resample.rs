@@ -1,5 +1,6 @@
 //! Giving a band another size: the [resampler](crate::image::resample) as an operation.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -14,7 +15,7 @@ use crate::base::simd::Cpu;
 use crate::base::text::Text;
 use crate::format::header::{EnvironmentMap, Header};
 use crate::image::Channel;
-use crate::image::resample::{Axis, Edge, Frames, LANES, Lines, Taps, filter_rows, pick_row};
+use crate::image::resample::{Axis, BATCH, Edge, Frames, Lines, Taps, filter_rows, pick_row};
 use crate::image::rows::{BandMut, fill_bands};
 use crate::pixels::filter::Filter;
 use crate::pixels::sample::SampleType;
@@ -120,12 +121,12 @@ impl Sampler {
     }
 
     /// The taps across and down for a band, from an input that covers `source`.
-    pub fn taps(&self, band: Rect, source: Rect) -> [Taps; 2] {
+    pub fn taps(&self, band: Rect, source: Rect) -> [Cow<'_, Taps>; 2] {
         let Mapping { from, to, across, down, .. } = &self.mapping;
         let [xs, ys] = self.samples_of(band);
         let (left, top) = from.offset_of(source.sampled(self.sampling));
         let columns = self.columns.get_or_init(|| across.taps(0..to.width(), 0));
-        [columns.cut(xs, left), down.taps(ys, top)]
+        [columns.cut(xs, left), Cow::Owned(down.taps(ys, top))]
     }
 
     /// About how many old samples go into a new one.
@@ -198,7 +199,7 @@ impl Resample {
             let rows = |channel: &Channel| {
                 parallel::band_height(channel.width())
                     .div_ceil(sampler.cost())
-                    .next_multiple_of(4 * LANES)
+                    .next_multiple_of(2 * BATCH)
             };
             output.fill_some(&indices, |channels| {
                 fill_bands(channels, sampler.cost(), rows, |at, target| {
@@ -214,7 +215,7 @@ impl Resample {
         sampler: &Sampler,
         band: Rect,
         source: &Channel,
-        [across, down]: &[Taps; 2],
+        [across, down]: &[Cow<Taps>; 2],
         mut target: BandMut,
     ) -> Result<()> {
         let rows = target.rows.clone();

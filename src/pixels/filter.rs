@@ -41,14 +41,18 @@ impl Filter {
     /// The weight at a distance within the radius.
     pub(crate) fn weight(self, distance: f64) -> f64 {
         let x = distance.abs();
-        let sinc = |x: f64| if x == 0.0 { 1.0 } else { (PI * x).sin() / (PI * x) };
         match self {
             Self::Box => 1.0,
             Self::Triangle => 1.0 - x,
             // The family's two parameters are both 1/3.
             Self::Mitchell if x < 1.0 => ((21.0 * x - 36.0) * x * x + 16.0) / 18.0,
             Self::Mitchell => (((36.0 - 7.0 * x) * x - 60.0) * x + 32.0) / 18.0,
-            Self::Lanczos3 => sinc(x) * sinc(x / 3.0),
+            Self::Lanczos3 if x == 0.0 => 1.0,
+            // This is sinc(x) sinc(x / 3), with the first sine worked out from the second.
+            Self::Lanczos3 => {
+                let sine = (PI * x / 3.0).sin();
+                3.0 * sine * sine * (3.0 - 4.0 * sine * sine) / (PI * PI * x * x)
+            }
         }
     }
 }

@@ -149,9 +149,9 @@ impl Axis {
     /// The taps of some new samples, with the old ones counted from `first`.
     pub fn taps(&self, new: Range<usize>, first: usize) -> Taps {
         let mut taps = Taps::new();
-        let mut shares = Vec::new();
+        let (mut shares, mut known) = (Vec::new(), Vec::new());
         for (face, at) in new.map(|at| self.locate(at)) {
-            let scale = self.weigh(at, &mut shares);
+            let scale = self.weigh(at, &mut shares, &mut known);
             let to_tap = |&(index, weight, is_inside): &(usize, f64, bool)| Tap {
                 index: (face + index - first) as u32,
                 weight: (weight * scale) as f32,
@@ -210,7 +210,14 @@ impl Axis {
 
     /// Lists the old samples of a new one, each with its weight and whether it lies inside. Returns what the
     /// weights are to be multiplied by.
-    fn weigh(&self, at: usize, shares: &mut Vec<(usize, f64, bool)>) -> f64 {
+    ///
+    /// `known` has the distances and weights of the sample before. At a whole ratio they repeat, which spares the sines.
+    fn weigh(
+        &self,
+        at: usize,
+        shares: &mut Vec<(usize, f64, bool)>,
+        known: &mut Vec<(f64, f64)>,
+    ) -> f64 {
         let (left, right) = self.footprint(at);
         let nearest = self.nearest(at);
         let count = self.from as i64;
@@ -221,11 +228,18 @@ impl Axis {
 
         shares.clear();
         let mut total = 0.0;
-        for old in span {
+        known.resize(span.clone().count(), (f64::NAN, 0.0));
+        for (old, known) in span.zip(known) {
             let centre = old as f64 + 0.5;
             let weight = match self.filter {
                 Filter::Box => right.min(centre + 0.5) - left.max(centre - 0.5),
-                filter => filter.weight((centre - left.midpoint(right)) / self.shrinkage()),
+                filter => {
+                    let distance = centre - left.midpoint(right);
+                    if distance != known.0 {
+                        *known = (distance, filter.weight(distance / self.shrinkage()));
+                    }
+                    known.1
+                }
             };
             if weight.abs() < NEGLIGIBLE {
                 continue;

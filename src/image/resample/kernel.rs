@@ -1,41 +1,44 @@
 //! Applying taps to a channel.
 //!
-//! Filtering down adds whole rows, which suits vectors as it is. To filter across, eight such rows are transposed,
-//! so that a vector holds one column of them. Any number of taps at any places then costs one multiplication and
-//! one addition each, for eight new samples.
+//! Filtering down adds whole rows, which suits vectors as it is. To filter across, a batch of such rows is
+//! transposed, so that vectors hold a column of it. Any number of taps at any places then costs one multiplication
+//! and one addition each, for a vector of new samples.
 //!
 //! A sample that is not finite would spoil every sum that it is in. Such sums are found afterwards, and are
-//! worked out again [one by one](careful_sum).
+//! [mended](super::mend).
 
 use std::ops::Range;
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
-use fearless_simd::{Simd, f32x8, prelude::*};
-use half::f16;
 
-use super::taps::{Tap, Taps};
+use super::mend::mend;
+use super::sums::{BATCH, Column, LANES, OldRows, STRIP, filter_across, rows_to_columns};
+use super::taps::Taps;
 use crate::base::error::Result;
 use crate::base::memory::scratch;
-use crate::base::simd::{Cpu, dispatch, riffle};
+use crate::base::simd::{Cpu, dispatch};
 use crate::image::Channel;
-use crate::pixels::sample::{Sample, SampleType, halves};
-
-/// The rows that are filtered across at once.
-pub(crate) const LANES: usize = 8;
+use crate::pixels::sample::SampleType;
 
 /// A sum of more terms than this could drift visibly in `f32`.
 const MOST_TAPS: usize = 1024;
 
+/// The most old rows of a strip that are widened ahead of their use.
+const MOST_WIDENED: usize = 128;
+
 /// Working memory, which is kept from band to band.
 #[derive(Default)]
-pub(crate) struct Lines {
-    /// Rows that have been filtered down.
-    rows: Vec<f32>,
-    /// The same, column by column.
-    columns: Vec<[f32; LANES]>,
-    /// Those filtered across, and then as rows again.
-    new_columns: Vec<[f32; LANES]>,
-    new_rows: Vec<f32>,
+pub(crate) struct Lines(Vec<f32>);
+
+impl Lines {
+    /// Memory with each of these lengths, which are multiples of a vector. None straddles two lines of the cache.
+    fn split<const N: usize>(&mut self, lengths: [usize; N]) -> Result<[&mut [f32]; N]> {
+        const LINE: usize = 64;
+        let all = scratch(&mut self.0, lengths.iter().sum::<usize>() + LINE)?;
+        let misalignment = all.as_ptr().addr().wrapping_neg() % LINE / size_of::<f32>();
+        let mut rest = &mut all[misalignment..];
+        Ok(lengths.map(|length| rest.split_off_mut(..length).expect("there is room for all")))
+    }
 }
 
 /// Makes the new rows `ys` of a channel of floats, and hands each to `take` with its number.
@@ -54,45 +57,37 @@ pub(crate) fn filter_rows(
     // The extra vector keeps rows of a round width from falling into one set of the cache.
     let [old_stride, new_stride] =
         [old_width, new_width].map(|n| n.next_multiple_of(LANES) + LANES);
-    let rows = scratch(&mut lines.rows, LANES * old_stride)?;
-    let columns = scratch(&mut lines.columns, old_stride)?;
-    let new_columns = scratch(&mut lines.new_columns, new_stride)?;
-    let new_rows = scratch(&mut lines.new_rows, LANES * new_stride)?;
-
-    let is_wide = across.most() > MOST_TAPS;
     let mut finish = |y: usize, row: &mut [f32]| {
-        if is_wide || down.of(y).len() > MOST_TAPS {
+        if across.most().max(down.of(y).len()) > MOST_TAPS {
             row.fill(f32::NAN);
         }
         mend(cpu, source, across, down.of(y), row);
         take(y, row);
     };
-    // Keeping the width and halving it with a box need no transposing. That halves the time of a mip map.
-    if let Some(count) = [1, 2].into_iter().find(|&count| across.are_means_of(count)) {
+
+    // Keeping the width and halving it with a box need no transposing. That is most of a mip map.
+    if let Some(count @ (1 | 2)) = across.plain_mean() {
+        let [row, means] = lines.split([old_stride, new_stride])?;
+        let (row, means) = (&mut row[..count * new_width], &mut means[..new_width]);
         for y in ys {
-            let (row, new_row) = (&mut rows[..old_width], &mut new_rows[..new_width]);
-            dispatch!(cpu, simd => filter_down(simd, source, down.of(y), row));
-            if count == 1 {
-                finish(y, &mut row[..new_width]);
-                continue;
+            dispatch!(cpu, simd => OldRows::of(source, 0).filter(simd, down, y, row));
+            if count == 2 {
+                dispatch!(cpu, _ => for (mean, [left, right]) in means.iter_mut().zip(row.as_chunks().0) {
+                    *mean = 0.5 * left + 0.5 * right;
+                });
             }
-            dispatch!(cpu, _ => for (mean, [left, right]) in new_row.iter_mut().zip(row.as_chunks().0) {
-                *mean = 0.5 * left + 0.5 * right;
-            });
-            finish(y, new_row);
+            finish(y, if count == 2 { means } else { row });
         }
         return Ok(());
     }
-    for top in ys.clone().step_by(LANES) {
-        let batch = top..ys.end.min(top + LANES);
-        for (y, row) in batch.clone().zip(rows.chunks_mut(old_stride)) {
-            dispatch!(cpu, simd => filter_down(simd, source, down.of(y), &mut row[..old_width]));
-        }
-        dispatch!(cpu, simd => {
-            rows_to_columns(simd, rows, columns);
-            filter_across(simd, columns, across, new_columns);
-            columns_to_rows(simd, new_columns, new_rows);
-        });
+
+    let lengths = [BATCH * old_stride, BATCH * new_stride, BATCH * STRIP, MOST_WIDENED * STRIP];
+    let [columns, new_rows, strip, widened] = lines.split(lengths)?;
+    let (columns, strip) = (cast_slice_mut(columns), &mut cast_slice_mut(strip)[0]);
+    for top in ys.clone().step_by(BATCH) {
+        let batch = top..ys.end.min(top + BATCH);
+        filter_down(cpu, source, down, batch.clone(), (strip, widened), columns);
+        dispatch!(cpu, simd => filter_across(simd, columns, across, batch.len(), new_rows, new_stride));
         batch
             .zip(new_rows.chunks_mut(new_stride))
             .for_each(|(y, row)| finish(y, &mut row[..new_width]));
@@ -100,159 +95,36 @@ pub(crate) fn filter_rows(
     Ok(())
 }
 
-/// Sets `sums` to the weighted sum of some rows.
-#[inline(always)]
-fn filter_down<S: Simd>(simd: S, source: &Channel, taps: &[Tap], sums: &mut [f32]) {
-    // Negative zero is the one start that leaves every value as it is.
-    sums.fill(if taps.is_empty() { 0.0 } else { -0.0 });
-    // Several rows in one pass save loading and storing the sums.
-    let (fours, rest) = taps.as_chunks::<4>();
-    let (twos, rest) = rest.as_chunks::<2>();
-    for taps in fours {
-        add_rows(simd, source, taps, sums);
-    }
-    for taps in twos {
-        add_rows(simd, source, taps, sums);
-    }
-    for tap in rest {
-        add_rows(simd, source, std::array::from_ref(tap), sums);
-    }
-}
+/// Fills `columns` with a batch of new rows that are still as wide as the old ones.
+fn filter_down(
+    cpu: Cpu,
+    source: &Channel,
+    down: &Taps,
+    batch: Range<usize>,
+    (strip, widened): (&mut [[f32; STRIP]; BATCH], &mut [f32]),
+    columns: &mut [Column],
+) {
+    // Under a wide filter each old row goes into several new ones. Halves are then widened once for all.
+    let taken = batch.clone().flat_map(|y| down.of(y)).map(|tap| tap.index as usize);
+    let old_rows = taken.clone().min().unwrap_or(0)..taken.clone().max().map_or(0, |last| last + 1);
+    let tap_count = taken.count();
+    let widens = source.sample_type() == SampleType::F16
+        && old_rows.len() <= MOST_WIDENED.min(tap_count / 2);
+    // The processor does not follow this many rows by itself. Asked for all at once, it would stand and wait.
+    let prefetches_per_row = old_rows.len().min(tap_count).div_ceil(batch.len());
 
-#[inline(always)]
-fn add_rows<S: Simd, const N: usize>(simd: S, source: &Channel, taps: &[Tap; N], sums: &mut [f32]) {
-    let (vectors, rest) = sums.as_chunks_mut::<LANES>();
-    if source.sample_type() == SampleType::F16 {
-        let rows = rows_in_vectors::<u16, N>(source, taps, vectors.len());
-        for (at, sums) in vectors.iter_mut().enumerate() {
-            let mut sum = f32x8::load_array_ref(simd, sums);
-            for nth in 0..N {
-                sum += halves::widen8(simd, rows[nth][at].simd_into(simd)) * taps[nth].weight;
+    for (x, columns) in (0..source.width()).step_by(STRIP).zip(columns.chunks_mut(STRIP)) {
+        let width = STRIP.min(source.width() - x);
+        let stored = OldRows::of(source, x);
+        let mut to_prefetch = old_rows.clone();
+        dispatch!(cpu, simd => {
+            let old = if widens { stored.widened(simd, old_rows.clone(), width, widened) } else { stored };
+            for (y, row) in batch.clone().zip(&mut *strip) {
+                stored.prefetch_next(cpu, to_prefetch.by_ref().take(prefetches_per_row));
+                old.filter(simd, down, y, &mut row[..width]);
             }
-            sum.store_array(sums);
-        }
-    } else {
-        let rows = rows_in_vectors::<f32, N>(source, taps, vectors.len());
-        for (at, sums) in vectors.iter_mut().enumerate() {
-            let mut sum = f32x8::load_array_ref(simd, sums);
-            for nth in 0..N {
-                sum += f32x8::load_array_ref(simd, &rows[nth][at]) * taps[nth].weight;
-            }
-            sum.store_array(sums);
-        }
-    }
-    for tap in taps {
-        let row = source.row(tap.index as usize);
-        for (x, sum) in (vectors.len() * LANES..).zip(&mut *rest) {
-            *sum += Sample::load(source.sample_type(), row, 0, x).to_f32() * tap.weight;
-        }
-    }
-}
-
-#[inline(always)]
-fn rows_in_vectors<'c, W: Pod, const N: usize>(
-    source: &'c Channel,
-    taps: &[Tap; N],
-    length: usize,
-) -> [&'c [[W; LANES]]; N] {
-    let mut rows: [&[[W; LANES]]; N] = [&[]; N];
-    for (row, tap) in rows.iter_mut().zip(taps) {
-        *row = &cast_slice(source.row(tap.index as usize)).as_chunks().0[..length];
-    }
-    rows
-}
-
-#[inline(always)]
-fn transpose<S: Simd>(square: [f32x8<S>; LANES]) -> [f32x8<S>; LANES] {
-    riffle(riffle(riffle(square)))
-}
-
-#[inline(always)]
-fn rows_to_columns<S: Simd>(simd: S, rows: &[f32], columns: &mut [[f32; LANES]]) {
-    let stride = columns.len() / LANES;
-    let rows = rows.as_chunks::<LANES>().0;
-    for (at, columns) in columns.as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
-        let mut square = [f32x8::splat(simd, 0.0); LANES];
-        for (y, vector) in square.iter_mut().enumerate() {
-            *vector = f32x8::load_array_ref(simd, &rows[y * stride + at]);
-        }
-        for (vector, column) in transpose(square).into_iter().zip(columns) {
-            vector.store_array(column);
-        }
-    }
-}
-
-#[inline(always)]
-fn columns_to_rows<S: Simd>(simd: S, columns: &[[f32; LANES]], rows: &mut [f32]) {
-    let stride = columns.len() / LANES;
-    let rows = rows.as_chunks_mut::<LANES>().0;
-    for (at, columns) in columns.as_chunks::<LANES>().0.iter().enumerate() {
-        let mut square = [f32x8::splat(simd, 0.0); LANES];
-        for (vector, column) in square.iter_mut().zip(columns) {
-            *vector = f32x8::load_array_ref(simd, column);
-        }
-        for (y, vector) in transpose(square).into_iter().enumerate() {
-            vector.store_array(&mut rows[y * stride + at]);
-        }
-    }
-}
-
-#[inline(always)]
-fn filter_across<S: Simd>(simd: S, old: &[[f32; LANES]], across: &Taps, new: &mut [[f32; LANES]]) {
-    for (column, taps) in new.iter_mut().zip(across.iter()) {
-        let mut sum = f32x8::splat(simd, 0.0);
-        for tap in taps {
-            sum += f32x8::load_array_ref(simd, &old[tap.index as usize]) * tap.weight;
-        }
-        sum.store_array(column);
-    }
-}
-
-/// Goes over a new row, and replaces the sums that the channel's type cannot hold.
-fn mend(cpu: Cpu, source: &Channel, across: &Taps, down: &[Tap], row: &mut [f32]) {
-    let largest =
-        if source.sample_type() == SampleType::F16 { f16::MAX.to_f32() } else { f32::MAX };
-    // A fold has no early exit, so it vectorises.
-    if dispatch!(cpu, _ => row.iter().fold(true, |fit, sum| fit & (sum.abs() <= largest))) {
-        return;
-    }
-    for (x, value) in row.iter_mut().enumerate() {
-        let sum = match value.is_finite() {
-            true => f64::from(*value),
-            false => careful_sum(source, across.of(x), down),
-        };
-        *value = if sum.is_finite() { (sum as f32).clamp(-largest, largest) } else { sum as f32 };
-    }
-}
-
-/// One new sample, where the mean of the finite samples stands in for each of the others.
-fn careful_sum(source: &Channel, across: &[Tap], down: &[Tap]) -> f64 {
-    let mut sum = 0.0;
-    let mut missing_weight = 0.0;
-    let mut missing = None;
-    // For the mean. With the signs of the weights, it could be far outside the samples.
-    let (mut unsigned_sum, mut unsigned_weight) = (0.0, 0.0);
-    for (row, column) in down.iter().flat_map(|row| across.iter().map(move |column| (row, column)))
-    {
-        let samples = source.row(row.index as usize);
-        let value = Sample::load(source.sample_type(), samples, 0, column.index as usize);
-        let value = f64::from(value.to_f32());
-        let weight = f64::from(row.weight) * f64::from(column.weight);
-        if value.is_finite() {
-            sum += value * weight;
-            unsigned_sum += value * weight.abs();
-            unsigned_weight += weight.abs();
-        } else if value.is_infinite() && row.is_inside && column.is_inside {
-            return value;
-        } else {
-            missing_weight += weight;
-            missing = Some(value);
-        }
-    }
-    match missing {
-        Some(_) if unsigned_weight > 0.0 => sum + missing_weight * unsigned_sum / unsigned_weight,
-        Some(value) => value,
-        None => sum,
+            rows_to_columns(simd, strip, batch.len(), columns);
+        });
     }
 }
 
@@ -275,6 +147,7 @@ mod tests {
     use super::*;
     use crate::base::random::Random;
     use crate::base::simd::every_cpu;
+    use crate::image::resample::mend::careful_sum;
     use crate::image::resample::{Axis, Edge};
     use crate::pixels::filter::{Filter, Wrap};
 
@@ -282,14 +155,15 @@ mod tests {
     fn every_level_has_the_same_bits_and_is_close_to_summing_one_by_one() {
         for seed in 0..200 {
             let random = &mut Random(seed);
-            let (width, height) = (2 + 2 * random.below(30), 1 + random.below(40));
+            let (width, height) = (2 + 2 * random.below(150), 2 + 2 * random.below(20));
             let samples = (0..width * height).map(|_| random.below(2000) as f32 / 7.0 - 20.0);
             let source = Channel::new("Y", width, height, samples.collect()).unwrap();
             let source = source.convert(random.pick(&[SampleType::F16, SampleType::F32])).unwrap();
             let filter = random.pick(&[Filter::Box, Filter::Triangle, Filter::Lanczos3]);
             let edge = Edge::Wrap(random.pick(&[Wrap::Black, Wrap::Periodic, Wrap::Mirror]));
             let sizes = [width, width / 2, 1 + random.below(70)];
-            let [across, down] = [(width, random.pick(&sizes)), (height, 1 + random.below(50))]
+            let heights = [height / 2, 1 + random.below(50)];
+            let [across, down] = [(width, random.pick(&sizes)), (height, random.pick(&heights))]
                 .map(|(from, to)| Axis::edge_to_edge(filter, from, to, edge).taps(0..to, 0));
 
             let [baseline, best] = every_cpu().map(|cpu| {

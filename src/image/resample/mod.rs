@@ -5,8 +5,11 @@
 
 mod axis;
 mod kernel;
+mod mend;
+mod sums;
 mod taps;
 
 pub(crate) use axis::{Axis, Edge, Frames};
-pub(crate) use kernel::{LANES, Lines, filter_rows, pick_row};
+pub(crate) use kernel::{Lines, filter_rows, pick_row};
+pub(crate) use sums::BATCH;
 pub(crate) use taps::Taps;

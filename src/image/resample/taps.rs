@@ -1,5 +1,6 @@
 //! Which old samples each new one takes, along one axis.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 /// One old sample's share in a new one.
@@ -19,16 +20,40 @@ pub(crate) struct Taps {
     starts: Vec<usize>,
     /// The old sample at the centre of each, for what cannot be blended.
     nearest: Vec<u32>,
+    /// See [`mirrored`](Self::mirrored).
+    are_mirrored: Vec<bool>,
+    most: usize,
+    /// See [`plain_mean`](Self::plain_mean).
+    are_plain_means: bool,
 }
 
 impl Taps {
     pub(super) fn new() -> Self {
-        Self { all: Vec::new(), starts: vec![0], nearest: Vec::new() }
+        Self {
+            all: Vec::new(),
+            starts: vec![0],
+            nearest: Vec::new(),
+            are_mirrored: Vec::new(),
+            most: 0,
+            are_plain_means: true,
+        }
     }
 
     /// Adds the next new sample.
     pub(super) fn push(&mut self, taps: impl IntoIterator<Item = Tap>, nearest: usize) {
+        let start = self.all.len();
         self.all.extend(taps);
+        let own = &self.all[start..];
+        let is_next = |(index, tap): (usize, &Tap)| {
+            (tap.index as usize, tap.weight) == (index, 1.0 / own.len() as f32)
+        };
+        self.are_plain_means &=
+            (self.len() == 0 || own.len() == self.most) && (start..).zip(own).all(is_next);
+        let are_neighbours = own.windows(2).all(|pair| pair[0].index + 1 == pair[1].index);
+        let is_symmetric = own.iter().zip(own.iter().rev()).all(|(a, b)| a.weight == b.weight);
+        self.are_mirrored
+            .push(are_neighbours && is_symmetric && !own.is_empty() && own.len().is_multiple_of(2));
+        self.most = self.most.max(own.len());
         self.starts.push(self.all.len());
         self.nearest.push(nearest as u32);
     }
@@ -43,36 +68,45 @@ impl Taps {
         &self.all[self.starts[at]..self.starts[at + 1]]
     }
 
+    /// The first half of a new sample's taps, if the second half follows on without a gap and has the same weights
+    /// backwards, as when shrinking by an even number. Adding each such pair first saves half of the products.
     #[inline(always)]
-    pub fn iter(&self) -> impl Iterator<Item = &[Tap]> {
-        self.starts.windows(2).map(|ends| &self.all[ends[0]..ends[1]])
+    pub fn mirrored(&self, at: usize) -> Option<&[Tap]> {
+        let taps = self.of(at);
+        self.are_mirrored[at].then_some(&taps[..taps.len() / 2])
     }
 
     pub fn nearest(&self) -> &[u32] {
         &self.nearest
     }
 
-    /// Those of some of the new samples, with the old ones counted from `first`.
-    pub fn cut(&self, new: Range<usize>, first: usize) -> Self {
+    /// Those of some of the new samples, with the old ones counted from `first`. They are summed just as they are
+    /// here, so that a result does not depend on the band that it is in.
+    pub fn cut(&self, new: Range<usize>, first: usize) -> Cow<'_, Self> {
+        if new.len() == self.len() && first == 0 {
+            return Cow::Borrowed(self);
+        }
         let (start, end) = (self.starts[new.start], self.starts[new.end]);
+        let are_plain_means = self.are_plain_means && first == start;
         let first = first as u32;
         let moved = |tap: &Tap| Tap { index: tap.index - first, ..*tap };
-        Self {
+        Cow::Owned(Self {
             all: self.all[start..end].iter().map(moved).collect(),
             starts: self.starts[new.start..=new.end].iter().map(|at| at - start).collect(),
+            are_mirrored: self.are_mirrored[new.clone()].to_vec(),
             nearest: self.nearest[new].iter().map(|index| index - first).collect(),
-        }
+            most: self.most,
+            are_plain_means,
+        })
     }
 
     /// The most that a new sample has.
     pub(super) fn most(&self) -> usize {
-        self.iter().map(<[Tap]>::len).max().unwrap_or(0)
+        self.most
     }
 
-    /// Whether each new sample is the plain mean of the next `count` old ones, from the first on.
-    pub(super) fn are_means_of(&self, count: usize) -> bool {
-        let is_next =
-            |(index, tap): (u32, &Tap)| (tap.index, tap.weight) == (index, 1.0 / count as f32);
-        self.iter().all(|taps| taps.len() == count) && (0..).zip(&self.all).all(is_next)
+    /// If each new sample is the plain mean of the next few old ones, from the first on, how many those are.
+    pub(super) fn plain_mean(&self) -> Option<usize> {
+        self.are_plain_means.then_some(self.most)
     }
 }

@@ -67,10 +67,10 @@ impl Rerank {
             .iter()
             .map(|(input, name)| inputs.part(*input)?.as_band().share(name.as_bytes(), reach));
         let sources = sources.collect::<Result<Vec<_>>>()?;
-        let taps = sampler.taps(output.rect(), reach);
+        let [across, down] = sampler.taps(output.rect(), reach);
         output.fill_some(&indices, |channels| {
             fill_together(channels, sampler.cost(), |bands| {
-                rerank_rows(sources.as_chunks().0, &taps, &slots, bands);
+                rerank_rows(sources.as_chunks().0, [&across, &down], &slots, bands);
                 Ok(())
             })
         })?;
@@ -81,7 +81,7 @@ impl Rerank {
 /// Fills each band with the slot that `slots` gives for it.
 fn rerank_rows(
     ranks: &[[Channel; 2]],
-    [across, down]: &[Taps; 2],
+    [across, down]: [&Taps; 2],
     slots: &[usize],
     bands: &mut [BandMut],
 ) {
@@ -97,7 +97,8 @@ fn rerank_rows(
                 }),
             );
         }
-        for (x, columns) in across.iter().enumerate() {
+        for x in 0..across.len() {
+            let columns = across.of(x);
             tally.clear();
             for (row, ranks) in down.of(y).iter().zip(rows.chunks(ranks.len())) {
                 for column in columns {

@@ -45,7 +45,7 @@ fn convert_each<A: Scalar, B: Scalar>(source: &[u8], target: &mut [u8]) {
 }
 
 #[inline(always)]
-fn widen<S: Simd>(simd: S, source: &[u16], target: &mut [f32]) {
+pub(crate) fn widen<S: Simd>(simd: S, source: &[u16], target: &mut [f32]) {
     let (eights, rest) = source.as_chunks::<8>();
     let (to_eights, to_rest) = target.as_chunks_mut();
     for (to, &from) in to_eights.iter_mut().zip(eights) {
