@@ -29,6 +29,7 @@
 //! | write rows or tiles as they are made | [`Writer`], [`SharedWriter`] |
 //! | choose the threads | [`Threads`] |
 //! | change a file that does not fit in memory, or only its attributes | [`Rewrite`] |
+//! | resize, convert colours, composite, make textures or get mattes | `Layer::resize`, `convert_colour`, `over`, `to_texture`, `Image::matte` |
 //! | stream pixels through code of your own | [`Operation`] |
 //! | tell colour from ids and data; find views and colour spaces | [`Header::meanings`], [`Role`], [`ColourSpace`] |
 //! | read files that are damaged or untrusted | [`ReadOptions`], [`Limits`], [`Warning`] |
@@ -139,4 +140,5 @@ pub use crate::write::{ChannelData, SharedWriter, Writer};
 #[doc = include_str!("../docs/operations.md")]
 #[doc = include_str!("../docs/deep.md")]
 #[doc = include_str!("../docs/meaning.md")]
+#[cfg_attr(feature = "processing", doc = include_str!("../docs/processing.md"))]
 struct Manual;

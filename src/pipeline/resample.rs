@@ -144,9 +144,9 @@ impl Sampler {
     /// The rows of a band that are poles.
     fn poles(&self, band: Rect) -> impl Iterator<Item = usize> {
         let [_, ys] = self.samples_of(band);
-        let poles =
-            [0, self.mapping.to.height() - 1].into_iter().filter(|_| self.mapping.has_poles);
-        poles.filter_map(move |y| ys.contains(&y).then(|| y - ys.start))
+        let top = ys.start;
+        let poles = [0, self.mapping.to.height() - 1].into_iter();
+        poles.filter(move |y| self.mapping.has_poles && ys.contains(y)).map(move |y| y - top)
     }
 }
 

@@ -97,6 +97,13 @@ fn preview_writes_a_png_of_the_display_window() {
         shell.png("a.png"),
         (144, 96, expected.pixels().iter().flat_map(|pixel| &pixel[..3]).copied().collect())
     );
+    // The lamp in the corner is brighter than white.
+    let lamp = |flags| {
+        shell.run(&format!("preview passes.exr a.png{flags}"), 0, &[]);
+        shell.png("a.png").2[(46 * 288 + 225) * 3]
+    };
+    assert_eq!(lamp(""), 255);
+    assert!((225..255).contains(&lamp(" --tone-curve")));
     shell.run("preview passes.exr a.png --group ViewLayer.Combined.A", 0, &[]);
     assert_eq!(shell.png("a.png").2[(90 * 288 + 130) * 3..][..3], [255; 3]);
     shell.run("preview passes.exr a.png --sheet", 0, &[]);
