@@ -91,12 +91,19 @@ impl Rewrite<'_> {
         let (low, high) = range.into_inner();
         ensure!(low <= high, Argument, "the range is from {low} to {high}, but must not be empty");
         let choice = if patterns.is_empty() { Choice::default() } else { Choice::of(patterns) };
-        let chosen = choice.resolve(self.planned(), Meaning::is_light)?;
+        let mut plan = self.clone();
+        // A range for colours says nothing about chroma, which is a ratio.
+        if patterns.is_empty() {
+            plan.expand_chroma()?;
+        }
+        let chosen = choice.resolve(plan.planned(), Meaning::is_light)?;
         let operation = Clamp { low, high, chosen: chosen.clone(), names: Vec::new() };
-        self.apply_to_flat_parts(
+        plan.apply_to_flat_parts(
             "colours or other floats to clamp",
             |header| !chosen.indices(header).is_empty(),
             operation,
-        )
+        )?;
+        *self = plan;
+        Ok(())
     }
 }

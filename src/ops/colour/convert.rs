@@ -1,13 +1,13 @@
 //! Converting colours to another space: undoing a curve, a matrix, and another curve.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use super::curve::{decode, encode};
 use super::matrix::{self, transform};
 use crate::base::error::{Result, ensure, error, listing};
 use crate::base::simd::{Cpu, dispatch};
 use crate::format::header::meaning::{Change, Component, Curve};
-use crate::format::header::{Chromaticities, ColourSpace, Header, Meaning};
+use crate::format::header::{Chromaticities, ColourSpace, Header, Meaning, Role};
 use crate::image::Channel;
 use crate::image::floats::{BLOCK, store};
 use crate::image::rows::{BandMut, fill_together};
@@ -46,6 +46,9 @@ impl ColourConversion {
 
     /// Takes the channels that match a pattern of [`Layer::select`](crate::Layer::select) for colour, instead of
     /// those whose role is colour. Alpha is never converted.
+    ///
+    /// A part with none of them keeps its colours and its space. A part has only one space, so if that changes, the
+    /// colours in it that were left out are [declared](Header::set_role) to be data.
     pub fn channels(self, patterns: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Self {
         Self { colours: Choice::of(patterns), ..self }
     }
@@ -114,6 +117,10 @@ impl Convert {
         let keeps_primaries = ColourSpace::from(from).matches(&to.into());
         let matrix = (!keeps_primaries).then(|| matrix.map(|row| row.map(|factor| factor * gain)));
 
+        let converted: HashSet<usize> = colours.iter().flatten().copied().collect();
+        let is_left_out = |at: &usize| old.meanings()[*at].is_light() && !converted.contains(at);
+        let left_out = (0..old.channels().len()).filter(is_left_out);
+
         let colour = |channels: Vec<usize>| Colour {
             alphas: channels.iter().map(|&at| old.meanings()[at].alpha()).collect(),
             channels,
@@ -127,6 +134,9 @@ impl Convert {
         };
         let mut header = old.clone();
         header.relabel(target);
+        if matrix.is_some() || decoded != encoded {
+            header.declare_roles(left_out.map(|at| (at, Role::Data)).collect::<Vec<_>>());
+        }
         header.outdate_since(old, None);
         header.outdate(Change::Values);
         Ok(Self { header, colours, curves: [decoded, encoded], matrix, gain })
@@ -268,6 +278,9 @@ impl Rewrite<'_> {
         plan.update(|part| {
             let colours = colours_of(&part.recipe.header, &chosen);
             let has_colours = !colours.is_empty();
+            if !has_colours && part.recipe.header.meanings().iter().any(Meaning::is_light) {
+                return Ok(());
+            }
             let convert =
                 has_colours.then(|| Convert::new(&part.recipe.header, conversion, colours));
             match convert.transpose()?.filter(|convert| !convert.changes_nothing()) {

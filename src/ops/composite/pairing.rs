@@ -176,25 +176,40 @@ impl<'h> Pairing<'h> {
             names(&self.front),
             names(&self.back)
         );
+        self.refuse_grey_with_colour()?;
         for &place in self.back.keys.keys().filter(|place| !taken.contains(place)) {
             pairs[if self.headers.len() == 2 { 0 } else { place.0 }].push((None, Some(place)));
         }
         Ok(pairs)
     }
 
+    /// Grey would become a channel beside red, green and blue, and leave a black hole in them.
+    fn refuse_grey_with_colour(&self) -> Result<()> {
+        for (side, other) in [(&self.front, &self.back), (&self.back, &self.front)] {
+            for (&place, key) in &side.keys {
+                let meaning = self.meaning(place);
+                let is_grey =
+                    meaning.is_light() && !matches!(meaning.component, Component::Primary(_));
+                let red = || Key { base_name: b"r".to_vec(), ..key.clone() };
+                ensure!(
+                    !is_grey
+                        || other.find(key).is_some()
+                        || side.find(&red()).is_some()
+                        || other.find(&red()).is_none(),
+                    Argument,
+                    "one image has the grey {:?} where the other has red, green and blue; shuffle it into those first",
+                    self.info(place).name
+                );
+            }
+        }
+        Ok(())
+    }
+
     /// The channel of the result for a pair, if the two can be combined.
     fn channel(&self, pair: Pair) -> Result<ChannelInfo> {
         let lead = self.info(pair.0.or(pair.1).expect("it is in one image"));
         let mut channel = lead.clone().with_sampling(1, 1);
-        let (Some(front), Some(back)) = pair else { return Ok(channel) };
-        let spaces = [front, back].map(|place| self.meaning(place).colour_space());
-        if let [Some(own), Some(other)] = spaces {
-            ensure!(
-                own.matches(other),
-                Argument,
-                "the front is in {own} and the back in {other}; convert one of them first"
-            );
-        }
+        let (Some(_), Some(back)) = pair else { return Ok(channel) };
         let (own, other) = (lead.sample_type, self.info(back).sample_type);
         ensure!(
             (own == SampleType::U32) == (other == SampleType::U32),
@@ -276,6 +291,14 @@ impl<'h> Pairing<'h> {
         let holders: Vec<&Header> = holders.into_iter().map(|part| self.headers[part]).collect();
 
         let old = self.headers[part];
+        let own = old.colour_space();
+        for other in pairs.iter().filter_map(|pair| self.meaning(pair.1?).colour_space()) {
+            ensure!(
+                own.matches(other),
+                Argument,
+                "the front is in {own} and the back in {other}; convert one of them first"
+            );
+        }
         let channels = pairs.iter().map(|&pair| self.channel(pair)).collect::<Result<Vec<_>>>()?;
         let mut header = old.with_channels(channels)?;
         let window = common_window(holders.iter().copied())?;

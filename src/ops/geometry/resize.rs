@@ -69,7 +69,8 @@ impl Resize {
     }
 
     /// The new display window.
-    fn frame(&self, old: Rect, limits: &Limits) -> Result<Rect> {
+    fn frame(&self, header: &Header, limits: &Limits) -> Result<Rect> {
+        let old = header.display_window();
         let sides = [old.width(), old.height()].map(|side| side as f64);
         let scaled = |scale: f64| sides.map(|side| (side * scale).round().max(1.0) as usize);
         let [width, height] = match self.target {
@@ -91,6 +92,14 @@ impl Resize {
                 }
             }
         };
+        // Rounding each side on its own would leave a cube without square faces.
+        let has_faces = header.environment_map() == Some(EnvironmentMap::Cube) && is_cube(old);
+        let with_faces = |side: usize| [side, side.saturating_mul(6)];
+        let [width, height] = match self.target {
+            Target::Scale(_) if has_faces => with_faces(width),
+            Target::Fit(..) if has_faces && height >= 6 => with_faces(width.min(height / 6)),
+            _ => [width, height],
+        };
         within(width.max(height) as u64, limits.dimension, "pixels on a side")?;
         let corner =
             |at: i32, new: usize, old: f64| (f64::from(at) * new as f64 / old).round() as i32;
@@ -104,7 +113,7 @@ impl Resize {
 
     /// The header of a resized part, and how its pixels lie over the old ones.
     fn plan(&self, old: &Header, limits: &Limits) -> Result<(Header, Mapping)> {
-        let frames = [old.display_window(), self.frame(old.display_window(), limits)?];
+        let frames = [old.display_window(), self.frame(old, limits)?];
         let mut header = old.clone();
         header.set_display_window(frames[1])?;
         let from = old.data_window();
@@ -118,7 +127,6 @@ impl Resize {
         follow_pixel_size(&mut header, frames)?;
 
         let holds = |map: &EnvironmentMap| {
-            let is_cube = |window: Rect| window.height() == 6 * window.width();
             [from, to] == frames && (*map != EnvironmentMap::Cube || is_cube(from) && is_cube(to))
         };
         let map = old.environment_map().filter(holds);
@@ -128,6 +136,10 @@ impl Resize {
         let mapping = map.and_then(|map| Mapping::of_environment(self.filter, map, from, to));
         Ok((header, mapping.unwrap_or_else(|| Mapping::in_frames(self.filter, frames, from, to))))
     }
+}
+
+fn is_cube(window: Rect) -> bool {
+    window.height() == 6 * window.width()
 }
 
 /// Keeps the picture's shape, and its size in print.

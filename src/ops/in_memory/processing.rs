@@ -118,7 +118,7 @@ impl Layer {
     ///
     /// Channels of the same group, view and base name go together. Colour is covered by its own alpha or else by that
     /// of the picture, and a layer without any is opaque. Ids and other data come from this layer wherever that alpha
-    /// is above zero.
+    /// is above zero. Data that only the back has is kept everywhere.
     ///
     /// Any `patterns` of [`select`](Self::select) name the channels to blend, instead of colour and alpha.
     ///
@@ -132,8 +132,8 @@ impl Layer {
     /// ```
     ///
     /// # Errors
-    /// If their colours are of different spaces; if they have no channel in common; if the back has a view that this
-    /// lacks; if the union is vastly larger than they are; or if a pattern matches nothing.
+    /// If their colours are of different spaces; if they have no channel in common; if a pass is grey in only one; if
+    /// the back has a view that this lacks; if the union is vastly larger than they are; or if a pattern matches nothing.
     pub fn over(&self, back: &Layer, patterns: &[&str]) -> Result<Layer> {
         Planned::new(self, |plan| plan.over(&back.clone().into(), patterns))?.layer()
     }
@@ -207,7 +207,7 @@ impl Layer {
     }
 
     /// Holds the colours to a range, or else the channels that match some `patterns` of [`select`](Self::select). NaN
-    /// stays; see [`repair`](Self::repair).
+    /// stays; see [`repair`](Self::repair). Without patterns, luminance with chroma becomes RGB.
     ///
     /// # Errors
     /// If the range is empty, there is no such channel, or a pattern matches nothing.

@@ -226,3 +226,18 @@ fn chroma_deep_samples_levels_and_infinite_white_are_converted_too() {
     let sun = sun.convert(SampleType::F16).unwrap().convert_colour(&to("rec709")).unwrap();
     assert_eq!(pixel(&sun, 0, 0), [f32::INFINITY; 3]);
 }
+
+#[test]
+fn colours_that_a_pattern_leaves_out_are_not_said_to_be_in_the_new_space() {
+    let old = noisy(Rect::from_size(2, 2), &["R", "G", "B", "key.R", "key.G", "key.B"], 1);
+    let only_the_picture = to("acescg").channels(["R", "G", "B"]);
+    let new = converted(&old, &only_the_picture);
+    assert_eq!(new.header().meaning("key.R").unwrap().role(), Role::Data);
+
+    let new = streamed([old.split_groups()], |plan, _| plan.convert_colour(&only_the_picture));
+    let spaces = [0, 1].map(|part| new.parts()[part].header().colour_space().to_string());
+    assert_eq!(spaces, ["lin_ap1_scene", "lin_rec709_scene"]);
+
+    let brighter = converted(&old, &to("rec709").exposure(1.0).channels(["R", "G", "B"]));
+    assert_eq!(brighter.header().meaning("key.R").unwrap().role(), Role::Colour);
+}

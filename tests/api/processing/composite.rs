@@ -120,6 +120,16 @@ fn different_spaces_or_names_are_errors_that_give_both() {
     let aces = labelled(front.clone(), "colorInteropID", "lin_ap1_scene");
     assert_fails(front.over(&aces, &[]), ARGUMENT, &["lin_rec709_scene", "lin_ap1_scene"]);
     assert_fails(front.add(&constant(&["key.R"], &[1.0]), &[]), ARGUMENT, &["has R,", "key.R"]);
+    // A shared alpha does not make the colours go together.
+    let clear = |name| constant(&[name, "A"], &[0.5, 0.5]);
+    let other_pass = labelled(clear("key.R"), "colorInteropID", "lin_ap1_scene");
+    assert_fails(
+        clear("R").over(&other_pass, &[]),
+        ARGUMENT,
+        &["lin_rec709_scene", "lin_ap1_scene"],
+    );
+    assert_fails(clear("Y").over(&clear("R"), &[]), ARGUMENT, &["grey \"Y\"", "shuffle"]);
+    assert_fails(clear("R").add(&clear("Y"), &[]), ARGUMENT, &["grey \"Y\"", "shuffle"]);
     let mut far = front.clone();
     far.translate(1 << 20, 1 << 20).unwrap();
     assert_fails(front.over(&far, &[]), ErrorKind::Limit, &["far apart"]);

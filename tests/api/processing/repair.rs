@@ -109,3 +109,12 @@ fn a_subsampled_channel_is_repaired_from_its_own_samples() {
             .unwrap();
     assert_eq!(repaired(&old, &Repair::from_neighbours()).plane::<f32>("RY").unwrap()[(1, 8)], 8.0);
 }
+
+#[test]
+fn luminance_and_chroma_are_clamped_as_the_colours_that_they_stand_for() {
+    let image = Image::read(fixture("luminance-chroma")).unwrap();
+    let layer = image.layer(0).unwrap();
+    let red = sampler(&layer.expand_chroma().unwrap(), "R");
+    assert!(positions(layer.rect()).any(|(x, y)| red(x, y) > 1.0));
+    assert_close(&layer.clamp(0.0..=1.0, &[]).unwrap(), "R", 0.0, |x, y| red(x, y).clamp(0.0, 1.0));
+}

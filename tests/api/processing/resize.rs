@@ -238,3 +238,15 @@ fn a_preview_can_have_another_filter_and_a_tone_curve() {
     assert_eq!(shown(&edge, PreviewOptions::new(4)), [0, 0, 255, 255]);
     assert_eq!(shown(&edge, PreviewOptions::new(4).filter(Filter::Triangle)), [0, 99, 240, 255]);
 }
+
+#[test]
+fn a_cube_map_keeps_square_faces_at_any_scale() {
+    let cube = painted(Rect::from_size(64, 384), &["Y"], |_, _, y| (y / 64) as f32);
+    let cube = labelled(cube, "envmap", EnvironmentMap::Cube);
+    for resize in [Resize::by(0.3), Resize::to_fit(100, 119)] {
+        let small = resized(&cube, &resize);
+        assert_eq!(small.rect(), Rect::from_size(19, 114));
+        assert_eq!(small.header().environment_map(), Some(EnvironmentMap::Cube));
+        assert_close(&small, "Y", 1e-6, |_, y| f64::from(y / 19));
+    }
+}
