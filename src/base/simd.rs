@@ -40,7 +40,7 @@ pub(crate) use dispatch;
 pub(crate) use fearless_simd::dispatch;
 
 /// The bytes in a line of the cache.
-const LINE: usize = 64;
+pub(crate) const LINE: usize = 64;
 /// How far [`copy_row`] asks ahead: in rows of its source, and in lines of its target.
 const ROWS_AHEAD: usize = 3;
 const LINES_AHEAD: usize = 16;

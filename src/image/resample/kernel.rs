@@ -16,7 +16,7 @@ use super::sums::{BATCH, Column, LANES, OldRows, STRIP, filter_across, rows_to_c
 use super::taps::Taps;
 use crate::base::error::Result;
 use crate::base::memory::scratch;
-use crate::base::simd::{Cpu, dispatch};
+use crate::base::simd::{Cpu, LINE, dispatch};
 use crate::image::Channel;
 use crate::pixels::sample::SampleType;
 
@@ -33,7 +33,6 @@ pub(crate) struct Lines(Vec<f32>);
 impl Lines {
     /// Memory with each of these lengths, which are multiples of a vector. None straddles two lines of the cache.
     fn split<const N: usize>(&mut self, lengths: [usize; N]) -> Result<[&mut [f32]; N]> {
-        const LINE: usize = 64;
         let all = scratch(&mut self.0, lengths.iter().sum::<usize>() + LINE)?;
         let misalignment = all.as_ptr().addr().wrapping_neg() % LINE / size_of::<f32>();
         let mut rest = &mut all[misalignment..];

@@ -15,6 +15,11 @@ impl Choice {
         Self(Some(patterns.into_iter().map(|pattern| pattern.as_ref().into()).collect()))
     }
 
+    /// The same for a list in which no pattern means the guess.
+    pub fn of_any(patterns: &[&str]) -> Self {
+        if patterns.is_empty() { Self::default() } else { Self::of(patterns) }
+    }
+
     /// Fails if a pattern matches nothing in any of the parts.
     pub fn resolve<'h>(
         &self,

@@ -90,7 +90,7 @@ impl Rewrite<'_> {
     pub fn clamp(&mut self, range: RangeInclusive<f32>, patterns: &[&str]) -> Result<()> {
         let (low, high) = range.into_inner();
         ensure!(low <= high, Argument, "the range is from {low} to {high}, but must not be empty");
-        let choice = if patterns.is_empty() { Choice::default() } else { Choice::of(patterns) };
+        let choice = Choice::of_any(patterns);
         let mut plan = self.clone();
         // A range for colours says nothing about chroma, which is a ratio.
         if patterns.is_empty() {

@@ -116,7 +116,7 @@ struct Pairing<'h> {
     back: Side,
     default_view: Option<Text>,
     blend: Blend,
-    /// The channels that are blended rather than picked.
+    /// The channels that are blended rather than picked. Integers never are.
     blended: HashSet<Place>,
 }
 
@@ -244,8 +244,7 @@ impl<'h> Pairing<'h> {
                     .filter(|&place| self.meaning(place).role() == Role::Alpha)
             })
             .or_else(|| self.front.alpha_of_picture(&key.view, &self.default_view));
-        let is_blended =
-            self.blended.contains(&lead) && self.info(lead).sample_type != SampleType::U32;
+        let is_blended = self.blended.contains(&lead);
         let blend = if is_blended { self.blend } else { Blend::Pick };
         let cover = match alpha {
             // An id that is hidden is gone, but other data has nothing to be replaced by.
@@ -348,7 +347,7 @@ impl<'r> Rewrite<'r> {
         both.append(back.clone());
         self.refuse_deep("composited").and(back.refuse_deep("composited"))?;
         both.expand_chroma()?;
-        let choice = if patterns.is_empty() { Choice::default() } else { Choice::of(patterns) };
+        let choice = Choice::of_any(patterns);
         let chosen = choice.resolve(both.planned(), is_colour_or_alpha)?;
         let pairing = Pairing::new(both.planned().collect(), self.parts.len(), blend, &chosen)?;
 

@@ -149,11 +149,19 @@ impl Layer {
         let mut header = self.header().clone();
         header.set_tiles(Some(tiles))?;
         header.outdate_since(self.header(), None);
-        let full = Part::Flat(Self(PartData::new(header.clone(), self.channels().to_vec())));
-        let levels = all_levels(&header, full, |shrink, larger| whole::apply(shrink, &[larger]))?;
-        let smaller = levels[1..].iter().map(|level| level.data().channels.clone()).collect();
-        (self.0.header, self.0.smaller) = (header, smaller);
+        *self = Self(PartData::new(header, self.channels().to_vec())).with_levels_in(Vec::new())?;
         Ok(())
+    }
+
+    /// The same with its smaller levels made anew, in the memory of these channels for each.
+    pub(super) fn with_levels_in(mut self, memory: Vec<Vec<Channel>>) -> Result<Layer> {
+        let mut memory = memory.into_iter();
+        let levels = all_levels(self.header(), Part::from(self.clone()), |mut shrink, larger| {
+            let header = shrink.prepare(&[larger.header()])?;
+            whole::apply_prepared(&shrink, header, &[larger], memory.next().into_iter().collect())
+        })?;
+        self.0.smaller = levels[1..].iter().map(|level| level.data().channels.clone()).collect();
+        Ok(self)
     }
 
     /// Adds a channel. The smaller [levels](Self#levels) are out of date then, since it has none.

@@ -9,7 +9,7 @@ use crate::base::error::Result;
 use crate::base::geometry::Rect;
 use crate::base::limits::Limits;
 use crate::format::header::EnvironmentMap;
-use crate::image::{Channel, Image, Layer, Part};
+use crate::image::{Channel, Image, Layer};
 use crate::ops::colour::convert::ColourConversion;
 use crate::ops::colour::repair::{Repair, Repairs};
 use crate::ops::geometry::resize::Resize;
@@ -17,10 +17,9 @@ use crate::ops::geometry::turn::Turn;
 use crate::ops::matte::Cryptomatte;
 use crate::ops::matte::extract::Matte;
 use crate::ops::texture::Texture;
-use crate::pipeline::levels::all_levels;
+use crate::pipeline::Rewrite;
 use crate::pipeline::sizes::check_growth;
 use crate::pipeline::whole::{self, FromPart};
-use crate::pipeline::{Operation, Rewrite};
 use crate::read::Reader;
 
 /// A plan that starts from memory and has had a step.
@@ -245,17 +244,6 @@ impl Layer {
         let smaller = memory.split_off(1);
         let full = Layer::from_part(whole::make(&planned.0.parts[0].recipe, memory)?);
         full.with_levels_in(smaller).map(|texture| *output = texture)
-    }
-
-    /// The same with its smaller levels made anew, in the memory of these channels for each.
-    fn with_levels_in(mut self, memory: Vec<Vec<Channel>>) -> Result<Layer> {
-        let mut memory = memory.into_iter();
-        let levels = all_levels(self.header(), Part::from(self.clone()), |mut shrink, larger| {
-            let header = shrink.prepare(&[larger.header()])?;
-            whole::apply_prepared(&shrink, header, &[larger], memory.next().into_iter().collect())
-        })?;
-        self.0.smaller = levels[1..].iter().map(|level| level.data().channels.clone()).collect();
-        Ok(self)
     }
 
     /// Converts an environment map to a layout and a width: that of the whole latitude-longitude map, or of one face

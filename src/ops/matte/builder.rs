@@ -5,7 +5,7 @@ use std::fmt;
 
 use super::Cryptomatte;
 use super::manifest::to_json;
-use super::ranks::Tally;
+use super::ranks::{Tally, name_of_slot};
 use crate::base::error::{Result, ensure};
 use crate::base::geometry::Rect;
 use crate::base::limits::Limits;
@@ -44,8 +44,7 @@ pub struct CryptomatteBuilder {
 }
 
 fn channel_of_slot(set: &str, slot: usize) -> ChannelInfo {
-    let base = ["R", "G", "B", "A"][slot % 4];
-    ChannelInfo::new(format!("{set}{:02}.{base}", slot / 4), SampleType::F32)
+    ChannelInfo::new(name_of_slot(set, slot), SampleType::F32)
 }
 
 impl CryptomatteBuilder {

@@ -65,8 +65,12 @@ pub(super) fn no_ranks(set: &Text) -> Error {
 }
 
 fn missing_slot(set: &Text, slot: usize) -> Error {
-    let base = ["R", "G", "B", "A"][slot % 4];
-    error!(Argument, "there is no channel \"{set}{:02}.{base}\"", slot / 4)
+    error!(Argument, "there is no channel \"{}\"", name_of_slot(set, slot))
+}
+
+/// The channel in which a set usually has a slot.
+pub(super) fn name_of_slot(set: impl std::fmt::Display, slot: usize) -> String {
+    format!("{set}{:02}.{}", slot / 4, ["R", "G", "B", "A"][slot % 4])
 }
 
 impl Ranks {

@@ -255,7 +255,7 @@ impl Rewrite<'_> {
 
         let mut plan = self.clone();
         plan.expand_chroma()?;
-        let choice = if patterns.is_empty() { Choice::default() } else { Choice::of(patterns) };
+        let choice = Choice::of_any(patterns);
         let blended = choice.resolve(plan.planned(), |meaning| !meaning.role().is_id())?;
         plan.update(|part| {
             let old = &part.recipe.header;
