@@ -47,7 +47,7 @@
 //! | `zstd` | yes | the ZSTD codec, through the only C code |
 //! | `htj2k` | yes | HTJ2K256, HTJ2K32 and LJ2K |
 //! | `processing` | yes | resizing, colour conversion, compositing, turns, repair, textures, mattes of whole files and writing chroma |
-//! | `image` | no | `ExrDecoder`, `ExrEncoder` and `register_with_image` for the `image` crate |
+//! | `image` | no | `ExrDecoder`, `ExrEncoder`, `register_with_image` and `Layer::from_dynamic_image` for the `image` crate |
 //! | `ndarray` | no | planes as `ArrayView2`, and `Channel::from_array` |
 //!
 //! The last two stay with `image` 0.25 and `ndarray` 0.17. Support for a later version of either
@@ -108,10 +108,11 @@ pub use crate::image::{
     Pixels, Row, Rows, Samples, View, ViewMut,
 };
 #[cfg(feature = "image")]
-pub use crate::interop::{ExrDecoder, ExrEncoder, register_with_image};
+pub use crate::interop::{ExrDecoder, ExrEncoder, ImportOptions, register_with_image};
 pub use crate::io::{Fetched, ReadAt, Sink, Source};
 pub use crate::ops::{
-    ChannelDifference, Comparison, CropOptions, CropWindow, Cryptomatte, Shuffle, Statistics,
+    ChannelDifference, CompareOptions, Comparison, CropOptions, CropWindow, Cryptomatte, Matching,
+    Shuffle, Statistics,
 };
 #[cfg(feature = "processing")]
 pub use crate::ops::{
@@ -119,8 +120,8 @@ pub use crate::ops::{
     Turn,
 };
 pub use crate::picture::{
-    Picture, PictureKind, PreviewOptions, Rgba, read_rgba, write_rgb, write_rgb_from_fn,
-    write_rgba, write_rgba_from_fn,
+    Content, Picture, PictureKind, Preview, PreviewOptions, PreviewSample, Rgba, read_rgba,
+    write_rgb, write_rgb_from_fn, write_rgba, write_rgba_from_fn,
 };
 pub use crate::pipeline::{Inputs, Operation, Output, Rewrite};
 pub use crate::pixels::buffer::Buffer;

@@ -3,15 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use crate::error::Result;
+use crate::format::Format;
 use crate::job::Job;
 
 /// A command with its flags parsed.
 pub trait Action: Sync {
-    /// The paths that are read and written, for the rules of misuse that all commands share.
+    /// The paths that are read and written.
     fn paths(&self) -> Paths<'_>;
 
     /// What is wrong with the flags by this command's own rules, where clap cannot express them.
-    fn misuse(&self) -> Option<&'static str> {
+    fn misuse(&self) -> Option<String> {
         None
     }
 
@@ -20,8 +21,33 @@ pub trait Action: Sync {
         1
     }
 
+    /// What it runs for, of a sequence whose frames were found on disk.
+    fn visits(&self) -> Visits {
+        Visits::Frames
+    }
+
+    /// How often it has to [look](Self::survey) at all frames of a sequence before it runs for any.
+    fn surveys(&self) -> usize {
+        0
+    }
+
+    /// Looks at one frame. Errors and messages are dropped, since the run will repeat them.
+    fn survey(&self, round: usize, job: &Job) -> Result<()> {
+        let _ = (round, job);
+        Ok(())
+    }
+
     /// Runs for one frame.
     fn run(&self, job: &Job) -> Result<Outcome>;
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Visits {
+    /// Each frame that exists. A note tells of the gaps.
+    Frames,
+    FramesAndGaps,
+    /// The whole sequence, in a job without a frame.
+    Once,
 }
 
 /// How a run ended, if not with an error that is still to be printed.
@@ -47,32 +73,32 @@ impl Outcome {
 /// A command's paths as they were typed, before a frame's number is put in.
 #[derive(Default)]
 pub struct Paths<'a> {
-    pub inputs: Vec<&'a Path>,
-    pub output: Option<(&'a Path, Format)>,
+    /// Lists of the inputs that are read together.
+    pub inputs: Vec<Vec<&'a Path>>,
+    /// Whether there may be any number of lists, so that one without files is no reason to stop.
+    pub are_independent: bool,
+    /// With the formats that it may have, of which the first is the default.
+    pub output: Option<(&'a Path, &'a [Format])>,
 }
 
 impl<'a> Paths<'a> {
-    pub fn reading(inputs: impl IntoIterator<Item = &'a PathBuf>) -> Self {
-        Self { inputs: inputs.into_iter().map(PathBuf::as_path).collect(), output: None }
+    pub fn together(inputs: impl IntoIterator<Item = &'a Path>) -> Self {
+        Self { inputs: vec![inputs.into_iter().collect()], ..Self::default() }
     }
 
-    pub fn writing(self, output: &'a Path, format: Format) -> Self {
-        Self { output: Some((output, format)), ..self }
+    /// Each is dealt with on its own.
+    pub fn each_of(inputs: &'a [PathBuf]) -> Self {
+        let inputs = inputs.iter().map(|input| vec![input.as_path()]).collect();
+        Self { inputs, are_independent: true, output: None }
     }
-}
 
-/// The kind of file that a command writes.
-#[derive(Clone, Copy)]
-pub enum Format {
-    Exr,
-    Png,
-}
+    /// These are read together with each.
+    pub fn each_with(mut self, others: Vec<&'a Path>) -> Self {
+        self.inputs.iter_mut().for_each(|inputs| inputs.extend(&others));
+        self
+    }
 
-impl Format {
-    pub fn extension(self) -> &'static str {
-        match self {
-            Self::Exr => "exr",
-            Self::Png => "png",
-        }
+    pub fn writing(self, output: &'a Path, formats: &'a [Format]) -> Self {
+        Self { output: Some((output, formats)), ..self }
     }
 }

@@ -1,48 +1,77 @@
-//! The standard streams: reports, messages and the progress bar.
+//! The standard streams: reports and messages.
 
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::ops::ControlFlow;
 use std::path::Path;
-use std::time::Duration;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use exrkit::Text;
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::error::Result;
 
 /// A badly damaged file can give a warning for every chunk; those past this many are only counted.
 const MAX_WARNINGS: usize = 50;
 
-/// Work that ends sooner shows no bar, which would only flicker.
-const BAR_DELAY: Duration = Duration::from_millis(400);
-
-/// The bar counts in whole steps. This many are finer than a terminal's columns.
-const BAR_STEPS: u64 = 1000;
-
 /// Prints to standard error. If that is closed, there is nobody to tell.
 pub fn print_message(label: &str, message: impl Display) {
     writeln!(io::stderr(), "{label}: {message}").ok();
 }
 
-/// Tells of something that may surprise, but that `--strict` lets pass.
-pub fn note(message: impl Display) {
-    print_message("note", message);
+/// What one job has to say. It is printed when the job and all before it have ended, so frames that run at once are
+/// reported in order.
+#[derive(Default)]
+pub struct Log(Mutex<Vec<Entry>>);
+
+enum Entry {
+    /// For standard output.
+    Report(String),
+    /// For standard error, with its label.
+    Message(String, String),
 }
 
-pub fn warn(warnings: Vec<exrkit::Warning>) {
-    warnings.iter().take(MAX_WARNINGS).for_each(|warning| print_message("warning", warning));
-    if warnings.len() > MAX_WARNINGS {
-        print_message("warning", format_args!("and {} more", warnings.len() - MAX_WARNINGS));
+impl Log {
+    pub fn report(&self, text: impl Into<String>) {
+        lock(&self.0).push(Entry::Report(text.into()));
+    }
+
+    pub fn message(&self, label: &str, message: impl Display) {
+        lock(&self.0).push(Entry::Message(label.into(), message.to_string()));
+    }
+
+    /// Tells of something that may surprise, but that `--strict` lets pass.
+    pub fn note(&self, message: impl Display) {
+        self.message("note", message);
+    }
+
+    pub fn warn(&self, warnings: Vec<exrkit::Warning>) {
+        warnings.iter().take(MAX_WARNINGS).for_each(|warning| self.message("warning", warning));
+        if warnings.len() > MAX_WARNINGS {
+            self.message("warning", format_args!("and {} more", warnings.len() - MAX_WARNINGS));
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        lock(&self.0).is_empty()
+    }
+
+    pub fn print(&self) -> Result<()> {
+        let mut out = io::stdout();
+        for entry in lock(&self.0).drain(..) {
+            match entry {
+                Entry::Message(label, message) => print_message(&label, message),
+                Entry::Report(text) => out
+                    .write_all(text.as_bytes())
+                    .and_then(|()| out.flush())
+                    .map_err(|error| format!("standard output: {error}"))?,
+            }
+        }
+        Ok(())
     }
 }
 
-/// Prints to standard output.
-pub fn print(text: &str) -> Result<()> {
-    let mut out = io::stdout();
-    out.write_all(text.as_bytes())
-        .and_then(|()| out.flush())
-        .map_err(|error| format!("standard output: {error}").into())
+/// A thread that panics ends the program anyway, so the others need not panic too.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// A path with its control characters escaped.
@@ -53,22 +82,4 @@ pub fn printable(path: &Path) -> Text {
 /// Whether a path stands for standard input or output.
 pub fn is_standard_stream(path: &Path) -> bool {
     path == "-"
-}
-
-/// Draws a bar once the work has lasted a moment, and only on a terminal.
-pub fn progress_bar(path: &Path) -> impl Fn(f64) -> ControlFlow<()> + Send + Sync + use<> {
-    let style = ProgressStyle::with_template("{msg} {wide_bar} {percent:>3}%")
-        .expect("the template is valid");
-    let bar = ProgressBar::new(BAR_STEPS)
-        .with_style(style)
-        .with_message(printable(path).to_string())
-        .with_finish(ProgressFinish::AndClear);
-    move |fraction| {
-        if fraction >= 1.0 {
-            bar.finish_and_clear();
-        } else if bar.elapsed() > BAR_DELAY {
-            bar.set_position((fraction * BAR_STEPS as f64) as u64);
-        }
-        ControlFlow::Continue(())
-    }
 }

@@ -1,130 +1,113 @@
 //! One run of a command, for one frame: its files and its options.
 
+use std::collections::HashMap;
+use std::fs;
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
-use exrkit::{Limits, ReadOptions, Reader, Rewrite, Scratch, Sink, Source, WriteOptions};
+use exrkit::{ReadOptions, Scratch, Sink, WriteOptions};
 
-use crate::console::{is_standard_stream, printable, progress_bar, warn};
+use crate::console::{Log, is_standard_stream, lock, printable};
 use crate::error::Result;
-use crate::flags::{Codec, Common, InOut};
-use crate::frames;
+use crate::flags::Common;
+use crate::progress::Share;
+use crate::sequence::batch::Batch;
 
 /// What a command runs with.
 ///
-/// Its methods take a `pattern`: a path as it was typed, which may hold `####` or `%04d`.
+/// A `typed` path is one of the command's inputs as it was typed, which may be a pattern or a folder.
 #[derive(Clone, Copy)]
 pub struct Job<'a> {
     pub common: &'a Common,
-    /// `None` without `--frames`.
+    pub batch: &'a Batch,
+    /// `None` unless it is for one frame of a sequence.
     pub frame: Option<i32>,
     pub scratch: &'a Scratch,
-    /// See [`WriteOptions::clamp`].
-    pub clamp: bool,
+    pub log: &'a Log,
+    pub progress: &'a Arc<Share>,
     /// Describes every command and flag. It is handed in so that no command depends on the others.
     pub command_line: fn() -> clap::Command,
 }
 
-impl Job<'_> {
+impl<'a> Job<'a> {
+    /// The typed paths that it is for.
+    pub fn inputs(&self) -> impl Iterator<Item = &'a Path> + use<'a> {
+        self.batch.inputs.iter().map(|(typed, _)| typed.as_path())
+    }
+
+    /// Of [paths that are dealt with each on its own](crate::action::Paths::each_of), the one that it is for.
+    pub fn first_input(&self) -> &'a Path {
+        &self.batch.inputs[0].0
+    }
+
     /// The path of this frame's file.
-    pub fn path(&self, pattern: &Path) -> PathBuf {
-        self.frame.map_or(pattern.into(), |frame| frames::numbered(pattern, frame))
+    pub fn path(&self, typed: &Path) -> PathBuf {
+        self.batch.input(typed).path(self.frame.map(i64::from))
+    }
+
+    /// Whether a typed path stands for other files too.
+    pub fn is_one_of_many(&self, typed: &Path) -> bool {
+        self.path(typed) != typed
+    }
+
+    /// The path that this frame is written to.
+    pub fn output_path(&self) -> PathBuf {
+        self.batch.output_path(self.frame).expect("a command writes only the path that it declares")
     }
 
     pub fn read_options(&self) -> ReadOptions {
-        let mut limits = Limits::default();
-        for setting in &self.common.limit {
-            setting.apply(&mut limits);
-        }
         ReadOptions::new()
-            .limits(limits)
+            .limits(self.common.limits())
             .recover(self.common.recover)
             .strict(self.common.strict)
             .scratch(self.scratch.clone())
     }
 
     /// The options for a command whose work is reading.
-    pub fn read_options_with_bar(&self, pattern: &Path) -> ReadOptions {
-        self.read_options().progress(progress_bar(&self.path(pattern)))
+    pub fn read_options_with_bar(&self) -> ReadOptions {
+        self.read_options().progress(self.progress.callback())
     }
 
-    pub fn write_options(&self, pattern: &Path) -> WriteOptions {
-        WriteOptions::new()
-            .strict(self.common.strict)
-            .clamp(self.clamp)
-            .progress(progress_bar(&self.path(pattern)))
+    pub fn write_options(&self) -> WriteOptions {
+        WriteOptions::new().strict(self.common.strict).progress(self.progress.callback())
     }
 
-    pub fn open(&self, pattern: &Path, options: &ReadOptions) -> Result<Input> {
-        let path = self.path(pattern);
-        if is_standard_stream(&path) && io::stdin().is_terminal() {
-            return Err("standard input is a terminal, not an image".into());
-        }
-        if self.frame.is_none() && frames::is_sequence(&path) && !path.exists() {
-            return Err(
-                format!("{}: no such file; a sequence needs --frames", printable(&path)).into()
-            );
-        }
-        let source =
-            if is_standard_stream(&path) { Source::stream(io::stdin()) } else { path.into() };
-        Ok(Input(Reader::open_with(source, options)?))
+    /// Whether `--skip-existing` applies to an output. A file appears only when it is whole, but a power cut can
+    /// leave it empty.
+    pub fn skips(&self, output: &Path) -> bool {
+        let exists = || output.metadata().is_ok_and(|found| found.is_file() && found.len() > 0);
+        self.common.skip_existing && !is_standard_stream(output) && exists()
     }
 
-    pub fn sink(&self, pattern: &Path) -> Result<Sink<'static>> {
-        if !is_standard_stream(pattern) {
-            return Ok(self.path(pattern).into());
+    pub fn sink(&self, output: &Path) -> Result<Sink<'static>> {
+        if is_standard_stream(output) {
+            if io::stdout().is_terminal() {
+                return Err("standard output is a terminal; redirect it".into());
+            }
+            return Ok(Sink::stream(io::stdout()));
         }
-        if io::stdout().is_terminal() {
-            return Err("standard output is a terminal; redirect it".into());
+        if let Some(folder) = output.parent().filter(|folder| *folder != "" && !folder.exists()) {
+            let name = printable(folder);
+            if !self.common.create_dirs {
+                let output = printable(output);
+                return Err(
+                    format!("{output}: there is no folder {name}; --create-dirs makes it").into()
+                );
+            }
+            fs::create_dir_all(folder).map_err(|error| format!("{name}: {error}"))?;
         }
-        Ok(Sink::stream(io::stdout()))
-    }
-
-    pub fn write(&self, rewrite: &Rewrite, pattern: &Path) -> Result<()> {
-        warn(rewrite.write_with(self.sink(pattern)?, &self.write_options(pattern))?);
-        Ok(())
-    }
-
-    /// Opens the input, lets `plan` change it, and writes the output.
-    pub fn rewrite(
-        &self,
-        files: &InOut,
-        codec: Option<&Codec>,
-        plan: impl FnOnce(&Input, &mut Rewrite) -> Result<()>,
-    ) -> Result<()> {
-        let input = self.open(&files.input, &self.read_options())?;
-        let mut rewrite = Rewrite::new(&input);
-        plan(&input, &mut rewrite)?;
-        if let Some(codec) = codec {
-            codec.apply(&mut rewrite)?;
-        }
-        self.write(&rewrite, &files.output)
+        Ok(output.to_owned().into())
     }
 }
 
-/// An open file, whose warnings are printed however the command ends.
-pub struct Input(pub Reader<'static>);
+/// What a command has found out about each sequence in a [survey](crate::action::Action::survey).
+#[derive(Default)]
+pub struct Findings<T>(Mutex<HashMap<(usize, PathBuf), T>>);
 
-impl std::ops::Deref for Input {
-    type Target = Reader<'static>;
-
-    fn deref(&self) -> &Reader<'static> {
-        &self.0
-    }
-}
-
-impl Input {
-    /// A part's index from its name or, failing that, its number.
-    pub fn part_index(&self, part: &str) -> Result<usize> {
-        let index = self.find_part(part).or_else(|error| part.parse().map_err(|_| error))?;
-        // A number may be out of range, which the library reports in its own words.
-        let _ = self.part(index)?;
-        Ok(index)
-    }
-}
-
-impl Drop for Input {
-    fn drop(&mut self) {
-        warn(self.take_warnings());
+impl<T: Default> Findings<T> {
+    /// Reads or changes those about one of a job's inputs.
+    pub fn with<R>(&self, job: &Job, typed: &Path, access: impl FnOnce(&mut T) -> R) -> R {
+        access(lock(&self.0).entry((job.batch.index, typed.into())).or_default())
     }
 }

@@ -1,8 +1,10 @@
-//! The output of `info --json`. Programs depend on it: keys may be added, but never changed.
+//! The output of `--json`. Programs depend on it: keys may be added, but never changed.
 
 use std::path::Path;
 
-use exrkit::{ChannelInfo, LevelMode, Meaning, Rect, Rounding, Statistics, Text, Value};
+use exrkit::{
+    ChannelInfo, Comparison, LevelMode, Meaning, Rect, Rounding, Statistics, Text, Value,
+};
 use serde_json::{Value as Json, json};
 
 use crate::console::printable;
@@ -115,7 +117,7 @@ fn channel(channel: &ChannelInfo, meaning: &Meaning, statistics: Option<&Statist
     })
 }
 
-fn part(PartFacts { header, size, statistics }: &PartFacts) -> Json {
+fn part(PartFacts { index, header, size, statistics }: &PartFacts) -> Json {
     let channels = header.channels().iter().enumerate().map(|(at, info)| {
         channel(info, &header.meanings()[at], statistics.as_ref().map(|all| &all[at]))
     });
@@ -128,6 +130,7 @@ fn part(PartFacts { header, size, statistics }: &PartFacts) -> Json {
         })
     });
     json!({
+        "index": index,
         "name": header.name().as_ref().map(text),
         "deep": header.is_deep(),
         "data_window": rect(header.data_window()),
@@ -153,4 +156,42 @@ pub fn file(path: &Path, parts: &[PartFacts], warnings: impl Iterator<Item = Str
 /// The line for a file that could not be read.
 pub fn failure(path: &Path, message: &str) -> String {
     line(&json!({ "file": text(&printable(path)), "error": message }))
+}
+
+/// The line of `check`. Each problem is a word for programs and a sentence for people.
+pub fn verdict(path: &Path, frame: Option<i32>, problems: &[(&str, String)]) -> String {
+    let (words, details): (Vec<_>, Vec<_>) = problems.iter().cloned().unzip();
+    line(
+        &json!({ "file": text(&printable(path)), "frame": frame, "problems": words, "details": details }),
+    )
+}
+
+/// The line of `diff`, for files that could be compared or not.
+pub fn comparison(paths: [&Path; 2], outcome: Result<(&Comparison, bool), String>) -> String {
+    let files = paths.map(|path| text(&printable(path)));
+    let (found, are_equal) = match outcome {
+        Ok(outcome) => outcome,
+        Err(message) => return line(&json!({ "files": files, "error": message })),
+    };
+    let channels = found.channels.iter().map(|channel| {
+        json!({
+            "part": channel.part,
+            "name": text(&channel.name),
+            "max": number(channel.max),
+            "rms": number(channel.rms),
+            "psnr": number(channel.psnr()),
+            "differing": channel.differing,
+            "samples": channel.samples,
+        })
+    });
+    line(&json!({
+        "files": files,
+        "equal": are_equal,
+        "differing_share": found.differing_share,
+        "colour_psnr": found.colour_psnr.map(number),
+        "mismatches": found.mismatches,
+        "attributes": found.attributes,
+        "storage": found.storage,
+        "channels": channels.collect::<Json>(),
+    }))
 }

@@ -8,29 +8,39 @@ mod console;
 mod error;
 mod facts;
 mod flags;
-mod frames;
+mod format;
+mod input;
 mod job;
 mod json;
+mod memory;
+mod other_formats;
 mod part_names;
-mod png_file;
+mod picture_file;
+mod progress;
+mod runner;
+mod sequence;
 mod sheet;
+mod step;
+mod summary;
 mod values;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::error::ErrorKind;
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, Parser, Subcommand};
 
-use action::Paths;
-use commands::Command;
-use console::{is_standard_stream, print_message, printable};
+use commands::{Command, StepCommand};
+use console::print_message;
 use flags::Common;
-use job::Job;
+use runner::Runner;
+use sequence::batch::{Refusal, batches};
 
-/// Inspects, converts, crops and compares OpenEXR images.
+/// Inspects, converts, crops, resizes, composites and compares OpenEXR images.
 ///
 /// `-` stands for standard input or output. An output replaces an existing file only once it is
-/// complete, so it may be the input.
+/// complete, so it may be the input. A folder, or a path with `####`, `%04d`, `@@@@` or `$F4`, stands
+/// for all frames of a sequence.
 #[derive(Parser)]
 #[command(
     name = "exrkit",
@@ -39,7 +49,8 @@ use job::Job;
 Examples:
   exrkit info render.exr
   exrkit crop render.exr small.exr --auto
-  exrkit convert shot.####.exr review.####.exr --frames 1001-1100 --compression dwaa
+  exrkit convert shot.####.exr review.####.exr --compression dwaa
+  exrkit chain render.exr proxy.exr resize --scale 0.5 + colour --to acescg
   exrkit preview render.exr passes.png --sheet"
 )]
 struct Cli {
@@ -49,71 +60,39 @@ struct Cli {
     common: Common,
 }
 
-/// An output that has one of these must be in that format.
-const IMAGE_EXTENSIONS: [&str; 14] = [
-    "exr", "png", "jpg", "jpeg", "tif", "tiff", "hdr", "dpx", "tga", "bmp", "webp", "gif", "jxl",
-    "avif",
-];
+/// Exits if the arguments are wrong.
+fn parse(mut arguments: Vec<OsString>) -> Cli {
+    let mut cli = Cli::parse_from(&arguments);
+    if let Command::Chain(chain) = &mut cli.command {
+        // The common flags that are among the steps count as if they stood before them.
+        let start = arguments.len() - chain.word_count();
+        let common_flags = chain.parse_steps().unwrap_or_else(|error| error.exit());
+        arguments.splice(start..start, common_flags);
+        cli.common = Cli::parse_from(&arguments).common;
+    }
+    cli
+}
 
-/// What is wrong with a command's paths, by the rules that hold for all commands.
-fn misuse_of_paths(paths: Paths, has_frames: bool) -> Option<String> {
-    let Paths { inputs, output } = paths;
-    let standard_inputs = inputs.iter().filter(|path| is_standard_stream(path)).count();
-    // With --frames, each frame would read it again.
-    if standard_inputs > 1 || (has_frames && standard_inputs > 0) {
-        return Some("standard input can be read only once".into());
-    }
-    if has_frames && !inputs.iter().any(|path| frames::is_sequence(path)) {
-        return Some("--frames needs an input with #### or %04d".into());
-    }
-
-    let (output, format) = output?;
-    let name = printable(output);
-    let expected = format.extension();
-    let extension = output.extension().unwrap_or_default().to_ascii_lowercase();
-    if extension != expected && IMAGE_EXTENSIONS.iter().any(|known| extension == *known) {
-        return Some(format!("{name} names another format, but this command writes .{expected}"));
-    }
-    // A file that really has such a name may still be changed in place.
-    if !has_frames && frames::is_padded_sequence(output) && !inputs.contains(&output) {
-        return Some(format!("{name} is a sequence, which needs --frames"));
-    }
-    if has_frames && !frames::is_sequence(output) {
-        return Some(format!(
-            "with --frames, {name} needs #### or %04d, or each frame would replace it"
-        ));
-    }
-    None
+/// For completions. `chain` parses its steps itself, so only here are they its subcommands.
+fn command_line() -> clap::Command {
+    Cli::command().mut_subcommand("chain", StepCommand::augment_subcommands)
 }
 
 fn main() -> ExitCode {
-    let Cli { command, common } = Cli::parse();
+    let Cli { command, common } = parse(std::env::args_os().collect());
     let action = command.action();
-    let misuse = misuse_of_paths(action.paths(), common.frames.is_some())
-        .or_else(|| action.misuse().map(String::from));
-    if let Some(message) = misuse {
-        Cli::command().error(ErrorKind::ArgumentConflict, message).exit();
-    }
-
-    let scratch = &exrkit::Scratch::new();
-    // The library's operations in memory take no options, so the choice is made around everything.
-    // A count of 0 stands for the default.
-    let threads = exrkit::Threads::new(common.threads.map_or(0, usize::from));
-    let run_frame = |frame| {
-        let job = Job { common: &common, frame, scratch, clamp: false, command_line: Cli::command };
-        match threads.run(|| action.run(&job)) {
-            Ok(outcome) => outcome.exit_status(),
-            Err(error) => {
-                let label = frame.map_or("error".into(), |frame| format!("error in frame {frame}"));
-                print_message(&label, error);
-                action.error_status()
-            }
+    let batches = match action.misuse() {
+        Some(message) => Err(Refusal::Misuse(message)),
+        None => batches(&action.paths(), &common),
+    };
+    match batches {
+        Ok(batches) => Runner { action, common: &common, command_line }.run(&batches).into(),
+        Err(Refusal::Misuse(message)) => {
+            Cli::command().error(ErrorKind::ArgumentConflict, message).exit()
         }
-    };
-    let status = match &common.frames {
-        // A frame that fails does not stop the others, and the worst status counts.
-        Some(frames) => frames.iter().map(|frame| run_frame(Some(frame))).max().unwrap_or(0),
-        None => run_frame(None),
-    };
-    status.into()
+        Err(Refusal::NoInput(message)) => {
+            print_message("error", message);
+            action.error_status().into()
+        }
+    }
 }

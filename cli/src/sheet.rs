@@ -1,6 +1,6 @@
 //! The contact sheet: a grid of pictures, each under its label.
 
-use exrkit::{Picture, PreviewOptions, Thumbnail};
+use exrkit::{Preview, Thumbnail};
 use font8x8::legacy::BASIC_LEGACY;
 
 use crate::error::Result;
@@ -25,15 +25,10 @@ const MAX_PIXELS: usize = 1 << 28;
 const BACKGROUND: [u8; 4] = [48, 48, 48, 255];
 const LABEL_COLOUR: [u8; 4] = [235, 235, 235, 255];
 
-/// Lays out at least one picture, each at most `size` pixels long, in a grid that is about square.
-pub fn contact_sheet(
-    pictures: &[Picture],
-    size: usize,
-    options: &PreviewOptions,
-) -> Result<Thumbnail> {
-    let several_parts = pictures.iter().any(|picture| picture.part() > 0);
+/// Lays out at least one picture in a grid that is about square.
+pub fn contact_sheet(pictures: &[Preview]) -> Result<Thumbnail> {
     // Parts share one display window, so the first picture gives the size of all.
-    let (picture_width, picture_height) = pictures[0].preview_size(size)?;
+    let (picture_width, picture_height) = (pictures[0].width(), pictures[0].height());
     let cell_width = picture_width.max(MIN_CELL_WIDTH);
     let cell_height = LABEL_HEIGHT + picture_height;
     // The square root, rounded up.
@@ -49,13 +44,12 @@ pub fn contact_sheet(
         .into());
     }
 
-    let thumbnails = Picture::preview_many(pictures, options)?;
     let mut canvas = Canvas { pixels: vec![BACKGROUND; width * height], width };
-    for (index, (picture, thumbnail)) in pictures.iter().zip(thumbnails).enumerate() {
+    for (index, picture) in pictures.iter().enumerate() {
         let left = GAP + index % columns * (cell_width + GAP);
         let top = GAP + index / columns * (cell_height + GAP);
-        canvas.draw_picture(&thumbnail, (left, top + LABEL_HEIGHT), (cell_width, picture_height));
-        canvas.draw_text(&label(picture, several_parts), (left, top + LABEL_MARGIN), cell_width);
+        canvas.draw_picture(picture, (left, top + LABEL_HEIGHT), (cell_width, picture_height));
+        canvas.draw_text(picture.label(), (left, top + LABEL_MARGIN), cell_width);
     }
     Ok(Thumbnail::new(width, height, canvas.pixels)?)
 }
@@ -70,7 +64,7 @@ impl Canvas {
     /// Draws as much of a picture as fits.
     fn draw_picture(
         &mut self,
-        picture: &Thumbnail,
+        picture: &Preview,
         (left, top): (usize, usize),
         (max_width, max_height): (usize, usize),
     ) {
@@ -99,25 +93,5 @@ impl Canvas {
                 }
             }
         }
-    }
-}
-
-/// A picture's name, after that of its part if there are several. One without a name goes by its
-/// part, or else by its channels.
-fn label(picture: &Picture, several_parts: bool) -> String {
-    let name = picture.name().to_string();
-    let part =
-        picture.header().name().map_or(format!("part {}", picture.part()), |part| part.to_string());
-    match name.as_str() {
-        "" if several_parts => part,
-        "" => {
-            // The fourth is alpha. One channel may supply all of the other three.
-            let mut names: Vec<_> =
-                picture.channels()[..3].iter().flatten().map(ToString::to_string).collect();
-            names.dedup();
-            names.join(" ")
-        }
-        _ if several_parts && name != part => format!("{part}: {name}"),
-        _ => name,
     }
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod error;
 pub(crate) mod geometry;
+pub(crate) mod glob;
 pub(crate) mod level;
 pub(crate) mod limits;
 pub(crate) mod memory;
@@ -10,5 +11,6 @@ pub(crate) mod progress;
 #[cfg(test)]
 pub(crate) mod random;
 pub(crate) mod simd;
+pub(crate) mod suggest;
 pub(crate) mod text;
 pub(crate) mod warning;

@@ -6,4 +6,4 @@ mod image;
 mod ndarray;
 
 #[cfg(feature = "image")]
-pub use self::image::{ExrDecoder, ExrEncoder, register_with_image};
+pub use self::image::{ExrDecoder, ExrEncoder, ImportOptions, register_with_image};

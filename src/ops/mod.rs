@@ -16,7 +16,7 @@ mod texture;
 pub use channels::shuffle::Shuffle;
 pub use geometry::auto_crop::{CropOptions, CropWindow};
 pub use matte::Cryptomatte;
-pub use measure::compare::{ChannelDifference, Comparison};
+pub use measure::compare::{ChannelDifference, CompareOptions, Comparison, Matching};
 pub use measure::statistics::Statistics;
 #[cfg(feature = "processing")]
 pub use {

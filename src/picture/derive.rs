@@ -1,5 +1,6 @@
 //! A picture's red, green, blue and alpha as recipes, whether the file stores them as such or not.
 
+use super::subject::Subject;
 use super::{Picture, PictureKind};
 use crate::base::error::Result;
 use crate::base::geometry::Rect;
@@ -19,10 +20,13 @@ pub(super) const MISSING: [f32; 4] = [0.0, 0.0, 0.0, 1.0];
 
 /// The flat pixels of a rectangle of a selection's part, which its pictures can share.
 pub(super) fn flat_pixels<'r>(selection: &Selection<'r>, rect: Rect) -> Result<Recipe<'r>> {
-    let stored = Recipe::of_selection(&selection.clone().region(rect))?;
-    match stored.header.is_deep() {
-        true => Recipe::of_operation(Flatten::trusting_stored_order(), [&stored]),
-        false => Ok(stored),
+    flattened(Recipe::of_selection(&selection.clone().region(rect))?)
+}
+
+pub(super) fn flattened(recipe: Recipe) -> Result<Recipe> {
+    match recipe.header.is_deep() {
+        true => Recipe::of_operation(Flatten::trusting_stored_order(), [&recipe]),
+        false => Ok(recipe),
     }
 }
 
@@ -47,12 +51,12 @@ pub(super) fn channels_of_piece<const N: usize>(
     Ok((rect, made.collect::<Result<Vec<_>>>()?.try_into().expect("there is one for each")))
 }
 
-impl<'r> Picture<'r> {
+impl Subject<'_> {
     /// The stored pixels that it takes to make those of a rectangle inside the window.
     pub(super) fn sources_of(&self, rect: Rect, window: Rect) -> Rect {
-        let is_filtered = self.kind() == PictureKind::LuminanceChroma;
+        let is_filtered = self.choice.kind == PictureKind::LuminanceChroma;
         let around = if is_filtered { within_reach(rect, window) } else { rect };
-        around.grown_to(self.header().sampling_cell())
+        around.grown_to(self.header.sampling_cell())
     }
 
     /// A recipe with one channel for each of red, green, blue and alpha that it has, from the [`flat_pixels`].
@@ -61,8 +65,8 @@ impl<'r> Picture<'r> {
             name.map(|name| recipe.with_only(&[name])).transpose()
         };
         let [red, green, blue, alpha] = self.channels().map(Option::<&Text>::cloned);
-        let (colours, [red, green, blue]) = if self.kind() == PictureKind::LuminanceChroma {
-            let reconstruct = Reconstruct::new([red, green, blue], self.header());
+        let (colours, [red, green, blue]) = if self.choice.kind == PictureKind::LuminanceChroma {
+            let reconstruct = Reconstruct::new([red, green, blue], self.header);
             (
                 &Recipe::of_operation(reconstruct, [flat])?,
                 ["R", "G", "B"].map(|name| Some(name.into())),
@@ -72,14 +76,17 @@ impl<'r> Picture<'r> {
         };
         Ok([only(colours, red)?, only(colours, green)?, only(colours, blue)?, only(flat, alpha)?])
     }
+}
 
+impl Picture<'_> {
     /// Fills targets that cover a selection with four channels that the file does not store as such.
     pub(super) fn derive_into(&self, selection: &Selection, targets: &mut [Target]) -> Result<()> {
         let (level, rect) = selection.resolve()?;
         let window = selection.part.chunks.grid.levels[level].window;
         targets.iter_mut().for_each(|target| target.fill_outside(window));
         let Some(inside) = window.intersection(rect) else { return Ok(()) };
-        let rgba = self.rgba(&flat_pixels(selection, self.sources_of(inside, window))?)?;
+        let sources = self.subject.sources_of(inside, window);
+        let rgba = self.subject.rgba(&flat_pixels(selection, sources)?)?;
         Pass::new(&[demand_for(&rgba, inside)?.in_line_order()])?.run_in_order(|_, parts| {
             let (area, channels) = channels_of_piece(&rgba, parts)?;
             let infos = channels.each_ref().map(|channel| channel.info().clone());

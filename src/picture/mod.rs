@@ -1,21 +1,25 @@
 //! The picture in a file, as RGBA, whatever its channels are called.
 
 mod choose;
+mod content;
 mod derive;
 mod preview;
 mod range;
+mod render;
 mod rgba;
 mod shade;
 mod shrink;
+mod subject;
 mod views;
 
 use std::ops::Range;
 
-use choose::{Distance, PictureChannels};
-pub use preview::PreviewOptions;
+pub use content::Content;
+pub use preview::{Preview, PreviewOptions, PreviewSample};
 pub use rgba::{Rgba, read_rgba, write_rgb, write_rgb_from_fn, write_rgba, write_rgba_from_fn};
+use subject::Subject;
 
-use crate::base::error::{Result, error, listing};
+use crate::base::error::Result;
 use crate::base::geometry::Rect;
 use crate::base::level::Level;
 use crate::base::memory::zeroed;
@@ -71,7 +75,7 @@ impl PictureKind {
 #[must_use = "a picture reads nothing until it is asked to"]
 pub struct Picture<'r> {
     selection: Selection<'r>,
-    choice: PictureChannels,
+    subject: Subject<'r>,
 }
 
 impl Reader<'_> {
@@ -81,7 +85,8 @@ impl Reader<'_> {
     /// their group or part, or else with one such as `beauty` or `ViewLayer.Combined`. Then the default view
     /// is preferred, then a picture with alpha, and then the first.
     pub fn picture(&self) -> Picture<'_> {
-        self.best(|_| true).expect("a file has a part, and a part a channel")
+        let main = Subject::main(self.headers().iter());
+        self.picture_of(main.expect("a file has a part, and a part a channel"))
     }
 
     /// The picture of the group, the part or the single channel with this name. A group may be named
@@ -90,61 +95,23 @@ impl Reader<'_> {
     /// # Errors
     /// If there is none. The message lists the names.
     pub fn picture_named(&self, name: impl AsRef<[u8]>) -> Result<Picture<'_>> {
-        let name = Text::from(name.as_ref());
-        let in_part = || {
-            self.find_part(&name).ok().and_then(|part| self.best(|picture| picture.part() == part))
-        };
-        let channel = || {
-            let mut parts = (0..self.headers().len()).flat_map(|index| self.part(index));
-            parts.find_map(|selection| {
-                let at = selection.header().find_channel(name.as_bytes())?;
-                Some(Picture { choice: choose::alone(selection.header(), at), selection })
-            })
-        };
-        let in_default_view = |picture: &Picture| {
-            let mut shown = picture.choice.shown();
-            shown.any(|at| *picture.header().meanings()[at].group() == name)
-        };
-        self.best(|picture| picture.choice.name == name)
-            .or_else(in_part)
-            .or_else(channel)
-            .or_else(|| self.best(in_default_view))
-            .ok_or_else(|| {
-                let names =
-                    listing(self.pictures().iter().map(Picture::name).filter(|name| *name != ""));
-                error!(
-                    Argument,
-                    "there is no group, part or channel {name:?}; the file has {names}"
-                )
-            })
+        Subject::named(self.headers().iter(), name.as_ref()).map(|found| self.picture_of(found))
     }
 
     /// A picture for each group of each part, and for each channel that those do not show in colour.
     pub fn pictures(&self) -> Vec<Picture<'_>> {
-        let parts = (0..self.headers().len()).flat_map(|index| self.part(index));
-        let of_part = |selection: Selection<'_>| choose::choices(selection.header());
-        parts
-            .flat_map(|selection| {
-                of_part(selection.clone())
-                    .into_iter()
-                    .map(move |choice| Picture { selection: selection.clone(), choice })
-            })
-            .collect()
+        Subject::all(self.headers().iter()).map(|subject| self.picture_of(subject)).collect()
     }
 
-    fn best(&self, allowed: impl Fn(&Picture) -> bool) -> Option<Picture<'_>> {
-        let default_view = self.headers().iter().find_map(Header::default_view);
-        let distance = |picture: &Picture| {
-            Distance::new(picture.header(), &picture.choice, default_view.as_ref())
-        };
-        self.pictures().into_iter().filter(allowed).min_by_key(distance)
+    fn picture_of<'r>(&'r self, subject: Subject<'r>) -> Picture<'r> {
+        Picture { selection: self.part(subject.part).expect("it was found in that part"), subject }
     }
 }
 
 impl<'r> Picture<'r> {
     /// The name of its group or lone channel; for channels without a group, that of the part if any.
     pub fn name(&self) -> Text {
-        self.header().name().filter(|_| self.choice.name == "").unwrap_or(self.choice.name.clone())
+        self.subject.name()
     }
 
     /// The index of its part.
@@ -159,12 +126,12 @@ impl<'r> Picture<'r> {
 
     /// What its channels are.
     pub fn kind(&self) -> PictureKind {
-        self.choice.kind
+        self.subject.choice.kind
     }
 
     /// The sources of red, green, blue and alpha. For luminance and chroma they are `Y RY BY A`.
     pub fn channels(&self) -> [Option<&'r Text>; 4] {
-        self.choice.channels.map(|at| Some(self.header().channels()[at?].name()))
+        self.subject.channels()
     }
 
     /// Another level of a mip or rip map.
@@ -189,7 +156,8 @@ impl<'r> Picture<'r> {
     pub fn byte_ranges(&self) -> Result<Vec<Range<u64>>> {
         let (level, rect) = self.selection.resolve()?;
         let window = self.selection.part.chunks.grid.levels[level].window;
-        let sources = window.intersection(rect).map(|inside| self.sources_of(inside, window));
+        let sources =
+            window.intersection(rect).map(|inside| self.subject.sources_of(inside, window));
         self.selection.clone().region(sources.unwrap_or_default()).byte_ranges()
     }
 
@@ -214,7 +182,7 @@ impl<'r> Picture<'r> {
         };
         let is_stored = !self.header().is_deep() && self.kind() != PictureKind::LuminanceChroma;
         let target_channels = match is_stored {
-            true => (0..4).zip(self.choice.channels).map(target_channel).collect(),
+            true => (0..4).zip(self.subject.choice.channels).map(target_channel).collect(),
             false => (0..4).map(TargetChannel::of).collect(),
         };
         let (sample_type, bytes) = untyped_mut(buffer);

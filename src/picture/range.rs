@@ -51,7 +51,7 @@ impl RangeSampler {
     }
 
     /// The sample of a piece that covers `area`.
-    pub fn sample(&self, area: Rect, channels: &[Channel; 3]) -> Result<RangeSample> {
+    pub fn sample(&self, area: Rect, channels: &[Channel]) -> Result<RangeSample> {
         let common = area.intersection(self.rect).unwrap_or_default();
         let (left, top) = area.offset_of(common);
         let width = self.rect.width();

@@ -1,14 +1,16 @@
 //! The steps from a picture's channels to the pixels of its preview.
 //!
 //! ```text
-//! channels -> shades, as f32 -> shrunk across -> shrunk down -> bytes
+//! channels -> shades, as f32 -> shrunk across -> shrunk down -> integers
 //! ```
 //!
 //! Shrinking across first leaves little of the rows that the last step has to hold, however many go into one.
 
 use bytemuck::cast_slice_mut;
 
-use super::preview::Shading;
+use super::derive::MISSING;
+use super::preview::PreviewSample;
+use super::render::Shading;
 use super::shade::id_colour;
 use crate::base::error::Result;
 use crate::base::geometry::Rect;
@@ -32,6 +34,9 @@ const BRIGHTEST: f32 = 1e30;
 /// The tone curve leaves light up to this alone, which is well above middle grey.
 const KNEE: f32 = 0.5;
 
+/// The index of alpha among the channels.
+const ALPHA: usize = 3;
+
 /// Where a preview's pixels lie in a part's.
 pub(super) struct Framing {
     /// The pixels that are shown, and those of them that are stored. All others are zero.
@@ -48,17 +53,17 @@ impl Framing {
         Rect::spanning(xs, ys)
     }
 
-    /// The shades of the [`covered`](Self::covered) pixels: `count` channels, in the order of red, green and blue.
+    /// The shades of the [`covered`](Self::covered) pixels: `count` channels, in the order of red, green, blue and alpha.
     pub fn shrunk<'r>(
         &self,
-        channels: &[Option<Recipe<'r>>; 3],
+        channels: &[Option<Recipe<'r>>; 4],
         shading: Shading,
         count: usize,
         filter: Filter,
     ) -> Result<Recipe<'r>> {
         let mut next = 0..;
         let inputs = channels.each_ref().map(|recipe| recipe.as_ref().and_then(|_| next.next()));
-        let names = ["0", "1", "2"].map(|name| ChannelInfo::new(name, SampleType::F32));
+        let names = ["0", "1", "2", "3"].map(|name| ChannelInfo::new(name, SampleType::F32));
         let header = Header::new(self.inside, names.into_iter().take(count))?;
         let mut shades =
             Recipe::of_operation(Shade { shading, inputs, header }, channels.iter().flatten())?;
@@ -81,8 +86,8 @@ impl Framing {
 /// Makes light or a shade of each sample, which can then be averaged.
 struct Shade {
     shading: Shading,
-    /// For red, green and blue, the input with its one channel, unless it is zero.
-    inputs: [Option<usize>; 3],
+    /// For red, green, blue and alpha, the input with its one channel, unless that is missing.
+    inputs: [Option<usize>; 4],
     header: Header,
 }
 
@@ -103,9 +108,10 @@ impl Operation for Shade {
                     let region = view.as_region();
                     region.channels[0].load(region.x, region.y + y, values);
                 }
-                None => values.fill(0.0),
+                None => values.fill(MISSING[at]),
             }
-            self.shading.apply(cpu, at, values);
+            let shading = if at == ALPHA { Shading::Light(Curve::Linear) } else { self.shading };
+            shading.apply(cpu, at, values);
         };
         output.fill_all(|_, channels| fill_rows(channels, shade_row))
     }
@@ -133,39 +139,48 @@ impl Shading {
     }
 }
 
-/// How averaged shades become bytes.
+/// How averaged shades become the samples of a preview.
 pub(super) struct Display {
     pub shading: Shading,
     /// From the light of the picture's space to that of Rec. 709, if they differ.
     pub matrix: Option<[[f32; 3]; 3]>,
     pub gain: f32,
     pub has_tone_curve: bool,
+    pub has_alpha: bool,
 }
 
 impl Display {
-    /// The opaque pixels of a row of one or three channels. Of none, they are those of zeros.
-    pub fn show_row(&self, channels: &[Channel], y: usize, pixels: &mut [[u8; 4]]) {
+    /// The pixels of a row of one, three or four channels. Of none, they are those of zeros.
+    pub fn show_row<T: PreviewSample>(
+        &self,
+        channels: &[Channel],
+        y: usize,
+        pixels: &mut [[T; 4]],
+    ) {
         let cpu = Cpu::new();
         let mut block = [[0f32; BLOCK]; 3];
+        let mut alphas = [if self.has_alpha { 0f32 } else { 1.0 }; BLOCK];
         for (x, pixels) in (0..).step_by(BLOCK).zip(pixels.chunks_mut(BLOCK)) {
             let mut colours = block.each_mut().map(|values| &mut values[..pixels.len()]);
+            let alphas = &mut alphas[..pixels.len()];
             for (at, values) in colours.iter_mut().enumerate() {
                 match channels.get(at).or(channels.first()) {
                     Some(channel) => channel.load(x, y, values),
                     None => values.fill(0.0),
                 }
             }
+            if let Some(alpha) = channels.get(ALPHA) {
+                alpha.load(x, y, alphas);
+                colours.iter_mut().for_each(|values| unpremultiply(cpu, values, alphas));
+            }
             if let (Some(matrix), [red, green, blue]) = (&self.matrix, &mut colours) {
-                for ((red, green), blue) in red.iter_mut().zip(&mut **green).zip(&mut **blue) {
+                dispatch!(cpu, _ => for ((red, green), blue) in red.iter_mut().zip(&mut **green).zip(&mut **blue) {
                     [*red, *green, *blue] = transform(matrix, [*red, *green, *blue]);
-                }
+                });
             }
             colours.iter_mut().for_each(|values| self.finish(cpu, values));
             let [red, green, blue] = colours;
-            for (((pixel, red), green), blue) in pixels.iter_mut().zip(red).zip(green).zip(blue) {
-                let byte = |shown: f32| (shown * 255.0 + 0.5) as u8;
-                *pixel = [byte(*red), byte(*green), byte(*blue), u8::MAX];
-            }
+            dispatch!(cpu, _ => interleave([red, green, blue, alphas], pixels));
         }
     }
 
@@ -180,6 +195,21 @@ impl Display {
             }
             encode(cpu, Curve::Srgb, values);
         }
+    }
+}
+
+fn unpremultiply(cpu: Cpu, values: &mut [f32], alphas: &[f32]) {
+    dispatch!(cpu, _ => for (value, &alpha) in values.iter_mut().zip(alphas) {
+        *value /= if alpha > 0.0 { alpha.min(1.0) } else { 1.0 };
+    });
+}
+
+#[inline(always)]
+fn interleave<T: PreviewSample>([red, green, blue, alpha]: [&[f32]; 4], pixels: &mut [[T; 4]]) {
+    let shades = red.iter().zip(green).zip(blue).zip(alpha);
+    for (pixel, (((&red, &green), &blue), &alpha)) in pixels.iter_mut().zip(shades) {
+        *pixel =
+            [T::from_shade(red), T::from_shade(green), T::from_shade(blue), T::from_shade(alpha)];
     }
 }
 

@@ -92,6 +92,14 @@ impl<'r> PlannedPart<'r> {
         Ok(())
     }
 
+    pub fn set_compression(&mut self, compression: Compression, level: Option<f32>) -> Result<()> {
+        self.inherited_codec = None;
+        self.edit(|header| {
+            header.set_compression(compression)?;
+            level.map_or(Ok(()), |level| header.set_compression_level(level))
+        })
+    }
+
     /// The part of a file whose chunks it can take as they are.
     pub(super) fn copied(&self) -> Option<StoredPart<'r>> {
         // Only decoding finds every chunk that recovery has to replace.

@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use super::recipe::Recipe;
+use super::recipe::{Node, Recipe, origins};
 use super::{Operation, PlannedPart};
 use crate::base::error::{Error, Result, ensure};
+use crate::base::limits::Limits;
 use crate::base::text::Text;
-use crate::format::header::{Compression, Header, Role, meaning, part_at};
+use crate::format::header::{Compression, Header, Role, find_part, meaning, part_at};
 use crate::image::{DeepLayer, Image, Layer, Part};
 use crate::read::Reader;
 
@@ -65,6 +66,14 @@ impl<'r> Rewrite<'r> {
         Ok(one)
     }
 
+    /// The index of the part with this name.
+    ///
+    /// # Errors
+    /// If there is none. The message lists the names.
+    pub fn find_part(&self, name: impl AsRef<[u8]>) -> Result<usize> {
+        find_part(self.planned(), name.as_ref())
+    }
+
     /// Adds the parts of another plan after these.
     pub fn append(&mut self, other: Rewrite<'r>) {
         self.parts.extend(other.parts);
@@ -105,11 +114,7 @@ impl<'r> Rewrite<'r> {
             if refuses(&part.recipe.header) && some_take_it {
                 return Ok(());
             }
-            part.inherited_codec = None;
-            part.edit(|header| {
-                header.set_compression(compression)?;
-                level.map_or(Ok(()), |level| header.set_compression_level(level))
-            })
+            part.set_compression(compression, level)
         })?;
         Ok(kept)
     }
@@ -181,6 +186,19 @@ impl<'r> Rewrite<'r> {
 
     pub(crate) fn planned(&self) -> impl ExactSizeIterator<Item = &Header> + Clone {
         self.recipes().map(|recipe| &recipe.header)
+    }
+
+    /// The lowest limits on sizes among the readers that it takes from, or else the defaults.
+    pub(crate) fn limits(&self) -> Limits {
+        let files = origins(self.recipes().collect::<Vec<_>>().into_iter())
+            .into_iter()
+            .filter_map(Node::selection);
+        let lower = |a: Limits, b: Limits| Limits {
+            dimension: a.dimension.min(b.dimension),
+            memory: a.memory.min(b.memory),
+            ..a
+        };
+        files.map(|file| file.part.reader.options.limits).reduce(lower).unwrap_or_default()
     }
 
     /// Fails if a part is deep. `done` says what cannot be done to it, such as "resized".

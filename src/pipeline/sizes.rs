@@ -1,26 +1,9 @@
 //! Holding a size that a caller asks for to the limits, before anything is allocated.
 
-use super::Rewrite;
-use super::recipe::{Node, origins};
 use super::stages::least_pixel_bytes;
 use crate::base::error::Result;
 use crate::base::limits::{Limits, within};
 use crate::format::header::Header;
-
-impl Rewrite<'_> {
-    /// The lowest limits on sizes among the readers that it takes from, or else the defaults.
-    pub(crate) fn limits(&self) -> Limits {
-        let files = origins(self.recipes().collect::<Vec<_>>().into_iter())
-            .into_iter()
-            .filter_map(Node::selection);
-        let lower = |a: Limits, b: Limits| Limits {
-            dimension: a.dimension.min(b.dimension),
-            memory: a.memory.min(b.memory),
-            ..a
-        };
-        files.map(|file| file.part.reader.options.limits).reduce(lower).unwrap_or_default()
-    }
-}
 
 /// Fails if a part is above the limits.
 pub(crate) fn check_size(header: &Header, limits: &Limits) -> Result<()> {

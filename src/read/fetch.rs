@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::StoredPart;
 use super::ranges::join_neighbours;
+use super::{Reader, StoredPart};
 use crate::base::error::{Result, ensure, error};
 use crate::base::geometry::Rect;
 use crate::base::limits::within;
@@ -346,6 +346,31 @@ impl<'r> StoredPart<'r> {
             self.read_at(position, &mut out[start..]).map(|()| sizes)
         });
         read.map_err(|error| self.error_in_chunk(index, error))
+    }
+
+    /// Whether it decodes to the same samples as another because it has the same bytes. To find out is far quicker than
+    /// to decode. The answer is no where reading twice is costly, or each file has warnings of its own to give.
+    pub fn has_the_bytes_of(self, other: Self) -> bool {
+        let is_plain = |part: Self| {
+            let Reader { input, options, .. } = part.reader;
+            !input.is_stream() && !input.is_costly() && !options.recover
+        };
+        let mut payloads = [Vec::new(), Vec::new()];
+        let mut is_same = |index: usize| {
+            let [ours, theirs] = &mut payloads;
+            ours.clear();
+            theirs.clear();
+            let sizes = (
+                self.append_chunk(index, ours, |_, _| ()),
+                other.append_chunk(index, theirs, |_, _| ()),
+            );
+            matches!(sizes, (Ok(a), Ok(b)) if a == b) && ours == theirs
+        };
+        is_plain(self)
+            && is_plain(other)
+            && self.header.chunks_differ(other.header).is_none()
+            && self.check_listed().and(other.check_listed()).is_ok()
+            && (0..self.chunks.grid.count).all(&mut is_same)
     }
 
     /// Whether its source forgets the bytes that are released.

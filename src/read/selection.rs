@@ -185,20 +185,6 @@ impl<'r> Selection<'r> {
         if level == Level::FULL { self } else { self.level(level) }
     }
 
-    /// Whether the other is of the same pixels, from the same bytes, whatever its channels.
-    pub(crate) fn has_pixels_of(&self, other: &Self) -> bool {
-        let place = |selection: &Self| {
-            let Self { part, choices, .. } = selection;
-            (
-                std::ptr::from_ref(part.chunks),
-                part.fetched.map(std::ptr::from_ref),
-                choices.level,
-                choices.region,
-            )
-        };
-        place(self) == place(other)
-    }
-
     /// The level's index and the selected pixels.
     pub(crate) fn resolve(&self) -> Result<(usize, Rect)> {
         let (index, window) = self

@@ -156,7 +156,7 @@ fn what_would_break_a_file_cannot_be_set() {
         argument,
         &["none, rle, zips, zstd"],
     );
-    assert_fails(Value::parse("framesPerSecond", None, "23.976"), argument, &["24000/1001"]);
+    assert_fails(Value::parse("framesPerSecond", None, "23,976"), argument, &["24000/1001"]);
 }
 
 #[test]

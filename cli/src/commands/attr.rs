@@ -1,85 +1,206 @@
-//! `attr`: changes to the headers alone.
+//! `attr`: changes to the headers alone, and one attribute's value for a script.
+
+use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args};
-use exrkit::{Rewrite, Role, Value};
+use exrkit::{Header, Rewrite, Role, TimeCode, Value};
 
-use crate::action::{Action, Format, Outcome, Paths};
-use crate::console::note;
+use crate::action::{Action, Outcome, Paths};
+use crate::console::{is_standard_stream, printable};
 use crate::error::Result;
-use crate::flags::InOut;
+use crate::flags::{InPart, as_strs};
+use crate::input::{ExrFile, part_index};
 use crate::job::Job;
+use crate::sequence::frames::Start;
+use crate::step::{Edit, Stage, Step};
 use crate::values;
 
-/// Sets and removes attributes without recompressing
+/// Copies, removes and sets attributes, in that order and without recompressing
 #[derive(Args)]
 #[command(after_help = "\
-Example:
-  exrkit attr in.exr in.exr --set framesPerSecond=24000/1001 --set take:int=3 --remove owner")]
+Examples:
+  exrkit attr in.exr out.exr --set framesPerSecond=23.976 --set take:int=3 --remove 'cycles.*'
+  exrkit attr --in-place shot.####.exr --copy-from plate.####.exr
+  exrkit attr shot.####.exr new/shot.####.exr --create-dirs --timecode-start 01:00:00:00
+  exrkit attr in.exr --get owner")]
 #[command(group(ArgGroup::new("change").required(true).multiple(true)))]
 pub struct Attr {
-    #[command(flatten)]
-    files: InOut,
+    /// Copies the attributes that tell of the shot from this file
+    #[arg(long, group = "change", value_name = "FILE")]
+    copy_from: Option<PathBuf>,
+    /// Copies just these attributes, in which * and ? are wildcards
+    #[arg(long, requires = "copy_from", value_name = "GLOBS", value_delimiter = ',', value_parser = values::name)]
+    copy: Vec<String>,
+    /// Removes an attribute, or all that fit the wildcards * and ?
+    #[arg(long, group = "change", value_name = "GLOB")]
+    remove: Vec<String>,
     /// Sets an attribute; the type is the standard one for its name, or else string
     #[arg(long, group = "change", value_name = "NAME[:TYPE]=VALUE", value_parser = values::attribute)]
     set: Vec<(String, Value)>,
-    /// Removes an attribute
-    #[arg(long, group = "change", value_name = "NAME")]
-    remove: Vec<String>,
+    /// Gives the first frame this time code, or the frame named; the others count on at framesPerSecond
+    #[arg(long, group = "change", conflicts_with = "part", value_name = "[FRAME=]HH:MM:SS:FF", value_parser = values::time_code_start, allow_hyphen_values = true)]
+    timecode_start: Option<Start<TimeCode>>,
     /// Overrides a guess: colour, alpha, depth, vector, id, coverage or data
     #[arg(long, group = "change", conflicts_with = "part", value_name = "CHANNELS=ROLE,...", value_delimiter = ',', value_parser = values::role)]
     role: Vec<(String, Role)>,
-    /// Changes only this part
-    #[arg(long, value_name = "NAME|INDEX")]
-    part: Option<String>,
+    #[command(flatten)]
+    part: InPart,
 }
 
-impl Action for Attr {
-    fn paths(&self) -> Paths<'_> {
-        Paths::reading([&self.files.input]).writing(&self.files.output, Format::Exr)
+impl Step for Attr {
+    fn other_inputs(&self) -> Vec<&Path> {
+        self.copy_from.iter().map(PathBuf::as_path).collect()
     }
 
-    fn run(&self, job: &Job) -> Result<Outcome> {
-        job.rewrite(&self.files, None, |input, rewrite| {
-            let only_part = self.part.as_ref().map(|part| input.part_index(part)).transpose()?;
-            let mut never_found = self.remove.clone();
-            // The headers come in the order of the parts, but without their indices.
-            let mut indices = 0..;
-            rewrite.edit_headers(|header| {
-                let index = indices.next();
-                if only_part.is_some() && only_part != index {
-                    return Ok(());
-                }
-                for name in &self.remove {
-                    if header.remove(name)?.is_some() {
-                        never_found.retain(|other| other != name);
-                    }
-                }
+    fn apply(&self, stage: &mut Stage) -> Result<()> {
+        self.part.edit(stage, |stage| {
+            self.copy(stage)?;
+            self.remove(stage)?;
+            let set = |header: &mut Header| {
                 self.set.iter().try_for_each(|(name, value)| header.set(name, value.clone()))
-            })?;
-            for name in never_found {
-                note(format_args!("there is no attribute {name:?} to remove"));
-            }
-            for (pattern, role) in &self.role {
-                rewrite.set_role([pattern], *role)?;
-            }
-            if self.set.iter().any(|(name, _)| name == "chromaticities") {
-                note_superseded_chromaticities(rewrite);
-            }
-            Ok(())
+            };
+            Ok(stage.plan.edit_headers(set)?)
         })?;
-        Ok(Outcome::Success)
+        if let Some(start) = self.timecode_start {
+            stamp_time_code(stage, start)?;
+        }
+        for (pattern, role) in &self.role {
+            stage.plan.set_role([pattern], *role)?;
+        }
+        if self.set.iter().any(|(name, _)| name == "chromaticities") {
+            note_superseded_chromaticities(stage);
+        }
+        Ok(())
     }
+}
+
+impl Attr {
+    /// Every part gets those of the source's first, which speaks for its file. With `--part`, its namesake does.
+    fn copy(&self, stage: &mut Stage) -> Result<()> {
+        let Some(typed) = &self.copy_from else { return Ok(()) };
+        let source = stage.other(typed);
+        let namesake = self.part.part.as_ref().and_then(|part| source.find_part(part).ok());
+        let from = source.headers().nth(namesake.unwrap_or(0)).expect("a file has a part");
+        let copied =
+            stage.plan.edit_headers(|header| header.copy_attributes(from, &as_strs(&self.copy)));
+        Ok(copied
+            .map_err(|error| format!("from {}: {error}", printable(&stage.job.path(typed))))?)
+    }
+
+    fn remove(&self, stage: &mut Stage) -> Result<()> {
+        for pattern in &self.remove {
+            let mut was_found = false;
+            stage.plan.edit_headers(|header| {
+                was_found |= !header.remove_matching(pattern)?.is_empty();
+                Ok(())
+            })?;
+            if !was_found {
+                stage.job.log.note(format_args!("there is no attribute {pattern:?} to remove"));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn stamp_time_code(stage: &mut Stage, start: Start<TimeCode>) -> Result<()> {
+    let job = stage.job;
+    let Some(Value::Rational(above, below)) =
+        stage.plan.headers().find_map(|header| header.get("framesPerSecond"))
+    else {
+        let name = stage.input_name();
+        return Err(format!("{name} has no rate for the time code to count at; add one, as in --set framesPerSecond=24").into());
+    };
+    let frames = job.frame.map_or(0, |frame| job.batch.frames_since(start.frame, frame));
+    let code = start.value.after(frames, (above, below))?;
+    Ok(stage.plan.edit_headers(|header| header.set("timeCode", code))?)
 }
 
 /// Setting `chromaticities` has no effect on a part whose `colorInteropID` names other ones.
-fn note_superseded_chromaticities(rewrite: &Rewrite) {
-    let superseding = rewrite.headers().find_map(|header| {
+fn note_superseded_chromaticities(stage: &Stage) {
+    let superseding = stage.plan.headers().find_map(|header| {
         let space = header.colour_space();
         (space.chromaticities()? != header.chromaticities()?).then_some(space)
     });
     if let Some(space) = superseding {
-        note(format_args!(
+        stage.job.log.note(format_args!(
             "colorInteropID is {space}, which supersedes chromaticities; set or remove it too"
         ));
+    }
+}
+
+// The command, which can also take many files or print. The step's doc comment is its help, so this has none.
+#[derive(Args)]
+#[command(override_usage = "\
+exrkit attr [OPTIONS] <IN> <OUT>
+       exrkit attr [OPTIONS] --in-place <FILE>...
+       exrkit attr [OPTIONS] --get <NAME> <FILE>...")]
+pub struct AttrCommand {
+    /// Files, patterns such as shot.####.exr, or folders
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+    /// Replaces each of the files
+    #[arg(long, conflicts_with_all = ["renumber", "skip_existing"])]
+    in_place: bool,
+    /// Prints the value of an attribute, from the first part that has it; for several files, after each one's path
+    #[arg(long, group = "change", value_name = "NAME", conflicts_with_all = ["in_place", "copy_from", "remove", "set", "timecode_start", "role"])]
+    get: Option<String>,
+    #[command(flatten)]
+    step: Attr,
+}
+
+impl Action for AttrCommand {
+    fn paths(&self) -> Paths<'_> {
+        match &self.files[..] {
+            [input, output] if !self.in_place && self.get.is_none() => {
+                Edit::single(input, output, &self.step).paths()
+            }
+            files => Paths::each_of(files).each_with(self.step.other_inputs()),
+        }
+    }
+
+    fn misuse(&self) -> Option<String> {
+        let message = match (self.in_place, &self.get) {
+            (true, _) if self.files.iter().any(|path| is_standard_stream(path)) => {
+                "standard input cannot be changed in place"
+            }
+            (false, None) if self.files.len() != 2 => {
+                "give IN and OUT, or --in-place for any number of files"
+            }
+            _ => return None,
+        };
+        Some(message.into())
+    }
+
+    fn run(&self, job: &Job) -> Result<Outcome> {
+        if !self.in_place && self.get.is_none() {
+            return Edit::single(&self.files[0], &self.files[1], &self.step)
+                .run(job, &job.output_path());
+        }
+        let typed = job.first_input();
+        match &self.get {
+            Some(name) => self.print(job, typed, name),
+            None => Edit::single(typed, typed, &self.step).run(job, &job.path(typed)),
+        }
+    }
+}
+
+impl AttrCommand {
+    fn print(&self, job: &Job, typed: &Path, name: &str) -> Result<Outcome> {
+        let file = ExrFile::open(job, typed, &job.read_options())?;
+        let headers = file.headers();
+        let index = match &self.step.part.part {
+            Some(part) => part_index(&Rewrite::new(&file), part)?,
+            None => headers.iter().position(|header| header.get(name).is_some()).unwrap_or(0),
+        };
+        let path = printable(&job.path(typed));
+        let value =
+            headers[index].attribute(name).map_err(|error| format!("{path}: {error}"))?.value();
+        let has_company = self.files.len() > 1 || job.is_one_of_many(typed);
+        job.log.report(if has_company {
+            format!("{path}: {value}\n")
+        } else {
+            format!("{value}\n")
+        });
+        Ok(Outcome::Success)
     }
 }

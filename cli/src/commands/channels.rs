@@ -1,12 +1,11 @@
 //! `channels`: which channels a file has, and what they are called.
 
 use clap::{ArgGroup, Args};
-use exrkit::Shuffle;
+use exrkit::{Rewrite, Shuffle};
 
-use crate::action::{Action, Format, Outcome, Paths};
 use crate::error::Result;
-use crate::flags::{Codec, InOut, Overflow};
-use crate::job::Job;
+use crate::flags::{Codecs, InPart, Overflow};
+use crate::step::{Stage, Step};
 use crate::values;
 
 /// Keeps, drops, renames, shuffles and premultiplies channels, in that order
@@ -17,8 +16,6 @@ Examples:
   exrkit channels in.exr out.exr --shuffle R=B,G,B=R,A=1.0")]
 #[command(group(ArgGroup::new("change").required(true).multiple(true)))]
 pub struct Channels {
-    #[command(flatten)]
-    files: InOut,
     /// Keeps only these channels, groups, globs or roles: @colour, @ids, @data, @alpha or @depth
     #[arg(long, group = "change", value_name = "GLOBS", value_delimiter = ',', value_parser = values::name)]
     keep: Vec<String>,
@@ -40,33 +37,37 @@ pub struct Channels {
     #[command(flatten)]
     overflow: Overflow,
     #[command(flatten)]
-    codec: Codec,
+    part: InPart,
+    #[command(flatten)]
+    codecs: Codecs,
 }
 
-impl Action for Channels {
-    fn paths(&self) -> Paths<'_> {
-        Paths::reading([&self.files.input]).writing(&self.files.output, Format::Exr)
+impl Step for Channels {
+    fn apply(&self, stage: &mut Stage) -> Result<()> {
+        stage.clamps |= self.overflow.clamp;
+        self.part.edit(stage, |stage| {
+            self.change(&mut stage.plan)?;
+            self.codecs.apply(stage)
+        })
     }
+}
 
-    fn run(&self, job: &Job) -> Result<Outcome> {
-        let job = &Job { clamp: self.overflow.clamp, ..*job };
-        job.rewrite(&self.files, Some(&self.codec), |_, rewrite| {
-            if !self.keep.is_empty() {
-                rewrite.select(&self.keep)?;
-            }
-            rewrite.without(&self.drop)?;
-            rewrite.rename(self.rename.iter().cloned())?;
-            if let Some(shuffle) = &self.shuffle {
-                rewrite.shuffle(shuffle)?;
-            }
-            if self.premultiply {
-                rewrite.premultiply()?;
-            }
-            if self.unpremultiply {
-                rewrite.unpremultiply()?;
-            }
-            Ok(())
-        })?;
-        Ok(Outcome::Success)
+impl Channels {
+    fn change(&self, plan: &mut Rewrite) -> exrkit::Result<()> {
+        if !self.keep.is_empty() {
+            plan.select(&self.keep)?;
+        }
+        plan.without(&self.drop)?;
+        plan.rename(self.rename.iter().cloned())?;
+        if let Some(shuffle) = &self.shuffle {
+            plan.shuffle(shuffle)?;
+        }
+        if self.premultiply {
+            plan.premultiply()?;
+        }
+        if self.unpremultiply {
+            plan.unpremultiply()?;
+        }
+        Ok(())
     }
 }

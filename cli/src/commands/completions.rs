@@ -4,7 +4,6 @@ use clap::Args;
 use clap_complete::Shell;
 
 use crate::action::{Action, Outcome, Paths};
-use crate::console::print;
 use crate::error::Result;
 use crate::job::Job;
 
@@ -19,13 +18,13 @@ pub struct Completions {
 
 impl Action for Completions {
     fn paths(&self) -> Paths<'_> {
-        Paths::default()
+        Paths::together([])
     }
 
     fn run(&self, job: &Job) -> Result<Outcome> {
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut (job.command_line)(), "exrkit", &mut script);
-        print(&String::from_utf8(script)?)?;
+        job.log.report(String::from_utf8(script)?);
         Ok(Outcome::Success)
     }
 }

@@ -1,32 +1,29 @@
-//! `convert`: the same picture, stored another way.
+//! `convert`: the same picture, stored or placed another way.
 
 use clap::Args;
-use exrkit::{Header, LevelMode, Rounding, SampleType, Tiles};
+use exrkit::{Header, LevelMode, Rewrite, Rounding, Tiles, Turn};
 
-use crate::action::{Action, Format, Outcome, Paths};
 use crate::error::Result;
-use crate::flags::{Codec, InOut, Overflow};
-use crate::job::Job;
-use crate::values;
+use crate::flags::{Codecs, OnlyPart, Overflow, Types};
+use crate::step::{Stage, Step};
+use crate::values::{self, Flip};
 
 /// The side of the tiles that `--mipmap` gives a part of scan lines, since only tiles have levels.
 /// The help repeats it.
 const DEFAULT_TILE_SIZE: usize = 64;
 
-/// Changes the codec, the sample type or the tiling, and keeps all else
+/// Changes the codec, the sample type or the tiling; flips, turns and moves
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
   exrkit convert in.exr out.exr --compression dwaa:90
-  exrkit convert in.exr texture.exr --type f16 --mipmap")]
+  exrkit convert in.exr out.exr --type @colour=f16 --compression zip --compression @colour=dwaa
+  exrkit convert in.exr out.exr --flip horizontal --turn 90")]
 pub struct Convert {
     #[command(flatten)]
-    files: InOut,
+    codecs: Codecs,
     #[command(flatten)]
-    codec: Codec,
-    /// Converts the samples; ids are left alone
-    #[arg(long = "type", value_name = "f16|f32", value_parser = values::sample_type)]
-    sample_type: Option<SampleType>,
+    types: Types,
     #[command(flatten)]
     overflow: Overflow,
     /// Stores tiles of this size
@@ -38,33 +35,43 @@ pub struct Convert {
     /// Adds mip levels where there are no levels, in tiles of 64x64 unless there are others
     #[arg(long)]
     mipmap: bool,
-    /// Writes only this part
-    #[arg(long, value_name = "NAME|INDEX")]
-    part: Option<String>,
+    /// Mirrors the picture in its display window
+    #[arg(long, value_enum, value_name = "DIRECTION", value_delimiter = ',', ignore_case = true)]
+    flip: Vec<Flip>,
+    /// Turns it clockwise, after --flip
+    #[arg(long, value_name = "90|180|270", value_parser = values::turn, allow_negative_numbers = true)]
+    turn: Option<Turn>,
+    /// Moves it to the right and down in its display window, after --turn
+    #[arg(long, value_name = "X,Y", value_parser = values::offset, allow_hyphen_values = true)]
+    translate: Option<(i32, i32)>,
+    #[command(flatten)]
+    part: OnlyPart,
 }
 
-impl Action for Convert {
-    fn paths(&self) -> Paths<'_> {
-        Paths::reading([&self.files.input]).writing(&self.files.output, Format::Exr)
-    }
-
-    fn run(&self, job: &Job) -> Result<Outcome> {
-        let job = &Job { clamp: self.overflow.clamp, ..*job };
-        job.rewrite(&self.files, Some(&self.codec), |input, rewrite| {
-            if let Some(part) = &self.part {
-                *rewrite = rewrite.part(input.part_index(part)?)?;
-            }
-            Ok(rewrite.edit_headers(|header| self.edit_header(header))?)
-        })?;
-        Ok(Outcome::Success)
+impl Step for Convert {
+    fn apply(&self, stage: &mut Stage) -> Result<()> {
+        stage.clamps |= self.overflow.clamp;
+        self.part.apply(&mut stage.plan)?;
+        self.move_pixels(&mut stage.plan)?;
+        self.types.apply(&mut stage.plan)?;
+        stage.plan.edit_headers(|header| self.retile(header))?;
+        self.codecs.apply(stage)
     }
 }
 
 impl Convert {
-    fn edit_header(&self, header: &mut Header) -> exrkit::Result<()> {
-        if let Some(sample_type) = self.sample_type {
-            *header = header.with_sample_type(sample_type);
+    fn move_pixels(&self, plan: &mut Rewrite) -> exrkit::Result<()> {
+        for flip in &self.flip {
+            match flip {
+                Flip::Horizontal => plan.flip_horizontally()?,
+                Flip::Vertical => plan.flip_vertically()?,
+            }
         }
+        self.turn.map_or(Ok(()), |turn| plan.turn(turn))?;
+        self.translate.map_or(Ok(()), |(right, down)| plan.translate(right, down))
+    }
+
+    fn retile(&self, header: &mut Header) -> exrkit::Result<()> {
         let old_tiles = header.tiles().unwrap_or(Tiles::new(DEFAULT_TILE_SIZE, DEFAULT_TILE_SIZE));
         // Levels that a part already has stay as they are, whatever the new size of its tiles.
         let (mode, rounding) = match old_tiles.level_mode() {

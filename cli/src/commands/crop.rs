@@ -3,11 +3,10 @@
 use clap::{ArgGroup, Args};
 use exrkit::{CropOptions, CropWindow, Header, Rect, Rewrite, Role};
 
-use crate::action::{Action, Format, Outcome, Paths};
-use crate::console::{note, printable};
 use crate::error::Result;
-use crate::flags::{Codec, InOut};
-use crate::job::Job;
+use crate::flags::{Codecs, InPart, as_strs};
+use crate::job::Findings;
+use crate::step::{Stage, Step};
 use crate::values;
 
 /// Shrinks the data window
@@ -16,13 +15,12 @@ use crate::values;
 Examples:
   exrkit crop in.exr out.exr --auto --by @alpha
   exrkit crop in.exr out.exr --auto --threshold 0.001 --margin 8
+  exrkit crop in.####.exr out.####.exr --auto --per-sequence
   exrkit crop in.exr out.exr --rect 100,50,640,480")]
 #[command(group(ArgGroup::new("window").required(true)))]
 pub struct Crop {
-    #[command(flatten)]
-    files: InOut,
     /// The new data window, in the file's pixel coordinates and inside that of every part
-    #[arg(long, group = "window", value_name = "X,Y,W,H", value_parser = values::rect, allow_hyphen_values = true)]
+    #[arg(long, group = "window", value_name = "X,Y,W,H|WxH+X+Y", value_parser = values::rect, allow_hyphen_values = true)]
     rect: Option<Rect>,
     /// Lets the rectangle leave a data window, and fills that area with zeros
     #[arg(long, conflicts_with = "auto")]
@@ -42,38 +40,92 @@ pub struct Crop {
     /// Gives each part its own window instead of one for all
     #[arg(long, conflicts_with = "rect")]
     per_part: bool,
+    /// Gives all frames of a sequence one window, which holds the content of each
+    #[arg(long, conflicts_with_all = ["rect", "per_part"])]
+    per_sequence: bool,
+    /// Makes the new data window the display window too
+    #[arg(long, conflicts_with_all = ["per_part", "part"])]
+    cut: bool,
     #[command(flatten)]
-    codec: Codec,
+    part: InPart,
+    #[command(flatten)]
+    codecs: Codecs,
+    #[arg(skip)]
+    of_sequences: Findings<Rect>,
 }
 
-impl Action for Crop {
-    fn paths(&self) -> Paths<'_> {
-        Paths::reading([&self.files.input]).writing(&self.files.output, Format::Exr)
+impl Step for Crop {
+    fn needs_survey(&self) -> bool {
+        self.per_sequence
     }
 
-    fn run(&self, job: &Job) -> Result<Outcome> {
-        job.rewrite(&self.files, Some(&self.codec), |_, rewrite| {
-            if let Some(rect) = self.rect {
-                return Ok(if self.pad { rewrite.reframe(rect) } else { rewrite.crop(rect) }?);
-            }
-            // clap demands --rect or --auto, so this is --auto.
-            let names: Vec<&str> = self.by.iter().map(String::as_str).collect();
-            let windows = if self.per_part { CropWindow::PerPart } else { CropWindow::Shared };
-            let path = printable(&job.path(&self.files.input));
-            let threshold = self.threshold.unwrap_or_default() as f32;
-            let margin = self.margin.unwrap_or_default();
-            let options = CropOptions::new().windows(windows).threshold(threshold).margin(margin);
-            if rewrite.auto_crop_with(&names, &options)?.is_none() {
-                let what =
-                    if threshold > 0.0 { "has nothing above the threshold" } else { "is empty" };
-                note(format_args!("{path} {what}; one pixel is kept"));
-            } else if let Some(reason) = why_nothing_is_cut(rewrite) {
-                note(format_args!("nothing is cut from {path}: {reason}"));
+    fn survey(&self, stage: &mut Stage) -> Result<()> {
+        self.part.edit(stage, |stage| {
+            if self.crop_to_content(&mut stage.plan)? {
+                let own = first_window(&stage.plan);
+                self.of_sequences.with(stage.job, stage.input, |all| *all = all.union(own));
             }
             Ok(())
-        })?;
-        Ok(Outcome::Success)
+        })
     }
+
+    fn apply(&self, stage: &mut Stage) -> Result<()> {
+        self.part.edit(stage, |stage| {
+            match self.rect {
+                Some(rect) if self.pad => stage.plan.reframe(rect)?,
+                Some(rect) => stage.plan.crop(rect)?,
+                // clap demands --rect or --auto.
+                None => self.crop_automatically(stage)?,
+            }
+            if self.cut {
+                stage.plan.cut(first_window(&stage.plan))?;
+            }
+            self.codecs.apply(stage)
+        })
+    }
+}
+
+impl Crop {
+    fn threshold(&self) -> f32 {
+        self.threshold.unwrap_or_default() as f32
+    }
+
+    /// Returns whether there is any.
+    fn crop_to_content(&self, plan: &mut Rewrite) -> exrkit::Result<bool> {
+        let windows = if self.per_part { CropWindow::PerPart } else { CropWindow::Shared };
+        let margin = self.margin.unwrap_or_default();
+        let options =
+            CropOptions::new().windows(windows).threshold(self.threshold()).margin(margin);
+        Ok(plan.auto_crop_with(&as_strs(&self.by), &options)?.is_some())
+    }
+
+    fn crop_automatically(&self, stage: &mut Stage) -> Result<()> {
+        let job = stage.job;
+        let window = self.of_sequences.with(job, stage.input, |all| *all);
+        if !window.is_empty() {
+            if job.frame.is_some_and(|frame| job.batch.frames_since(None, frame) == 0) {
+                let (x, y, width, height) =
+                    (window.x(), window.y(), window.width(), window.height());
+                job.log
+                    .note(format_args!("every frame gets --rect {x},{y},{width},{height} --pad"));
+            }
+            return Ok(stage.plan.reframe(window)?);
+        }
+        let path = stage.input_name();
+        if !self.crop_to_content(&mut stage.plan)? {
+            let what =
+                if self.threshold() > 0.0 { "has nothing above the threshold" } else { "is empty" };
+            job.log.note(format_args!("{path} {what}; one pixel is kept"));
+        } else if let Some(reason) = why_nothing_is_cut(&stage.plan) {
+            job.log.note(format_args!("nothing is cut from {path}: {reason}"));
+        }
+        Ok(())
+    }
+}
+
+/// Without `--per-part`, it is that of all parts.
+fn first_window(plan: &Rewrite) -> Rect {
+    plan.headers().next().map(Header::data_window).unwrap_or_default()
 }
 
 /// Names the channels that fill the frame and what to try instead, or `None` if something was cut.

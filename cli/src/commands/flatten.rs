@@ -3,11 +3,9 @@
 use clap::Args;
 use exrkit::Header;
 
-use crate::action::{Action, Format, Outcome, Paths};
-use crate::console::{note, printable};
 use crate::error::Result;
-use crate::flags::{Codec, InOut};
-use crate::job::Job;
+use crate::flags::{Codecs, InPart};
+use crate::step::{Stage, Step};
 
 /// Composites deep parts into flat ones
 #[derive(Args)]
@@ -16,23 +14,21 @@ Example:
   exrkit flatten deep.exr flat.exr --compression piz")]
 pub struct Flatten {
     #[command(flatten)]
-    files: InOut,
+    part: InPart,
     #[command(flatten)]
-    codec: Codec,
+    codecs: Codecs,
 }
 
-impl Action for Flatten {
-    fn paths(&self) -> Paths<'_> {
-        Paths::reading([&self.files.input]).writing(&self.files.output, Format::Exr)
-    }
-
-    fn run(&self, job: &Job) -> Result<Outcome> {
-        job.rewrite(&self.files, Some(&self.codec), |_, rewrite| {
-            if !rewrite.headers().any(Header::is_deep) {
-                note(format_args!("{} has no deep part", printable(&job.path(&self.files.input))));
+impl Step for Flatten {
+    fn apply(&self, stage: &mut Stage) -> Result<()> {
+        self.part.edit(stage, |stage| {
+            if !stage.plan.headers().any(Header::is_deep) {
+                let which =
+                    self.part.part.as_ref().map(|part| format!(" {part}")).unwrap_or_default();
+                stage.job.log.note(format_args!("{} has no deep part{which}", stage.input_name()));
             }
-            Ok(rewrite.flatten()?)
-        })?;
-        Ok(Outcome::Success)
+            stage.plan.flatten()?;
+            self.codecs.apply(stage)
+        })
     }
 }

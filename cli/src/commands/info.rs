@@ -5,21 +5,25 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use exrkit::{ChannelInfo, Header, PartSize, SampleType, Statistics, Value};
+use exrkit::{ChannelInfo, Header, PartSize, Rewrite, SampleType, Statistics, Value};
 
-use crate::action::{Action, Outcome, Paths};
-use crate::console::{print, print_message, printable};
+use crate::action::{Action, Outcome, Paths, Visits};
+use crate::console::printable;
 use crate::error::Result;
 use crate::facts::{PartFacts, gather_facts};
+use crate::input::{ExrFile, part_index};
 use crate::job::Job;
 use crate::json;
+use crate::summary::Summary;
 
-/// Shows parts, windows, codecs, channels and attributes
+/// Shows parts, windows, codecs, channels and attributes, or sums up a sequence
 #[derive(Args)]
 #[command(after_help = "\
-Example:
-  exrkit info --stats render.exr")]
+Examples:
+  exrkit info --stats render.exr
+  exrkit info renders/")]
 pub struct Info {
+    /// Files, patterns such as shot.####.exr, or folders
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
     /// Reads the pixels, and adds ranges, means and counts of NaN and infinity
@@ -28,44 +32,56 @@ pub struct Info {
     /// Prints one line of JSON per file
     #[arg(long)]
     json: bool,
+    /// Shows only this part
+    #[arg(long, value_name = "NAME|INDEX")]
+    part: Option<String>,
 }
 
 impl Action for Info {
     fn paths(&self) -> Paths<'_> {
-        Paths::reading(&self.files)
+        Paths::each_of(&self.files)
+    }
+
+    fn visits(&self) -> Visits {
+        if self.stats || self.json || self.part.is_some() { Visits::Frames } else { Visits::Once }
     }
 
     fn run(&self, job: &Job) -> Result<Outcome> {
-        let mut all_ok = true;
-        for pattern in &self.files {
-            match self.describe(job, pattern) {
-                Ok(text) => print(&text)?,
-                Err(error) => {
-                    all_ok = false;
-                    print_message("error", &error);
-                    if self.json {
-                        print(&json::failure(&job.path(pattern), &error.to_string()))?;
-                    }
+        let typed = job.first_input();
+        if let (Some(frames), None) = (&job.batch.frames, job.frame) {
+            let summary = Summary::of(job, typed, frames);
+            job.log.report(summary.to_text(&job.path(typed), frames)?);
+            return Ok(Outcome::success_if(summary.is_readable()));
+        }
+        match self.describe(job, typed) {
+            Ok(text) => job.log.report(text),
+            Err(error) => {
+                job.log.message("error", &error);
+                if self.json {
+                    job.log.report(json::failure(&job.path(typed), &error.to_string()));
                 }
+                return Ok(Outcome::Failure);
             }
         }
-        Ok(Outcome::success_if(all_ok))
+        Ok(Outcome::Success)
     }
 }
 
 impl Info {
-    fn describe(&self, job: &Job, pattern: &Path) -> Result<String> {
-        let input = job.open(pattern, &job.read_options_with_bar(pattern))?;
-        let path = job.path(pattern);
-        let parts = gather_facts(job, &input, self.stats)?;
+    fn describe(&self, job: &Job, typed: &Path) -> Result<String> {
+        let input = ExrFile::open(job, typed, &job.read_options_with_bar())?;
+        let path = job.path(typed);
+        let only_part =
+            self.part.as_ref().map(|part| part_index(&Rewrite::new(&input), part)).transpose()?;
+        let parts = gather_facts(job, &input, only_part, self.stats)?;
         let size_errors = parts.iter().filter_map(|part| part.size.as_ref().err());
         if self.json {
             // Once taken, the warnings no longer go to standard error when the input is dropped.
             let warnings = input.take_warnings().into_iter().map(|warning| warning.to_string());
             Ok(json::file(&path, &parts, warnings.chain(size_errors.map(ToString::to_string))))
         } else {
-            size_errors.for_each(|error| print_message("warning", error));
-            summary(&path, &parts)
+            size_errors.for_each(|error| job.log.message("warning", error));
+            describe_parts(&path, &parts)
         }
     }
 }
@@ -86,9 +102,9 @@ const SUMMARISED: [&str; 9] = [
     "tiles",
 ];
 
-fn summary(path: &Path, parts: &[PartFacts]) -> Result<String> {
+fn describe_parts(path: &Path, parts: &[PartFacts]) -> Result<String> {
     let mut out = format!("{}\n", printable(path));
-    for (index, PartFacts { header, size, statistics }) in parts.iter().enumerate() {
+    for PartFacts { index, header, size, statistics } in parts {
         let name = header.name().map(|name| format!(" {name:?}")).unwrap_or_default();
         let storage =
             header.tiles().map_or("scan lines".into(), |tiles| format!("tiles of {tiles}"));

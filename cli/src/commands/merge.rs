@@ -3,14 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use exrkit::{Compression, Header, Rewrite};
+use exrkit::{Compression, Rewrite};
 
-use crate::action::{Action, Format, Outcome, Paths};
-use crate::console::note;
 use crate::error::Result;
-use crate::flags::{By, Codec};
+use crate::flags::{By, Codecs};
 use crate::job::Job;
 use crate::part_names::{given_name, name_from_file};
+use crate::step::{Stage, Step};
 
 /// Writes the parts of all inputs to one file; with `--by group`, to one part
 #[derive(Args)]
@@ -18,65 +17,57 @@ use crate::part_names::{given_name, name_from_file};
 Example:
   exrkit parts merge beauty.exr depth.exr --out all.exr")]
 pub struct Merge {
-    /// The files to read
-    #[arg(value_name = "IN", required = true)]
-    inputs: Vec<PathBuf>,
-    /// The file to write
-    // A flag, because a forgotten last argument would make the output of the last input.
-    #[arg(long = "out", short, value_name = "OUT")]
-    output: PathBuf,
+    /// More files to read
+    #[arg(value_name = "MORE")]
+    others: Vec<PathBuf>,
     /// What each input part becomes
     #[arg(long, value_enum, default_value = "part")]
     by: By,
     #[command(flatten)]
-    codec: Codec,
+    codecs: Codecs,
 }
 
-impl Action for Merge {
-    fn paths(&self) -> Paths<'_> {
-        Paths::reading(&self.inputs).writing(&self.output, Format::Exr)
+impl Step for Merge {
+    fn other_inputs(&self) -> Vec<&Path> {
+        self.others.iter().map(PathBuf::as_path).collect()
     }
 
-    fn run(&self, job: &Job) -> Result<Outcome> {
-        let inputs = self
-            .inputs
-            .iter()
-            .map(|path| job.open(path, &job.read_options()))
-            .collect::<Result<Vec<_>>>()?;
-        let mut merged = Rewrite::default();
-        for (input, pattern) in inputs.iter().zip(&self.inputs) {
-            let mut parts = Rewrite::new(input);
-            parts.edit_headers(|header| name_if_unnamed(header, job, pattern))?;
-            merged.append(parts);
+    fn apply(&self, stage: &mut Stage) -> Result<()> {
+        name_after_file(&mut stage.plan, stage.job, stage.input)?;
+        for typed in &self.others {
+            let mut parts = stage.other(typed);
+            name_after_file(&mut parts, stage.job, typed)?;
+            stage.plan.append(parts);
         }
         if self.by == By::Group {
-            merged.merge_parts()?;
-            if self.codec.compression.is_none() {
-                avoid_lossy_codec(&mut merged)?;
+            stage.plan.merge_parts()?;
+            if !stage.has_named_codec && !self.codecs.has_default() {
+                avoid_lossy_codec(stage)?;
             }
         }
-        self.codec.apply(&mut merged)?;
-        job.write(&merged, &self.output)?;
-        Ok(Outcome::Success)
+        self.codecs.apply(stage)
     }
 }
 
-/// Names a part after its file, unless it has a name.
-fn name_if_unnamed(header: &mut Header, job: &Job, pattern: &Path) -> exrkit::Result<()> {
-    match (given_name(header), name_from_file(job, pattern)) {
+/// Gives the parts that have no name that of their file.
+fn name_after_file(plan: &mut Rewrite, job: &Job, typed: &Path) -> exrkit::Result<()> {
+    plan.edit_headers(|header| match (given_name(header), name_from_file(job.batch.input(typed))) {
         (None, Some(name)) => header.set("name", name),
         _ => Ok(()),
-    }
+    })
 }
 
 /// The one merged part keeps the first input's codec only if that loses nothing.
-fn avoid_lossy_codec(merged: &mut Rewrite) -> exrkit::Result<()> {
-    merged.edit_headers(|header| {
+fn avoid_lossy_codec(stage: &mut Stage) -> exrkit::Result<()> {
+    stage.plan.edit_headers(|header| {
         let codec = header.compression();
         if !header.channels().iter().any(|channel| codec.is_lossy_for(channel)) {
             return Ok(());
         }
-        note(format_args!("{codec} is lossy, so the merged part is zip; see --compression"));
+        stage
+            .job
+            .log
+            .note(format_args!("{codec} is lossy, so the merged part is zip; see --compression"));
         header.set_compression(Compression::Zip)
     })
 }

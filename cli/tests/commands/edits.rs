@@ -161,7 +161,7 @@ fn attr_types_values_and_copies_the_chunks() {
     );
     shell.run("attr scene-zip.exr out.exr --set dataWindow=0,0,1,1", 1, &["layout"]);
     shell.run("attr scene-zip.exr out.exr --set compression=piz", 2, &["convert"]);
-    shell.run("attr scene-zip.exr out.exr --set oiio:ColorSpace=srgb", 2, &["colon"]);
+    shell.run("attr scene-zip.exr out.exr --set take:itn=3", 2, &["colon"]);
     shell.run("attr scene-zip.exr out.exr --set focus=far", 2, &["float"]);
 }
 

@@ -50,7 +50,7 @@ fn a_bad_frame_is_reported_and_the_rest_go_on() {
     assert_eq!(shell.layer("out.11.exr").channels(), shell.layer("mixed-zip.exr").channels());
     shell.run("check shot.####.exr --frames 9-11x2", 0, &["shot.0011.exr: ok"]);
     shell.run("convert shot.####.exr out.exr --frames 9-11", 2, &["each frame"]);
-    shell.run("check shot.####.exr", 1, &["--frames"]);
+    shell.run("check shot.####.exr", 1, &["shot.0009.exr: ok", "shot.0010.exr: FAILED"]);
 }
 
 #[test]

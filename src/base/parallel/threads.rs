@@ -102,8 +102,9 @@ impl Threads {
         }
     }
 
-    /// Asking may start rayon's global pool, so ask only when there is work for several threads.
-    pub(super) fn count(&self) -> usize {
+    /// The most threads that a call would work on. For the default, asking may start rayon's global pool, so ask only
+    /// when there is work for several.
+    pub fn count(&self) -> usize {
         match &self.0 {
             Choice::Own { count, .. } => *count,
             #[cfg(feature = "rayon")]

@@ -7,6 +7,7 @@ use super::{ChannelInfo, Header, LevelMode};
 use crate::base::error::{Error, Result, error, listing};
 use crate::base::geometry::Rect;
 use crate::base::level::Level;
+use crate::base::suggest::nearest_or_all;
 use crate::base::text::Text;
 
 impl Header {
@@ -144,12 +145,9 @@ impl Header {
 }
 
 pub(crate) fn no_channel<'a>(name: &[u8], known: impl Iterator<Item = &'a Text>) -> Error {
-    error!(
-        Argument,
-        "there is no channel {:?}; the channels are {}",
-        Text::from(name),
-        listing(known)
-    )
+    let name = Text::from(name);
+    let advice = nearest_or_all(&name, "the channels are", known);
+    error!(Argument, "there is no channel {name:?}; {advice}")
 }
 
 /// The item for part `index`, or an error that says how many parts there are.
@@ -167,7 +165,8 @@ pub(crate) fn find_part<'h>(
 ) -> Result<usize> {
     let name = Text::from(name);
     headers.clone().position(|header| header.name().as_ref() == Some(&name)).ok_or_else(|| {
-        let names = listing(headers.filter_map(Header::name));
-        error!(Argument, "there is no part {name:?}; the named parts are: {names}")
+        let advice =
+            nearest_or_all(&name, "the named parts are:", headers.filter_map(Header::name));
+        error!(Argument, "there is no part {name:?}; {advice}")
     })
 }

@@ -10,12 +10,14 @@ pub(crate) mod encode;
 pub(crate) mod fields;
 mod layout;
 mod manifest;
+mod many_attributes;
 pub(crate) mod meaning;
 mod notation;
 pub(crate) mod parse;
 mod rules;
 mod texture;
 mod tiles;
+mod time_code;
 mod types;
 mod value;
 
@@ -30,7 +32,8 @@ pub(crate) use layout::{find_part, no_channel, part_at};
 pub use manifest::{IdGroup, IdLifetime, IdManifest};
 pub use meaning::{ColourSpace, Meaning, Role};
 pub use tiles::{LevelMode, LineOrder, Rounding, Tiles};
-pub use types::{Chromaticities, DeepState, EnvironmentMap, KeyCode, Thumbnail, TimeCode};
+pub use time_code::TimeCode;
+pub use types::{Chromaticities, DeepState, EnvironmentMap, KeyCode, Thumbnail};
 pub use value::Value;
 
 use self::meaning::{Meanings, Ties, chromaticities_in};

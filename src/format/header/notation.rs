@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use super::attribute::standard_type;
 use super::value::{DEEP_STATES, ENVIRONMENT_MAPS};
-use super::{Chromaticities, KeyCode, TimeCode, Value};
+use super::{Chromaticities, ColourSpace, KeyCode, TimeCode, Value};
 use crate::base::error::{Result, error, listing};
 
 const MAP_WORDS: &[&str] = &["latlong", "cube"];
@@ -90,9 +90,57 @@ fn word<T: Copy>(text: &str, words: &[&str], values: &[T]) -> Result<T> {
         .ok_or_else(|| error!(Argument, "{text:?} is not one of {}", listing(words)))
 }
 
+/// Eight numbers separated by commas.
+pub(super) fn numeric_chromaticities(text: &str) -> Result<Chromaticities> {
+    numbers::<f32, 8>(text).map(|numbers| Chromaticities(bytemuck::cast(numbers)))
+}
+
+fn chromaticities(text: &str) -> Result<Chromaticities> {
+    if text.contains(',') {
+        return numeric_chromaticities(text);
+    }
+    let space: ColourSpace = text.parse()?;
+    Ok(space.chromaticities().expect("every space that can be named has primaries"))
+}
+
+fn rational(text: &str) -> Result<Value> {
+    let ratio = match text.split_once('/') {
+        Some((above, below)) => number(above).ok().zip(number(below).ok()),
+        None => decimal_ratio(text.trim()),
+    };
+    let ratio = ratio.map(|(above, below)| Value::Rational(above, below));
+    ratio.ok_or_else(|| error!(Argument, "{text:?} is not a ratio such as 24, 12.5 or 24000/1001"))
+}
+
+/// A number such as `12.5`, in its lowest terms.
+fn decimal_ratio(text: &str) -> Option<(i32, u32)> {
+    let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
+    let fraction = fraction.trim_end_matches('0');
+    let mut above: i64 = format!("{whole}{fraction}").parse().ok()?;
+    let mut below = 10_i64.checked_pow(fraction.len().try_into().ok()?)?;
+    for factor in [2, 5] {
+        while above % factor == 0 && below % factor == 0 {
+            (above, below) = (above / factor, below / factor);
+        }
+    }
+    above.try_into().ok().zip(below.try_into().ok())
+}
+
+/// The rate of American television that a number such as `23.976` or `29.97` is short for: 1000/1001 of a whole one.
+fn television_rate(text: &str) -> Option<Value> {
+    /// `23.98` is as far off as anyone writes it.
+    const ROUNDING: f64 = 0.005;
+    let typed: f64 = text.trim().parse().ok()?;
+    let whole = typed.round();
+    let is_it =
+        (12.0..=1000.0).contains(&whole) && (typed - whole * 1000.0 / 1001.0).abs() < ROUNDING;
+    is_it.then(|| Value::Rational(whole as i32 * 1000, 1001))
+}
+
 impl Value {
     /// Reads a value as it prints: numbers and list items separated by commas, a rational as
-    /// `24000/1001` or `24`, a time code as `01:02:03:04`.
+    /// `24000/1001`, `24` or `12.5`, a time code as `01:02:03:04`. Chromaticities may also be the name of a
+    /// [`ColourSpace`], and a frame rate such as `23.976` or `29.97` stands for the exact one.
     ///
     /// The type is `type_name`, or else the standard one for the attribute `name`, or else `string`.
     ///
@@ -107,6 +155,10 @@ impl Value {
     /// If the text does not fit the type, or the type has no form as text.
     pub fn parse(name: &str, type_name: Option<&str>, text: &str) -> Result<Self> {
         let type_name = type_name.or(standard_type(name.as_bytes())).unwrap_or("string");
+        let is_rate = type_name == "rational" && ["framesPerSecond", "captureRate"].contains(&name);
+        if is_rate && let Some(rate) = television_rate(text) {
+            return Ok(rate);
+        }
         Self::parse_as(type_name, text)
             .map_err(|error| error.at(format_args!("{name} ({type_name})")))
     }
@@ -131,18 +183,11 @@ impl Value {
             "string" => text.into(),
             "stringvector" => Self::Texts(items(text).map(Into::into).collect()),
             "floatvector" => Self::Floats(items(text).map(number).collect::<Result<_>>()?),
-            "chromaticities" => Chromaticities(bytemuck::cast(numbers::<f32, 8>(text)?)).into(),
+            "chromaticities" => chromaticities(text)?.into(),
             "keycode" => KeyCode::new(numbers(text)?)?.into(),
             "envmap" => word(text, MAP_WORDS, ENVIRONMENT_MAPS)?.into(),
             "deepImageState" => word(text, STATE_WORDS, DEEP_STATES)?.into(),
-            "rational" => {
-                let (above, below) = text.split_once('/').unwrap_or((text, "1"));
-                let ratio =
-                    number(above).and_then(|above| Ok(Self::Rational(above, number(below)?)));
-                ratio.map_err(|_| {
-                    error!(Argument, "{text:?} is not a ratio such as 24 or 24000/1001")
-                })?
-            }
+            "rational" => rational(text)?,
             "timecode" => {
                 let [hours, minutes, seconds, frame] = numbers(&text.replace([':', ';'], ","))
                     .map_err(|_| error!(Argument, "{text:?} is not a time such as 01:02:03:04"))?;

@@ -1,6 +1,7 @@
-//! A decoder and an encoder for the `image` crate.
+//! A decoder and an encoder for the `image` crate, and layers from its pictures.
 
 mod hook;
+mod import;
 
 use image::error::{
     DecodingError, EncodingError, LimitError, LimitErrorKind, UnsupportedError,
@@ -11,6 +12,7 @@ use image::{
 };
 
 pub use self::hook::register_with_image;
+pub use self::import::ImportOptions;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::limits::within;
 use crate::base::memory::zeroed;

@@ -1,11 +1,12 @@
 //! Which channels a change of type applies to.
 //!
-//! A [`Rewrite`](crate::Rewrite) needs no more: it converts to the types of the header that is planned.
+//! A [`Rewrite`] needs no more: it converts to the types of the header that is planned.
 
 use super::patterns::Patterns;
 use crate::base::error::{Result, ensure};
 use crate::base::text::Text;
 use crate::format::header::{ChannelInfo, Header};
+use crate::pipeline::Rewrite;
 use crate::pixels::sample::SampleType;
 
 impl Header {
@@ -29,17 +30,14 @@ impl Header {
         patterns: impl IntoIterator<Item = impl AsRef<[u8]>>,
         sample_type: SampleType,
     ) -> Result<Self> {
+        self.with_chosen_types(&retypable(patterns, [self].into_iter(), sample_type)?, sample_type)
+    }
+
+    fn with_chosen_types(&self, patterns: &[Patterns], sample_type: SampleType) -> Result<Self> {
         let retyped: Vec<_> = self.retyped(sample_type).collect();
         let mut channels = self.channels().to_vec();
-        for pattern in patterns {
-            let pattern = Text::from(pattern.as_ref());
-            let chosen = Patterns::new([&pattern], [self])?.channels(self, true);
-            ensure!(
-                chosen.iter().any(|&at| retyped[at].sample_type == sample_type),
-                Argument,
-                "{pattern:?} matches only ids, which would not survive as {sample_type}"
-            );
-            chosen.into_iter().for_each(|at| channels[at] = retyped[at].clone());
+        for at in patterns.iter().flat_map(|pattern| pattern.channels(self, true)) {
+            channels[at] = retyped[at].clone();
         }
         let mut header = self.with_channels(channels)?;
         header.outdate_since(self, None);
@@ -55,6 +53,45 @@ impl Header {
                 sample_type: if may_change { sample_type } else { info.sample_type },
                 ..info.clone()
             }
+        })
+    }
+}
+
+/// Fails unless each pattern matches a channel that can have this type.
+fn retypable<'h>(
+    texts: impl IntoIterator<Item = impl AsRef<[u8]>>,
+    headers: impl Iterator<Item = &'h Header> + Clone,
+    sample_type: SampleType,
+) -> Result<Vec<Patterns>> {
+    let resolve = |text: Text| {
+        let pattern = Patterns::new([&text], headers.clone())?;
+        let has_one = |header: &Header| {
+            let retyped: Vec<_> = header.retyped(sample_type).collect();
+            pattern.channels(header, true).iter().any(|&at| retyped[at].sample_type == sample_type)
+        };
+        ensure!(
+            headers.clone().any(has_one),
+            Argument,
+            "{text:?} matches only ids, which would not survive as {sample_type}"
+        );
+        Ok(pattern)
+    };
+    texts.into_iter().map(|text| resolve(text.as_ref().into())).collect()
+}
+
+impl Rewrite<'_> {
+    /// Applies [`Header::with_channel_types`] to every part.
+    ///
+    /// # Errors
+    /// As for that. A pattern need only match in one part.
+    pub fn set_channel_types(
+        &mut self,
+        patterns: impl IntoIterator<Item = impl AsRef<[u8]>>,
+        sample_type: SampleType,
+    ) -> Result<()> {
+        let patterns = retypable(patterns, self.planned(), sample_type)?;
+        self.edit_headers(|header| {
+            header.with_chosen_types(&patterns, sample_type).map(|retyped| *header = retyped)
         })
     }
 }

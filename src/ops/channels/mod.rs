@@ -3,6 +3,7 @@
 pub(crate) mod arrange;
 #[cfg(feature = "processing")]
 pub(crate) mod choice;
+mod codec;
 pub(crate) mod convert;
 pub(crate) mod patterns;
 pub(crate) mod rename;

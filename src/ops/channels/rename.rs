@@ -2,8 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::patterns::{Pattern, glob};
+use super::patterns::Pattern;
 use crate::base::error::{Result, ensure};
+use crate::base::glob::glob;
 use crate::base::text::Text;
 use crate::format::header::meaning::{Regrouped, in_group};
 use crate::format::header::{Header, split_at_last_dot};

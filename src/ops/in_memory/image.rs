@@ -7,7 +7,7 @@ use crate::image::{Image, Layer, Part};
 use crate::ops::composite::merge::{check_one_frame, merge_in_memory};
 use crate::ops::geometry::auto_crop::{CropOptions, CropWindow, auto_windows};
 use crate::ops::geometry::crop::check_crop;
-use crate::ops::measure::compare::{Comparison, compare};
+use crate::ops::measure::compare::{CompareOptions, Comparing, Comparison};
 use crate::pipeline::recipe::Recipe;
 
 impl Image {
@@ -97,7 +97,7 @@ impl Image {
     pub fn compare(&self, other: &Image, tolerance: f64) -> Result<Comparison> {
         let [ours, theirs] = [self, other]
             .map(|image| image.parts().iter().cloned().map(Recipe::of_memory).collect::<Vec<_>>());
-        compare(&ours, &theirs, tolerance, None).map(|(comparison, _)| comparison)
+        Comparing::new([&ours, &theirs], &CompareOptions::new().tolerance(tolerance))?.finish()
     }
 }
 

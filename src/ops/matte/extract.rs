@@ -6,12 +6,13 @@ use super::Cryptomatte;
 use super::ranks::{Pair, add_coverage, no_ranks, ranks_of};
 use crate::base::error::{Result, ensure, error, listing};
 use crate::base::geometry::Rect;
+use crate::base::glob::glob;
+use crate::base::suggest::nearest_or_all;
 use crate::base::text::Text;
 use crate::format::header::meaning::in_group;
 use crate::format::header::{ChannelInfo, Header, Value};
 use crate::image::Channel;
 use crate::image::rows::fill_rows;
-use crate::ops::channels::patterns::glob;
 use crate::ops::geometry::crop::common_window;
 use crate::pipeline::{Inputs, Operation, Output, Rewrite, input_of};
 use crate::pixels::sample::{Sample, SampleType};
@@ -104,7 +105,7 @@ impl Cryptomatte {
                 ids.len() > count,
                 Argument,
                 "{name:?} matches nothing in {set:?} ({})",
-                listing(known)
+                nearest_or_all(name, "it has", known)
             );
         }
         Ok(ids)

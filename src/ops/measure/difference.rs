@@ -1,5 +1,7 @@
 //! How far apart the samples of two parts are, pixel by pixel.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use crate::base::error::{Result, ensure};
 use crate::base::simd::{Cpu, dispatch};
 use crate::base::text::Text;
@@ -25,12 +27,13 @@ fn distance(a: f32, b: f32) -> f32 {
 }
 
 /// Whether a row has the same bits in two channels, as most have where files are compared.
-pub(super) fn have_the_same_row(a: &Channel, b: &Channel, y: usize) -> bool {
-    a.sample_type() == b.sample_type() && a.row(y) == b.row(y)
+pub(crate) fn have_the_same_row(a: &Channel, b: &Channel, y: usize) -> bool {
+    let (ours, theirs) = (a.row(y), b.row(y));
+    a.sample_type() == b.sample_type() && (std::ptr::eq(ours, theirs) || ours == theirs)
 }
 
 /// The distances between two channels of one size, from column `x` of row `y` on.
-pub(super) fn distances(a: &Channel, b: &Channel, x: usize, y: usize, gaps: &mut [f32]) {
+pub(crate) fn distances(a: &Channel, b: &Channel, x: usize, y: usize, gaps: &mut [f32]) {
     if a.sample_type() == SampleType::U32 || b.sample_type() == SampleType::U32 {
         return exact_distances(a, b, x, y, gaps);
     }
@@ -57,8 +60,16 @@ fn exact_distances(a: &Channel, b: &Channel, x: usize, y: usize, gaps: &mut [f32
 
 #[derive(Clone, Default)]
 pub(crate) struct Difference {
-    /// The channels that both inputs have, with the same sampling.
-    common: Vec<Text>,
+    /// For channels of the first input, the name of the counterpart if that is not their own.
+    renamed: BTreeMap<Text, Text>,
+    /// The names in each input of the channels that both have, with the same sampling.
+    common: Vec<[Text; 2]>,
+}
+
+impl Difference {
+    pub fn with_renamed(renamed: BTreeMap<Text, Text>) -> Self {
+        Self { renamed, ..Self::default() }
+    }
 }
 
 impl Operation for Difference {
@@ -69,12 +80,12 @@ impl Operation for Difference {
             Argument,
             "deep pixels have no difference; flatten them first"
         );
-        let has_namesake = |own: &&ChannelInfo| {
-            b.find_channel(own.name.as_bytes())
-                .is_some_and(|at| b.channels()[at].sampling == own.sampling)
+        let with_counterpart = |own: &ChannelInfo| {
+            let name = self.renamed.get(&own.name).unwrap_or(&own.name);
+            let other = &b.channels()[b.find_channel(name.as_bytes())?];
+            (other.sampling == own.sampling).then(|| [own.name.clone(), name.clone()])
         };
-        self.common =
-            a.channels().iter().filter(has_namesake).map(|info| info.name.clone()).collect();
+        self.common = a.channels().iter().filter_map(with_counterpart).collect();
 
         let mut padded = a.clone();
         if a.data_window() != b.data_window() {
@@ -87,15 +98,21 @@ impl Operation for Difference {
         Ok(header)
     }
 
-    fn needed_channels(&self, _: usize, _: &[Text]) -> Option<Vec<Text>> {
-        Some(self.common.clone())
+    fn needed_channels(&self, input: usize, _: &[Text]) -> Option<Vec<Text>> {
+        let names: BTreeSet<Text> = self.common.iter().map(|names| names[input].clone()).collect();
+        Some(names.into_iter().collect())
     }
 
     fn fill(&self, inputs: &mut Inputs, output: &mut Output) -> Result<()> {
         if self.common.is_empty() {
             return Ok(());
         }
-        let (a, b) = (inputs.part(0)?.as_band(), inputs.part(1)?.as_band());
+        let (a, b) = (inputs.part(0)?, inputs.part(1)?);
+        let channels = |[ours, theirs]: &[Text; 2]| {
+            Ok((a.data().channel(ours.as_bytes())?, b.data().channel(theirs.as_bytes())?))
+        };
+        let pairs = self.common.iter().map(channels).collect::<Result<Vec<_>>>()?;
+        let a = a.as_band();
         // Subsampled channels can make the inputs larger than the band.
         let mut map = [output.spares().channel(
             output.header().channels()[0].clone(),
@@ -106,7 +123,7 @@ impl Operation for Difference {
             let row = bytemuck::cast_slice_mut::<_, f32>(row);
             row.fill(0.0);
             let mut block = [0f32; BLOCK];
-            for (a, b) in a.channels.iter().zip(b.channels) {
+            for &(a, b) in &pairs {
                 let (across, down) = a.info.sampling;
                 if have_the_same_row(a, b, y / down) {
                     continue;

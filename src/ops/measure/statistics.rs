@@ -71,7 +71,7 @@ impl Statistics {
         self.infinities
     }
 
-    fn add(&mut self, other: Self) {
+    pub(crate) fn add(&mut self, other: Self) {
         (self.min, self.max, self.sum) =
             (self.min.min(other.min), self.max.max(other.max), self.sum + other.sum);
         self.samples += other.samples;

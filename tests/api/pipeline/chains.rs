@@ -155,7 +155,8 @@ fn files_are_compared_band_by_band_like_the_samples_one_by_one() {
     ];
     let readers = files.each_ref().map(|file| Reader::open_with(file, &in_small_bands()).unwrap());
     let [a, b] = readers.each_ref().map(Rewrite::new);
-    let (found, map) = a.compare_with_difference(&b, 400.0).unwrap();
+    let (found, map) =
+        a.compare_with_difference(&b, &CompareOptions::new().tolerance(400.0)).unwrap();
     assert_eq!(found, a.compare(&b, 400.0).unwrap());
 
     let value = |window: Rect, channel, x, y| {
@@ -184,5 +185,8 @@ fn of_several_parts_the_difference_is_that_of_the_worst() {
     };
     let [a, b] = [[1.0, 1.0, 1.0], [2.0, 9.0, 1.0]]
         .map(|values| Rewrite::from(Image::from_iter(values.map(flat))));
-    assert_eq!(values(&a.compare_with_difference(&b, 0.0).unwrap().1, "Y"), [8.0; 2]);
+    assert_eq!(
+        values(&a.compare_with_difference(&b, &CompareOptions::new()).unwrap().1, "Y"),
+        [8.0; 2]
+    );
 }

@@ -32,7 +32,7 @@ fn each_chunk_is_read_once_however_many_take_from_it() {
     assert_eq!(source.most_reads(), 1, "into files");
     split.clone().auto_crop(&[], CropWindow::PerPart).unwrap();
     assert_eq!(source.most_reads(), 1, "for bounds");
-    Picture::preview_many(&reader.pictures(), &PreviewOptions::new(16)).unwrap();
+    Rewrite::new(&reader).preview_all::<u8>(&PreviewOptions::new(16)).unwrap();
     assert_eq!(source.most_reads(), 1, "for previews");
 
     let mut many_steps = split.clone();
@@ -231,14 +231,9 @@ fn previews_do_not_depend_on_the_bands_or_on_their_company() {
         let alone: Vec<_> =
             whole.pictures().iter().map(|picture| picture.preview(20, 0.0).unwrap()).collect();
         let in_bands = Reader::open_with(fixture(name), &in_small_bands()).unwrap();
-        assert!(
-            Picture::preview_many(&in_bands.pictures(), &PreviewOptions::new(20)).unwrap() == alone,
-            "{name}"
-        );
-        assert_eq!(
-            whole.picture().preview_size(20).unwrap(),
-            (alone[0].width(), alone[0].height())
-        );
+        let together = Rewrite::new(&in_bands).preview_all::<u8>(&PreviewOptions::new(20)).unwrap();
+        let together = together.iter().map(|shown| (shown.width(), shown.pixels()));
+        assert!(together.eq(alone.iter().map(|shown| (shown.width(), shown.pixels()))), "{name}");
     }
 }
 

@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+use super::colour::COLOUR_ATTRIBUTES;
 use super::{Component, Meaning};
 use crate::format::header::{Attribute, Compression, EnvironmentMap, Header, Value};
 use crate::pixels::sample::SampleType;
@@ -78,6 +79,26 @@ pub(super) fn is_outdated(attribute: &Attribute, changes: &[Change]) -> bool {
         changes.iter().any(|change| causes.contains(change))
             && names.iter().any(|name| attribute.name == *name)
     })
+}
+
+/// Whether an attribute is true only of its own part's pixels, or says how to read them. All others tell of the shot.
+pub(crate) fn describes_pixels(attribute: &Attribute) -> bool {
+    const LABELS: [&str; 9] = [
+        "multiView",
+        "idManifest",
+        "dwaCompressionLevel",
+        "originalDataWindow",
+        "oiio:ColorSpace",
+        "oiio:subimagename",
+        "oiio:subimages",
+        "renderingTransform",
+        super::ROLES,
+    ];
+    let name = &attribute.name;
+    // A new picture of the same shot has the same camera, so the changes of position are left out.
+    is_outdated(attribute, &[Values, Window, Depths, AcesRule])
+        || LABELS.iter().chain(&COLOUR_ATTRIBUTES).any(|label| name == label)
+        || name.as_bytes().starts_with(b"cryptomatte/")
 }
 
 /// Whether a channel of a deep part places its samples. In a group, `Z` is ordinary data.

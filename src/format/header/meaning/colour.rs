@@ -104,6 +104,12 @@ impl ColourSpace {
         self.curve == Curve::Linear
     }
 
+    /// The space with the same primaries and no curve.
+    #[cfg(feature = "image")]
+    pub(crate) fn linear(&self) -> Self {
+        Self::new(None, self.chromaticities)
+    }
+
     /// Whether equal values are equal colours in both. Chromaticities may differ by 0.001.
     pub fn matches(&self, other: &Self) -> bool {
         let same_curve = self.curve == other.curve && self.curve != Curve::Unknown;

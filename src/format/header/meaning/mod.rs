@@ -31,7 +31,7 @@ mod views;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::OnceLock;
 
-pub(crate) use changes::Change;
+pub(crate) use changes::{Change, describes_pixels};
 pub use colour::ColourSpace;
 pub(super) use colour::chromaticities_in;
 pub(crate) use colour::{Curve, check_one_space};

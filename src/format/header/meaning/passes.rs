@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 use super::Meaning;
 use super::names::{Component, in_group};
 use crate::base::error::{Result, ensure, error, listing};
+use crate::base::suggest::nearest_or_all;
 use crate::base::text::Text;
 use crate::format::header::Header;
 
@@ -74,7 +75,8 @@ pub(crate) fn find_pass<'h>(
 
     candidates.sort();
     let best = candidates.first().ok_or_else(|| {
-        error!(Argument, "there is no pass {name:?}; the passes are {}", listing(passes(headers)))
+        let advice = nearest_or_all(&name, "the passes are", passes(headers));
+        error!(Argument, "there is no pass {name:?}; {advice}")
     })?;
     let rank =
         |found: &Candidate| (found.reading, found.in_other_view, found.in_part_of_other_name);

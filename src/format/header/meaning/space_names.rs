@@ -4,7 +4,8 @@ use std::str::FromStr;
 
 use super::colour::{CURVES, ColourSpace, PRIMARIES};
 use crate::base::error::{Error, Result, error, listing};
-use crate::format::header::{Chromaticities, Value};
+use crate::format::header::Chromaticities;
+use crate::format::header::notation::numeric_chromaticities;
 
 /// Usual names, and the curve and the primaries of their ids. Of each row, the first is shown in messages.
 const USUAL_NAMES: [(&str, &str); 12] = [
@@ -49,7 +50,7 @@ impl FromStr for ColourSpace {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        if let Ok(Value::Chromaticities(found)) = Value::parse("chromaticities", None, text) {
+        if let Ok(found) = numeric_chromaticities(text) {
             return Ok(found.into());
         }
         // A namespace may come first, as in `ocio:lin_ap1_scene`.
