@@ -3,7 +3,7 @@
 //! A step changes a plan, and no pixel is made until the last has had its turn. Alone or in a chain, steps are run by
 //! an [`Edit`].
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use exrkit::Rewrite;
@@ -47,9 +47,13 @@ pub trait Step: Sync {
         &[Format::Exr]
     }
 
-    /// Only the last step writes.
-    fn write(&self, stage: &Stage, output: &Path) -> Result<()> {
-        stage.write_exr(output)
+    /// Writes each plan to its path. Only the last step does.
+    fn write(&self, stage: &Stage, files: Vec<(Rewrite, PathBuf)>) -> Result<()> {
+        let job = stage.job;
+        let sinks = files.into_iter().map(|(plan, path)| Ok((plan, job.sink(&path)?)));
+        let sinks = sinks.collect::<Result<Vec<_>>>()?;
+        job.log.warn(Rewrite::write_many(sinks, &job.write_options().clamp(stage.clamps))?);
+        Ok(())
     }
 }
 
@@ -84,17 +88,14 @@ impl<'r> Stage<'r> {
         printable(&self.job.path(self.input))
     }
 
-    fn write_exr(&self, output: &Path) -> Result<()> {
-        let job = self.job;
-        let files = match self.splits && part_names::is_template(output) {
+    /// What is to be written where.
+    fn files(&self, output: &Path) -> Result<Vec<(Rewrite<'r>, PathBuf)>> {
+        let mut files = match self.splits && part_names::is_template(output) {
             true => part_names::file_per_part(&self.plan, output)?,
             false => vec![(self.plan.clone(), output.into())],
         };
-        let wanted = files.into_iter().filter(|(_, path)| !job.skips(path));
-        let sinks =
-            wanted.map(|(plan, path)| Ok((plan, job.sink(&path)?))).collect::<Result<Vec<_>>>()?;
-        job.log.warn(Rewrite::write_many(sinks, &job.write_options().clamp(self.clamps))?);
-        Ok(())
+        files.retain(|(_, path)| !self.job.skips(path));
+        Ok(files)
     }
 }
 
@@ -168,7 +169,7 @@ impl<'a> Edit<'a> {
                 let name = stage.input_name();
                 return Err(format!("--from does nothing here: {name} is an OpenEXR file, and only `colour` converts those").into());
             }
-            self.steps.last().map_or(Ok(()), |step| step.write(stage, output))?;
+            self.steps.last().map_or(Ok(()), |step| step.write(stage, stage.files(output)?))?;
             stage.last_words.iter().filter_map(|note| note()).for_each(|note| job.log.note(note));
             Ok(())
         })?;

@@ -218,3 +218,31 @@ fn arrays_matrices_and_lists_of_strings_convert_to_their_types() {
     let (name, owned) = (header.channels()[0].name(), String::from("A"));
     assert!(name == owned && owned == *name && "A" == *name && *name != owned.to_lowercase());
 }
+
+#[test]
+fn a_rate_as_people_type_it_is_the_exact_one() {
+    for (text, above, below) in [
+        ("23.976", 24000, 1001),
+        ("23.98", 24000, 1001),
+        (" 29.97", 30000, 1001),
+        ("59.94", 60000, 1001),
+        ("119.88", 120_000, 1001),
+        ("24.0", 24, 1),
+        ("23.9", 239, 10),
+        ("2", 2, 1),
+        ("-.5", -1, 2),
+    ] {
+        assert_eq!(
+            Value::parse("framesPerSecond", None, text).unwrap(),
+            Value::Rational(above, below),
+            "{text}"
+        );
+    }
+    assert_eq!(
+        Value::parse("other", Some("rational"), "23.976").unwrap(),
+        Value::Rational(2997, 125)
+    );
+    for text in ["", ".", "1.2.3", "1e3", "0.00000000001", "3000000000"] {
+        assert_fails(Value::parse("framesPerSecond", None, text), ErrorKind::Argument, &["ratio"]);
+    }
+}

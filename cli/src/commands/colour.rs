@@ -42,10 +42,9 @@ impl Step for Colour {
             None => None,
         };
         self.part.edit(stage, |stage| {
-            let target =
-                self.to.as_ref().or(source).cloned().map_or_else(|| own_space(stage), Ok)?;
-            let mut conversion =
-                ColourConversion::to(target).exposure(self.exposure.unwrap_or_default());
+            let conversion =
+                self.to.clone().map_or_else(ColourConversion::in_own_space, ColourConversion::to);
+            let mut conversion = conversion.exposure(self.exposure.unwrap_or_default());
             if let Some(source) = source {
                 conversion = conversion.source(source.clone());
             }
@@ -55,18 +54,5 @@ impl Step for Colour {
             stage.plan.convert_colour(&conversion)?;
             self.codecs.apply(stage)
         })
-    }
-}
-
-/// The space that the colours stay in if there is only `--exposure`.
-fn own_space(stage: &Stage) -> Result<ColourSpace> {
-    let meanings = stage.plan.headers().flat_map(|header| header.meanings());
-    let mut spaces = meanings.filter_map(|meaning| meaning.colour_space());
-    let Some(first) = spaces.next() else { return Ok("linear".parse()?) };
-    match spaces.find(|other| !other.matches(first)) {
-        Some(other) => {
-            Err(format!("the parts are in {first} and {other}; give --to or --part").into())
-        }
-        None => Ok(first.clone()),
     }
 }

@@ -9,7 +9,7 @@ use crate::flags::{Codecs, OnlyPart, Overflow, as_strs};
 use crate::step::{Stage, Step};
 use crate::values;
 
-/// Puts an image over another, pass by pass
+/// Puts the image over another image, pass by pass
 #[derive(Args)]
 #[command(after_help = "\
 Examples:

@@ -1,7 +1,7 @@
 //! `preview`: a picture or a contact sheet, in a format that anything can show.
 
 use std::num::NonZeroUsize;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 use exrkit::{ErrorKind, PreviewOptions, PreviewSample, Rewrite};
@@ -84,13 +84,21 @@ impl Step for Preview {
         if self.format.is_some() { self.format.as_slice() } else { Format::value_variants() }
     }
 
-    fn write(&self, stage: &Stage, output: &Path) -> Result<()> {
-        let file = match self.bits {
-            _ if self.sheet => self.sheet(&stage.plan),
-            Some(Bits::Sixteen) => self.picture(&stage.plan, Samples::Words),
-            _ => self.picture(&stage.plan, Samples::Bytes),
-        }?;
-        file.save(stage.job, output, self.format_of(output), self.quality.unwrap_or(USUAL_QUALITY))
+    fn write(&self, stage: &Stage, files: Vec<(Rewrite, PathBuf)>) -> Result<()> {
+        for (plan, path) in files {
+            let file = match self.bits {
+                _ if self.sheet => self.sheet(&plan),
+                Some(Bits::Sixteen) => self.picture(&plan, Samples::Words),
+                _ => self.picture(&plan, Samples::Bytes),
+            }?;
+            file.save(
+                stage.job,
+                &path,
+                self.format_of(&path),
+                self.quality.unwrap_or(USUAL_QUALITY),
+            )?;
+        }
+        Ok(())
     }
 }
 

@@ -281,7 +281,7 @@ fn add_outputs(
             Pattern::beyond_what_exists(typed)
         };
         let pattern = pattern.ok_or(format!(
-            "for a sequence, {name} needs #### or %04d, or each frame would replace it"
+            "for a sequence, {name} needs #### or, as a folder, a / at its end; else each frame would replace it"
         ))?;
         Place::Sequence(pattern, Frames::default())
     } else if is_padded_sequence(typed) && !batch.inputs.iter().any(|(input, _)| input == typed) {

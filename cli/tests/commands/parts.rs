@@ -35,7 +35,7 @@ fn merging_takes_its_output_from_a_flag_and_names_parts_after_their_files() {
         fs::copy(shell.path("scene-zip.exr"), shell.path(name)).unwrap();
     }
     shell.run("parts merge shot.a.0007.exr shot.b_2.exr", 2, &["--out"]);
-    shell.run("parts merge shot.a.0007.exr shot.b_2.exr c_##.exr -o #.exr --frames 7", 0, &[]);
+    shell.run("parts merge shot.a.0007.exr shot.b_2.exr c_##.exr -o '#.exr' --frames 7", 0, &[]);
     let merged = shell.image("7.exr");
     let names = merged.parts().iter().map(|part| part.header().name().unwrap());
     assert_eq!(names.collect::<Vec<_>>(), ["shot.a", "shot.b_2", "c"]);

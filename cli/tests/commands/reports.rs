@@ -137,8 +137,15 @@ fn help_has_examples_and_completions_know_the_flags() {
     let shell = Shell::new();
     for command in [
         "info",
+        "chain",
         "convert",
         "crop",
+        "resize",
+        "colour",
+        "over",
+        "repair",
+        "texture",
+        "matte",
         "flatten",
         "channels",
         "attr",

@@ -26,8 +26,9 @@ impl Shell {
     }
 
     pub fn command(&self, line: &str) -> Command {
+        let words = shlex::split(line).unwrap();
         let mut command = Command::new(env!("CARGO_BIN_EXE_exrkit"));
-        command.args(line.split(' ')).current_dir(self.0.path());
+        command.args(words).current_dir(self.0.path());
         command
     }
 
@@ -45,10 +46,16 @@ impl Shell {
         out
     }
 
+    /// Runs a command that has no report to print.
+    #[track_caller]
+    pub fn succeed(&self, line: &str) {
+        assert_eq!(self.run(line, 0, &[]), "");
+    }
+
     /// Runs a command that writes `out.exr`, and reads that.
     #[track_caller]
     pub fn make(&self, line: &str) -> Image {
-        assert_eq!(self.run(line, 0, &[]), "");
+        self.succeed(line);
         self.image("out.exr")
     }
 
@@ -58,6 +65,26 @@ impl Shell {
 
     pub fn layer(&self, name: &str) -> Layer {
         self.image(name).layer(0).unwrap().clone()
+    }
+
+    pub fn copy(&self, from: &str, to: &str) {
+        fs::create_dir_all(self.path(to).parent().unwrap()).unwrap();
+        fs::copy(self.path(from), self.path(to)).unwrap();
+    }
+
+    /// Writes a layer, and makes its folder.
+    pub fn save(&self, name: &str, layer: Layer) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        Image::from(layer).write(self.path(name)).unwrap();
+    }
+
+    /// The names in a folder, sorted and with spaces between them.
+    pub fn list(&self, folder: &str) -> String {
+        let entries = fs::read_dir(self.path(folder)).unwrap();
+        let mut names: Vec<_> =
+            entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names.join(" ")
     }
 
     pub fn png(&self, name: &str) -> (u32, u32, Vec<u8>) {
@@ -90,4 +117,34 @@ impl Shell {
 
 pub fn channels(image: &Image) -> &[Channel] {
     image.layer(0).unwrap().channels()
+}
+
+/// Channels of `f32` whose names are single letters, with the samples that `value` gives for an index and a pixel.
+pub fn layer_of(window: Rect, letters: &str, value: impl Fn(usize, usize, usize) -> f32) -> Layer {
+    let (width, height) = (window.width(), window.height());
+    let channels = letters.chars().enumerate().map(|(at, letter)| {
+        let samples: Vec<f32> =
+            (0..width * height).map(|pixel| value(at, pixel % width, pixel / width)).collect();
+        Channel::new(letter.to_string(), width, height, samples).unwrap()
+    });
+    Layer::new(window, channels).unwrap()
+}
+
+/// A channel's samples, row after row.
+pub fn values(layer: &Layer, name: &str) -> Vec<f32> {
+    let view = layer.view().with_channels([name]).unwrap();
+    view.pixels::<f32, 1>().unwrap().map(|[value]| value).collect()
+}
+
+#[track_caller]
+pub fn assert_close(found: &[f32], expected: &[f32], tolerance: f32) {
+    let is_close = |(a, b): (&f32, &f32)| (a - b).abs() <= tolerance;
+    assert!(
+        found.len() == expected.len() && found.iter().zip(expected).all(is_close),
+        "{found:?} against {expected:?}"
+    );
+}
+
+pub fn json_lines(out: &str) -> Vec<serde_json::Value> {
+    out.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }

@@ -22,7 +22,8 @@ const BRIGHTEST: f32 = 1e36;
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct ColourConversion {
-    target: ColourSpace,
+    /// `None` stands for the source.
+    target: Option<ColourSpace>,
     source: Option<ColourSpace>,
     exposure: f32,
     colours: Choice,
@@ -31,7 +32,13 @@ pub struct ColourConversion {
 impl ColourConversion {
     /// From the space that each part's [attributes give](Header::colour_space) to this one.
     pub fn to(target: ColourSpace) -> Self {
-        Self { target, source: None, exposure: 0.0, colours: Choice::default() }
+        Self { target: Some(target), ..Self::in_own_space() }
+    }
+
+    /// Each part keeps its space and its attributes, so that there is only the [`exposure`](Self::exposure). Unlike
+    /// [`Layer::expose`](crate::Layer::expose), that heeds a curve and can be limited to some channels.
+    pub fn in_own_space() -> Self {
+        Self { target: None, source: None, exposure: 0.0, colours: Choice::default() }
     }
 
     /// Takes the colours to be in this space, whatever the attributes say.
@@ -105,7 +112,7 @@ fn definition(space: &ColourSpace) -> Result<(Chromaticities, Curve)> {
 impl Convert {
     fn new(old: &Header, conversion: &ColourConversion, colours: Vec<Vec<usize>>) -> Result<Self> {
         let source = conversion.source.clone().unwrap_or_else(|| old.colour_space());
-        let target = &conversion.target;
+        let target = conversion.target.as_ref().unwrap_or(&source);
         let ((from, decoded), (to, encoded)) = (definition(&source)?, definition(target)?);
         let gain = conversion.exposure.exp2();
         let matrix = matrix::between(from, to).ok_or_else(|| {
@@ -133,7 +140,7 @@ impl Convert {
                 .collect::<Result<_>>()?,
         };
         let mut header = old.clone();
-        header.relabel(target);
+        conversion.target.iter().for_each(|target| header.relabel(target));
         if matrix.is_some() || decoded != encoded {
             header.declare_roles(left_out.map(|at| (at, Role::Data)).collect::<Vec<_>>());
         }
@@ -287,7 +294,7 @@ impl Rewrite<'_> {
                 Some(convert) => part.push(convert, &[]),
                 // A part without colours may still carry the labels of its file.
                 None => part.edit(|header| {
-                    header.relabel(&conversion.target);
+                    conversion.target.iter().for_each(|target| header.relabel(target));
                     Ok(())
                 }),
             }

@@ -41,8 +41,9 @@ pub(crate) use file::{adopt_unlabelled, link, link_each, settle, tie_to_new_file
 pub(crate) use names::{Beauty, Component, in_group};
 pub(crate) use passes::find_pass;
 pub(crate) use regroup::{Clashes, Regrouped, merged_names};
+pub(crate) use roles::ROLES;
 pub use roles::Role;
-pub(super) use roles::{ROLES, check_declarations};
+pub(super) use roles::check_declarations;
 
 use self::names::{ParsedName, Siblings, folded};
 use super::{Header, split_at_last_dot};

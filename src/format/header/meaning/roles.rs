@@ -11,7 +11,7 @@ use crate::base::text::Text;
 use crate::format::header::{Attribute, Header, Value};
 
 /// The attribute that overrides guesses: a list of `NAME=ROLE`, for channels or groups.
-pub(in crate::format::header) const ROLES: &str = "exrkitRoles";
+pub(crate) const ROLES: &str = "exrkitRoles";
 
 /// What a channel's samples are. It parses and prints as the variant's name, in any case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::report::Comparison;
 use crate::base::text::Text;
+use crate::format::header::meaning::ROLES;
 use crate::format::header::{Attribute, Header};
 
 /// How the channels of two images find each other; see [`CompareOptions::matching`](crate::CompareOptions::matching).
@@ -90,7 +91,7 @@ fn key_in_pass(header: &Header, at: usize) -> Key {
 }
 
 fn by_channel(sides: [&[&Header]; 2], found: &mut Comparison) -> Vec<Match> {
-    const OF_ONE_PART: [&str; 5] = ["name", "view", "multiView", "type", "chunkCount"];
+    const OF_ONE_PART: [&str; 6] = ["name", "view", "multiView", "type", "chunkCount", ROLES];
     let is_shared = |found: &Attribute| !OF_ONE_PART.iter().any(|name| found.name() == name);
     let attributes =
         sides.map(|parts| parts.iter().flat_map(|part| part.attributes()).filter(is_shared));

@@ -1,0 +1,134 @@
+//! PNG, JPEG, TIFF and Radiance HDR, in and out.
+
+use std::fs::{self, File};
+
+use exrkit::{Rect, Role, SampleType};
+use image::{ColorType, ImageBuffer, Rgb, Rgba};
+use tiff::encoder::{TiffEncoder, colortype};
+use tiff::tags::Tag;
+
+use crate::shell::{Shell, assert_close, layer_of, values};
+
+/// The formula of the sRGB standard.
+fn light(encoded: f32) -> f32 {
+    if encoded <= 0.04045 { encoded / 12.92 } else { ((encoded + 0.055) / 1.055).powf(2.4) }
+}
+
+fn first_pixel(shell: &Shell, letters: &str) -> Vec<f32> {
+    let layer = shell.layer("out.exr");
+    letters.chars().map(|letter| values(&layer, &letter.to_string())[0]).collect()
+}
+
+#[test]
+fn integers_are_srgb_with_straight_alpha_unless_from_says_otherwise() {
+    let shell = Shell::new();
+    let (stored, alpha) = ([200.0 / 255.0, 100.0 / 255.0, 5.0 / 255.0], 51.0 / 255.0);
+    let expected = |decode: fn(f32) -> f32| {
+        [&stored.map(|value| decode(value) * alpha)[..], &[alpha]].concat()
+    };
+    let bytes = ImageBuffer::from_pixel(3, 2, Rgba([200u8, 100, 5, 51]));
+    let words = ImageBuffer::from_pixel(3, 2, Rgba([200u16, 100, 5, 51].map(|byte| byte * 257)));
+    bytes
+        .save(shell.path("8.png"))
+        .and(words.save(shell.path("16.png")))
+        .and(words.save(shell.path("16.tif")))
+        .unwrap();
+    for (name, sample_type, tolerance) in [
+        ("8.png", SampleType::F16, 1e-4),
+        ("16.png", SampleType::F32, 1e-6),
+        ("16.tif", SampleType::F32, 1e-6),
+    ] {
+        shell.succeed(&format!("convert {name} out.exr"));
+        assert_close(&first_pixel(&shell, "RGBA"), &expected(light), tolerance);
+        assert_eq!(shell.layer("out.exr").channels()[0].sample_type(), sample_type);
+    }
+
+    shell.succeed("convert 16.png out.exr --from g22_ap1");
+    assert_close(&first_pixel(&shell, "RGBA"), &expected(|value| value.powf(2.2)), 1e-6);
+    assert_eq!(shell.layer("out.exr").header().colour_space().to_string(), "lin_ap1_scene");
+    // The curve is undone once, although both the input and the step know of it.
+    shell.succeed("colour 16.png out.exr --from srgb --to rec709");
+    assert_close(&first_pixel(&shell, "RGBA"), &expected(light), 1e-6);
+    shell.succeed("texture 16.png out.exr --from data");
+    assert_close(&first_pixel(&shell, "RGB"), &stored, 1e-6);
+    assert_ne!(shell.layer("out.exr").header().meaning("R").unwrap().role(), Role::Colour);
+}
+
+#[test]
+fn a_tiff_may_be_premultiplied_and_radiance_is_linear() {
+    let shell = Shell::new();
+    let mut encoder = TiffEncoder::new(File::create(shell.path("in.tif")).unwrap()).unwrap();
+    let mut picture = encoder.new_image::<colortype::RGBA8>(1, 1).unwrap();
+    picture.encoder().write_tag(Tag::ExtraSamples, 1u16).unwrap();
+    picture.write_data(&[51, 102, 0, 102]).unwrap();
+    shell.succeed("convert in.tif out.exr");
+    assert_close(&first_pixel(&shell, "RGBA"), &[light(0.5) * 0.4, 0.4, 0.0, 0.4], 2e-4);
+
+    ImageBuffer::from_pixel(2, 1, Rgb([131_072f32, 65536.0, 0.0]))
+        .save(shell.path("in.hdr"))
+        .unwrap();
+    // The content counts, and not the name.
+    shell.copy("in.hdr", "in.exr");
+    shell.succeed("convert in.exr out.exr");
+    assert_eq!(first_pixel(&shell, "RGB"), [131_072.0, 65536.0, 0.0]);
+
+    ImageBuffer::from_pixel(8, 8, image::Luma([128u8])).save(shell.path("in.jpg")).unwrap();
+    shell.succeed("convert in.jpg out.exr");
+    assert_close(&first_pixel(&shell, "Y"), &[light(128.0 / 255.0)], 1e-3);
+}
+
+#[test]
+fn a_broken_or_huge_picture_is_an_error_that_names_it() {
+    let shell = Shell::new();
+    for name in ["a.png", "a.jpg", "a.tif"] {
+        shell.run(&format!("preview scene-zip.exr {name}"), 0, &[]);
+        shell.run(&format!("convert {name} out.exr --limit dimension=64"), 1, &[name, "96", "64"]);
+        fs::write(shell.path(name), &fs::read(shell.path(name)).unwrap()[..60]).unwrap();
+        shell.run(&format!("convert {name} out.exr"), 1, &[name]);
+    }
+    fs::write(
+        shell.path("huge.hdr"),
+        "#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 100000 +X 100000\n",
+    )
+    .unwrap();
+    shell.run("convert huge.hdr out.exr", 1, &["huge.hdr", "too large"]);
+    assert!(!shell.path("out.exr").exists());
+}
+
+#[test]
+fn a_preview_has_the_format_of_its_name_with_alpha_or_sixteen_bits() {
+    let shell = Shell::new();
+    let mut layer = layer_of(Rect::from_size(8, 8), "RGBA", |at, _, _| {
+        [light(0.6), light(0.2), 0.0, 1.0][at] * 0.5
+    });
+    layer.header_mut().set_display_window(Rect::from_size(16, 8)).unwrap();
+    shell.save("in.exr", layer);
+    let open = |line: &str, name: &str| {
+        shell.run(&format!("preview in.exr {name} {line}"), 0, &[]);
+        image::open(shell.path(name)).unwrap()
+    };
+    for name in ["out.png", "out.TIFF"] {
+        let picture = open("--alpha --bits 16", name);
+        let pixels = picture.as_rgba16().unwrap();
+        assert_eq!(
+            (pixels[(0, 0)].0, pixels[(8, 0)].0),
+            ([39321, 13107, 0, 32768], [0; 4]),
+            "{name}"
+        );
+        assert_eq!(open("--alpha", name).as_rgba8().unwrap()[(7, 7)].0, [153, 51, 0, 128]);
+        assert_eq!(open("--bits 16", name).color(), ColorType::Rgb16);
+        // What was divided by alpha is multiplied again on the way back.
+        open("--alpha --bits 16", name);
+        shell.run(&format!("diff in.exr {name} --pixels-only --tolerance 0.0001"), 0, &[]);
+    }
+    let (exact, lossy) =
+        (open("", "out.png").into_rgb8(), open("--quality 99", "out.jpg").into_rgb8());
+    assert!(exact.iter().zip(&*lossy).all(|(a, b)| a.abs_diff(*b) <= 2));
+    shell.run("preview in.exr small/ --format jpeg --create-dirs", 0, &[]);
+    assert_eq!(shell.list("small"), "in.jpg");
+
+    shell.run("preview in.exr out.jpg --alpha", 2, &["neither alpha"]);
+    shell.run("preview in.exr out.png --quality 9", 2, &["only a JPEG"]);
+    shell.run("preview in.exr out.png --format tiff", 2, &["writes .tif"]);
+    shell.run("preview in.exr out.webp", 2, &[".png or .jpg or .tif"]);
+}
