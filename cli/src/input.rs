@@ -9,7 +9,7 @@ use crate::console::{Log, is_standard_stream};
 use crate::error::Result;
 use crate::job::Job;
 use crate::other_formats;
-use crate::sequence::batch::Place;
+use crate::sequence::place::Place;
 
 /// An open OpenEXR file, whose warnings are printed however the command ends.
 pub struct ExrFile<'a> {

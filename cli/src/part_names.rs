@@ -7,7 +7,7 @@ use exrkit::{Header, Rewrite, Text};
 
 use crate::console::is_standard_stream;
 use crate::error::Result;
-use crate::sequence::batch::Place;
+use crate::sequence::place::Place;
 
 /// Either stands for the name of what is written, whatever `--by` says.
 const PLACEHOLDERS: [&str; 2] = ["{part}", "{group}"];

@@ -82,7 +82,7 @@ pub(crate) fn fill_bands(
 }
 
 /// The same for channels of one size that are made together. `fill` gets the same rows of each.
-#[cfg(feature = "processing")]
+#[cfg(any(feature = "processing", feature = "image"))]
 pub(crate) fn fill_together(
     channels: &mut [Channel],
     cost: usize,

@@ -218,3 +218,29 @@ fn roll_off(light: f32) -> f32 {
     const ROOM: f32 = 1.0 - KNEE;
     if light <= KNEE { light } else { 1.0 - ROOM * ROOM / (light - KNEE + ROOM) }
 }
+
+#[cfg(test)]
+mod tests {
+    use half::f16;
+
+    use super::*;
+    use crate::base::simd::every_cpu;
+
+    #[test]
+    fn every_level_rounds_every_half_as_a_cast_does() {
+        let shades: Vec<f32> =
+            (0..=u16::MAX).map(|bits| f16::from_bits(bits).to_f32()).chain([0.3]).collect();
+        let reversed: Vec<f32> = shades.iter().rev().copied().collect();
+        let planes = [&shades[..], &reversed, &reversed, &shades];
+        for cpu in every_cpu() {
+            let mut bytes = vec![[0u8; 4]; shades.len()];
+            let mut words = vec![[0u16; 4]; shades.len()];
+            dispatch!(cpu, _ => interleave(planes, &mut bytes));
+            dispatch!(cpu, _ => interleave(planes, &mut words));
+            for at in 0..shades.len() {
+                assert_eq!(bytes[at], planes.map(|plane| (plane[at] * 255.0 + 0.5) as u8));
+                assert_eq!(words[at], planes.map(|plane| (plane[at] * 65535.0 + 0.5) as u16));
+            }
+        }
+    }
+}

@@ -11,8 +11,8 @@ use crate::error::Result;
 use crate::input::ExrFile;
 use crate::job::{Findings, Job};
 use crate::json;
-use crate::sequence::batch::Place;
 use crate::sequence::layout::{Census, Layout, list};
+use crate::sequence::place::Place;
 
 /// Decodes everything and reports on each file, and on each frame that is missing
 #[derive(Args)]

@@ -8,8 +8,8 @@ use std::ffi::OsString;
 use std::io;
 use std::path::Path;
 
-use super::batch::Place;
 use super::pattern::{Pattern, names_in};
+use super::place::Place;
 
 /// Read only from a folder without OpenEXR files, since beside those they are usually previews.
 const OTHER_EXTENSIONS: [&str; 6] = ["png", "jpg", "jpeg", "tif", "tiff", "hdr"];

@@ -5,11 +5,14 @@
 //! | [`frames`] | lists of frame numbers |
 //! | [`pattern`] | paths with a place for the number |
 //! | [`folder`] | telling the sequences in a folder apart |
-//! | [`batch`] | matching a command's inputs with each other and with its output |
+//! | [`place`] | what one typed path stands for |
+//! | [`batch`], [`output`] | matching a command's inputs with each other, and with its output |
 //! | [`layout`] | what all frames of a sequence should have in common |
 
 pub mod batch;
 mod folder;
 pub mod frames;
 pub mod layout;
-pub mod pattern;
+mod output;
+mod pattern;
+pub mod place;

@@ -22,8 +22,13 @@ pub struct Pattern {
 }
 
 impl Pattern {
+    /// `None` if the path is meant as it stands.
+    pub fn of(path: &Path, has_frames: bool) -> Option<Self> {
+        if has_frames { Self::at_last_placeholder(path) } else { Self::beyond_what_exists(path) }
+    }
+
     /// With `--frames`, the last placeholder counts. Only `@` and `$F` may be meant as they stand.
-    pub fn at_last_placeholder(path: &Path) -> Option<Self> {
+    fn at_last_placeholder(path: &Path) -> Option<Self> {
         let text = path.to_str()?;
         let is_literal = |place: &Placeholder| place.bytes.start < existing_bytes(path);
         let unusual =
@@ -36,7 +41,7 @@ impl Pattern {
     }
 
     /// Without `--frames`, as much of a path as exists is meant as it stands.
-    pub fn beyond_what_exists(path: &Path) -> Option<Self> {
+    fn beyond_what_exists(path: &Path) -> Option<Self> {
         let text = path.to_str()?;
         let place =
             last_placeholder(text).filter(|place| place.bytes.start >= existing_bytes(path))?;

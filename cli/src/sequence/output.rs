@@ -1,0 +1,105 @@
+//! Where each batch is written to.
+
+use std::collections::HashSet;
+use std::path::{Path, is_separator};
+
+use super::batch::Batch;
+use super::frames::Frames;
+use super::pattern::{Pattern, is_padded_sequence};
+use super::place::{Place, is_folder};
+use crate::console::{is_standard_stream, printable};
+use crate::flags::Common;
+use crate::format::Format;
+
+/// The first of `formats` is the default.
+pub fn add_outputs(
+    batches: &mut [Batch],
+    typed: &Path,
+    formats: &[Format],
+    has_frames: bool,
+) -> Result<(), String> {
+    let name = printable(typed);
+    if is_folder(typed) || typed.to_string_lossy().ends_with(is_separator) {
+        let mut taken = HashSet::new();
+        for batch in batches {
+            let input =
+                batch.leading_input().filter(|input| !is_standard_stream(&input.as_typed()));
+            let input =
+                input.ok_or(format!("{name} is a folder, and standard input has no name"))?;
+            let output = input.in_folder(typed).for_format(formats[0]);
+            if !taken.insert(output.as_typed()) {
+                return Err(format!(
+                    "two inputs would be written to {}",
+                    printable(&output.as_typed())
+                ));
+            }
+            batch.output = Some(output);
+        }
+        return Ok(());
+    }
+
+    let [batch] = batches else {
+        const MOST_NAMED: usize = 4;
+        let inputs = batches.iter().filter_map(Batch::leading_input).take(MOST_NAMED);
+        let names: Vec<_> = inputs.map(|input| printable(&input.as_typed()).to_string()).collect();
+        return Err(format!(
+            "there are {} inputs, such as {}; name one of them, or end {name} with / to make it a folder",
+            batches.len(),
+            names.join(", ")
+        ));
+    };
+    Format::check_extension(typed, formats)?;
+    let output = if batch.frames.is_some() {
+        let pattern = Pattern::of(typed, has_frames);
+        let pattern = pattern.ok_or(format!(
+            "for a sequence, {name} needs #### or, as a folder, a / at its end; else each frame would replace it"
+        ))?;
+        Place::Sequence(pattern, Frames::default())
+    } else if is_padded_sequence(typed) && !batch.inputs.iter().any(|(input, _)| input == typed) {
+        // A file that really has such a name may still be changed in place.
+        return Err(format!("{name} is a sequence, which needs --frames or a sequence to read"));
+    } else {
+        Place::File(typed.into())
+    };
+    batch.output = Some(output);
+    Ok(())
+}
+
+pub fn renumber(batches: &mut [Batch], common: &Common) -> Result<(), String> {
+    let Some(start) = common.renumber else { return Ok(()) };
+    if !batches.iter().any(|batch| batch.output.as_ref().is_some_and(Place::is_sequence)) {
+        return Err("--renumber needs a sequence to read, and another to write".into());
+    }
+    for batch in batches {
+        batch.renumbering = i64::from(start.value) + batch.frames_since(start.frame, 0);
+        if batch.renumbering != 0 {
+            check_no_frame_is_replaced(batch)?;
+        }
+    }
+    Ok(())
+}
+
+/// A frame that is renumbered in its own folder could replace another, which would be lost.
+fn check_no_frame_is_replaced(batch: &Batch) -> Result<(), String> {
+    let mut frames_of_inputs = HashSet::new();
+    for (_, place) in &batch.inputs {
+        let Place::Sequence(pattern, _) = place else { continue };
+        let frames = pattern.find_frames().unwrap_or_default();
+        frames_of_inputs
+            .extend(frames.iter().flat_map(|frame| pattern.path(frame.into()).canonicalize()));
+    }
+    let mut outputs = batch
+        .frames
+        .iter()
+        .flat_map(Frames::iter)
+        .filter_map(|frame| batch.output_path(Some(frame)));
+    match outputs
+        .find(|path| path.canonicalize().is_ok_and(|real| frames_of_inputs.contains(&real)))
+    {
+        Some(path) => Err(format!(
+            "--renumber would replace {}, a frame of the input; write elsewhere",
+            printable(&path)
+        )),
+        None => Ok(()),
+    }
+}
