@@ -3,13 +3,14 @@
 use std::io::{self, IsTerminal};
 use std::path::Path;
 
-use exrkit::{Layer, ReadOptions, Reader, Rewrite, Source};
+use exrkit::{ReadOptions, Reader, Rewrite, Source};
 
 use crate::console::{Log, is_standard_stream};
 use crate::error::Result;
 use crate::job::Job;
 use crate::other_formats;
 use crate::sequence::place::Place;
+use crate::values::Encoding;
 
 /// An open OpenEXR file, whose warnings are printed however the command ends.
 pub struct ExrFile<'a> {
@@ -49,15 +50,21 @@ impl Drop for ExrFile<'_> {
 /// An image in any format that can be read.
 pub enum Input<'a> {
     Exr(Box<ExrFile<'a>>),
-    Other(Box<Layer>),
+    Other(Rewrite<'static>),
 }
 
 impl<'a> Input<'a> {
-    pub fn open(job: &Job<'a>, typed: &Path, options: &ReadOptions) -> Result<Self> {
+    /// `from` says what the samples of another format are.
+    pub fn open(
+        job: &Job<'a>,
+        typed: &Path,
+        options: &ReadOptions,
+        from: Option<&Encoding>,
+    ) -> Result<Self> {
         match ExrFile::open(job, typed, options) {
             Ok(file) => Ok(Self::Exr(file.into())),
-            Err(not_exr) => match other_formats::read(job, &job.path(typed)) {
-                Some(layer) => Ok(Self::Other(layer?.into())),
+            Err(not_exr) => match other_formats::read(job, &job.path(typed), from) {
+                Some(plan) => plan.map(Self::Other),
                 None => Err(not_exr),
             },
         }
@@ -66,8 +73,12 @@ impl<'a> Input<'a> {
     pub fn plan(&self) -> Rewrite<'_> {
         match self {
             Self::Exr(file) => Rewrite::new(file),
-            Self::Other(layer) => Layer::clone(layer).into(),
+            Self::Other(plan) => plan.clone(),
         }
+    }
+
+    pub fn is_exr(&self) -> bool {
+        matches!(self, Self::Exr(_))
     }
 }
 

@@ -1,6 +1,7 @@
 //! One run of a command, for one frame: its files and its options.
 
 use std::collections::HashMap;
+use std::fmt::Display;
 use std::fs;
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
@@ -71,6 +72,15 @@ impl<'a> Job<'a> {
 
     pub fn write_options(&self) -> WriteOptions {
         WriteOptions::new().strict(self.common.strict).progress(self.progress.callback())
+    }
+
+    /// With `--strict`, it is an error.
+    pub fn warn(&self, message: impl Display) -> Result<()> {
+        if self.common.strict {
+            return Err(format!("{message} (strict mode)").into());
+        }
+        self.log.message("warning", message);
+        Ok(())
     }
 
     /// Whether `--skip-existing` applies to an output. A file appears only when it is whole, but a power cut can

@@ -5,6 +5,7 @@
 mod action;
 mod commands;
 mod console;
+mod edit;
 mod error;
 mod facts;
 mod flags;

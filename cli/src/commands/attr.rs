@@ -7,12 +7,14 @@ use exrkit::{Header, Rewrite, Role, TimeCode, Value};
 
 use crate::action::{Action, Outcome, Paths};
 use crate::console::{is_standard_stream, printable};
+use crate::edit::Edit;
 use crate::error::Result;
 use crate::flags::{InPart, as_strs};
 use crate::input::{ExrFile, part_index};
 use crate::job::Job;
+use crate::sequence::folder::frame_in_name;
 use crate::sequence::frames::Start;
-use crate::step::{Edit, Stage, Step};
+use crate::step::{Stage, Step};
 use crate::values;
 
 /// Copies, removes and sets attributes, in that order and without recompressing
@@ -31,8 +33,8 @@ pub struct Attr {
     /// Copies just these attributes, in which * and ? are wildcards
     #[arg(long, requires = "copy_from", value_name = "GLOBS", value_delimiter = ',', value_parser = values::name)]
     copy: Vec<String>,
-    /// Removes an attribute, or all that fit the wildcards * and ?
-    #[arg(long, group = "change", value_name = "GLOB")]
+    /// Removes these attributes, in which * and ? are wildcards
+    #[arg(long, group = "change", value_name = "GLOBS")]
     remove: Vec<String>,
     /// Sets an attribute; the type is the standard one for its name, or else string
     #[arg(long, group = "change", value_name = "NAME[:TYPE]=VALUE", value_parser = values::attribute)]
@@ -88,14 +90,21 @@ impl Attr {
     }
 
     fn remove(&self, stage: &mut Stage) -> Result<()> {
-        for pattern in &self.remove {
-            let mut was_found = false;
-            stage.plan.edit_headers(|header| {
-                was_found |= !header.remove_matching(pattern)?.is_empty();
-                Ok(())
-            })?;
-            if !was_found {
-                stage.job.log.note(format_args!("there is no attribute {pattern:?} to remove"));
+        for list in &self.remove {
+            // A name may have a comma of its own.
+            let is_one_name = stage.plan.headers().any(|header| header.get(list).is_some());
+            for pattern in list.split(|character| character == ',' && !is_one_name) {
+                let mut absence =
+                    stage.plan.headers().next().and_then(|first| first.attribute(pattern).err());
+                stage.plan.edit_headers(|header| {
+                    if !header.remove_matching(pattern)?.is_empty() {
+                        absence = None;
+                    }
+                    Ok(())
+                })?;
+                if let Some(absence) = absence {
+                    stage.job.log.note(format_args!("nothing is removed: {absence}"));
+                }
             }
         }
         Ok(())
@@ -110,7 +119,16 @@ fn stamp_time_code(stage: &mut Stage, start: Start<TimeCode>) -> Result<()> {
         let name = stage.input_name();
         return Err(format!("{name} has no rate for the time code to count at; add one, as in --set framesPerSecond=24").into());
     };
-    let frames = job.frame.map_or(0, |frame| job.batch.frames_since(start.frame, frame));
+    let frames = match (job.frame, start.frame) {
+        (Some(frame), first) => job.batch.frames_since(first, frame),
+        (None, None) => 0,
+        (None, first) => {
+            let frame = frame_in_name(&job.path(stage.input));
+            let frame = frame
+                .ok_or(format!("{} has no frame in its name to count to", stage.input_name()))?;
+            job.batch.frames_since(first, frame)
+        }
+    };
     let code = start.value.after(frames, (above, below))?;
     Ok(stage.plan.edit_headers(|header| header.set("timeCode", code))?)
 }
@@ -159,7 +177,14 @@ impl Action for AttrCommand {
     }
 
     fn misuse(&self) -> Option<String> {
+        let starts_anywhere = self.step.timecode_start.is_some_and(|start| start.frame.is_none());
         let message = match (self.in_place, &self.get) {
+            (true, _)
+                if starts_anywhere
+                    && self.files.iter().filter(|path| path.is_file()).count() > 1 =>
+            {
+                "single files have no first frame; give a pattern, or name the frame as in --timecode-start 1001=01:00:00:00"
+            }
             (true, _) if self.files.iter().any(|path| is_standard_stream(path)) => {
                 "standard input cannot be changed in place"
             }

@@ -7,8 +7,8 @@ use clap::parser::ValueSource;
 use clap::{ArgMatches, Args, CommandFactory, FromArgMatches, Parser};
 
 use super::StepCommand;
+use crate::edit::{Edit, Editing, Link};
 use crate::flags::{Common, InOut};
-use crate::step::{Edit, Editing};
 
 /// Does several steps in one pass, with one encoding at the end
 ///
@@ -22,9 +22,7 @@ pub struct Chain {
     #[arg(value_name = "STEP", required = true, trailing_var_arg = true)]
     words: Vec<OsString>,
     #[arg(skip)]
-    steps: Vec<StepCommand>,
-    #[arg(skip)]
-    names: Vec<String>,
+    steps: Vec<(String, OneStep)>,
 }
 
 // The words between two plus signs.
@@ -64,15 +62,15 @@ impl Chain {
         self.words.len()
     }
 
-    /// Returns the common flags that were among the steps.
+    /// Returns the common flags that were among the steps, and that hold for the whole chain.
     pub fn parse_steps(&mut self) -> Result<Vec<OsString>, clap::Error> {
         let mut common_flags = Vec::new();
         for (index, words) in self.words.split(|word| word == "+").enumerate() {
             let matches = OneStep::command()
                 .try_get_matches_from(words)
                 .map_err(|error| in_step(index, words, error))?;
-            self.steps.push(OneStep::from_arg_matches(&matches)?.step);
-            self.names.extend(matches.subcommand_name().map(String::from));
+            let name = matches.subcommand_name().unwrap_or_default().into();
+            self.steps.push((name, OneStep::from_arg_matches(&matches)?));
             common_flags.extend(common_flags_in(&matches));
         }
         Ok(common_flags)
@@ -100,7 +98,8 @@ fn common_flags_in(matches: &ArgMatches) -> Vec<OsString> {
     let mut words = Vec::new();
     for flag in Common::augment_args(clap::Command::new("common")).get_arguments() {
         let id = flag.get_id().as_str();
-        if matches.value_source(id) != Some(ValueSource::CommandLine) {
+        // That one belongs to its step.
+        if id == "from" || matches.value_source(id) != Some(ValueSource::CommandLine) {
             continue;
         }
         for value in matches.get_raw(id).into_iter().flatten() {
@@ -116,7 +115,11 @@ fn common_flags_in(matches: &ArgMatches) -> Vec<OsString> {
 
 impl Editing for Chain {
     fn edit(&self) -> Edit<'_> {
-        let steps = self.steps.iter().map(StepCommand::step).collect();
-        Edit { input: &self.files.input, output: &self.files.output, steps, names: &self.names }
+        let links = self.steps.iter().map(|(name, OneStep { step, common })| Link {
+            step: step.step(),
+            name: Some(name),
+            from: common.from.as_ref(),
+        });
+        Edit { input: &self.files.input, output: &self.files.output, links: links.collect() }
     }
 }

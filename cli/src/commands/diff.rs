@@ -105,8 +105,8 @@ impl Diff {
     fn compare(&self, job: &Job) -> Result<(Comparison, bool)> {
         // The second file is opened, and its warnings printed, even if the first one fails. Both are read side by
         // side, so one tells the progress.
-        let a = Input::open(job, &self.a, &job.read_options_with_bar());
-        let b = Input::open(job, &self.b, &job.read_options());
+        let a = Input::open(job, &self.a, &job.read_options_with_bar(), job.common.from.as_ref());
+        let b = Input::open(job, &self.b, &job.read_options(), job.common.from.as_ref());
         let (a, b) = (a?, b?);
         let (mut ours, mut theirs) = (a.plan(), b.plan());
         self.part.apply_to_both(&mut ours, &mut theirs)?;

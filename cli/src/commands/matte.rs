@@ -8,11 +8,12 @@ use exrkit::{Cryptomatte, Rewrite};
 
 use crate::action::{Action, Outcome, Paths};
 use crate::console::{is_standard_stream, printable};
+use crate::edit::Edit;
 use crate::error::Result;
 use crate::flags::Codecs;
 use crate::input::ExrFile;
 use crate::job::Job;
-use crate::step::{Edit, Stage, Step};
+use crate::step::{Stage, Step};
 use crate::values;
 
 /// Writes the matte of some Cryptomatte objects as the channel A
@@ -74,11 +75,7 @@ impl Matte {
         }
         for set in sets.iter_mut().filter(|_| !is_standard_stream(&path)) {
             // A name without a wildcard needs no manifest.
-            match set.read_sidecar(&path, &job.common.limits()) {
-                Err(error) if job.common.strict => return Err(error.into()),
-                Err(error) => job.log.message("warning", error),
-                Ok(()) => {}
-            }
+            set.read_sidecar(&path, &job.common.limits()).or_else(|error| job.warn(error))?;
         }
         Ok(sets)
     }

@@ -27,8 +27,9 @@ mod texture;
 use clap::Subcommand;
 
 use crate::action::Action;
+use crate::edit::Alone;
 use crate::flags::InAndOutFlag;
-use crate::step::{Alone, Step};
+use crate::step::Step;
 
 #[derive(Subcommand)]
 pub enum Command {

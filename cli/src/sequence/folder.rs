@@ -1,7 +1,7 @@
 //! Telling the sequences in a folder apart.
 //!
-//! A name such as `sh010_v2.1001.crypto00.exr` has several numbers. The frame is the one in which most other names
-//! differ from it.
+//! A name such as `sh010_v2.1001.crypto00.exr` has several numbers. The frame is one that looks like a frame,
+//! if there is any, and of those the one in which most other names differ from it.
 
 use std::collections::{BTreeMap, HashMap};
 use std::ffi::OsString;
@@ -39,13 +39,26 @@ struct Field<'a> {
 }
 
 impl Field<'_> {
-    /// Whether it is a frame even if no other file has such a name, as in `shot.1001.exr`.
+    /// Whether it is long, and stands between dots or last.
     fn looks_like_frame(&self) -> bool {
-        self.digits.len() >= 3 && self.around.1.rfind('.') == Some(0)
+        let (before, after) = self.around;
+        self.digits.len() >= 3
+            && (after.rfind('.') == Some(0) || (before.ends_with('.') && after.starts_with('.')))
+    }
+
+    /// Whether it is a frame even if no other file has such a name, as in `shot.1001.exr` and unlike `sky_4096.exr`.
+    fn is_surely_frame(&self) -> bool {
+        self.looks_like_frame() && (self.around.0.is_empty() || self.around.0.ends_with('.'))
     }
 }
 
-/// The numbers in a name that could be its frame. That of a version, as in `shot_v002`, cannot.
+/// The frame of a file that is named on its own.
+pub fn frame_in_name(path: &Path) -> Option<i32> {
+    let fields = fields(path.file_name()?.to_str()?);
+    fields.into_iter().rfind(Field::looks_like_frame)?.digits.parse().ok()
+}
+
+/// The numbers in a name that could be its frame. That of a version or a size, as in `shot_v002` and `sky_2k`, cannot.
 fn fields(name: &str) -> Vec<Field<'_>> {
     let mut fields = Vec::new();
     let mut end = 0;
@@ -61,7 +74,8 @@ fn fields(name: &str) -> Vec<Field<'_>> {
             .is_some_and(|rest| !rest.ends_with(char::is_alphabetic));
         let has_sign = before.ends_with(".-") || before.ends_with("_-");
         start -= usize::from(has_sign);
-        if !is_version && name[start..end].parse::<i32>().is_ok() {
+        let has_unit = name[end..].starts_with(char::is_alphabetic);
+        if !is_version && !has_unit && name[start..end].parse::<i32>().is_ok() {
             fields
                 .push(Field { around: (&name[..start], &name[end..]), digits: &name[start..end] });
         }
@@ -80,8 +94,9 @@ fn group(folder: &Path, names: &[OsString]) -> Vec<Place> {
     let mut sequences = BTreeMap::<_, Vec<&str>>::new();
     for (name, fields) in names.iter().zip(&fields) {
         // Of equals, this is the last.
-        let frame = fields.iter().max_by_key(|field| counts[&field.around]);
-        match frame.filter(|field| counts[&field.around] > 1 || field.looks_like_frame()) {
+        let frame =
+            fields.iter().max_by_key(|field| (field.looks_like_frame(), counts[&field.around]));
+        match frame.filter(|field| counts[&field.around] > 1 || field.is_surely_frame()) {
             Some(field) => sequences.entry(field.around).or_default().push(field.digits),
             None => places.push(single(name.as_ref())),
         }
@@ -129,7 +144,10 @@ mod tests {
                 "s1.07.c0.exr s1.07.c1.exr s1.08.c0.exr s1.08.c1.exr s1.09.c0.exr s1.09.c1.exr",
                 "s1.##.c0.exr=7-9 s1.##.c1.exr=7-9",
             ),
-            ("a_v001.exr a_v003.exr env001.exr", "a_v001.exr a_v003.exr env###.exr=1"),
+            ("a_v001.exr a_v003.exr env001.exr", "a_v001.exr a_v003.exr env001.exr"),
+            ("sh010.1001.exr sh020.1001.exr", "sh010.####.exr=1001 sh020.####.exr=1001"),
+            ("s.1001.c00.exr s.1001.c01.exr", "s.####.c00.exr=1001 s.####.c01.exr=1001"),
+            ("sky_2k.exr sky_4096.exr sky_8k.exr", "sky_2k.exr sky_4096.exr sky_8k.exr"),
             ("a.-001.exr a.0000.exr b-01.exr b-02.exr", "a.####.exr=-1-0 b-##.exr=1-2"),
             ("logo2.exr né.99999999999.exr", "logo2.exr né.99999999999.exr"),
         ] {

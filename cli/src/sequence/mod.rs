@@ -10,7 +10,7 @@
 //! | [`layout`] | what all frames of a sequence should have in common |
 
 pub mod batch;
-mod folder;
+pub mod folder;
 pub mod frames;
 pub mod layout;
 mod output;

@@ -7,7 +7,7 @@ use super::batch::Batch;
 use super::frames::Frames;
 use super::pattern::{Pattern, is_padded_sequence};
 use super::place::{Place, is_folder};
-use crate::console::{is_standard_stream, printable};
+use crate::console::{is_standard_stream, print_message, printable};
 use crate::flags::Common;
 use crate::format::Format;
 
@@ -59,6 +59,12 @@ pub fn add_outputs(
         // A file that really has such a name may still be changed in place.
         return Err(format!("{name} is a sequence, which needs --frames or a sequence to read"));
     } else {
+        if Pattern::of(typed, false).is_some_and(|pattern| (2..10).contains(&pattern.width)) {
+            print_message(
+                "note",
+                format_args!("no input is a sequence, so {name} is written under just that name"),
+            );
+        }
         Place::File(typed.into())
     };
     batch.output = Some(output);
@@ -84,9 +90,10 @@ fn check_no_frame_is_replaced(batch: &Batch) -> Result<(), String> {
     let mut frames_of_inputs = HashSet::new();
     for (_, place) in &batch.inputs {
         let Place::Sequence(pattern, _) = place else { continue };
-        let frames = pattern.find_frames().unwrap_or_default();
-        frames_of_inputs
-            .extend(frames.iter().flat_map(|frame| pattern.path(frame.into()).canonicalize()));
+        let frames = pattern.numbers_on_disk().unwrap_or_default();
+        frames_of_inputs.extend(
+            frames.iter().flat_map(|&(frame, _)| pattern.path(frame.into()).canonicalize()),
+        );
     }
     let mut outputs = batch
         .frames

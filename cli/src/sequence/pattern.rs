@@ -1,11 +1,12 @@
 //! Paths with a place for a frame's number: `####`, `%04d`, `@@@@` or `$F4`.
 
+use std::ffi::OsString;
 use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf, is_separator};
 
 use super::frames::Frames;
-use crate::console::printable;
+use crate::console::{print_message, printable};
 
 /// What people put around the number in a name.
 const SEPARATORS: [char; 3] = ['.', '_', '-'];
@@ -30,22 +31,20 @@ impl Pattern {
     /// With `--frames`, the last placeholder counts. Only `@` and `$F` may be meant as they stand.
     fn at_last_placeholder(path: &Path) -> Option<Self> {
         let text = path.to_str()?;
-        let is_literal = |place: &Placeholder| place.bytes.start < existing_bytes(path);
-        let unusual =
-            [at_signs(text), dollar(text)].into_iter().flatten().filter(|place| !is_literal(place));
-        let usual = [hashes(text), printf(text)].into_iter().flatten();
-        usual
-            .chain(unusual)
-            .max_by_key(|place| place.bytes.start)
-            .map(|place| Self::around(text, place))
+        Some(Self::around(text, last_placeholder(text, existing_bytes(path))?))
     }
 
-    /// Without `--frames`, as much of a path as exists is meant as it stands.
+    /// Without `--frames`, as much of a path as exists is meant as it stands. So is a new folder such as `take#2`.
     fn beyond_what_exists(path: &Path) -> Option<Self> {
         let text = path.to_str()?;
+        let existing = existing_bytes(path);
         let place =
-            last_placeholder(text).filter(|place| place.bytes.start >= existing_bytes(path))?;
-        Some(Self::around(text, place))
+            last_placeholder(text, existing).filter(|place| place.bytes.start >= existing)?;
+        let (own, after) = (&text[place.bytes.clone()], &text[place.bytes.end..]);
+        let numbers_a_folder = own == "#"
+            && after.starts_with(|next: char| next.is_ascii_digit())
+            && after.contains(is_separator);
+        (!numbers_a_folder).then(|| Self::around(text, place))
     }
 
     fn around(text: &str, Placeholder { bytes, width }: Placeholder) -> Self {
@@ -86,32 +85,48 @@ impl Pattern {
         stem.trim_start_matches(SEPARATORS).into()
     }
 
-    /// The frames that are on disk, or why there is none.
+    /// The frames on disk that are padded in any way, each with its digits.
+    pub fn numbers_on_disk(&self) -> std::io::Result<Vec<(i32, String)>> {
+        let own_suffix = self.suffix.split(is_separator).next().unwrap_or_default();
+        let number_in = |name: OsString| {
+            let digits = name.to_str()?.strip_prefix(&self.prefix)?.strip_suffix(own_suffix)?;
+            let frame = digits.parse().ok()?;
+            self.with(digits).exists().then(|| (frame, digits.into()))
+        };
+        Ok(names_in(&self.folder)?.into_iter().filter_map(number_in).collect())
+    }
+
+    /// The frames that are on disk, or why there is none. A note tells of frames that another padding leaves out.
     pub fn find_frames(&self) -> Result<Frames, String> {
         let name = printable(&self.as_typed());
-        let names = names_in(&self.folder).map_err(|error| format!("{name}: {error}"))?;
-        let own_suffix = self.suffix.split(is_separator).next().unwrap_or_default();
-        let numbered = names.iter().filter_map(|name| {
-            let digits = name.to_str()?.strip_prefix(&self.prefix)?.strip_suffix(own_suffix)?;
-            let frame: i32 = digits.parse().ok()?;
-            self.with(digits).exists().then_some((frame, digits))
-        });
-        let (fitting, others): (Vec<_>, Vec<_>) =
-            numbered.partition(|&(frame, digits)| self.digits(frame.into()) == digits);
-        match (&fitting[..], others.first()) {
-            ([], Some((_, digits))) => Err(format!(
-                "{name}: no frame exists; {} has {} digits, and each # stands for one",
-                printable(&self.with(digits)),
-                digits.len()
-            )),
-            ([], None) => Err(format!("{name}: no such file, and no frame of that name")),
-            _ => Ok(fitting.into_iter().map(|(frame, _)| frame).collect()),
+        let numbers = self.numbers_on_disk().map_err(|error| format!("{name}: {error}"))?;
+        let (fitting, others): (Vec<_>, Vec<_>) = numbers
+            .into_iter()
+            .partition(|(frame, digits)| self.digits((*frame).into()) == *digits);
+        if let Some((_, other)) = others.first() {
+            let cause = format!(
+                "{} has {} digits, and each # stands for one",
+                printable(&self.with(other)),
+                other.len()
+            );
+            // If they are all of one sequence, this is only a part of it.
+            if fitting
+                .iter()
+                .all(|(_, digits)| digits.len() >= other.len() && self.width < other.len())
+            {
+                return Err(format!("{name}: {cause}"));
+            }
+            print_message("note", format_args!("{name} leaves files out: {cause}"));
         }
+        if fitting.is_empty() {
+            return Err(format!("{name}: no such file, and no frame of that name"));
+        }
+        Ok(fitting.into_iter().map(|(frame, _)| frame).collect())
     }
 }
 
 /// The names in a folder, sorted. An empty path stands for the current one.
-pub fn names_in(folder: &Path) -> std::io::Result<Vec<std::ffi::OsString>> {
+pub fn names_in(folder: &Path) -> std::io::Result<Vec<OsString>> {
     let entries = fs::read_dir(Path::new(".").join(folder))?;
     let mut names =
         entries.map(|entry| Ok(entry?.file_name())).collect::<std::io::Result<Vec<_>>>()?;
@@ -131,11 +146,20 @@ struct Placeholder {
     width: usize,
 }
 
-fn last_placeholder(text: &str) -> Option<Placeholder> {
-    [hashes, printf, at_signs, dollar]
-        .iter()
-        .filter_map(|find| find(text))
-        .max_by_key(|place| place.bytes.start)
+/// `@` and `$F` count only from the byte `start` on, and not in the same name as a `#` or a `%d`, or before that.
+fn last_placeholder(text: &str, start: usize) -> Option<Placeholder> {
+    let usual = later(hashes(text), printf(text));
+    let end_of_name = |place: &Placeholder| {
+        text[place.bytes.end..]
+            .find(is_separator)
+            .map_or(text.len(), |length| place.bytes.end + length)
+    };
+    let start = start.max(usual.as_ref().map_or(0, end_of_name));
+    later(at_signs(text), dollar(text)).filter(|place| place.bytes.start >= start).or(usual)
+}
+
+fn later(a: Option<Placeholder>, b: Option<Placeholder>) -> Option<Placeholder> {
+    a.into_iter().chain(b).max_by_key(|place| place.bytes.start)
 }
 
 /// The last run of a character, each of which is a digit.
@@ -188,8 +212,7 @@ fn dollar(text: &str) -> Option<Placeholder> {
 /// Whether a file's name can hardly be meant as it stands, unlike `take#2.exr` or `a%20depth.exr`.
 pub fn is_padded_sequence(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let place =
-        [hashes(&name), printf(&name)].into_iter().flatten().max_by_key(|place| place.bytes.start);
+    let place = later(hashes(&name), printf(&name));
     let text = place.map_or("", |place| &name[place.bytes]);
     text.starts_with("##") || text.starts_with("%0")
 }
@@ -220,6 +243,8 @@ mod tests {
             ("a.@@@@.exr", Some("a.0042.exr")),
             ("a.@.exr", Some("a.42.exr")),
             ("a.###@2x.exr", Some("a.042@2x.exr")),
+            ("a.##_$F.@.exr", Some("a.42_$F.@.exr")),
+            ("take#2/a.@@@.exr", Some("take#2/a.042.exr")),
             ("a.$F4.exr", Some("a.0042.exr")),
             ("a${F3}b.exr", Some("a042b.exr")),
             ("a_$F_b.exr", Some("a_42_b.exr")),

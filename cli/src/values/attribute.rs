@@ -6,10 +6,14 @@ use super::start;
 use crate::error::Result;
 use crate::sequence::frames::Start;
 
-/// The format's types that people mistype, that cannot be given as text, or that they expect it to have.
-const TYPE_NAMES: &str = "int float double string stringvector floatvector rational timecode keycode v2i v2f v3f \
-    box2i m44f chlist compression lineorder tiledesc preview bytes idmanifest \
-    integer str text bool boolean half f16 f32 f64 i32 u32";
+/// Types that people mistype.
+const LONG_TYPES: [&str; 7] =
+    ["float", "double", "string", "stringvector", "floatvector", "rational", "timecode"];
+
+/// Types in other letters, those that cannot be given as text, and those that people expect there to be. A slip in
+/// one of these is too often a real word, as `tint` and `test` are.
+const OTHER_TYPES: &str = "int itn v2i v2f v3f box2i m44f keycode chlist compression lineorder tiledesc preview bytes \
+    idmanifest integer str text bool boolean half f16 f32 f64 i32 u32";
 
 /// `NAME=VALUE` or `NAME:TYPE=VALUE`. What follows a colon is part of the name, unless it is a type or nearly one.
 pub fn attribute(text: &str) -> Result<(String, Value)> {
@@ -32,14 +36,10 @@ pub fn attribute(text: &str) -> Result<(String, Value)> {
 }
 
 fn resembles_a_type(word: &str) -> bool {
-    /// One letter turns a shorter name into too many real words, as it does `int` into `tint`.
-    const SHORTEST_MISTYPED: usize = 5;
     let word = word.to_ascii_lowercase();
-    let is_it = |name: &str| {
-        let may_slip = name.len() >= SHORTEST_MISTYPED || name.len() == word.len();
-        strsim::osa_distance(&word, name) <= usize::from(may_slip)
-    };
-    word.is_empty() || TYPE_NAMES.split(' ').any(is_it)
+    word.is_empty()
+        || LONG_TYPES.iter().any(|name| strsim::osa_distance(&word, name) <= 1)
+        || OTHER_TYPES.split(' ').any(|name| word == name)
 }
 
 fn typed(name: &str, type_name: Option<&str>, value: &str) -> Result<(String, Value)> {
@@ -69,6 +69,7 @@ mod tests {
         for (text, name, value) in [
             ("oiio:ColorSpace=srgb", "oiio:ColorSpace", Value::from("srgb")),
             ("camera:tint=3", "camera:tint", "3".into()),
+            ("a:test=3", "a:test", "3".into()),
             ("a:b:int=3", "a:b", Value::Int(3)),
             ("a:int:string=b:c=d", "a:int", "b:c=d".into()),
         ] {

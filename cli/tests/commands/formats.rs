@@ -68,7 +68,8 @@ fn a_tiff_may_be_premultiplied_and_radiance_is_linear() {
         .save(shell.path("in.hdr"))
         .unwrap();
     // The content counts, and not the name.
-    shell.copy("in.hdr", "in.exr");
+    let rest = fs::read(shell.path("in.hdr")).unwrap().split_off("#?RADIANCE".len());
+    fs::write(shell.path("in.exr"), [&b"#?RGBE"[..], &rest].concat()).unwrap();
     shell.succeed("convert in.exr out.exr");
     assert_eq!(first_pixel(&shell, "RGB"), [131_072.0, 65536.0, 0.0]);
 
@@ -131,4 +132,53 @@ fn a_preview_has_the_format_of_its_name_with_alpha_or_sixteen_bits() {
     shell.run("preview in.exr out.png --quality 9", 2, &["only a JPEG"]);
     shell.run("preview in.exr out.png --format tiff", 2, &["writes .tif"]);
     shell.run("preview in.exr out.webp", 2, &[".png or .jpg or .tif"]);
+}
+
+#[test]
+fn a_tiff_may_be_of_grey_floats_and_what_is_left_out_is_said() {
+    let shell = Shell::new();
+    let mut encoder = TiffEncoder::new(File::create(shell.path("in.tif")).unwrap()).unwrap();
+    encoder.write_image::<colortype::Gray32Float>(2, 1, &[-3.5, 1e6]).unwrap();
+    encoder.write_image::<colortype::Gray8>(1, 1, &[0]).unwrap();
+    shell.run("convert in.tif out.exr", 0, &["more pages"]);
+    let layer = shell.layer("out.exr");
+    assert_eq!((layer.channels().len(), values(&layer, "Y")), (1, vec![-3.5, 1e6]));
+    shell.run("convert in.tif out.exr --strict", 1, &["more pages"]);
+
+    let mut encoder = png::Encoder::new(File::create(shell.path("linear.png")).unwrap(), 1, 1);
+    encoder.set_source_gamma(png::ScaledFloat::new(1.0));
+    encoder.write_header().unwrap().write_image_data(&[51]).unwrap();
+    shell.run("convert linear.png out.exr", 0, &["gamma", "--from"]);
+}
+
+#[test]
+fn an_input_in_another_format_is_never_replaced() {
+    let shell = Shell::new();
+    shell.succeed("preview scene-zip.exr textures/a.png --create-dirs");
+    let before = fs::read(shell.path("textures/a.png")).unwrap();
+    for line in [
+        "attr --in-place textures --set a=b",
+        "attr --in-place textures/a.png --set a=b",
+        "preview textures textures --size 9",
+    ] {
+        shell.run(line, 1, &["a.png", "in place"]);
+    }
+    assert_eq!(fs::read(shell.path("textures/a.png")).unwrap(), before);
+}
+
+#[test]
+fn in_a_chain_from_belongs_to_its_step() {
+    let shell = Shell::new();
+    shell.succeed("preview scene-zip.exr back.png");
+    shell.succeed("colour scene-zip.exr a.exr --from acescg --to p3d65");
+    shell.succeed("colour a.exr a.exr --from rec2020 --to rec709");
+    shell.succeed("over a.exr back.png --from g22_rec709 --out a.exr");
+    let steps = "colour --from acescg --to p3d65 + colour --from rec2020 --to rec709 + over back.png --from g22_rec709";
+    shell.succeed(&format!("chain scene-zip.exr b.exr {steps}"));
+    shell.run("diff a.exr b.exr", 0, &[]);
+    shell.run(
+        "chain back.png b.exr resize --scale 2 + texture --from data",
+        1,
+        &["step 2 (texture): --from does nothing"],
+    );
 }

@@ -82,7 +82,13 @@ fn wildcards_leave_what_a_part_needs_and_many_files_change_in_place() {
             .ends_with(&["ab".into(), "b".into()])
     );
     assert_eq!(shell.make("attr multi-part.exr out.exr --remove '*'"), original);
+    assert_eq!(shell.make("attr multi-part.exr out.exr --remove 'a*,ab,b'"), original);
     shell.run("attr multi-part.exr out.exr --remove 'z*'", 0, &["no attribute"]);
+    shell.run("attr multi-part.exr out.exr --remove AB", 0, &[r#"did you mean "ab""#]);
+    shell.succeed("parts merge stereo-parts.exr --by group --out views.exr");
+    assert!(
+        names(&shell.make("attr views.exr out.exr --remove '*'")).contains(&"multiView".into())
+    );
     shell.run("attr a.exr b.exr c.exr --set a=b", 2, &["--in-place"]);
     shell.run("attr --in-place - --set a=b", 2, &["standard input"]);
 }

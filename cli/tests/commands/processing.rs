@@ -39,7 +39,7 @@ fn colour_converts_from_the_label_or_from_what_it_is_told() {
     assert_close(&pixel(), &[1.2262, 0.1404, 0.0412, 5.0], 1e-4);
     shell.succeed("colour in.exr out.exr --from acescg --to acescg --exposure -1");
     assert_eq!(pixel(), [0.5, 0.0, 0.0, 5.0]);
-    shell.run("convert in.exr out.exr --from acescg", 1, &["only `colour`"]);
+    shell.run("convert in.exr out.exr --from acescg", 1, &["--from does nothing"]);
     shell.run("colour in.exr out.exr --to aces3", 2, &["acescg"]);
 }
 

@@ -49,7 +49,13 @@ fn a_pattern_in_any_spelling_or_a_folder_finds_the_frames_on_disk() {
     shell.run("convert take#2/shot.#####.exr a.####.exr", 1, &["has 4 digits"]);
     shell.run("convert take#2/other.####.exr a.####.exr", 1, &["no frame"]);
     shell.run("convert take#2 take#2/all.exr", 2, &["each frame"]);
+    shell.run("convert take#2 take#3/all.exr --create-dirs", 2, &["each frame"]);
     shell.run("convert take#2 absent/", 1, &["--create-dirs"]);
+    // One `#` would find only those frames of this sequence that need no padding.
+    shell.copy("take#2/shot.1001.exr", "take#2/shot.0999.exr");
+    shell.run("check take#2/shot.#.exr", 1, &["shot.0999.exr has 4 digits"]);
+    shell.copy("take#2/shot.1001.exr", "take#2/shot.7.exr");
+    shell.run("info take#2/shot.####.exr", 0, &["leaves files out", "shot.7.exr"]);
 }
 
 #[test]
@@ -164,6 +170,16 @@ fn numbers_and_time_codes_count_on_across_gaps_and_across_machines() {
         );
     }
     shell.run("diff all farm", 0, &[]);
+
+    let files = "take#2/shot.1002.exr take#2/shot.1005.exr";
+    shell.run(&format!("{stamp} 01:00:00:22 --in-place {files}"), 2, &["1001="]);
+    shell.run(&format!("{stamp} 1001=01:00:00:22 --in-place {files}"), 0, &[]);
+    shell.run("diff take#2/shot.1005.exr all/s.05.exr", 0, &[]);
+    shell.run(
+        &format!("{stamp} 1001=01:00:00:22 scene-zip.exr out.exr"),
+        1,
+        &["no frame in its name"],
+    );
 
     shell.run("attr take#2 all --timecode-start 01:00:00:00", 1, &["framesPerSecond=24"]);
     shell.run(

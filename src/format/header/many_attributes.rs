@@ -10,7 +10,11 @@ use crate::base::text::Text;
 /// Whether a wildcard may stand for it. It never does for what a part needs, or is told from others by.
 fn is_optional(attribute: &Attribute) -> bool {
     let required = REQUIRED.map(|(name, _)| name);
-    !LAYOUT.iter().chain(&required).chain(&["name", "view"]).any(|name| attribute.name == *name)
+    !LAYOUT
+        .iter()
+        .chain(&required)
+        .chain(&["name", "view", "multiView"])
+        .any(|name| attribute.name == *name)
 }
 
 impl Header {
@@ -37,7 +41,7 @@ impl Header {
     }
 
     /// Removes the attribute with this name, or those that it fits with the wildcards `*` and `?`, and returns their
-    /// names. Wildcards pass over what every part needs, and over its `name` and `view`.
+    /// names. Wildcards pass over what every part needs, and over its name and its views.
     ///
     /// # Errors
     /// As for [`remove`](Self::remove).

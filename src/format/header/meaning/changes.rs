@@ -83,8 +83,7 @@ pub(super) fn is_outdated(attribute: &Attribute, changes: &[Change]) -> bool {
 
 /// Whether an attribute is true only of its own part's pixels, or says how to read them. All others tell of the shot.
 pub(crate) fn describes_pixels(attribute: &Attribute) -> bool {
-    const LABELS: [&str; 9] = [
-        "multiView",
+    const LABELS: [&str; 8] = [
         "idManifest",
         "dwaCompressionLevel",
         "originalDataWindow",

@@ -1,0 +1,118 @@
+//! What the `image` crate leaves out of TIFF: the kind of alpha, and the floats and greys that textures come in.
+
+use std::fs::File;
+use std::io::{BufReader, Seek};
+
+use image::metadata::Orientation;
+use image::{DynamicImage, ImageBuffer, ImageFormat};
+use tiff::decoder::{ChunkType, Decoder, DecodingResult, Limits};
+use tiff::tags::{ExtraSamples, PhotometricInterpretation, PlanarConfiguration, SampleFormat, Tag};
+
+use super::{Decoded, OtherFile};
+use crate::console::printable;
+use crate::error::Result;
+
+type TiffDecoder<'a> = Decoder<&'a mut BufReader<File>>;
+
+const WHAT_IS_READ: &str =
+    "a TIFF may be grey or RGB, with alpha, in 8 or 16 bits or in half or full floats";
+
+impl OtherFile<'_> {
+    pub(super) fn decode_tiff(&self, mut file: BufReader<File>) -> Result<Decoded> {
+        let mut limits = Limits::default();
+        limits.decoding_buffer_size = self.memory_limit().try_into().unwrap_or(usize::MAX);
+        let mut decoder = Decoder::new(&mut file)?.with_limits(limits);
+        let samples = tag(&mut decoder, Tag::SamplesPerPixel)?.unwrap_or(1);
+        let is_planar = tag(&mut decoder, Tag::PlanarConfiguration)?
+            == Some(PlanarConfiguration::Planar.to_u16())
+            && samples > 1;
+        if is_planar && decoder.get_chunk_type() == ChunkType::Tile {
+            return Err("it has tiles of separate planes, which are not read; save it with interleaved samples".into());
+        }
+        let is_premultiplied =
+            tag(&mut decoder, Tag::ExtraSamples)? == Some(ExtraSamples::AssociatedAlpha.to_u16());
+        let extra_samples =
+            decoder.find_tag_unsigned_vec::<u16>(Tag::ExtraSamples)?.unwrap_or_default().len();
+        let has_more_pages = decoder.more_images();
+
+        let is_float = tag(&mut decoder, Tag::SampleFormat)? == Some(SampleFormat::IEEEFP.to_u16());
+        let is_grey = tag(&mut decoder, Tag::PhotometricInterpretation)?
+            == Some(PhotometricInterpretation::BlackIsZero.to_u16());
+        let is_beyond_image = !is_planar && samples <= 4 && (is_float || (is_grey && samples == 2));
+        let picture = if is_beyond_image {
+            self.read_samples(decoder)
+        } else {
+            file.rewind()?;
+            self.decode(file, ImageFormat::Tiff)
+        };
+        let picture = picture.map_err(|error| match error.downcast_ref() {
+            Some(image::ImageError::Unsupported(_)) => format!("{error}; {WHAT_IS_READ}").into(),
+            _ => error,
+        })?;
+
+        let name = printable(self.path);
+        if extra_samples > usize::from(picture.color().has_alpha()) {
+            self.job.warn(format_args!(
+                "{name} has channels besides colour and alpha, which are left out"
+            ))?;
+        }
+        if has_more_pages {
+            self.job.warn(format_args!(
+                "{name} has more pages or levels than the first, which are left out"
+            ))?;
+        }
+        Ok(Decoded {
+            picture,
+            is_premultiplied,
+            is_spread_grey: is_beyond_image && is_float && samples <= 2,
+        })
+    }
+
+    fn read_samples(&self, mut decoder: TiffDecoder) -> Result<DynamicImage> {
+        let (width, height) = decoder.dimensions()?;
+        self.check_size((width, height), size_of::<[f32; 4]>() as u64)?;
+        let orientation = tag(&mut decoder, Tag::Orientation)?
+            .and_then(|code| Orientation::from_exif(code.try_into().ok()?));
+        let picture = match decoder.read_image()? {
+            DecodingResult::U8(bytes) => {
+                ImageBuffer::from_vec(width, height, bytes).map(DynamicImage::ImageLumaA8)
+            }
+            DecodingResult::U16(words) => {
+                ImageBuffer::from_vec(width, height, words).map(DynamicImage::ImageLumaA16)
+            }
+            DecodingResult::F16(halves) => {
+                of_floats(width, height, halves.into_iter().map(f32::from).collect())
+            }
+            DecodingResult::F32(floats) => of_floats(width, height, floats),
+            _ => None,
+        };
+        let mut picture =
+            picture.ok_or(format!("its samples are of another kind; {WHAT_IS_READ}"))?;
+        picture.apply_orientation(orientation.unwrap_or(Orientation::NoTransforms));
+        Ok(picture)
+    }
+}
+
+/// Its first value.
+fn tag(decoder: &mut TiffDecoder, tag: Tag) -> Result<Option<u16>> {
+    Ok(decoder.find_tag_unsigned_vec(tag)?.and_then(|values| values.first().copied()))
+}
+
+/// The `image` crate has no grey floats, so those become red, green and blue.
+fn of_floats(width: u32, height: u32, samples: Vec<f32>) -> Option<DynamicImage> {
+    let count = samples.len().checked_div(width as usize * height as usize)?;
+    let samples = match count {
+        1 => samples.iter().flat_map(|&grey| [grey; 3]).collect(),
+        2 => samples
+            .as_chunks()
+            .0
+            .iter()
+            .flat_map(|&[grey, alpha]| [grey, grey, grey, alpha])
+            .collect(),
+        _ => samples,
+    };
+    match count {
+        1 | 3 => ImageBuffer::from_vec(width, height, samples).map(DynamicImage::ImageRgb32F),
+        _ => ImageBuffer::from_vec(width, height, samples).map(DynamicImage::ImageRgba32F),
+    }
+}
