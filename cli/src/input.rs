@@ -81,11 +81,3 @@ impl<'a> Input<'a> {
         matches!(self, Self::Exr(_))
     }
 }
-
-/// A part's index from its name or, failing that, its number.
-pub fn part_index(plan: &Rewrite, part: &str) -> Result<usize> {
-    let index = plan.find_part(part).or_else(|error| part.parse().map_err(|_| error))?;
-    // A number may be out of range, which the library reports in its own words.
-    let _ = plan.part(index)?;
-    Ok(index)
-}

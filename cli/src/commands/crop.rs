@@ -1,5 +1,7 @@
 //! `crop`: a new data window, given or found.
 
+use std::collections::HashSet;
+
 use clap::{ArgGroup, Args};
 use exrkit::{CropOptions, CropWindow, Header, Rect, Rewrite, Role};
 
@@ -51,7 +53,14 @@ pub struct Crop {
     #[command(flatten)]
     codecs: Codecs,
     #[arg(skip)]
-    of_sequences: Findings<Rect>,
+    of_sequences: Findings<Survey>,
+}
+
+/// What `--per-sequence` has seen.
+#[derive(Default)]
+struct Survey {
+    window: Rect,
+    frames: HashSet<Option<i32>>,
 }
 
 impl Step for Crop {
@@ -61,10 +70,12 @@ impl Step for Crop {
 
     fn survey(&self, stage: &mut Stage) -> Result<()> {
         self.part.edit(stage, |stage| {
-            if self.crop_to_content(&mut stage.plan)? {
-                let own = first_window(&stage.plan);
-                self.of_sequences.with(stage.job, stage.input, |all| *all = all.union(own));
-            }
+            let has_content = self.crop_to_content(&mut stage.plan)?;
+            let own = if has_content { first_window(&stage.plan) } else { Rect::default() };
+            self.of_sequences.with(stage.job, stage.input, |survey| {
+                survey.window = survey.window.union(own);
+                survey.frames.insert(stage.job.frame);
+            });
             Ok(())
         })
     }
@@ -99,17 +110,30 @@ impl Crop {
         Ok(plan.auto_crop_with(&as_strs(&self.by), &options)?.is_some())
     }
 
+    fn crop_to_shared(&self, window: Rect, was_seen: bool, stage: &mut Stage) -> Result<()> {
+        let job = stage.job;
+        if !was_seen {
+            // If it is broken, this says how. If not, it has just been finished, and may have content elsewhere.
+            self.crop_to_content(&mut stage.plan)?;
+            return Err(format!(
+                "{} could not be read when the window was found; run again",
+                stage.input_name()
+            )
+            .into());
+        }
+        if job.frame.is_some_and(|frame| job.batch.frames_since(None, frame) == 0) {
+            let (x, y, width, height) = (window.x(), window.y(), window.width(), window.height());
+            job.log.note(format_args!("every frame gets --rect {x},{y},{width},{height} --pad"));
+        }
+        Ok(stage.plan.reframe(window)?)
+    }
+
     fn crop_automatically(&self, stage: &mut Stage) -> Result<()> {
         let job = stage.job;
-        let window = self.of_sequences.with(job, stage.input, |all| *all);
+        let of_sequence = |survey: &mut Survey| (survey.window, survey.frames.contains(&job.frame));
+        let (window, was_seen) = self.of_sequences.with(job, stage.input, of_sequence);
         if !window.is_empty() {
-            if job.frame.is_some_and(|frame| job.batch.frames_since(None, frame) == 0) {
-                let (x, y, width, height) =
-                    (window.x(), window.y(), window.width(), window.height());
-                job.log
-                    .note(format_args!("every frame gets --rect {x},{y},{width},{height} --pad"));
-            }
-            return Ok(stage.plan.reframe(window)?);
+            return self.crop_to_shared(window, was_seen, stage);
         }
         let path = stage.input_name();
         if !self.crop_to_content(&mut stage.plan)? {

@@ -227,3 +227,16 @@ fn info_sums_a_sequence_up() {
     fs::write(shell.path("take#2/shot.1002.exr"), "broken").unwrap();
     shell.run("info take#2/shot.####.exr", 1, &["unreadable      1002"]);
 }
+
+#[test]
+fn a_frame_that_is_cut_short_fails_the_shared_crop_with_its_own_error() {
+    let shell = with_frames();
+    let whole = fs::read(shell.path("take#2/shot.1005.exr")).unwrap();
+    fs::write(shell.path("take#2/shot.1005.exr"), &whole[..whole.len() - 3]).unwrap();
+    shell.run(
+        "crop take#2 out/ --create-dirs --auto --per-sequence",
+        1,
+        &["--rect 1,2,3,1", "frame 1005", "chunk 0"],
+    );
+    assert_eq!(shell.list("out"), "shot.1001.exr shot.1002.exr shot.1003.exr");
+}
