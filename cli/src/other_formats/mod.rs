@@ -32,12 +32,12 @@ pub fn read(job: &Job, path: &Path, from: Option<&Encoding>) -> Option<Result<Re
     // Those decoders are not held to this project's rule against panics.
     let outcome = catch_unwind(AssertUnwindSafe(|| picture.import(file, format)));
     let outcome = outcome.unwrap_or_else(|_| Err("the decoder for its format has failed".into()));
-    // A decoder's message may quote the file.
-    Some(
-        outcome.map_err(|error| {
-            format!("{}: {}", printable(path), Text::from(error.to_string())).into()
-        }),
-    )
+    Some(outcome.map_err(|error| {
+        // Its name may well say EXR. And a decoder's message may quote the file.
+        let (name, cause) = (printable(path), Text::from(error.to_string()));
+        let format = format!("{format:?}").to_uppercase();
+        format!("{name}: not an OpenEXR file, and as {format} it cannot be read: {cause}").into()
+    }))
 }
 
 struct OtherFile<'a> {

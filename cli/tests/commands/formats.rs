@@ -85,7 +85,7 @@ fn a_broken_or_huge_picture_is_an_error_that_names_it() {
         shell.run(&format!("preview scene-zip.exr {name}"), 0, &[]);
         shell.run(&format!("convert {name} out.exr --limit dimension=64"), 1, &[name, "96", "64"]);
         fs::write(shell.path(name), &fs::read(shell.path(name)).unwrap()[..60]).unwrap();
-        shell.run(&format!("convert {name} out.exr"), 1, &[name]);
+        shell.run(&format!("convert {name} out.exr"), 1, &[name, "not an OpenEXR file, and as"]);
     }
     fs::write(
         shell.path("huge.hdr"),
