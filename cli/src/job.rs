@@ -113,11 +113,11 @@ impl<'a> Job<'a> {
 
 /// What a command has found out about each sequence in a [survey](crate::action::Action::survey).
 #[derive(Default)]
-pub struct Findings<T>(Mutex<HashMap<(usize, PathBuf), T>>);
+pub struct Findings<T>(Mutex<HashMap<usize, T>>);
 
 impl<T: Default> Findings<T> {
-    /// Reads or changes those about one of a job's inputs.
-    pub fn with<R>(&self, job: &Job, typed: &Path, access: impl FnOnce(&mut T) -> R) -> R {
-        access(lock(&self.0).entry((job.batch.index, typed.into())).or_default())
+    /// Reads or changes those about a job's batch.
+    pub fn with<R>(&self, job: &Job, access: impl FnOnce(&mut T) -> R) -> R {
+        access(lock(&self.0).entry(job.batch.index).or_default())
     }
 }

@@ -102,7 +102,7 @@ impl Runner<'_> {
             0 | 1 => 1,
             jobs => jobs.min(threads.count()),
         };
-        let memory = Budget::new(self.common.memory_limit().unwrap_or(USUAL_BUDGET));
+        let memory = Budget::new(self.common.memory_limit_or(USUAL_BUDGET));
         let scratch = &Scratch::new();
         let to_do = Mutex::new(self.jobs_of(visits).enumerate());
         let reports =

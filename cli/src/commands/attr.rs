@@ -94,15 +94,16 @@ impl Attr {
             // A name may have a comma of its own.
             let is_one_name = stage.plan.headers().any(|header| header.get(list).is_some());
             for pattern in list.split(|character| character == ',' && !is_one_name) {
-                let mut absence =
-                    stage.plan.headers().next().and_then(|first| first.attribute(pattern).err());
+                let mut was_found = false;
                 stage.plan.edit_headers(|header| {
-                    if !header.remove_matching(pattern)?.is_empty() {
-                        absence = None;
-                    }
+                    was_found |= !header.remove_matching(pattern)?.is_empty();
                     Ok(())
                 })?;
-                if let Some(absence) = absence {
+                // The error for looking it up has the nearest names.
+                if !was_found
+                    && let Some(Err(absence)) =
+                        stage.plan.headers().next().map(|first| first.attribute(pattern))
+                {
                     stage.job.log.note(format_args!("nothing is removed: {absence}"));
                 }
             }

@@ -55,7 +55,7 @@ impl Action for Check {
         // Looking at a pipe would use it up.
         if let Some(frame) = job.frame.filter(|_| job.path(typed).is_file()) {
             let layout = Layout::of(ExrFile::open(job, typed, &job.read_options())?.headers());
-            self.layouts.with(job, typed, |census| census.add(frame, layout));
+            self.layouts.with(job, |census| census.add(frame, layout));
         }
         Ok(())
     }
@@ -90,7 +90,7 @@ impl Check {
         let mut problems = Vec::new();
         if self.content {
             problems = content_problems(file.check_content()?);
-            let differences = self.layouts.with(job, typed, |census| {
+            let differences = self.layouts.with(job, |census| {
                 census
                     .layouts()
                     .first()

@@ -72,7 +72,7 @@ impl Step for Crop {
         self.part.edit(stage, |stage| {
             let has_content = self.crop_to_content(&mut stage.plan)?;
             let own = if has_content { first_window(&stage.plan) } else { Rect::default() };
-            self.of_sequences.with(stage.job, stage.input, |survey| {
+            self.of_sequences.with(stage.job, |survey| {
                 survey.window = survey.window.union(own);
                 survey.frames.insert(stage.job.frame);
             });
@@ -131,7 +131,7 @@ impl Crop {
     fn crop_automatically(&self, stage: &mut Stage) -> Result<()> {
         let job = stage.job;
         let of_sequence = |survey: &mut Survey| (survey.window, survey.frames.contains(&job.frame));
-        let (window, was_seen) = self.of_sequences.with(job, stage.input, of_sequence);
+        let (window, was_seen) = self.of_sequences.with(job, of_sequence);
         if !window.is_empty() {
             return self.crop_to_shared(window, was_seen, stage);
         }

@@ -49,14 +49,19 @@ pub struct Common {
 
 impl Common {
     pub fn limits(&self) -> Limits {
-        let mut limits = Limits::default();
-        self.limit.iter().for_each(|setting| setting.apply(&mut limits));
-        limits
+        self.limits_over(Limits::default())
     }
 
-    /// `None` unless it was given.
-    pub fn memory_limit(&self) -> Option<u64> {
-        self.limit.iter().filter_map(LimitSetting::memory).next_back()
+    /// That of `--limit memory`, for a use that has another default than the library.
+    pub fn memory_limit_or(&self, default: u64) -> u64 {
+        let mut defaults = Limits::default();
+        defaults.memory = default;
+        self.limits_over(defaults).memory
+    }
+
+    fn limits_over(&self, mut limits: Limits) -> Limits {
+        self.limit.iter().for_each(|setting| setting.apply(&mut limits));
+        limits
     }
 }
 

@@ -104,7 +104,7 @@ impl OtherFile<'_> {
     }
 
     fn memory_limit(&self) -> u64 {
-        self.job.common.memory_limit().unwrap_or(USUAL_MEMORY_LIMIT)
+        self.job.common.memory_limit_or(USUAL_MEMORY_LIMIT)
     }
 
     fn check_size(&self, (width, height): (u32, u32), bytes_per_pixel: u64) -> Result<()> {

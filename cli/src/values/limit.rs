@@ -9,17 +9,11 @@ use crate::error::Result;
 pub struct LimitSetting {
     field: fn(&mut Limits) -> &mut u64,
     value: u64,
-    is_memory: bool,
 }
 
 impl LimitSetting {
     pub fn apply(&self, limits: &mut Limits) {
         *(self.field)(limits) = self.value;
-    }
-
-    /// The new value, if it is that of `memory`.
-    pub fn memory(&self) -> Option<u64> {
-        self.is_memory.then_some(self.value)
     }
 }
 
@@ -38,7 +32,7 @@ pub fn limit(text: &str) -> Result<LimitSetting> {
     let value = number_with_unit(number).ok_or(
         "expected a whole number, or one such as 1.5G with K, M, G or T for powers of 1024",
     )?;
-    Ok(LimitSetting { field, value, is_memory: name.trim() == "memory" })
+    Ok(LimitSetting { field, value })
 }
 
 /// A number such as `500`, `2G` or `1.5G`. `2GB` and `2GiB` mean the same, in any letter case.
