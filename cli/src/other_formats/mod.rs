@@ -94,9 +94,7 @@ impl OtherFile<'_> {
 
     fn decode_with(&self, mut decoder: impl ImageDecoder) -> Result<DynamicImage> {
         self.check_size(decoder.dimensions(), decoder.color_type().bytes_per_pixel().into())?;
-        if decoder.icc_profile()?.is_some_and(|profile| !is_named_srgb(&profile)) {
-            self.note_unread("a colour profile");
-        }
+        self.note_profile(decoder.icc_profile()?);
         let orientation = decoder.orientation()?;
         let mut picture = DynamicImage::from_decoder(decoder)?;
         picture.apply_orientation(orientation);
@@ -132,6 +130,12 @@ impl OtherFile<'_> {
             self.job
                 .log
                 .note(format_args!("{name} has {what}, which is not read; --from names its space"));
+        }
+    }
+
+    fn note_profile(&self, profile: Option<Vec<u8>>) {
+        if profile.is_some_and(|profile| !is_named_srgb(&profile)) {
+            self.note_unread("a colour profile");
         }
     }
 

@@ -71,6 +71,7 @@ impl OtherFile<'_> {
     fn read_samples(&self, mut decoder: TiffDecoder) -> Result<DynamicImage> {
         let (width, height) = decoder.dimensions()?;
         self.check_size((width, height), size_of::<[f32; 4]>() as u64)?;
+        self.note_profile(decoder.get_tag_u8_vec(Tag::IccProfile).ok());
         let orientation = tag(&mut decoder, Tag::Orientation)?
             .and_then(|code| Orientation::from_exif(code.try_into().ok()?));
         let picture = match decoder.read_image()? {

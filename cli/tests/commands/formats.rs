@@ -182,3 +182,13 @@ fn in_a_chain_from_belongs_to_its_step() {
         &["step 2 (texture): --from does nothing"],
     );
 }
+
+#[test]
+fn a_colour_profile_gets_a_note_in_a_tiff_of_floats_too() {
+    let shell = Shell::new();
+    let mut encoder = TiffEncoder::new(File::create(shell.path("in.tif")).unwrap()).unwrap();
+    let mut picture = encoder.new_image::<colortype::RGB32Float>(1, 1).unwrap();
+    picture.encoder().write_tag(Tag::IccProfile, &b"ProPhoto RGB"[..]).unwrap();
+    picture.write_data(&[0.5; 3]).unwrap();
+    shell.run("convert in.tif out.exr", 0, &["has a colour profile", "--from"]);
+}
