@@ -109,7 +109,7 @@ pub use crate::image::{
 };
 #[cfg(feature = "image")]
 pub use crate::interop::{ExrDecoder, ExrEncoder, ImportOptions, register_with_image};
-pub use crate::io::{Fetched, ReadAt, Sink, Source};
+pub use crate::io::{Fetched, ReadAt, Sink, Source, TemporaryFiles};
 pub use crate::ops::{
     ChannelDifference, CompareOptions, Comparison, CropOptions, CropWindow, Cryptomatte, Matching,
     Shuffle, Statistics,

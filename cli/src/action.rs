@@ -79,6 +79,8 @@ pub struct Paths<'a> {
     pub are_independent: bool,
     /// With the formats that it may have, of which the first is the default.
     pub output: Option<(&'a Path, &'a [Format])>,
+    /// Whether the first input of each list is written instead.
+    pub is_in_place: bool,
 }
 
 impl<'a> Paths<'a> {
@@ -89,7 +91,7 @@ impl<'a> Paths<'a> {
     /// Each is dealt with on its own.
     pub fn each_of(inputs: &'a [PathBuf]) -> Self {
         let inputs = inputs.iter().map(|input| vec![input.as_path()]).collect();
-        Self { inputs, are_independent: true, output: None }
+        Self { inputs, are_independent: true, ..Self::default() }
     }
 
     /// These are read together with each.

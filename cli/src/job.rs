@@ -12,8 +12,12 @@ use exrkit::{ReadOptions, Scratch, Sink, WriteOptions};
 use crate::console::{Log, is_standard_stream, lock, printable};
 use crate::error::Result;
 use crate::flags::Common;
+use crate::outputs::Outputs;
 use crate::progress::Share;
 use crate::sequence::batch::Batch;
+
+/// Some systems let a process have only 256 files open, and several frames run at once.
+const MOST_OPEN_INPUTS: usize = 8;
 
 /// What a command runs with.
 ///
@@ -25,6 +29,7 @@ pub struct Job<'a> {
     /// `None` unless it is for one frame of a sequence.
     pub frame: Option<i32>,
     pub scratch: &'a Scratch,
+    pub outputs: &'a Outputs,
     pub log: &'a Log,
     pub progress: &'a Arc<Share>,
     /// Describes every command and flag. It is handed in so that no command depends on the others.
@@ -63,6 +68,7 @@ impl<'a> Job<'a> {
             .recover(self.common.recover)
             .strict(self.common.strict)
             .scratch(self.scratch.clone())
+            .keep_open(self.batch.inputs.len() <= MOST_OPEN_INPUTS)
     }
 
     /// The options for a command whose work is reading.
@@ -71,7 +77,10 @@ impl<'a> Job<'a> {
     }
 
     pub fn write_options(&self) -> WriteOptions {
-        WriteOptions::new().strict(self.common.strict).progress(self.progress.callback())
+        WriteOptions::new()
+            .limits(self.common.limits())
+            .strict(self.common.strict)
+            .progress(self.progress.callback())
     }
 
     /// With `--strict`, it is an error.
@@ -83,8 +92,8 @@ impl<'a> Job<'a> {
         Ok(())
     }
 
-    /// Whether `--skip-existing` applies to an output. A file appears only when it is whole, but a power cut can
-    /// leave it empty.
+    /// Whether `--skip-existing` applies to an output. A file appears only when it is whole, but without `--sync` a
+    /// power cut can leave it empty.
     pub fn skips(&self, output: &Path) -> bool {
         let exists = || output.metadata().is_ok_and(|found| found.is_file() && found.len() > 0);
         self.common.skip_existing && !is_standard_stream(output) && exists()
@@ -107,7 +116,7 @@ impl<'a> Job<'a> {
             }
             fs::create_dir_all(folder).map_err(|error| format!("{name}: {error}"))?;
         }
-        Ok(output.to_owned().into())
+        self.outputs.sink(output).map(|sink| sink.synced(self.common.sync))
     }
 }
 

@@ -15,15 +15,18 @@ mod job;
 mod json;
 mod memory;
 mod other_formats;
+mod outputs;
 mod part_names;
 mod picture_file;
 mod progress;
 mod runner;
 mod sequence;
 mod sheet;
+mod signals;
 mod step;
 mod summary;
 mod values;
+mod wildcards;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -34,6 +37,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use commands::{Command, StepCommand};
 use console::print_message;
 use flags::Common;
+use outputs::Outputs;
 use runner::Runner;
 use sequence::batch::{Refusal, batches};
 
@@ -63,6 +67,9 @@ struct Cli {
 
 /// Exits if the arguments are wrong.
 fn parse(mut arguments: Vec<OsString>) -> Cli {
+    if cfg!(windows) {
+        arguments = wildcards::expand(arguments, &command_line());
+    }
     let mut cli = Cli::parse_from(&arguments);
     if let Command::Chain(chain) = &mut cli.command {
         // The common flags that are among the steps count as if they stood before them.
@@ -87,7 +94,9 @@ fn main() -> ExitCode {
         None => batches(&action.paths(), &common),
     };
     match batches {
-        Ok(batches) => Runner { action, common: &common, command_line }.run(&batches).into(),
+        Ok(batches) => Runner { action, common: &common, outputs: Outputs::new(), command_line }
+            .run(&batches)
+            .into(),
         Err(Refusal::Misuse(message)) => {
             Cli::command().error(ErrorKind::ArgumentConflict, message).exit()
         }

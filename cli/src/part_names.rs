@@ -29,11 +29,26 @@ fn unique_file_name(name: Option<Text>, index: usize, taken: &mut HashSet<String
     };
     let mut name: String =
         name.char_indices().take_while(|&(at, _)| at < MAX_NAME_BYTES).map(harmless).collect();
+    if cfg!(windows) {
+        name = allowed_on_windows(&name);
+    }
     // Some file systems ignore case.
     while !taken.insert(name.to_lowercase()) {
         name += &format!("_{index}");
     }
     name
+}
+
+/// Windows drops a dot at the end of a name, and takes `NUL` or `com1.exr` for a device.
+fn allowed_on_windows(name: &str) -> String {
+    let stem = name.split('.').next().unwrap_or_default().to_uppercase();
+    let port = stem.strip_prefix("COM").or(stem.strip_prefix("LPT"));
+    let is_port = port
+        .is_some_and(|number| number.chars().count() == 1 && number.chars().all(char::is_numeric));
+    let is_device = is_port || ["CON", "PRN", "AUX", "NUL"].contains(&stem.as_str());
+    let before = if is_device { "_" } else { "" };
+    let after = if name.ends_with('.') { "_" } else { "" };
+    format!("{before}{name}{after}")
 }
 
 pub fn is_template(path: &Path) -> bool {
@@ -70,4 +85,17 @@ pub fn name_from_file(place: &Place) -> Option<Text> {
         }
     };
     Some(name.into()).filter(|name| *name != "")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::allowed_on_windows;
+
+    #[test]
+    fn names_of_devices_and_final_dots_are_avoided_on_windows() {
+        let names = ["aux", "Con.left", "COM1", "lpt²", "end.", "auxiliary", "COM10", "a.nul"];
+        let allowed =
+            ["_aux", "_Con.left", "_COM1", "_lpt²", "end._", "auxiliary", "COM10", "a.nul"];
+        assert_eq!(names.map(allowed_on_windows), allowed);
+    }
 }

@@ -6,9 +6,11 @@ use std::path::Path;
 use tiff::encoder::{Compression, DeflateLevel, Predictor, TiffEncoder, colortype};
 use tiff::tags::{ExtraSamples, Tag};
 
+use crate::console::printable;
 use crate::error::Result;
 use crate::format::Format;
 use crate::job::Job;
+use crate::values::within;
 
 /// The default of `preview --quality`, at which the eye finds no fault. The help repeats it.
 pub const USUAL_QUALITY: u8 = 95;
@@ -34,14 +36,16 @@ impl PictureFile {
         has_alpha: bool,
         wrap: fn(Vec<T>) -> Samples,
     ) -> Result<Self> {
-        let samples = match has_alpha {
-            true => pixels.as_flattened().to_vec(),
-            false => pixels
-                .iter()
-                .map(|&[red, green, blue, _]| [red, green, blue])
-                .collect::<Vec<_>>()
-                .into_flattened(),
-        };
+        let mut samples = Vec::new();
+        if has_alpha {
+            samples.try_reserve_exact(4 * pixels.len())?;
+            samples.extend_from_slice(pixels.as_flattened());
+        } else {
+            let mut colours = Vec::new();
+            colours.try_reserve_exact(pixels.len())?;
+            colours.extend(pixels.iter().map(|&[red, green, blue, _]| [red, green, blue]));
+            samples = colours.into_flattened();
+        }
         Ok(Self {
             width: width.try_into()?,
             height: (pixels.len() / width).try_into()?,
@@ -57,6 +61,8 @@ impl PictureFile {
             Format::Tiff => self.tiff(),
             _ => self.png(),
         }?;
+        within(file.len() as u64, job.common.limits().output_bytes, "bytes of output")
+            .map_err(|error| format!("{}: {error}", printable(path)))?;
         Ok(job.sink(path)?.write_all(&file)?)
     }
 
@@ -66,11 +72,14 @@ impl PictureFile {
         let mut encoder = png::Encoder::new(&mut file, self.width, self.height);
         encoder.set_color(if self.has_alpha { png::ColorType::Rgba } else { png::ColorType::Rgb });
         encoder.set_source_srgb(png::SrgbRenderingIntent::Perceptual);
+        let mut swapped = Vec::new();
         let bytes = match &self.samples {
             Samples::Bytes(bytes) => bytes,
             Samples::Words(words) => {
                 encoder.set_depth(png::BitDepth::Sixteen);
-                &words.iter().flat_map(|word| word.to_be_bytes()).collect()
+                swapped.try_reserve_exact(2 * words.len())?;
+                swapped.extend(words.iter().flat_map(|word| word.to_be_bytes()));
+                &swapped
             }
         };
         let mut writer = encoder.write_header()?;

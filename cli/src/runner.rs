@@ -11,8 +11,10 @@ use crate::console::{Log, lock, print_message, printable};
 use crate::flags::Common;
 use crate::job::Job;
 use crate::memory::{Budget, USUAL_BUDGET};
+use crate::outputs::Outputs;
 use crate::progress::Bar;
 use crate::sequence::batch::Batch;
+use crate::sequence::complete::Complete;
 use crate::sequence::frames::Frames;
 
 /// A batch, and the frames to run it for. Without any, it is run once.
@@ -21,6 +23,7 @@ type Visit<'a> = (&'a Batch, Option<Frames>);
 pub struct Runner<'a> {
     pub action: &'a dyn Action,
     pub common: &'a Common,
+    pub outputs: Outputs,
     pub command_line: fn() -> clap::Command,
 }
 
@@ -47,7 +50,22 @@ impl Runner<'_> {
                 0
             });
         }
-        self.for_each(&visits, &bar, |job| self.run_job(job))
+        let complete = Mutex::new(Complete::default());
+        let status = self.for_each(&visits, &bar, |job| match self.action.run(job) {
+            Ok(outcome) => {
+                lock(&complete).add(job);
+                outcome.exit_status()
+            }
+            Err(error) => {
+                let label =
+                    job.frame.map_or("error".into(), |frame| format!("error in frame {frame}"));
+                job.log.message(&label, error);
+                lock(&complete).has_failure = true;
+                self.action.error_status()
+            }
+        });
+        bar.hidden_while(|| lock(&complete).report(batches));
+        status
     }
 
     fn frames_to_visit(&self, batch: &Batch) -> Option<Frames> {
@@ -65,18 +83,6 @@ impl Runner<'_> {
                     );
                 }
                 Some(frames.clone())
-            }
-        }
-    }
-
-    fn run_job(&self, job: &Job) -> u8 {
-        match self.action.run(job) {
-            Ok(outcome) => outcome.exit_status(),
-            Err(error) => {
-                let label =
-                    job.frame.map_or("error".into(), |frame| format!("error in frame {frame}"));
-                job.log.message(&label, error);
-                self.action.error_status()
             }
         }
     }
@@ -118,6 +124,7 @@ impl Runner<'_> {
                     batch,
                     frame,
                     scratch,
+                    outputs: &self.outputs,
                     log: &log,
                     progress: &bar.share(),
                     command_line,

@@ -19,14 +19,14 @@ const LABEL_HEIGHT: usize = GLYPH_SIZE + 2 * LABEL_MARGIN;
 const MIN_CELL_WIDTH: usize = 20 * GLYPH_SIZE;
 
 /// A gibibyte, at four bytes a pixel.
-const MAX_PIXELS: usize = 1 << 28;
+const MAX_PIXELS: u64 = 1 << 28;
 
 /// Dark grey, against which the edges of a black picture show.
 const BACKGROUND: [u8; 4] = [48, 48, 48, 255];
 const LABEL_COLOUR: [u8; 4] = [235, 235, 235, 255];
 
 /// Lays out at least one picture in a grid that is about square.
-pub fn contact_sheet(pictures: &[Preview]) -> Result<Thumbnail> {
+pub fn contact_sheet(pictures: &[Preview], memory_limit: u64) -> Result<Thumbnail> {
     // Parts share one display window, so the first picture gives the size of all.
     let (picture_width, picture_height) = (pictures[0].width(), pictures[0].height());
     let cell_width = picture_width.max(MIN_CELL_WIDTH);
@@ -36,15 +36,18 @@ pub fn contact_sheet(pictures: &[Preview]) -> Result<Thumbnail> {
     let rows = pictures.len().div_ceil(columns);
     let width = GAP + columns * (cell_width + GAP);
     let height = GAP + rows * (cell_height + GAP);
-    if width.saturating_mul(height) > MAX_PIXELS {
+    let most_pixels = MAX_PIXELS.min(memory_limit / size_of_val(&BACKGROUND) as u64);
+    if (width as u64).saturating_mul(height as u64) > most_pixels {
         let count = pictures.len();
         return Err(format!(
-            "a sheet of {count} pictures would be {width} x {height}; lower --size"
+            "a sheet of {count} pictures would be {width} x {height}, but may have {most_pixels} pixels; lower --size"
         )
         .into());
     }
 
-    let mut canvas = Canvas { pixels: vec![BACKGROUND; width * height], width };
+    let mut canvas = Canvas { pixels: Vec::new(), width };
+    canvas.pixels.try_reserve_exact(width * height)?;
+    canvas.pixels.resize(width * height, BACKGROUND);
     for (index, picture) in pictures.iter().enumerate() {
         let left = GAP + index % columns * (cell_width + GAP);
         let top = GAP + index / columns * (cell_height + GAP);

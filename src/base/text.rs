@@ -22,6 +22,11 @@ impl Text {
         &self.0
     }
 
+    /// The same for clones, and for no other text while this one lives.
+    pub(crate) fn address(&self) -> usize {
+        self.0.as_ptr().addr()
+    }
+
     /// The text, if it is UTF-8.
     pub fn to_str(&self) -> Option<&str> {
         str::from_utf8(&self.0).ok()

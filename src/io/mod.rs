@@ -4,11 +4,13 @@ mod cursor;
 mod fetched;
 mod input;
 mod open_sink;
+mod path;
 mod read_at;
 mod sink;
 mod source;
 mod spool;
 mod stash;
+mod temporary;
 
 pub(crate) use cursor::Cursor;
 pub use fetched::Fetched;
@@ -18,6 +20,7 @@ pub use read_at::ReadAt;
 pub use sink::Sink;
 pub use source::Source;
 pub(crate) use stash::Stash;
+pub use temporary::TemporaryFiles;
 
 /// Implements `From` for the ways to spell a path.
 macro_rules! from_paths {
@@ -27,7 +30,7 @@ macro_rules! from_paths {
     ($target:ident, $make:expr, $($path:ty),+) => {$(
         impl From<$path> for $target<'_> {
             fn from(path: $path) -> Self {
-                Self($make(PathBuf::from(path)))
+                Self(($make)(PathBuf::from(path)))
             }
         }
     )+};

@@ -1,15 +1,17 @@
 //! An open sink. The headers and the offset tables come before the chunks but are known last, so every
 //! file is written with a provisional head, which is replaced when it is committed.
 
-use std::fs::{self, File, Permissions};
+use std::fs::File;
 use std::io::{self, BufWriter, Seek, SeekFrom, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::sync::Arc;
 
-use tempfile::TempPath;
-
+use super::path::descriptor;
 use super::sink::{Sink, SinkKind, WriteSeek};
 use super::stash::Stash;
+use super::temporary::{FileOptions, Temporary};
 use crate::base::error::{Error, Result};
+use crate::base::limits::Allowance;
 use crate::base::memory;
 
 /// Dropped before `commit`, it leaves a path or a stream untouched.
@@ -17,6 +19,8 @@ pub(crate) struct OpenSink<'a> {
     store: Store<'a>,
     length: u64,
     name: String,
+    /// The bytes that all files of the job may still take.
+    allowance: Arc<Allowance>,
 }
 
 /// `start` is where the file begins among other bytes.
@@ -29,26 +33,40 @@ enum Store<'a> {
 
 impl<'a> Store<'a> {
     fn open(target: SinkKind<'a>) -> io::Result<Self> {
-        // A writer has no limits, so only a failed allocation bounds what a stream holds.
-        let held = |stream| Self::Held(Stash::new(u64::MAX), stream);
         Ok(match target {
-            SinkKind::Stream(stream) => held(stream),
+            SinkKind::Stream(stream) => Self::held(stream),
             SinkKind::Memory(bytes) => Self::Memory { start: bytes.len(), bytes },
             SinkKind::Seekable(mut writer) => {
                 Self::Seekable { start: writer.stream_position()?, writer: BufWriter::new(writer) }
             }
-            // Opening it also refuses a folder, and a file that may not be written.
-            SinkKind::Path(path) => match File::options().write(true).open(&path) {
-                Ok(file) if !file.metadata()?.is_file() => held(Box::new(file)),
-                Ok(file) => {
-                    Self::Temporary(Temporary::beside(path, Some(file.metadata()?.permissions()))?)
-                }
-                Err(error) if error.kind() == io::ErrorKind::NotFound => {
-                    Self::Temporary(Temporary::beside(path, None)?)
-                }
-                Err(error) => return Err(error),
-            },
+            SinkKind::Path(path, options) => Self::at_path(&path, options)?,
         })
+    }
+
+    fn at_path(path: &Path, options: FileOptions) -> io::Result<Self> {
+        // Whoever holds a descriptor would not see a file that was renamed over the one that it leads to.
+        let descriptor = descriptor(path);
+        match descriptor {
+            Some(1) => return Ok(Self::held(Box::new(io::stdout()))),
+            Some(2) => return Ok(Self::held(Box::new(io::stderr()))),
+            _ => {}
+        }
+        // Opening it also refuses a folder, a loop of links, and a file that may not be written.
+        let replaced = match File::options().write(true).open(path) {
+            Ok(file) if !file.metadata()?.is_file() => return Ok(Self::held(Box::new(file))),
+            Ok(file) if descriptor.is_some() => {
+                return Ok(Self::held(Box::new(Overwritten(file))));
+            }
+            Ok(file) => Some(file.metadata()?),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+            Err(error) => return Err(error),
+        };
+        Temporary::beside(path, replaced, options).map(Self::Temporary)
+    }
+
+    /// The limit on the output bounds what a stream holds.
+    fn held(stream: Box<dyn Write + Send + 'a>) -> Self {
+        Self::Held(Stash::new(u64::MAX), stream)
     }
 
     fn append(&mut self, more: &[u8]) -> Result<()> {
@@ -84,55 +102,25 @@ impl<'a> Store<'a> {
     }
 }
 
-/// A file that will take the place of `destination`, and is removed if it is dropped before.
-struct Temporary {
-    file: BufWriter<File>,
-    path: TempPath,
-    destination: PathBuf,
-    permissions: Option<Permissions>,
-}
+/// A regular file that is written from its start, and loses what is left of its old bytes at the end.
+struct Overwritten(File);
 
-impl Temporary {
-    fn beside(mut destination: PathBuf, permissions: Option<Permissions>) -> io::Result<Self> {
-        // A loop of links has failed when the destination was opened.
-        while let Ok(link) = fs::read_link(&destination) {
-            destination = destination.parent().unwrap_or(Path::new("")).join(link);
-        }
-        // Created like any other file, so that the umask decides rather than `tempfile`'s 0600.
-        let create =
-            |path: &Path| File::options().read(true).write(true).create_new(true).open(path);
-        let folder = destination.parent().unwrap_or(Path::new(""));
-        let made =
-            tempfile::Builder::new().prefix(".exrkit-").suffix(".tmp").make_in(folder, create);
-        let (file, path) = made?.into_parts();
-        permissions.clone().map_or(Ok(()), |permissions| file.set_permissions(permissions))?;
-        Ok(Self { file: BufWriter::new(file), path, destination, permissions })
+impl Write for Overwritten {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes)
     }
 
-    fn commit(mut self, old_head: u64, head: &[u8]) -> io::Result<()> {
-        if old_head == head.len() as u64 {
-            self.file.rewind()?;
-            self.file.write_all(head)?;
-            return self.rename();
-        }
-        let mut moved = Self::beside(self.destination, self.permissions)?;
-        moved.file.write_all(head)?;
-        self.file.seek(SeekFrom::Start(old_head))?;
-        io::copy(self.file.get_mut(), &mut moved.file)?;
-        moved.rename()
-    }
-
-    fn rename(mut self) -> io::Result<()> {
-        self.file.flush()?;
-        self.path.persist(self.destination).map_err(|failed| failed.error)
+    fn flush(&mut self) -> io::Result<()> {
+        let end = self.0.stream_position()?;
+        self.0.set_len(end)
     }
 }
 
 impl<'a> OpenSink<'a> {
-    pub fn open(sink: Sink<'a>) -> Result<Self> {
+    pub fn open(sink: Sink<'a>, allowance: Arc<Allowance>) -> Result<Self> {
         let name = sink.name();
         let store = Store::open(sink.0).map_err(|error| Error::from(error).in_file(&name))?;
-        Ok(Self { store, length: 0, name })
+        Ok(Self { store, length: 0, name, allowance })
     }
 
     pub fn length(&self) -> u64 {
@@ -146,7 +134,18 @@ impl<'a> OpenSink<'a> {
 
     pub fn append(&mut self, bytes: &[u8]) -> Result<()> {
         self.length += bytes.len() as u64;
-        self.store.append(bytes).map_err(|error| error.in_file(&self.name))
+        let spent = self.allowance.spend(bytes.len() as u64);
+        spent.and_then(|()| self.store.append(bytes)).map_err(|error| self.error_here(error))
+    }
+
+    /// Fails if this many more bytes would be above the limit.
+    pub fn check_room(&self, bytes: u64) -> Result<()> {
+        self.allowance.check(bytes).map_err(|error| self.error_here(error))
+    }
+
+    /// Puts the path in front of a message.
+    pub fn error_here(&self, error: Error) -> Error {
+        error.in_file(&self.name)
     }
 
     /// Hands on what is buffered, if the sink can take it before the end.

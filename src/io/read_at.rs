@@ -2,7 +2,9 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
+use std::time::SystemTime;
 
 use crate::base::parallel::lock;
 
@@ -106,6 +108,38 @@ impl ReadAt for OpenFile {
             }
         }
         At(&self.0, position).read_exact(buffer).map_err(explain_shrinking)
+    }
+}
+
+/// A regular file that is opened for each read.
+pub(super) struct ClosedFile {
+    path: PathBuf,
+    /// Its length and the time of its last change, when it was first opened.
+    stamp: (u64, Option<SystemTime>),
+}
+
+impl ClosedFile {
+    pub fn new(path: &Path, file: &File) -> io::Result<Self> {
+        // The process may change its folder.
+        Ok(Self { path: std::path::absolute(path)?, stamp: Self::stamp_of(file)? })
+    }
+
+    fn stamp_of(file: &File) -> io::Result<(u64, Option<SystemTime>)> {
+        file.metadata().map(|found| (found.len(), found.modified().ok()))
+    }
+}
+
+impl ReadAt for ClosedFile {
+    fn size(&self) -> io::Result<u64> {
+        Ok(self.stamp.0)
+    }
+
+    fn read_exact_at(&self, buffer: &mut [u8], position: u64) -> io::Result<()> {
+        let file = File::open(&self.path)?;
+        if Self::stamp_of(&file)? != self.stamp {
+            return Err(io::Error::other("the file changed while it was read"));
+        }
+        of_file(file)?.read_exact_at(buffer, position)
     }
 }
 

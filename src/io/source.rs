@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use bytes::Bytes;
 
 use super::input::{Input, Memory, Positioned};
-use super::read_at::{self, Locked, ReadAt};
+use super::read_at::{self, ClosedFile, Locked, ReadAt};
 use super::spool::Spool;
 use crate::base::error::{Error, Result};
 use crate::base::limits::Limits;
@@ -53,7 +53,11 @@ impl<'a> Source<'a> {
     }
 
     /// The bytes, and the path for messages if there is one.
-    pub(crate) fn open(self, limits: &Limits) -> Result<(Box<dyn Input + 'a>, String)> {
+    pub(crate) fn open(
+        self,
+        limits: &Limits,
+        keep_open: bool,
+    ) -> Result<(Box<dyn Input + 'a>, String)> {
         let input: Box<dyn Input> = match self.0 {
             SourceKind::Memory(input) => input,
             SourceKind::Stream(reader) => Box::new(Spool::new(reader, limits.memory)),
@@ -61,7 +65,8 @@ impl<'a> Source<'a> {
             SourceKind::Seekable(reader) => Box::new(Positioned::new(Locked::new(reader)?)?),
             SourceKind::Path(path) => {
                 let name = Text::from(path.as_os_str().as_encoded_bytes()).to_string();
-                let input = open_file(&path, limits).map_err(|e| Error::from(e).in_file(&name))?;
+                let input = open_file(&path, limits, keep_open)
+                    .map_err(|e| Error::from(e).in_file(&name))?;
                 return Ok((input, name));
             }
         };
@@ -69,10 +74,13 @@ impl<'a> Source<'a> {
     }
 }
 
-fn open_file(path: &Path, limits: &Limits) -> io::Result<Box<dyn Input>> {
+fn open_file(path: &Path, limits: &Limits, keep_open: bool) -> io::Result<Box<dyn Input>> {
     let file = File::open(path)?;
     if !file.metadata()?.is_file() {
         return Ok(Box::new(Spool::new(file, limits.memory)));
+    }
+    if !keep_open {
+        return Ok(Box::new(Positioned::new(ClosedFile::new(path, &file)?)?));
     }
     Ok(Box::new(Positioned::new(read_at::of_file(file)?)?))
 }

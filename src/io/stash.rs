@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
 
-use crate::base::error::{Result, ensure};
+use crate::base::error::{Error, Result, ensure};
 use crate::base::memory::reserve;
 
 /// How many bytes stay in memory where there is a file to move them to.
@@ -55,8 +55,12 @@ impl Stash {
             );
             return Ok(());
         };
-        file.seek(SeekFrom::Start(self.in_file))?;
-        file.write_all(&self.memory)?;
+        let stored =
+            file.seek(SeekFrom::Start(self.in_file)).and_then(|_| file.write_all(&self.memory));
+        stored.map_err(|error| {
+            let folder = std::env::temp_dir();
+            Error::from(error).at(format_args!("a temporary file in {}", folder.display()))
+        })?;
         self.in_file += held;
         self.memory.clear();
         Ok(())

@@ -8,7 +8,7 @@ use super::subject::Subject;
 use crate::base::error::{Result, ensure, error};
 use crate::base::geometry::Rect;
 use crate::base::level::Level;
-use crate::base::limits::within;
+use crate::base::limits::{Limits, within};
 use crate::format::header::{Header, Thumbnail};
 use crate::pipeline::Rewrite;
 use crate::pixels::filter::Filter;
@@ -80,6 +80,16 @@ impl PreviewOptions {
         let inside = frame.intersection(window).unwrap_or_default();
         Ok(Framing { frame, inside, size: Rect::from_size(width, height) })
     }
+}
+
+/// A display window can have any size, however few pixels are stored.
+fn check_size(size: Rect, limits: &Limits) -> Result<()> {
+    within(
+        size.width().max(size.height()) as u64,
+        limits.dimension,
+        "pixels on a side of a preview",
+    )?;
+    within((size.area() as u64).saturating_mul(BYTES_PER_PIXEL), limits.memory, "bytes of pixels")
 }
 
 mod sealed {
@@ -175,14 +185,14 @@ impl Picture<'_> {
         let window = self.header().find_level(selection.choices.level)?.1;
         let framing = options.framing(self.header(), frame, window)?;
         let Framing { inside, size, .. } = framing;
-        selection.check_memory((size.area() as u64).saturating_mul(BYTES_PER_PIXEL))?;
+        let limits = &selection.part.reader.options.limits;
+        check_size(size, limits).map_err(|error| selection.part.error_here(error))?;
         selection.part.check_listed()?;
 
         let stored = || flat_pixels(selection, self.subject.sources_of(inside, window));
         let flat = (!inside.is_empty()).then(stored).transpose()?;
-        let memory = selection.part.reader.options.limits.memory;
         let subjects = std::slice::from_ref(&self.subject);
-        let pixels = render(subjects, flat.as_ref(), &framing, memory, options)?.remove(0);
+        let pixels = render(subjects, flat.as_ref(), &framing, limits.memory, options)?.remove(0);
         Thumbnail::new(size.width(), size.height(), pixels)
     }
 }
@@ -226,7 +236,7 @@ impl Rewrite<'_> {
     /// The same for [every picture](crate::Reader::pictures). Those of one part share its decoding.
     ///
     /// # Errors
-    /// As for [`preview`](Self::preview), and if they have more than 2²⁸ pixels together.
+    /// As for [`preview`](Self::preview), and if they have more than 2²⁸ pixels together, or more bytes than the limit on memory.
     pub fn preview_all<T: PreviewSample>(
         &self,
         options: &PreviewOptions,
@@ -237,7 +247,8 @@ impl Rewrite<'_> {
             let framing = options.framing(header, header.display_window(), header.data_window())?;
             pixels = pixels.saturating_add(framing.size.area() as u64);
         }
-        within(pixels, MOST_PIXELS_OF_ALL, &format!("pixels in {} pictures", subjects.len()))?;
+        let most_pixels = MOST_PIXELS_OF_ALL.min(self.limits().memory / size_of::<[T; 4]>() as u64);
+        within(pixels, most_pixels, &format!("pixels in {} pictures", subjects.len()))?;
         self.previews_of(&subjects, options)
     }
 
@@ -246,18 +257,17 @@ impl Rewrite<'_> {
         subjects: &[Subject],
         options: &PreviewOptions,
     ) -> Result<Vec<Preview<T>>> {
-        let memory = self.limits().memory;
+        let limits = &self.limits();
         let mut previews = Vec::new();
         for of_part in subjects.chunk_by(|a, b| a.part == b.part) {
             let Subject { part, header, .. } = of_part[0];
             let recipe = &self.parts[part].recipe;
             let framing = options.framing(header, header.display_window(), header.data_window())?;
             let size = framing.size;
-            within((size.area() as u64).saturating_mul(BYTES_PER_PIXEL), memory, "bytes of pixels")
-                .map_err(|error| recipe.error_here(error, part))?;
+            check_size(size, limits).map_err(|error| recipe.error_here(error, part))?;
             let flat =
                 (!framing.inside.is_empty()).then(|| flattened(recipe.clone())).transpose()?;
-            let rendered = render(of_part, flat.as_ref(), &framing, memory, options)?;
+            let rendered = render(of_part, flat.as_ref(), &framing, limits.memory, options)?;
             previews.extend(of_part.iter().zip(rendered).map(|(subject, pixels)| Preview {
                 size,
                 label: subject.label(self.parts.len() > 1),

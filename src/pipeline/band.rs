@@ -76,12 +76,27 @@ pub struct Output<'a> {
     deep_counts: Option<Part>,
     spares: &'a Spares,
     overflows: &'a Overflows,
+    /// The most that an operation's scratch may take.
+    pub(crate) memory_limit: u64,
 }
 
 impl<'a> Output<'a> {
-    pub(super) fn new(header: Header, spares: &'a Spares, overflows: &'a Overflows) -> Self {
+    pub(super) fn new(
+        header: Header,
+        spares: &'a Spares,
+        overflows: &'a Overflows,
+        memory_limit: u64,
+    ) -> Self {
         let channels = vec![None; header.channels().len()];
-        Self { header, channels, reserved: Vec::new(), deep_counts: None, spares, overflows }
+        Self {
+            header,
+            channels,
+            reserved: Vec::new(),
+            deep_counts: None,
+            spares,
+            overflows,
+            memory_limit,
+        }
     }
 
     /// Has a flat band end up in the memory of these channels, as far as that fits.

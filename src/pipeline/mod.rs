@@ -10,6 +10,7 @@
 //! | [`recipe`] | the graph |
 //! | [`rewrite`], [`planned_part`] | its public face: a recipe for each part of a file |
 //! | [`stages`], [`heights`] | for one pass, which rectangle and channels of each node are needed, in which bands |
+//! | [`cost`] | holding all that a pass decodes and adds to the limits, before it starts |
 //! | [`jobs`] | the order in which those bands are made |
 //! | [`pass`], [`run`] | running them, on threads and within the limits |
 //! | [`readers`] | the options of the files that are read, their progress, and letting streams forget |
@@ -19,6 +20,7 @@
 //! | [`resample`], [`levels`] | the operation that changes a size, and making the levels that a header declares |
 
 mod band;
+mod cost;
 mod heights;
 mod jobs;
 pub(crate) mod levels;

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
+use super::cost;
 use super::heights::MOST_BAND_BYTES;
 use super::jobs::{self, Task};
 use super::load::Collectors;
@@ -96,8 +97,9 @@ impl<'g, 'r> Pass<'g, 'r> {
     pub fn for_writer(demands: &'g [Demand<'r>], options: &Common) -> Result<Self> {
         let readers = Readers::of(demands, options.bytes_in_flight);
         demands.iter().flat_map(|demand| demand.copied).try_for_each(StoredPart::check_listed)?;
-        let stages = Stages::new(demands, readers.bytes_in_flight, readers.memory_limit)?;
+        let stages = Stages::new(demands, readers.bytes_in_flight, readers.limits.memory)?;
         check_file_lengths(&stages)?;
+        cost::check(&stages, demands, &readers.limits)?;
         Ok(Self {
             demands,
             stages,
@@ -145,7 +147,7 @@ impl<'g, 'r> Pass<'g, 'r> {
             .iter()
             .map(|demand| (&demand.inputs[0].header, demand.rect));
         let first_stage = self.stages.demand_links[demands].first().map(|links| links[0].stage);
-        Collectors::new(wanted, self.readers.memory_limit).map_err(|error| {
+        Collectors::new(wanted, self.readers.limits.memory).map_err(|error| {
             first_stage.into_iter().fold(error, |error, stage| self.stages.error_here(stage, error))
         })
     }

@@ -18,7 +18,7 @@ pub(super) struct Readers<'r> {
     list: Vec<OpenFile<'r>>,
     /// The smallest that any of them has.
     pub bytes_in_flight: BytesInFlight,
-    pub memory_limit: u64,
+    pub limits: Limits,
     /// For each job, what it reads.
     reads: Vec<Option<Read>>,
 }
@@ -67,10 +67,10 @@ impl<'r> Readers<'r> {
         let options = list.iter().map(|file| &file.last_part.reader.options);
         let chosen =
             options.clone().map(|options| options.common.bytes_in_flight).chain([of_writer]);
-        let limit = options.map(|options| options.limits.memory).min();
+        let limits = options.map(|options| options.limits).reduce(Limits::lower);
         Self {
             bytes_in_flight: BytesInFlight(chosen.filter_map(|bytes| bytes.0).min()),
-            memory_limit: limit.unwrap_or(Limits::default().memory),
+            limits: limits.unwrap_or_default(),
             list,
             reads: Vec::new(),
         }
@@ -164,6 +164,6 @@ pub(super) fn check_file_lengths(stages: &Stages) -> Result<()> {
 }
 
 /// What tells one reader from another.
-fn address(part: StoredPart) -> usize {
+pub(super) fn address(part: StoredPart) -> usize {
     std::ptr::from_ref(part.reader).addr()
 }

@@ -188,17 +188,15 @@ impl<'r> Rewrite<'r> {
         self.recipes().map(|recipe| &recipe.header)
     }
 
-    /// The lowest limits on sizes among the readers that it takes from, or else the defaults.
+    /// The lowest limits among the readers that it takes from, or else the defaults.
     pub(crate) fn limits(&self) -> Limits {
-        let files = origins(self.recipes().collect::<Vec<_>>().into_iter())
-            .into_iter()
-            .filter_map(Node::selection);
-        let lower = |a: Limits, b: Limits| Limits {
-            dimension: a.dimension.min(b.dimension),
-            memory: a.memory.min(b.memory),
-            ..a
-        };
-        files.map(|file| file.part.reader.options.limits).reduce(lower).unwrap_or_default()
+        self.limits_of_readers().unwrap_or_default()
+    }
+
+    pub(super) fn limits_of_readers(&self) -> Option<Limits> {
+        let origins = origins(self.recipes().collect::<Vec<_>>().into_iter());
+        let files = origins.into_iter().filter_map(Node::selection);
+        files.map(|file| file.part.reader.options.limits).reduce(Limits::lower)
     }
 
     /// Fails if a part is deep. `done` says what cannot be done to it, such as "resized".

@@ -80,8 +80,12 @@ impl<'a, 'g, 'r> JobRunner<'a, 'g, 'r> {
             NodeSource::Operation(operation, _) => {
                 let mut inputs = self.gather(&stage.links, stage.asked_for(rect), bands)?;
                 self.check_memory(index, rect, &stage.header)?;
-                let mut output =
-                    Output::new(stage.header.for_cut(rect)?, &self.spares, &stage.overflows);
+                let mut output = Output::new(
+                    stage.header.for_cut(rect)?,
+                    &self.spares,
+                    &stage.overflows,
+                    self.stages.memory_limit,
+                );
                 operation.fill(&mut inputs, &mut output)?;
                 inputs
                     .bands

@@ -7,12 +7,14 @@ use super::levels::all_levels;
 use super::pass::{Demand, Pass, Piece};
 use super::recipe::{Node, Recipe, origins};
 use super::{PlannedPart, Rewrite};
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, Result, error, listing};
 use crate::base::geometry::{Rect, common_multiple};
 use crate::base::level::Level;
+use crate::base::limits::{Allowance, Limits};
 use crate::base::parallel::{Pool, TASK_BYTES};
 use crate::base::progress::Meter;
 use crate::base::warning::{Warning, WarningKind, Warnings};
+use crate::format::header::encode::check_copies;
 use crate::format::header::{Header, LineOrder};
 use crate::image::Part;
 use crate::image::save::{converted, deep_source};
@@ -64,8 +66,8 @@ impl<'r> Rewrite<'r> {
     /// ```
     ///
     /// # Errors
-    /// As for [`write`](Self::write). The files of earlier passes are then complete, and all other paths are as
-    /// they were.
+    /// As for [`write`](Self::write). The message names the files that are complete, and all other paths are as
+    /// they were. Two sinks that lead to one file are refused before any is written.
     pub fn write_many<'s>(
         files: impl IntoIterator<Item = (Self, impl Into<Sink<'s>>)>,
         options: &WriteOptions,
@@ -98,18 +100,41 @@ impl<'r> Rewrite<'r> {
 }
 
 fn save(files: Vec<(Rewrite, Sink)>, options: &WriteOptions) -> Result<Vec<Warning>> {
-    let headers = files.iter().flat_map(|(plan, _)| plan.headers());
+    check_distinct(files.iter().map(|(_, sink)| sink))?;
+    let of_readers = files.iter().filter_map(|(plan, _)| plan.limits_of_readers());
+    let limits = of_readers.fold(options.limits, Limits::lower);
+    let headers = files.iter().flat_map(|(plan, _)| plan.planned());
+    check_copies(headers.clone(), &limits)?;
     let pixels = headers.flat_map(Header::levels).map(|(_, window)| window.area());
-    let mut meter = Meter::new(&options.common.progress, pixels);
     // The writers share the codecs' memory, which is kept for each thread and not for each file.
-    let options = &options.clone().scratch(options.common.scratch.clone().unwrap_or_default());
+    let scratch = options.common.scratch.clone().unwrap_or_default();
+    let mut job = Saving {
+        options: options.clone().scratch(scratch).limits(limits),
+        allowance: limits.for_output(),
+        meter: Meter::new(&options.common.progress, pixels),
+        warnings: Vec::new(),
+        complete: Vec::new(),
+    };
     let passes = into_passes(files);
     let releases_streams = reads_streams_once(&passes);
-    let mut warnings = Vec::new();
-    for files in passes {
-        warnings.extend(save_in_one_pass(files, options, releases_streams, &mut meter)?);
+    match passes.into_iter().try_for_each(|files| job.save_in_one_pass(files, releases_streams)) {
+        Ok(()) => Ok(job.warnings),
+        Err(error) if job.complete.is_empty() => Err(error),
+        Err(error) => Err(error.advise(&format!("complete are {}", listing(job.complete)))),
     }
-    Ok(warnings)
+}
+
+/// Fails if one file would replace another of the same job.
+fn check_distinct<'a, 's: 'a>(sinks: impl ExactSizeIterator<Item = &'a Sink<'s>>) -> Result<()> {
+    let is_one_of_many = sinks.len() > 1;
+    let mut taken = HashMap::new();
+    for sink in sinks.filter(|_| is_one_of_many) {
+        if let Some(earlier) = sink.destination().and_then(|path| taken.insert(path, sink)) {
+            let [earlier, later] = [earlier, sink].map(Sink::name);
+            return Err(error!(Argument, "{earlier} and {later} are the same file"));
+        }
+    }
+    Ok(())
 }
 
 /// Whether the parts of streams are taken one after another, and each as it is stored. Only then do they forget
@@ -155,54 +180,72 @@ struct Destination {
     level: usize,
 }
 
-fn save_in_one_pass(
-    files: Vec<(Rewrite, Sink)>,
-    options: &WriteOptions,
-    releases_streams: bool,
-    meter: &mut Meter,
-) -> Result<Vec<Warning>> {
-    let mut demands = Vec::new();
-    let mut destinations = Vec::new();
-    let mut overflows = vec![Vec::new(); files.len()];
-    for (file, (plan, _)) in files.iter().enumerate() {
-        for (part, planned) in plan.parts.iter().enumerate() {
-            let header = &planned.recipe.header;
-            let counts = Arc::new(Overflows::new(options.clamp || header.implies_clamping()));
-            let levels = demands_of(planned, &counts)
-                .map_err(|error| planned.recipe.error_here(error, part))?;
-            destinations.extend((0..levels.len()).map(|level| Destination { file, part, level }));
-            demands.extend(levels);
-            overflows[file].push(counts);
-        }
-    }
-    // This checks the sources, so it comes before a writer allocates tables for what they declare.
-    let pass = Pass::for_writer(&demands, &options.common)?.releasing_streams(releases_streams);
+/// What the passes of one call share.
+struct Saving {
+    options: WriteOptions,
+    allowance: Arc<Allowance>,
+    meter: Meter,
+    warnings: Vec<Warning>,
+    /// The paths that have been written.
+    complete: Vec<String>,
+}
 
-    let mut warnings = Vec::new();
-    let mut writers = Vec::new();
-    for ((plan, sink), overflows) in files.into_iter().zip(&overflows) {
-        warnings.push(warnings_of_loss(&plan, &sink, options)?);
-        writers.push(RunWriter::new(start_writer(&plan, sink, options)?, overflows));
+impl Saving {
+    fn save_in_one_pass(
+        &mut self,
+        files: Vec<(Rewrite, Sink)>,
+        releases_streams: bool,
+    ) -> Result<()> {
+        let Self { options, allowance, meter, .. } = self;
+        let mut demands = Vec::new();
+        let mut destinations = Vec::new();
+        let mut overflows = vec![Vec::new(); files.len()];
+        for (file, (plan, _)) in files.iter().enumerate() {
+            for (part, planned) in plan.parts.iter().enumerate() {
+                let header = &planned.recipe.header;
+                let counts = Arc::new(Overflows::new(options.clamp || header.implies_clamping()));
+                let levels = demands_of(planned, &counts)
+                    .map_err(|error| planned.recipe.error_here(error, part))?;
+                destinations.extend((0..levels.len()).map(|level| Destination {
+                    file,
+                    part,
+                    level,
+                }));
+                demands.extend(levels);
+                overflows[file].push(counts);
+            }
+        }
+        // This checks the sources, so it comes before a writer allocates tables for what they declare.
+        let pass = Pass::for_writer(&demands, &options.common)?.releasing_streams(releases_streams);
+
+        let names: Vec<_> = files.iter().map(|(_, sink)| sink.name()).collect();
+        let mut warnings = Vec::new();
+        let mut writers = Vec::new();
+        for ((plan, sink), overflows) in files.into_iter().zip(&overflows) {
+            warnings.push(warnings_of_loss(&plan, &sink, options)?);
+            writers.push(RunWriter::new(start_writer(&plan, sink, options, allowance)?, overflows));
+        }
+        let encoders: Vec<_> = writers.iter().map(RunWriter::encoder).collect();
+        let spare_runs = Pool::<ChunkRun>::default();
+        pass.run(
+            |piece| {
+                let to = destinations[piece.demand];
+                let mut run = spare_runs.take();
+                make_chunks(&mut run, &encoders[to.file], to, &demands[piece.demand], piece)
+                    .map(|()| run)
+            },
+            |demand, mut run| {
+                let pixels = writers[destinations[demand].file].append(&mut run)?;
+                spare_runs.put(run);
+                meter.advance(pixels)
+            },
+        )?;
+        for ((writer, of_loss), name) in writers.into_iter().zip(warnings).zip(names) {
+            self.warnings.extend(of_loss.into_iter().chain(writer.finish()?));
+            self.complete.extend((!name.is_empty()).then_some(name));
+        }
+        Ok(())
     }
-    let encoders: Vec<_> = writers.iter().map(RunWriter::encoder).collect();
-    let spare_runs = Pool::<ChunkRun>::default();
-    pass.run(
-        |piece| {
-            let to = destinations[piece.demand];
-            let mut run = spare_runs.take();
-            make_chunks(&mut run, &encoders[to.file], to, &demands[piece.demand], piece)
-                .map(|()| run)
-        },
-        |demand, mut run| {
-            let pixels = writers[destinations[demand].file].append(&mut run)?;
-            spare_runs.put(run);
-            meter.advance(pixels)
-        },
-    )?;
-    for (writer, warnings) in writers.into_iter().zip(&mut warnings) {
-        warnings.extend(writer.finish()?);
-    }
-    Ok(warnings.concat())
 }
 
 /// A demand for each level of a part, or one for all its chunks as they are.
@@ -249,13 +292,18 @@ fn warnings_of_loss(plan: &Rewrite, sink: &Sink, options: &WriteOptions) -> Resu
     Ok(warnings.list)
 }
 
-fn start_writer<'s>(plan: &Rewrite, sink: Sink<'s>, options: &WriteOptions) -> Result<Writer<'s>> {
+fn start_writer<'s>(
+    plan: &Rewrite,
+    sink: Sink<'s>,
+    options: &WriteOptions,
+    allowance: &Arc<Allowance>,
+) -> Result<Writer<'s>> {
     let is_copied = |index: usize| plan.parts[index].copied().is_some();
     let mut headers: Vec<_> = plan.headers().cloned().collect();
     for (_, header) in headers.iter_mut().enumerate().filter(|&(index, _)| !is_copied(index)) {
         header.outdate_if_lossy();
     }
-    Writer::start(sink, headers, &is_copied, options)
+    Writer::start(sink, headers, &is_copied, options, allowance.clone())
 }
 
 fn make_chunks(

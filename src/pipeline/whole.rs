@@ -4,6 +4,7 @@
 use super::operation::needed_channels;
 use super::{Inputs, Operation, Output};
 use crate::base::error::Result;
+use crate::base::limits::Limits;
 use crate::format::header::Header;
 use crate::image::assemble::assemble;
 use crate::image::{Channel, DeepLayer, Layer, Part, Spares};
@@ -82,7 +83,8 @@ pub(crate) fn apply_prepared(
             });
             bands.push(band.transpose()?);
         }
-        let mut output = Output::new(header.for_cut(window)?, spares, overflows);
+        let mut output =
+            Output::new(header.for_cut(window)?, spares, overflows, Limits::default().memory);
         memory.next().map_or(Ok(()), |channels| output.reuse(channels))?;
         operation.fill(&mut Inputs { bands }, &mut output)?;
         output.finish()

@@ -36,6 +36,7 @@ impl<'r> Bands<'r> {
         let part = whole.part;
         part.table()?;
         let grid = &part.chunks.grid.levels[level];
+        part.check_pixels(part.counted_pixels(grid, rect))?;
         let _threads = part.enter_threads();
         let bytes = rect.area().saturating_mul(part.header.pixel_size());
         let threads = parallel::workers(bytes / BytesInFlight::PER_THREAD);

@@ -11,7 +11,7 @@ use super::fetch::Pieces;
 use super::flat::{DecodePlan, is_raw};
 use crate::base::error::{Result, ensure};
 use crate::base::geometry::Rect;
-use crate::base::limits::within;
+use crate::base::limits::{BYTES_OF_A_PIXEL, within};
 use crate::base::memory::{recycle, zeroed};
 use crate::base::progress::Meter;
 use crate::codec::{Packed, RowsMut, Shape, Spacing, raw};
@@ -47,6 +47,7 @@ pub(crate) fn counts(
     part.check_backing(rect)?;
     within((rect.area() as u64).saturating_mul(8), limits.memory, "bytes of sample counts")
         .map_err(|error| part.error_here(error))?;
+    part.spend_pixels(part.counted_pixels(plan.grid, region))?;
     let length = rect.area().saturating_add(1);
     if length <= offsets.capacity() {
         offsets.clear();
@@ -137,6 +138,8 @@ fn read_table<'c>(
         "its {samples} samples take {needed} bytes, but {} are declared",
         sizes.raw
     );
+    // Only now is it certain that a large size is no damage.
+    part.check_chunk_bytes(part.raw_size(index).saturating_add(sizes.raw))?;
     for (counts, totals) in lines.zip(table) {
         counts[0] = totals[0] as usize;
         for (count, pair) in counts[1..].iter_mut().zip(totals.windows(2)) {
@@ -157,6 +160,7 @@ pub(crate) fn samples(
     let mut plan = DecodePlan::new(part, level, counts.rect)?;
     let channels = part.header.channels();
     plan.bytes = counts.total().saturating_mul(part.header.pixel_size());
+    part.spend_pixels(plan.bytes as u64 / BYTES_OF_A_PIXEL)?;
     let line = |rect: Rect, nth: usize| {
         let (x, y) = counts.rect.offset_of(rect);
         let pixel = (y + nth) * counts.rect.width() + x;

@@ -8,7 +8,7 @@ use super::ranges::join_neighbours;
 use super::{Reader, StoredPart};
 use crate::base::error::{Result, ensure, error};
 use crate::base::geometry::Rect;
-use crate::base::limits::within;
+use crate::base::limits::{counted_pixels, within};
 use crate::base::memory::reserve;
 use crate::codec::Shape;
 use crate::format::chunk::{Chunk, LeaderFormat, LevelGrid, Sizes};
@@ -157,7 +157,7 @@ fn check_expansion(compression: Compression, stored: u64, raw: u64, what: &str) 
         Invalid,
         "{stored} bytes of {what} declared, too few for {compression} to make {raw} of"
     );
-    within(raw.max(stored), i32::MAX as u64, "bytes in a chunk")
+    Ok(())
 }
 
 impl<'r> StoredPart<'r> {
@@ -183,6 +183,14 @@ impl<'r> StoredPart<'r> {
             true => (rect.area() as u64).saturating_mul(4),
             false => Shape::flat(self.header.channels(), rect).raw_size() as u64,
         }
+    }
+
+    /// What decoding the chunks that a rectangle touches counts towards the limit on pixels, without any deep samples.
+    pub fn counted_pixels(self, grid: &LevelGrid, rect: Rect) -> u64 {
+        let (columns, rows) = grid.touching(rect);
+        let chunks = (columns.len() as u64).saturating_mul(rows.len() as u64);
+        let pixel_bytes = if self.header.is_deep() { 1 } else { self.header.pixel_size() };
+        counted_pixels(grid.rect(columns, rows).area() as u64, pixel_bytes, chunks)
     }
 
     /// About what it takes to decode all channels of a rectangle. Deep chunks are always decoded whole.
@@ -261,11 +269,7 @@ impl<'r> StoredPart<'r> {
         let sizes = self.chunks.leader(index, bytes)?.sizes;
         let compression = self.header.compression();
         let raw = self.raw_size(index);
-        within(
-            raw.saturating_add(sizes.raw),
-            self.reader.options.limits.memory,
-            "bytes in a chunk",
-        )?;
+        self.check_chunk_bytes(raw)?;
         if !self.header.is_deep() {
             ensure!(
                 sizes.data <= raw || sizes.data <= self.most_stored(index),
@@ -286,7 +290,39 @@ impl<'r> StoredPart<'r> {
             )?;
             check_expansion(compression, sizes.data, sizes.raw, "samples")?;
         }
+        self.check_alone(index, sizes)?;
         Ok(sizes)
+    }
+
+    /// Fails if a chunk of this size is above the limit, or above what the codecs take.
+    pub fn check_chunk_bytes(self, bytes: u64) -> Result<()> {
+        within(bytes, self.reader.options.limits.memory.min(i32::MAX as u64), "bytes in a chunk")
+    }
+
+    /// Fails if another chunk starts inside this one. Chunks that share their bytes would let a small file stand
+    /// for a huge one.
+    fn check_alone(self, index: usize, sizes: Sizes) -> Result<()> {
+        let table = self.table()?;
+        let position = self.position(index)?;
+        let length = sizes.stored().saturating_add(self.chunks.leader_format.length() as u64);
+        let later = std::iter::successors(table.after(position), |&start| table.after(start));
+        for start in later.take_while(|&start| start - position < length) {
+            // The entry may be wrong instead, which is no reason to lose this chunk.
+            let end = start.saturating_add(LeaderFormat::LONGEST as u64);
+            let count = self.reader.input.length_up_to(end)?.saturating_sub(start);
+            if count == 0 {
+                break;
+            }
+            let leader = &mut [0; LeaderFormat::LONGEST][..count as usize];
+            self.read_at(start, leader)?;
+            let found = self.reader.directory.identify(leader);
+            ensure!(
+                found.is_none_or(|(entry, _)| table.offsets[entry] != start),
+                Invalid,
+                "it declares {length} bytes from byte {position} on, but another chunk starts at {start}"
+            );
+        }
+        Ok(())
     }
 
     /// Where a chunk's payload starts, and its sizes. The file holds all of it.
@@ -298,7 +334,8 @@ impl<'r> StoredPart<'r> {
         self.read_at(position, leader)?;
         let start = position + leader.len() as u64;
         let sizes = self.sizes(index, leader)?;
-        input.require(start, sizes.stored()).map(|()| (start, sizes))
+        input.require(start, sizes.stored())?;
+        self.check_chunk_bytes(sizes.stored()).map(|()| (start, sizes))
     }
 
     /// If the file is in memory and these chunks each hold `size` bytes at equal distances: where
@@ -311,6 +348,9 @@ impl<'r> StoredPart<'r> {
         let stride = offsets
             .get(1)
             .map_or(Some(0), |&next| usize::try_from(next).ok()?.checked_sub(first))?;
+        if offsets.len() > 1 && stride < leader.checked_add(size)? {
+            return None;
+        }
         for (nth, (index, &offset)) in indices.zip(offsets).enumerate() {
             let start = stride
                 .checked_mul(nth)?
@@ -339,6 +379,7 @@ impl<'r> StoredPart<'r> {
         write_leader: impl FnOnce(Sizes, &mut Vec<u8>),
     ) -> Result<Sizes> {
         let read = self.locate(index).and_then(|(position, sizes)| {
+            self.check_chunk_bytes(self.raw_size(index).saturating_add(sizes.raw))?;
             write_leader(sizes, out);
             let start = out.len();
             reserve(out, sizes.stored() as usize)?;

@@ -133,6 +133,7 @@ pub(crate) fn decode(
     meter: &mut Meter,
 ) -> Result<()> {
     let plan = DecodePlan::new(part, level, region)?;
+    part.spend_pixels(part.counted_pixels(plan.grid, region))?;
     let mut uses: SmallVec<[u8; 64]> = smallvec::smallvec![0; part.header.channels().len()];
     for target in targets.iter_mut() {
         target.fill_outside(plan.grid.window);

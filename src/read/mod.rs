@@ -21,6 +21,7 @@ pub use prefix::Opening;
 pub use selection::Selection;
 
 use crate::base::error::{Error, ErrorKind, Result, ensure, error};
+use crate::base::limits::Allowance;
 use crate::base::parallel::{Entered, lock};
 use crate::base::warning::{Warning, WarningKind, Warnings};
 use crate::format::chunk::{Chunk, Directory, PartChunks, Table};
@@ -45,6 +46,8 @@ use crate::transfer::options::{ReadOptions, Scratch};
 pub struct Reader<'a> {
     pub(crate) input: Box<dyn Input + 'a>,
     pub(crate) options: ReadOptions,
+    /// What is left of the limit on the pixels of all calls.
+    pixels: Allowance,
     path: String,
     headers: Vec<Header>,
     directory: Directory,
@@ -77,7 +80,7 @@ impl<'a> Reader<'a> {
     /// # Errors
     /// If the source cannot be read, or its headers are broken or above the limits.
     pub fn open_with(source: impl Into<Source<'a>>, options: &ReadOptions) -> Result<Self> {
-        let (input, path) = source.into().open(&options.limits)?;
+        let (input, path) = source.into().open(&options.limits, options.keep_open)?;
         Self::from_input(input, path, options)
     }
 
@@ -88,10 +91,11 @@ impl<'a> Reader<'a> {
         let parsed = parse::headers(&mut cursor, &options.limits, &mut warnings);
         let (directory, mut headers) =
             Directory::new(parsed.map_err(|error| error.in_file(&path))?, cursor.position());
-        meaning::tie_to_new_file(&mut headers);
+        meaning::tie_to_new_file(&mut headers, options.limits.memory);
         Ok(Self {
             input,
             options: options.clone(),
+            pixels: Allowance::new(options.limits.pixels, "pixels in the job"),
             path,
             headers,
             directory,
@@ -216,7 +220,7 @@ impl<'a> Reader<'a> {
         if let Some(table) = self.table.get() {
             return Ok(table);
         }
-        let table = self.directory.load(&*self.input)?;
+        let table = self.directory.load(&*self.input, self.options.recover)?;
         if table.rebuilt {
             warnings.add(
                 WarningKind::Repaired,
@@ -262,6 +266,16 @@ impl<'r> StoredPart<'r> {
         error.at(self.header.label(self.index)).in_file(&self.reader.path)
     }
 
+    /// Counts some pixels towards the reader's limit.
+    pub fn spend_pixels(self, pixels: u64) -> Result<()> {
+        self.reader.pixels.spend(pixels).map_err(|error| self.error_here(error))
+    }
+
+    /// Fails if they would exceed it, so that a job is refused before its work and not at the end.
+    pub fn check_pixels(self, pixels: u64) -> Result<()> {
+        self.reader.pixels.check(pixels).map_err(|error| self.error_here(error))
+    }
+
     /// Fails unless the part is of the kind that the caller can handle.
     pub fn expect_deep(self, deep: bool) -> Result<()> {
         match (self.header.is_deep(), deep) {
@@ -282,7 +296,7 @@ impl<'r> StoredPart<'r> {
 
     /// Turns the failure of a chunk into a warning if recovery is on and the file is at fault.
     pub fn recover_or_fail(self, chunk: usize, error: Error) -> Result<()> {
-        if !(self.reader.options.recover && error.kind() == ErrorKind::Invalid) {
+        if !(self.reader.options.recover && is_damage(&error)) {
             return Err(self.error_in_chunk(chunk, error));
         }
         if let Some(failures) = self.failures_of_pass {
@@ -304,9 +318,15 @@ impl<'r> StoredPart<'r> {
 
 impl Reader<'_> {
     fn advise_recovery(&self, error: Error) -> Error {
-        match error.kind() == ErrorKind::Invalid && !self.options.recover {
+        match is_damage(&error) && !self.options.recover {
             true => error.advise("recovery (--recover) keeps the good chunks"),
             false => error,
         }
     }
+}
+
+/// Whether a chunk's own bytes are at fault. A flipped bit can look like a feature of a codestream. A codec that
+/// was not built is refused before any chunk is read.
+fn is_damage(error: &Error) -> bool {
+    matches!(error.kind(), ErrorKind::Invalid | ErrorKind::Unsupported)
 }

@@ -95,12 +95,25 @@ pub(crate) struct Common {
 /// assert!(warnings[0].to_string().starts_with("pixels are missing"));
 /// # Ok::<(), exrkit::Error>(())
 /// ```
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct ReadOptions {
     pub(crate) common: Common,
     pub(crate) limits: Limits,
     pub(crate) recover: bool,
     pub(crate) keep_stream: bool,
+    pub(crate) keep_open: bool,
+}
+
+impl Default for ReadOptions {
+    fn default() -> Self {
+        Self {
+            common: Common::default(),
+            limits: Limits::default(),
+            recover: false,
+            keep_stream: false,
+            keep_open: true,
+        }
+    }
 }
 
 /// How a file is written. Codecs and tiles are settings of each part's [`Header`](crate::Header).
@@ -110,11 +123,13 @@ pub struct WriteOptions {
     pub(crate) clamp: bool,
     pub(crate) padding: bool,
     pub(crate) header_room: usize,
+    pub(crate) limits: Limits,
 }
 
 impl Default for WriteOptions {
     fn default() -> Self {
-        Self { common: Common::default(), clamp: false, padding: true, header_room: 0 }
+        let limits = Limits::default();
+        Self { common: Common::default(), clamp: false, padding: true, header_room: 0, limits }
     }
 }
 
@@ -210,6 +225,13 @@ impl WriteOptions {
     pub fn header_room(self, bytes: usize) -> Self {
         Self { header_room: bytes, ..self }
     }
+
+    /// Bounds the bytes that are written, and those in copies of attributes. A [`Rewrite`](crate::Rewrite) keeps to
+    /// the limits of its readers as well.
+    #[must_use]
+    pub fn limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
 }
 
 impl ConvertOptions {
@@ -251,5 +273,14 @@ impl ReadOptions {
     #[must_use]
     pub fn keep_stream(self, keep_stream: bool) -> Self {
         Self { keep_stream, ..self }
+    }
+
+    /// Whether a file that is given by its path stays open for as long as the reader lives. By default it does.
+    ///
+    /// Otherwise it is opened for each read, so that a job can take from more files than a process may have open.
+    /// A read then fails if the file has changed in between.
+    #[must_use]
+    pub fn keep_open(self, keep_open: bool) -> Self {
+        Self { keep_open, ..self }
     }
 }

@@ -28,25 +28,25 @@ impl HeaderSpace {
         headers: &[Header],
         options: &WriteOptions,
         can_move_chunks: bool,
-    ) -> (Self, Vec<u8>) {
+    ) -> Result<(Self, Vec<u8>)> {
         let is_mappable =
             matches!(headers, [only] if !only.is_deep() && only.compression() == Compression::None);
         let aligns = options.padding && is_mappable;
-        let bytes = encode_with_room(headers, options.header_room, aligns);
+        let bytes = encode_with_room(headers, options.header_room, aligns)?;
         let may_pad = options.padding || options.header_room > 0;
-        (Self { length: bytes.len(), aligns, may_pad, can_move_chunks }, bytes)
+        Ok((Self { length: bytes.len(), aligns, may_pad, can_move_chunks }, bytes))
     }
 
     /// The bytes of the final headers.
     pub fn encode(self, headers: &[Header]) -> Result<Vec<u8>> {
-        let bare = preamble(headers, None);
+        let bare = preamble(headers, None)?;
         let most_with_padding = self.length.saturating_sub(PADDING_OVERHEAD + 1);
         if bare.len() == self.length {
             Ok(bare)
         } else if self.may_pad && bare.len() <= most_with_padding {
-            Ok(preamble(headers, Some(self.length - bare.len() - PADDING_OVERHEAD)))
+            preamble(headers, Some(self.length - bare.len() - PADDING_OVERHEAD))
         } else if self.can_move_chunks {
-            Ok(encode_with_room(headers, 0, self.aligns))
+            encode_with_room(headers, 0, self.aligns)
         } else {
             Err(error!(
                 Argument,
@@ -60,11 +60,11 @@ impl HeaderSpace {
 
 /// Headers that could grow by `room` bytes. Aligned ones are a multiple of four bytes long. Offset tables
 /// and chunk leaders are too, so the pixels can then be viewed where they lie.
-fn encode_with_room(headers: &[Header], room: usize, aligns: bool) -> Vec<u8> {
-    let bare = preamble(headers, None);
+fn encode_with_room(headers: &[Header], room: usize, aligns: bool) -> Result<Vec<u8>> {
+    let bare = preamble(headers, None)?;
     let multiple = if aligns { 4 } else { 1 };
     if room == 0 && bare.len().is_multiple_of(multiple) {
-        return bare;
+        return Ok(bare);
     }
     let unpadded = bare.len() + PADDING_OVERHEAD;
     // One space always stays, so that no reader meets an empty attribute.

@@ -23,12 +23,13 @@ use tracker::ChunkTracker;
 use crate::base::error::{Result, ensure, error};
 use crate::base::geometry::Rect;
 use crate::base::level::Level;
-use crate::base::limits::within;
+use crate::base::limits::{Allowance, within};
+use crate::base::memory::reserve;
 use crate::base::parallel::{Entered, Threads};
 use crate::base::progress::Meter;
 use crate::base::warning::{Warning, WarningKind, Warnings};
 use crate::format::chunk::Chunk;
-use crate::format::header::encode::prepare;
+use crate::format::header::encode::{check_copies, prepare};
 use crate::format::header::{Header, LineOrder, meaning, part_at};
 use crate::io::{OpenSink, Sink};
 use crate::pixels::layout::Layout;
@@ -108,7 +109,7 @@ impl<'a> Writer<'a> {
     ) -> Result<Self> {
         let mut headers: Vec<_> = headers.into_iter().collect();
         meaning::adopt_unlabelled(&mut headers);
-        Self::start(sink.into(), headers, &|_| false, options)
+        Self::start(sink.into(), headers, &|_| false, options, options.limits.for_output())
     }
 
     /// Starts a file with parts that exist already, and so have a colour space even without a label.
@@ -117,15 +118,20 @@ impl<'a> Writer<'a> {
         mut headers: Vec<Header>,
         is_copied: &dyn Fn(usize) -> bool,
         options: &WriteOptions,
+        allowance: Arc<Allowance>,
     ) -> Result<Self> {
         let common = &options.common;
         let name = sink.name();
         let mut warnings =
             Warnings { list: Vec::new(), strict: common.strict, place: name.clone() };
-        prepare(&mut headers, is_copied, &mut warnings).map_err(|error| error.in_file(&name))?;
+        // Preparing looks at every copy, and may make more of what parts have inherited.
+        check_copies(&headers, &options.limits)
+            .and_then(|()| prepare(&mut headers, is_copied, &mut warnings))
+            .and_then(|()| check_copies(&headers, &options.limits))
+            .map_err(|error| error.in_file(&name))?;
         within(options.header_room as u64, MOST_HEADER_ROOM, "bytes of room for the headers")?;
-        let mut output = OpenSink::open(sink)?;
-        let (header_space, bytes) = HeaderSpace::new(&headers, options, output.can_move_chunks());
+        let mut output = OpenSink::open(sink, allowance)?;
+        let (header_space, bytes) = HeaderSpace::new(&headers, options, output.can_move_chunks())?;
         output.append(&bytes)?;
         let pixels = headers.iter().flat_map(Header::levels).map(|(_, window)| window.area());
         let multi_part = headers.len() > 1;
@@ -133,7 +139,9 @@ impl<'a> Writer<'a> {
             .zip(&headers)
             .map(|(at, header)| PartFormat::new(header.clone(), at, multi_part, options.clamp))
             .collect();
-        let trackers: Vec<_> = formats.iter().map(ChunkTracker::new).collect();
+        let chunks = formats.iter().map(|format| format.grid.count as u64).sum::<u64>();
+        output.check_room(chunks * size_of::<u64>() as u64)?;
+        let trackers = formats.iter().map(ChunkTracker::new).collect::<Result<Vec<_>>>()?;
         trackers
             .iter()
             .try_for_each(|tracker| output.append(bytemuck::cast_slice(&tracker.offsets)))?;
@@ -295,6 +303,8 @@ impl<'a> Writer<'a> {
         let mut head = self.header_space.encode(&self.headers)?;
         let old_length = self.header_space.length as u64;
         let new_length = head.len() as u64;
+        let chunks: usize = self.trackers.iter().map(|tracker| tracker.offsets.len()).sum();
+        reserve(&mut head, chunks.saturating_mul(size_of::<u64>()))?;
         // The chunks move by as much as the headers have grown.
         for offset in self.trackers.iter().flat_map(|tracker| &tracker.offsets) {
             head.extend((offset - old_length + new_length).to_le_bytes());

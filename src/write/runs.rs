@@ -70,6 +70,8 @@ pub(crate) struct RunWriter<'a> {
     /// The runs that came too early, by part and place: where each starts in `stash`, and its `ends`.
     early: BTreeMap<(usize, usize), (u64, Vec<usize>)>,
     stash: Stash,
+    /// The bytes of those runs.
+    waiting: u64,
 }
 
 impl<'a> RunWriter<'a> {
@@ -79,8 +81,14 @@ impl<'a> RunWriter<'a> {
         for (format, shared) in encoder.formats.iter_mut().zip(overflows) {
             format.overflows = shared.clone();
         }
-        // A writer has no limits, so only a failed allocation bounds what waits.
-        Self { writer, next: (0, 0), early: BTreeMap::new(), stash: Stash::new(u64::MAX) }
+        // The limit on the output bounds what waits.
+        Self {
+            writer,
+            next: (0, 0),
+            early: BTreeMap::new(),
+            stash: Stash::new(u64::MAX),
+            waiting: 0,
+        }
     }
 
     pub fn encoder(&self) -> Arc<Encoder> {
@@ -95,7 +103,9 @@ impl<'a> RunWriter<'a> {
             self.write_next(&run.bytes, &run.ends)?;
             while let Some((start, ends)) = self.early.remove(&self.next) {
                 run.bytes.resize(ends[ends.len() - 1], 0);
-                self.stash.read_at(start, &mut run.bytes)?;
+                let read = self.stash.read_at(start, &mut run.bytes);
+                read.map_err(|error| self.writer.output.error_here(error.into()))?;
+                self.waiting -= run.bytes.len() as u64;
                 self.write_next(&run.bytes, &ends)?;
             }
             if self.early.is_empty() {
@@ -103,7 +113,11 @@ impl<'a> RunWriter<'a> {
             }
         } else {
             self.early.insert((run.part, run.first), (self.stash.len(), run.ends.clone()));
-            self.stash.append(&run.bytes[..], run.bytes.len())?;
+            let output = &self.writer.output;
+            self.waiting += run.bytes.len() as u64;
+            output.check_room(self.waiting)?;
+            let stashed = self.stash.append(&run.bytes[..], run.bytes.len());
+            stashed.map_err(|error| output.error_here(error))?;
         }
         Ok(pixels)
     }

@@ -7,6 +7,7 @@ use super::encode::PartFormat;
 use crate::base::error::{Result, ensure, error};
 use crate::base::geometry::Rect;
 use crate::base::level::Level;
+use crate::base::memory::zeroed;
 use crate::format::header::LineOrder;
 use crate::transfer::worker::Staging;
 
@@ -31,16 +32,16 @@ pub(super) struct ChunkTracker {
 }
 
 impl ChunkTracker {
-    pub fn new(format: &PartFormat) -> Self {
-        Self {
-            offsets: vec![0; format.grid.count],
-            complete: vec![false; format.grid.count],
+    pub fn new(format: &PartFormat) -> Result<Self> {
+        Ok(Self {
+            offsets: zeroed(format.grid.count)?,
+            complete: zeroed(format.grid.count)?,
             partial: HashMap::new(),
             decreasing: format.header.line_order() == LineOrder::Decreasing,
             rows_left: format.header.data_window().ys(),
             written: 0,
             in_order: true,
-        }
+        })
     }
 
     /// Takes note of a rectangle if it may come now, and returns its chunks in the file's order.

@@ -173,7 +173,10 @@ impl Action for AttrCommand {
             [input, output] if !self.in_place && self.get.is_none() => {
                 Edit::single(input, output, &self.step).paths()
             }
-            files => Paths::each_of(files).each_with(self.step.other_inputs()),
+            files => Paths {
+                is_in_place: self.in_place,
+                ..Paths::each_of(files).each_with(self.step.other_inputs())
+            },
         }
     }
 

@@ -197,6 +197,8 @@ fn difference_picture(differences: &Layer) -> Result<PictureFile> {
         };
         [grey, grey, grey, u8::MAX]
     };
-    let pixels: Vec<_> = differences.plane::<f32>("Y")?.rows().flatten().map(shade).collect();
+    let mut pixels = Vec::new();
+    pixels.try_reserve_exact(differences.rect().area())?;
+    pixels.extend(differences.plane::<f32>("Y")?.rows().flatten().map(shade));
     PictureFile::new(differences.width(), &pixels, false, Samples::Bytes)
 }

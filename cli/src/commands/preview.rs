@@ -6,9 +6,11 @@ use std::path::{Path, PathBuf};
 use clap::{Args, ValueEnum};
 use exrkit::{ErrorKind, PreviewOptions, PreviewSample, Rewrite};
 
+use crate::console::printable;
 use crate::error::Result;
 use crate::flags::OnlyPart;
 use crate::format::Format;
+use crate::job::Job;
 use crate::picture_file::{PictureFile, Samples, USUAL_QUALITY};
 use crate::sheet::contact_sheet;
 use crate::step::{Stage, Step};
@@ -85,24 +87,28 @@ impl Step for Preview {
     }
 
     fn write(&self, stage: &Stage, files: Vec<(Rewrite, PathBuf)>) -> Result<()> {
+        let mut complete = Vec::new();
         for (plan, path) in files {
-            let file = match self.bits {
-                _ if self.sheet => self.sheet(&plan),
-                Some(Bits::Sixteen) => self.picture(&plan, Samples::Words),
-                _ => self.picture(&plan, Samples::Bytes),
-            }?;
-            file.save(
-                stage.job,
-                &path,
-                self.format_of(&path),
-                self.quality.unwrap_or(USUAL_QUALITY),
-            )?;
+            self.save(stage.job, &plan, &path).map_err(|error| match complete.is_empty() {
+                true => error,
+                false => format!("{error}; complete are {}", complete.join(", ")).into(),
+            })?;
+            complete.push(printable(&path).to_string());
         }
         Ok(())
     }
 }
 
 impl Preview {
+    fn save(&self, job: &Job, plan: &Rewrite, path: &Path) -> Result<()> {
+        let file = match self.bits {
+            _ if self.sheet => self.sheet(job, plan),
+            Some(Bits::Sixteen) => self.picture(plan, Samples::Words),
+            _ => self.picture(plan, Samples::Bytes),
+        }?;
+        file.save(job, path, self.format_of(path), self.quality.unwrap_or(USUAL_QUALITY))
+    }
+
     fn format_of(&self, output: &Path) -> Format {
         self.format.or(Format::of_extension(output)).unwrap_or(Format::Png)
     }
@@ -128,14 +134,14 @@ impl Preview {
         PictureFile::new(picture.width(), picture.pixels(), self.alpha, wrap)
     }
 
-    fn sheet(&self, plan: &Rewrite) -> Result<PictureFile> {
+    fn sheet(&self, job: &Job, plan: &Rewrite) -> Result<PictureFile> {
         let pictures = plan.preview_all(&self.options(SHEET_PICTURE_SIZE)).map_err(|error| {
             match error.kind() {
                 ErrorKind::Limit => format!("{error}; a lower --size may help"),
                 _ => error.to_string(),
             }
         })?;
-        let sheet = contact_sheet(&pictures)?;
+        let sheet = contact_sheet(&pictures, job.common.limits().memory)?;
         PictureFile::new(sheet.width(), sheet.pixels(), false, Samples::Bytes)
     }
 }

@@ -30,6 +30,9 @@ pub struct Common {
     /// Leaves outputs that exist as they are, to go on with a job that was cut short
     #[arg(long, global = true)]
     pub skip_existing: bool,
+    /// Waits until new files have reached the disk, as those that replace another always do
+    #[arg(long, global = true)]
+    pub sync: bool,
     /// The colour space of a PNG, JPEG, TIFF or HDR input, or `data`; for `colour`, also that of an EXR
     #[arg(long, global = true, value_name = "SPACE", value_parser = values::encoding)]
     pub from: Option<Encoding>,
@@ -42,7 +45,10 @@ pub struct Common {
     /// Fails on anything that would be a warning
     #[arg(long, global = true)]
     pub strict: bool,
-    /// Bounds memory, header-bytes, attribute-bytes, parts, channels, dimension or deep-samples: memory=2G
+    /// Sets all limits for files from strangers; --limit changes single ones
+    #[arg(long, global = true)]
+    pub untrusted: bool,
+    /// Bounds memory, pixels, output-bytes, header-bytes, attribute-bytes, parts, channels, dimension or deep-samples: memory=2G
     #[arg(long, global = true, value_name = "NAME=N", value_parser = values::limit)]
     pub limit: Vec<LimitSetting>,
 }
@@ -52,14 +58,15 @@ impl Common {
         self.limits_over(Limits::default())
     }
 
-    /// That of `--limit memory`, for a use that has another default than the library.
+    /// That of `--limit memory` or `--untrusted`, for a use that has another default than the library.
     pub fn memory_limit_or(&self, default: u64) -> u64 {
         let mut defaults = Limits::default();
         defaults.memory = default;
         self.limits_over(defaults).memory
     }
 
-    fn limits_over(&self, mut limits: Limits) -> Limits {
+    fn limits_over(&self, defaults: Limits) -> Limits {
+        let mut limits = if self.untrusted { Limits::untrusted() } else { defaults };
         self.limit.iter().for_each(|setting| setting.apply(&mut limits));
         limits
     }

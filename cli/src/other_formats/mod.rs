@@ -14,7 +14,7 @@ use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
 use crate::console::printable;
 use crate::error::Result;
 use crate::job::Job;
-use crate::values::Encoding;
+use crate::values::{Encoding, within};
 
 /// These formats are decoded whole, and a small file may declare any size. This admits a sky of 16K.
 const USUAL_MEMORY_LIMIT: u64 = 2 << 30;
@@ -107,20 +107,14 @@ impl OtherFile<'_> {
 
     fn check_size(&self, (width, height): (u32, u32), bytes_per_pixel: u64) -> Result<()> {
         let (width, height) = (u64::from(width), u64::from(height));
-        let sizes = [
-            (width.max(height), self.job.common.limits().dimension, "pixels on a side"),
-            (
-                (width * height).saturating_mul(bytes_per_pixel),
-                self.memory_limit(),
-                "bytes of pixels",
-            ),
-        ];
-        match sizes.into_iter().find(|(found, limit, _)| found > limit) {
-            Some((found, limit, what)) => {
-                Err(format!("too large: {found} {what}, but the limit is {limit}").into())
-            }
-            None => Ok(()),
-        }
+        let limits = self.job.common.limits();
+        within(width.max(height), limits.dimension, "pixels on a side")?;
+        within(width * height, limits.pixels, "pixels in the job")?;
+        within(
+            (width * height).saturating_mul(bytes_per_pixel),
+            self.memory_limit(),
+            "bytes of pixels",
+        )
     }
 
     /// Tells of something in the file that names its colour space, unless `--from` has done so.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::frames::Frames;
-use super::output::{add_outputs, renumber};
+use super::output::{add_outputs, check_distinct, renumber};
 use super::place::{Place, is_folder};
 use crate::action::Paths;
 use crate::console::is_standard_stream;
@@ -85,6 +85,10 @@ pub fn batches(paths: &Paths, common: &Common) -> Result<Vec<Batch>, Refusal> {
         add_outputs(&mut batches, typed, formats, has_frames).map_err(Refusal::Misuse)?;
     }
     renumber(&mut batches, common).map_err(Refusal::Misuse)?;
+    for batch in batches.iter_mut().filter(|_| paths.is_in_place) {
+        batch.output = Some(batch.inputs[0].1.clone());
+    }
+    check_distinct(&batches).map_err(Refusal::Misuse)?;
     Ok(batches)
 }
 

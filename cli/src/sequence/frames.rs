@@ -12,12 +12,21 @@ const LONGEST_GAP: usize = 10_000;
 pub struct Frames(Vec<FrameRange>);
 
 impl Frames {
+    /// A frame that is listed twice comes once.
     pub fn iter(&self) -> impl Iterator<Item = i32> + Send {
-        self.0.iter().flat_map(|range| (range.first..=range.last).step_by(range.step))
+        let mut highest = None;
+        self.0.iter().enumerate().flat_map(move |(at, range)| {
+            // Most lists ascend, and need no search.
+            let earlier = if highest < Some(range.first) { &[] } else { &self.0[..at] };
+            highest = highest.max(Some(range.last));
+            let frames = (range.first..=range.last).step_by(range.step);
+            frames.filter(|&frame| !earlier.iter().any(|range| range.contains(frame)))
+        })
     }
 
+    /// Here a frame counts each time that it is listed.
     pub fn len(&self) -> usize {
-        self.0.iter().map(FrameRange::len).sum()
+        self.0.iter().map(FrameRange::len).fold(0, usize::saturating_add)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -103,7 +112,12 @@ impl FrameRange {
     }
 
     fn len(&self) -> usize {
-        self.last.abs_diff(self.first) as usize / self.step + 1
+        (self.last.abs_diff(self.first) as usize / self.step).saturating_add(1)
+    }
+
+    fn contains(&self, frame: i32) -> bool {
+        let is_on_step = (frame.abs_diff(self.first) as usize).is_multiple_of(self.step);
+        (self.first..=self.last).contains(&frame) && is_on_step
     }
 }
 
@@ -131,7 +145,7 @@ mod tests {
     #[test]
     fn ranges_take_steps_signs_colons_and_spaces() {
         let frames: Frames = "-3--2, 7,10 - 15x2,1:3,-2:-1".parse().unwrap();
-        assert!(frames.iter().eq([-3, -2, 7, 10, 12, 14, 1, 2, 3, -2, -1]));
+        assert!(frames.iter().eq([-3, -2, 7, 10, 12, 14, 1, 2, 3, -1]));
         assert_eq!(frames.len(), 11);
         let wrong = ["", "5-1", "1-5x0", "1-", "a", "1:9:2"];
         assert!(wrong.iter().all(|text| text.parse::<Frames>().is_err()));

@@ -10,6 +10,7 @@
 //! | [`layout`] | what all frames of a sequence should have in common |
 
 pub mod batch;
+pub mod complete;
 pub mod folder;
 pub mod frames;
 pub mod layout;

@@ -1,7 +1,9 @@
 //! Where each batch is written to.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, is_separator};
+
+use exrkit::Sink;
 
 use super::batch::Batch;
 use super::frames::Frames;
@@ -20,20 +22,12 @@ pub fn add_outputs(
 ) -> Result<(), String> {
     let name = printable(typed);
     if is_folder(typed) || typed.to_string_lossy().ends_with(is_separator) {
-        let mut taken = HashSet::new();
         for batch in batches {
             let input =
                 batch.leading_input().filter(|input| !is_standard_stream(&input.as_typed()));
             let input =
                 input.ok_or(format!("{name} is a folder, and standard input has no name"))?;
-            let output = input.in_folder(typed).for_format(formats[0]);
-            if !taken.insert(output.as_typed()) {
-                return Err(format!(
-                    "two inputs would be written to {}",
-                    printable(&output.as_typed())
-                ));
-            }
-            batch.output = Some(output);
+            batch.output = Some(input.in_folder(typed).for_format(formats[0]));
         }
         return Ok(());
     }
@@ -68,6 +62,33 @@ pub fn add_outputs(
         Place::File(typed.into())
     };
     batch.output = Some(output);
+    Ok(())
+}
+
+/// Fails if two frames or inputs would be written to one file, however their paths are spelled.
+pub fn check_distinct(batches: &[Batch]) -> Result<(), String> {
+    let mut sources = HashMap::new();
+    for batch in batches.iter().filter(|batch| batch.output.is_some()) {
+        let Some(input) = batch.leading_input() else { continue };
+        let once = batch.frames.is_none().then_some(None);
+        for frame in batch.frames.iter().flat_map(Frames::iter).map(Some).chain(once) {
+            let source = input.path(frame.map(i64::from));
+            // A frame that is missing writes nothing.
+            let output = batch
+                .output_path(frame)
+                .filter(|path| !is_standard_stream(path) && source.exists());
+            let Some(file) = output.as_ref().and_then(|path| Sink::from(path).destination()) else {
+                continue;
+            };
+            if let Some(earlier) = sources.insert(file, source.clone()) {
+                let [output, earlier, later] =
+                    [&output.unwrap_or_default(), &earlier, &source].map(|path| printable(path));
+                return Err(format!(
+                    "two inputs would be written to {output}: {earlier} and {later}"
+                ));
+            }
+        }
+    }
     Ok(())
 }
 

@@ -17,17 +17,27 @@ impl LimitSetting {
     }
 }
 
+/// For what the command makes itself, in the words of the library.
+pub fn within(found: u64, limit: u64, what: &str) -> Result<()> {
+    match found <= limit {
+        true => Ok(()),
+        false => Err(format!("too large: {found} {what}, but the limit is {limit}").into()),
+    }
+}
+
 pub fn limit(text: &str) -> Result<LimitSetting> {
     let (name, number) = text.split_once('=').ok_or("expected NAME=N")?;
     let field: fn(&mut Limits) -> &mut u64 = match name.trim() {
         "memory" => |limits| &mut limits.memory,
+        "pixels" => |limits| &mut limits.pixels,
+        "output-bytes" => |limits| &mut limits.output_bytes,
         "header-bytes" => |limits| &mut limits.header_bytes,
         "attribute-bytes" => |limits| &mut limits.attribute_bytes,
         "parts" => |limits| &mut limits.parts,
         "channels" => |limits| &mut limits.channels,
         "dimension" => |limits| &mut limits.dimension,
         "deep-samples" => |limits| &mut limits.deep_samples,
-        _ => return Err("the limits are memory, header-bytes, attribute-bytes, parts, channels, dimension and deep-samples".into()),
+        _ => return Err("the limits are memory, pixels, output-bytes, header-bytes, attribute-bytes, parts, channels, dimension and deep-samples".into()),
     };
     let value = number_with_unit(number).ok_or(
         "expected a whole number, or one such as 1.5G with K, M, G or T for powers of 1024",

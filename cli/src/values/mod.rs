@@ -9,7 +9,7 @@ pub use attribute::{attribute, time_code_start};
 pub use by_pattern::{ByPattern, by_pattern};
 use exrkit::{ColourSpace, Compression, EnvironmentMap, Role, SampleType, Value, Wrap};
 pub use geometry::{Flip, offset, rect, scale, size, tiles, turn};
-pub use limit::{LimitSetting, limit};
+pub use limit::{LimitSetting, limit, within};
 
 use crate::error::Result;
 use crate::sequence::frames::Start;

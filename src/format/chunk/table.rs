@@ -42,7 +42,7 @@ pub(crate) struct Table {
     pub offsets: Vec<u64>,
     /// The same, sorted.
     ascending: Vec<u64>,
-    /// Not known for a stream.
+    /// Not known for a stream, unless that ends before some chunk.
     file_size: Option<u64>,
     pub rebuilt: bool,
 }
@@ -103,13 +103,22 @@ impl Directory {
     }
 
     /// Reads the tables, and rebuilds them if an entry cannot be right.
-    pub fn load(&self, input: &dyn Input) -> Result<Table> {
+    pub fn load(&self, input: &dyn Input, expects_damage: bool) -> Result<Table> {
         input
             .require(self.start, self.end() - self.start)
             .map_err(|error| error.at("offset table"))?;
         let mut offsets: Vec<u64> = zeroed(usize::try_from(self.entries).unwrap_or(usize::MAX))?;
         input.read_at(self.start, bytemuck::cast_slice_mut(&mut offsets))?;
-        let file_size = (!input.is_stream()).then(|| input.length_up_to(u64::MAX)).transpose()?;
+        let file_size = match input.is_stream() {
+            false => Some(input.length_up_to(u64::MAX)?),
+            // A stream is read ahead only for a reason, since it then has to be kept.
+            true if !expects_damage && self.are_in_order(&offsets) => None,
+            // Its last chunk is far enough, and a socket may stay open after that.
+            true => {
+                let last = offsets.iter().copied().max().unwrap_or(0);
+                Some(input.length_up_to(last.saturating_add(1))?).filter(|&size| size <= last)
+            }
+        };
         let body = self.end()..file_size.unwrap_or(u64::MAX);
         if offsets.iter().all(|offset| body.contains(offset)) {
             return Table::new(offsets, file_size, false);
@@ -123,6 +132,17 @@ impl Directory {
         }
         let rebuilt = found != old.offsets;
         Table::new(found, file_size, rebuilt)
+    }
+
+    /// Whether each part's chunks are said to lie in increasing or in decreasing line order.
+    fn are_in_order(&self, offsets: &[u64]) -> bool {
+        self.parts.iter().all(|PartChunks { grid, first, .. }| {
+            let ascends = |decreasing| {
+                let indices = (0..grid.count).map(|nth| grid.nth_in_file(nth, decreasing));
+                indices.map(|index| offsets[first + index]).is_sorted()
+            };
+            ascends(false) || ascends(true)
+        })
     }
 
     /// Steps from chunk to chunk and files each under its own leader. Old entries bridge any gaps.
@@ -145,7 +165,7 @@ impl Directory {
     }
 
     /// The entry and the length of the chunk that starts with these bytes.
-    fn identify(&self, bytes: &[u8]) -> Option<(usize, u64)> {
+    pub fn identify(&self, bytes: &[u8]) -> Option<(usize, u64)> {
         let number = if self.multi_part { u32::from_le_bytes(*bytes.first_chunk()?) } else { 0 };
         let part =
             &self.parts[self.parts.binary_search_by_key(&number, |part| part.number).ok()?];

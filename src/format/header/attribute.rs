@@ -54,6 +54,11 @@ impl Attribute {
         if self.type_name == "string" { Ok(()) } else { self.decode().map(drop) }
     }
 
+    /// With the zeros after its two names, and its size.
+    pub(super) fn size_in_file(&self) -> usize {
+        self.name.as_bytes().len() + self.type_name.as_bytes().len() + self.bytes.len() + 6
+    }
+
     pub(super) fn write(&self, out: &mut Vec<u8>) {
         put_terminated(out, self.name.as_bytes());
         put_terminated(out, self.type_name.as_bytes());

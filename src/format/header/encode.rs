@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use super::fields::put;
 use super::{Attribute, Header, LineOrder, MAGIC, PADDING, REQUIRED, Value, flag, meaning, rules};
 use crate::base::error::{Error, Result, ensure, listing};
-use crate::base::limits::within;
+use crate::base::limits::{Limits, within};
+use crate::base::memory::reserve;
 use crate::base::text::Text;
 use crate::base::warning::{WarningKind, Warnings};
 
@@ -59,6 +60,27 @@ pub(crate) fn prepare(
         first.get_or_insert_with(|| header.clone());
     }
     Ok(())
+}
+
+/// Fails if these parts have too many bytes in attributes that are copies of each other. In memory they share
+/// those, but a file holds each.
+pub(crate) fn check_copies<'h>(
+    headers: impl IntoIterator<Item = &'h Header>,
+    limits: &Limits,
+) -> Result<()> {
+    let mut seen = HashSet::new();
+    let mut copied = 0u64;
+    for attribute in headers.into_iter().flat_map(|header| header.attributes.iter()) {
+        if !seen.insert((attribute.name.as_bytes().as_ptr(), attribute.bytes.as_ptr())) {
+            copied += attribute.size_in_file() as u64;
+            check_copied_bytes(copied, limits)?;
+        }
+    }
+    Ok(())
+}
+
+pub(crate) fn check_copied_bytes(bytes: u64, limits: &Limits) -> Result<()> {
+    within(bytes, limits.header_bytes.min(limits.memory), "bytes in copies of attributes")
 }
 
 type Warn<'a> = dyn FnMut(WarningKind, String) -> Result<()> + 'a;
@@ -165,7 +187,7 @@ pub(crate) const PADDING_OVERHEAD: usize = PADDING.len() + "\0string\0".len() + 
 
 /// Everything before the offset tables, for prepared headers. With `padding`, the first ends in an attribute
 /// of that many spaces.
-pub(crate) fn preamble(headers: &[Header], mut padding: Option<usize>) -> Vec<u8> {
+pub(crate) fn preamble(headers: &[Header], mut padding: Option<usize>) -> Result<Vec<u8>> {
     let first = &headers[0];
     let multi_part = headers.len() > 1;
     let flags = [
@@ -180,13 +202,16 @@ pub(crate) fn preamble(headers: &[Header], mut padding: Option<usize>) -> Vec<u8
         flags.iter().fold(FILE_VERSION, |word, &(flag, set)| if set { word | flag } else { word }),
     );
     for header in headers {
-        header.attributes().for_each(|attribute| attribute.write(&mut out));
-        if let Some(spaces) = padding.take() {
-            Attribute::new(PADDING, &Value::from(" ".repeat(spaces))).write(&mut out);
+        let padding =
+            padding.take().map(|count| Attribute::new(PADDING, &Value::from(" ".repeat(count))));
+        for attribute in header.attributes().chain(padding) {
+            // With the zeros that may follow.
+            reserve(&mut out, attribute.size_in_file() + 2)?;
+            attribute.write(&mut out);
         }
         out.push(0);
     }
     // An empty name ends each header, and an empty header ends the list of several.
     out.extend(multi_part.then_some(0));
-    out
+    Ok(out)
 }

@@ -4,18 +4,19 @@
 //! before; ranges put the pool in a sequence; and each entry refers to places in that sequence.
 
 use std::cell::Cell;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use zune_inflate::{DeflateDecoder, DeflateEncoder, DeflateOptions};
 
 use super::Value;
 use crate::base::error::{Result, ensure, error};
 use crate::base::limits::within;
+use crate::base::memory::with_capacity;
 use crate::base::text::Text;
 use crate::format::header::fields::{Fields, put, put_counted};
 
 /// The most bytes that a manifest may inflate to, and about the most that it may take once decoded.
-const MAX_BYTES: u64 = 256 << 20;
+pub(super) const MAX_BYTES: u64 = 256 << 20;
 /// Deflate's best: two bits for a match of 258 bytes.
 const HIGHEST_RATIO: u64 = 1032;
 /// Rough sizes in memory, besides their texts: of a string or an entry, and of a group.
@@ -27,13 +28,16 @@ const IDS_AS_U32: u8 = 1;
 const IDS_AS_VARINTS: u8 = 2;
 
 /// The bytes that decoding has taken. One in the file can stand for dozens.
-#[derive(Default)]
-struct DecodedBytes(Cell<u64>);
+struct DecodedBytes {
+    total: Cell<u64>,
+    limit: u64,
+}
 
 impl DecodedBytes {
     fn add(&self, count: usize, bytes: usize) -> Result<()> {
-        self.0.set(self.0.get().saturating_add((count as u64).saturating_mul(bytes as u64)));
-        within(self.0.get(), MAX_BYTES, "bytes once decoded")
+        self.total
+            .update(|total| total.saturating_add((count as u64).saturating_mul(bytes as u64)));
+        within(self.total.get(), self.limit, "bytes once decoded")
     }
 }
 
@@ -107,10 +111,28 @@ impl Default for IdGroup {
 
 impl IdManifest {
     /// Decodes the value of the attribute, unless that has another type.
-    pub(super) fn from_value(value: &Value) -> Result<Option<Self>> {
+    pub(super) fn from_value(value: &Value, limit: u64) -> Result<Option<Self>> {
         let Value::IdManifest(bytes) = value else { return Ok(None) };
-        let decoded = inflate(bytes).and_then(|plain| decode(&mut Fields(&plain)));
+        let decoded = inflate(bytes, limit).and_then(|plain| decode(&mut Fields(&plain), limit));
         decoded.map(Some).map_err(|error| error.at("idManifest"))
+    }
+
+    /// The texts of its entries, by their addresses. A million ids may share one long text, whose bytes must not be
+    /// looked at for each.
+    fn distinct_texts(&self) -> HashMap<usize, &Text> {
+        let texts = self.groups.iter().flat_map(|group| group.entries.values().flatten());
+        texts.map(|text| (text.address(), text)).collect()
+    }
+
+    /// About what it takes in memory.
+    pub(super) fn bytes(&self) -> u64 {
+        let texts =
+            self.distinct_texts().into_values().map(|text| ITEM_BYTES + text.as_bytes().len());
+        let groups = self.groups.iter().map(|group| {
+            let entry = ITEM_BYTES + group.components.len() * size_of::<Text>();
+            GROUP_BYTES + group.channels.len() * ITEM_BYTES + group.entries.len() * entry
+        });
+        texts.chain(groups).map(|bytes| bytes as u64).sum()
     }
 
     pub(super) fn to_value(&self) -> Result<Value> {
@@ -120,12 +142,14 @@ impl IdManifest {
     }
 }
 
-fn inflate(bytes: &[u8]) -> Result<Vec<u8>> {
+fn inflate(bytes: &[u8], limit: u64) -> Result<Vec<u8>> {
     let mut fields = Fields(bytes);
     let size = fields.get::<u64>()?;
     let stored = fields.0.len() as u64;
     ensure!(size <= stored * HIGHEST_RATIO, Invalid, "{stored} deflated bytes cannot make {size}");
-    within(size, MAX_BYTES, "bytes")?;
+    within(size, limit, "bytes")?;
+    // The decoder would abort if it could not have its memory.
+    with_capacity::<u8>(size as usize).map(drop)?;
     let options = DeflateOptions::default().set_limit(size as usize).set_size_hint(size as usize);
     let plain = DeflateDecoder::new_with_options(fields.0, options).decode_zlib();
     let plain =
@@ -213,10 +237,10 @@ fn decode_pool(fields: &mut Fields, decoded_bytes: &DecodedBytes) -> Result<Vec<
     Ok(pool)
 }
 
-fn decode(fields: &mut Fields) -> Result<IdManifest> {
+fn decode(fields: &mut Fields, limit: u64) -> Result<IdManifest> {
     let version = fields.get::<u32>()?;
     ensure!(version == 0, Unsupported, "version {version} is unsupported; only 0 exists");
-    let decoded_bytes = &DecodedBytes::default();
+    let decoded_bytes = &DecodedBytes { total: Cell::new(0), limit };
     let pool = decode_pool(fields, decoded_bytes)?;
     let mut unused = (0..pool.len()).collect::<BTreeSet<_>>();
     let mut sequence = Vec::new();
@@ -277,8 +301,11 @@ fn decode_group(
 }
 
 fn encode(manifest: &IdManifest) -> Result<Vec<u8>> {
-    let texts = manifest.groups.iter().flat_map(|group| group.entries.values().flatten());
-    let pool: Vec<&Text> = texts.collect::<BTreeSet<_>>().into_iter().collect();
+    let texts = manifest.distinct_texts();
+    let pool: Vec<&Text> = texts.values().copied().collect::<BTreeSet<_>>().into_iter().collect();
+    let place_of = |text: &Text| pool.partition_point(|known| *known < text) as u64;
+    let places: HashMap<_, _> =
+        texts.iter().map(|(&address, text)| (address, place_of(text))).collect();
     let coded = pool.iter().enumerate().map(|(at, text)| {
         let text = text.as_bytes();
         let previous = at.checked_sub(1).map(|at| pool[at]);
@@ -313,9 +340,7 @@ fn encode(manifest: &IdManifest) -> Result<Vec<u8>> {
                 texts.len()
             );
             put_varint(&mut out, id - std::mem::replace(&mut previous, id));
-            texts.iter().for_each(|text| {
-                put_varint(&mut out, pool.partition_point(|known| *known < text) as u64)
-            });
+            texts.iter().for_each(|text| put_varint(&mut out, places[&text.address()]));
         }
     }
     Ok(out)
@@ -334,9 +359,12 @@ mod tests {
         put_list(&mut plain, &["model"]);
         plain.extend([1, 0, 0, 0, 0, 0, 0, 0, 0, 1, 2, 0, 0, 0]);
         plain.extend([5, 0, 0, 0, 0, 3, 0, 0, 0, 2]);
-        let entries = &decode(&mut Fields(&plain)).unwrap().groups[0].entries;
+        let entries = &decode(&mut Fields(&plain), MAX_BYTES).unwrap().groups[0].entries;
         assert_eq!(*entries, BTreeMap::from([(5, vec!["ax".into()]), (8, vec!["abc".into()])]));
-        assert!((0..plain.len()).all(|length| decode(&mut Fields(&plain[..length])).is_err()));
+        assert!(
+            (0..plain.len())
+                .all(|length| decode(&mut Fields(&plain[..length]), MAX_BYTES).is_err())
+        );
     }
 
     #[test]
@@ -349,7 +377,7 @@ mod tests {
         plain.extend([0, 0, 0, 0, 0, 0, 0, 0, 0, 2]);
         put(&mut plain, 20_000u32);
         assert_eq!(
-            decode(&mut Fields(&plain)).unwrap_err().kind(),
+            decode(&mut Fields(&plain), MAX_BYTES).unwrap_err().kind(),
             crate::base::error::ErrorKind::Limit
         );
     }

@@ -1,6 +1,8 @@
 //! From the groups of one part to parts of their own.
 
 use crate::base::error::Result;
+use crate::format::header::Header;
+use crate::format::header::encode::check_copied_bytes;
 use crate::pipeline::Rewrite;
 
 impl Rewrite<'_> {
@@ -8,8 +10,10 @@ impl Rewrite<'_> {
     /// whole, since their groups share one depth.
     ///
     /// # Errors
-    /// If a group's name cannot be that of a part.
+    /// If a group's name cannot be that of a part, or the copies of the attributes are above the limits.
     pub fn split_groups(&mut self) -> Result<()> {
+        let flat = self.planned().filter(|header| !header.is_deep());
+        check_copied_bytes(flat.map(Header::bytes_copied_by_split).sum(), &self.limits())?;
         let mut parts = Vec::new();
         for part in &self.parts {
             if part.recipe.header.is_deep() {

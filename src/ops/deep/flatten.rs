@@ -2,6 +2,7 @@
 
 use super::samples::{Points, SampleLayout};
 use crate::base::error::{Result, ensure};
+use crate::base::memory::reserve;
 use crate::format::header::{DeepState, Header, Value};
 use crate::image::{DeepLayer, ViewMut};
 use crate::pipeline::whole::FromPart;
@@ -41,19 +42,24 @@ impl Operation for Flatten {
 
     fn fill(&self, inputs: &mut Inputs, output: &mut Output) -> Result<()> {
         let deep = DeepLayer::from_part(inputs.part(0)?.clone());
+        let memory_limit = output.memory_limit;
         output.fill_all(|header, channels| {
             let mut view = ViewMut::new(header.data_window(), channels)?;
             let mut typed = Vec::new();
             deep.tidy_rows(
                 &self.layout,
+                memory_limit,
                 |samples, row: &mut Vec<f32>| {
                     let start = row.len();
+                    reserve(row, header.channels().len())?;
                     row.resize(start + header.channels().len(), 0.0);
                     self.layout.flatten(samples, &mut row[start..]);
+                    Ok(())
                 },
                 |y, row| {
                     if self.layout.has_integers() {
                         typed.clear();
+                        reserve(&mut typed, row.len())?;
                         typed.extend(self.layout.typed(&row));
                         view.set_row(y, &typed);
                     } else {

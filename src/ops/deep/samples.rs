@@ -1,26 +1,14 @@
 //! Splitting, merging and compositing the samples of deep pixels, for tidying and flattening.
 //!
-//! A sample is a point at depth `Z`, or a uniform volume from `Z` to `ZBack`. A pixel is tidy when its
-//! samples ascend and do not overlap. To get there, volumes are split at every depth where another
-//! sample starts or ends, and pieces with the same extent are merged. The formulas work with optical
+//! A sample is a point at depth `Z`, or a uniform volume from `Z` to `ZBack`. The formulas work with optical
 //! depth, through `ln_1p` and `exp_m1`, which stay accurate when alpha is tiny.
 
-use std::ops::Range;
-
-use crate::base::error::Result;
-use crate::base::limits::within;
-use crate::base::memory::reserve;
-use crate::base::parallel::{self, Concurrency, Pool};
 use crate::format::header::{Header, Role};
-use crate::image::DeepLayer;
 use crate::pixels::sample::{Sample, SampleType};
-
-/// Overlapping volumes split into a number of pieces that grows with their square.
-const MAX_PIECES: u64 = 1 << 22;
 
 /// What splitting, merging and compositing do with a channel.
 #[derive(Clone, Copy, PartialEq)]
-enum Treatment {
+pub(super) enum Treatment {
     Front,
     Back,
     Alpha,
@@ -30,7 +18,7 @@ enum Treatment {
     Id(SampleType),
 }
 
-const INTEGER: Treatment = Treatment::Id(SampleType::U32);
+pub(super) const INTEGER: Treatment = Treatment::Id(SampleType::U32);
 
 /// What becomes of points at the very same depth.
 #[derive(PartialEq)]
@@ -42,12 +30,12 @@ pub(super) enum Points {
 /// What each value of a sample means.
 #[derive(Clone, Default)]
 pub(super) struct SampleLayout {
-    treatments: Vec<Treatment>,
-    front: Option<usize>,
+    pub(super) treatments: Vec<Treatment>,
+    pub(super) front: Option<usize>,
     back: Option<usize>,
     /// The alpha that decides which sample is seen first.
-    alpha: Option<usize>,
-    merge_points: bool,
+    pub(super) alpha: Option<usize>,
+    pub(super) merge_points: bool,
 }
 
 fn split_factor(alpha: f32, fraction: f32) -> f32 {
@@ -80,7 +68,7 @@ fn merged_colour((alpha_a, a): (f32, f32), (alpha_b, b): (f32, f32)) -> f32 {
     }
 }
 
-fn opacity(sample: &[f32], alpha: Option<usize>) -> f32 {
+pub(super) fn opacity(sample: &[f32], alpha: Option<usize>) -> f32 {
     alpha.map_or(1.0, |at| sample[at].clamp(0.0, 1.0))
 }
 
@@ -103,14 +91,14 @@ impl SampleLayout {
     }
 
     /// Without depths, samples stay in their order.
-    fn extent(&self, sample: &[f32]) -> (f32, f32) {
+    pub(super) fn extent(&self, sample: &[f32]) -> (f32, f32) {
         // Adding zero makes negative zero positive.
         let front = self.front.map_or(f32::NAN, |at| sample[at] + 0.0);
         (front, self.back.map(|at| sample[at] + 0.0).filter(|&back| back > front).unwrap_or(front))
     }
 
     /// Sets `piece` to the part of a sample between two depths.
-    fn split(&self, sample: &[f32], (from, to): (f32, f32), piece: &mut [f32]) {
+    pub(super) fn split(&self, sample: &[f32], (from, to): (f32, f32), piece: &mut [f32]) {
         let (front, back) = self.extent(sample);
         let whole = (from, to) == (front, back) || front.is_nan();
         // A volume without an end puts all of itself into its endless piece.
@@ -133,7 +121,7 @@ impl SampleLayout {
     }
 
     /// Merges a piece into another with the same extent. The more opaque one keeps its ids.
-    fn merge(&self, into: &mut [f32], piece: &[f32]) {
+    pub(super) fn merge(&self, into: &mut [f32], piece: &[f32]) {
         for (at, &treatment) in self.treatments.iter().enumerate() {
             match treatment {
                 Treatment::Colour(alpha) => {
@@ -196,130 +184,5 @@ impl SampleLayout {
             if treatment == INTEGER { Sample::U32(value.to_bits()) } else { Sample::F32(value) }
         };
         values.iter().zip(self.treatments.iter().cycle()).map(typed)
-    }
-}
-
-/// One worker's scratch. Samples lie one after another, each with a value per channel.
-#[derive(Default)]
-struct Tidier {
-    samples: Vec<f32>,
-    tidy: Vec<f32>,
-    piece: Vec<f32>,
-    /// The front, the back and the index of each sample.
-    order: Vec<(f32, f32, usize)>,
-    /// The volumes that reach past the current depth, with their ends.
-    open: Vec<(f32, usize)>,
-}
-
-impl Tidier {
-    fn tidy(
-        &mut self,
-        layer: &DeepLayer,
-        layout: &SampleLayout,
-        range: Range<usize>,
-    ) -> Result<&[f32]> {
-        let Self { samples, tidy, piece, order, open } = self;
-        let size = layout.treatments.len();
-        samples.clear();
-        reserve(samples, range.len().saturating_mul(size))?;
-        for at in range {
-            samples.extend(layer.channels().iter().zip(&layout.treatments).map(
-                |(channel, &treatment)| {
-                    if treatment == INTEGER {
-                        f32::from_bits(channel.sample(at, 0))
-                    } else {
-                        channel.sample(at, 0)
-                    }
-                },
-            ));
-        }
-        order.clear();
-        order.extend(
-            samples
-                .chunks_exact(size)
-                .map(|sample| layout.extent(sample))
-                .zip(0..)
-                .map(|((front, back), at)| (front, back, at)),
-        );
-        let lies_before = |&(front, back, _): &(f32, f32, _), &(next_front, next_back, _): &_| {
-            let are_one_point = front == next_back;
-            back < next_front || (back == next_front && !(are_one_point && layout.merge_points))
-        };
-        if layout.front.is_none() || order.is_sorted_by(lies_before) {
-            return Ok(samples);
-        }
-        order.sort_unstable_by(|a, b| {
-            a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)).then(a.2.cmp(&b.2))
-        });
-        tidy.clear();
-        open.clear();
-        piece.resize(size, 0.0);
-
-        // Sweep from depth to depth. At each, the points make one sample and the open volumes another.
-        let mut emit = |members: &mut dyn Iterator<Item = usize>, extent| {
-            let start = tidy.len();
-            for at in members {
-                layout.split(&samples[at * size..][..size], extent, piece);
-                if tidy.len() == start {
-                    tidy.extend_from_slice(piece)
-                } else {
-                    layout.merge(&mut tidy[start..], piece)
-                }
-            }
-        };
-        let mut rest = &order[..];
-        let mut depth = order[0].0;
-        let mut pieces = 0;
-        loop {
-            let here;
-            (here, rest) = rest.split_at(
-                rest.iter().take_while(|sample| sample.0.total_cmp(&depth).is_eq()).count(),
-            );
-            let (points, volumes) = here.split_at(
-                here.iter().position(|&(front, back, _)| back > front).unwrap_or(here.len()),
-            );
-            for together in points.chunk_by(|_, _| layout.merge_points) {
-                emit(&mut together.iter().map(|&(.., at)| at), (depth, depth));
-            }
-            open.extend(volumes.iter().map(|&(_, back, at)| (back, at)));
-            let ends = open.iter().map(|&(back, _)| back);
-            let Some(next) = ends.chain(rest.first().map(|sample| sample.0)).min_by(f32::total_cmp)
-            else {
-                return Ok(tidy);
-            };
-            pieces += open.len() as u64;
-            within(pieces, MAX_PIECES, "pieces of overlapping volumes in one pixel")?;
-            emit(&mut open.iter().map(|&(_, at)| at), (depth, next));
-            open.retain(|&(back, _)| back > next);
-            depth = next;
-        }
-    }
-}
-
-impl DeepLayer {
-    /// Tidies each pixel in parallel, lets `digest` add it to its row's result, and hands the rows to
-    /// `deliver` in order.
-    pub(super) fn tidy_rows<R: Default + Send>(
-        &self,
-        layout: &SampleLayout,
-        digest: impl Fn(&[f32], &mut R) + Sync,
-        mut deliver: impl FnMut(usize, R) -> Result<()> + Send,
-    ) -> Result<()> {
-        const SAMPLES_WORTH_A_THREAD: usize = 8192;
-        let mut rows = 0..self.height();
-        let workers = parallel::workers(self.total_samples() / SAMPLES_WORTH_A_THREAD);
-        parallel::run_in_order(
-            &Pool::<Tidier>::default(),
-            Concurrency { workers, window: 8 * workers },
-            |_| rows.next(),
-            |tidier, y| {
-                let mut row = R::default();
-                for x in 0..self.width() {
-                    digest(tidier.tidy(self, layout, self.sample_range(x, y))?, &mut row);
-                }
-                Ok((y, row))
-            },
-            |(y, row)| deliver(y, row),
-        )
     }
 }

@@ -2,6 +2,7 @@
 
 use super::samples::{Points, SampleLayout};
 use crate::base::error::{Result, ensure};
+use crate::base::memory::reserve;
 use crate::format::header::meaning::Change;
 use crate::format::header::{DeepState, Header};
 use crate::image::{DeepBuilder, DeepLayer};
@@ -35,9 +36,12 @@ impl Operation for Tidy {
         let mut builder = DeepBuilder::new(output.header())?;
         DeepLayer::from_part(inputs.take(0)?).tidy_rows(
             &self.0,
+            output.memory_limit,
             |samples, (values, lengths): &mut (Vec<Sample>, Vec<usize>)| {
+                reserve(values, samples.len())?;
                 values.extend(self.0.typed(samples));
                 lengths.push(samples.len());
+                Ok(())
             },
             |_, (values, lengths)| {
                 let mut rest = &values[..];

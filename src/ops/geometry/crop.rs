@@ -49,15 +49,15 @@ pub(crate) fn padded_window<'a>(
         .into_iter()
         .fold(0u64, |sum, header| sum.saturating_add(header.data_window().area() as u64));
     let window = window.grown_to((across, down));
-    within(
-        window.area() as u64,
-        own.saturating_mul(4).saturating_add(MOST_PADDING),
-        "pixels in a window for parts so far apart",
-    )
-    .map(|()| window)
+    check_proportion(window, own, "pixels in a window for parts so far apart").map(|()| window)
 }
 
-/// The same around all of these parts.
+/// Fails if a window is vastly larger than the pixels that give a reason for it.
+pub(crate) fn check_proportion(window: Rect, pixels: u64, what: &str) -> Result<()> {
+    within(window.area() as u64, pixels.saturating_mul(4).saturating_add(MOST_PADDING), what)
+}
+
+/// A [`padded_window`] around all of these parts.
 pub(crate) fn common_window<'a>(
     headers: impl IntoIterator<Item = &'a Header> + Clone,
 ) -> Result<Rect> {

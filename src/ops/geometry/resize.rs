@@ -7,7 +7,7 @@ use crate::base::text::Text;
 use crate::format::header::meaning::Change;
 use crate::format::header::{EnvironmentMap, Header};
 use crate::ops::channels::choice::{Choice, is_colour_or_alpha};
-use crate::ops::geometry::crop::common_window;
+use crate::ops::geometry::crop::{check_proportion, common_window};
 use crate::ops::matte::ranks::{Pair, ranks_of};
 use crate::ops::matte::rerank::Rerank;
 use crate::pipeline::resample::{Mapping, Resample};
@@ -123,6 +123,11 @@ impl Resize {
         let to = Rect::spanning(xs, ys).grown_to(old.sampling_cell());
         header = header.for_cut(to)?;
         check_growth(old, &header, limits)?;
+        if !matches!(self.target, Target::Scale(_)) {
+            // With a tiny display window, a modest size stands for a vast scale.
+            let justified = (from.area() as u64).saturating_add(frames[1].area() as u64);
+            check_proportion(to, justified, "pixels in a data window so far beyond the frame")?;
+        }
         header.outdate(Change::Size);
         follow_pixel_size(&mut header, frames)?;
 

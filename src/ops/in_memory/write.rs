@@ -49,7 +49,8 @@ impl Image {
     fn write_parts(&self, sink: Sink, options: &WriteOptions) -> Result<Vec<Warning>> {
         let mut headers: Vec<_> = self.parts().iter().map(|part| part.header().clone()).collect();
         headers.iter_mut().for_each(Header::outdate_if_lossy);
-        let mut writer = Writer::start(sink, headers, &|_| false, options)?;
+        let mut writer =
+            Writer::start(sink, headers, &|_| false, options, options.limits.for_output())?;
         let _threads = writer.enter_threads();
         for (index, part) in self.parts().iter().enumerate() {
             match (part, part.header().tiles()) {

@@ -16,7 +16,8 @@ use super::manifests::{MANIFEST, lend_manifest, settle_manifests};
 use crate::base::error::Result;
 use crate::base::text::Text;
 use crate::base::warning::Warnings;
-use crate::format::header::{Attribute, Header};
+use crate::format::header::{Attribute, ChannelInfo, Header};
+use crate::pixels::sample::SampleType;
 
 /// Besides its colours, a later part inherits this from the first.
 const TIME_CODE: &str = "timeCode";
@@ -42,6 +43,8 @@ struct PartOrigin {
     file: usize,
     is_first: bool,
     is_alone: bool,
+    /// Its share of the memory that the file's ID manifests may expand to.
+    manifest_limit: u64,
 }
 
 impl Header {
@@ -53,6 +56,10 @@ impl Header {
     /// Which file it was read from, if any.
     pub(super) fn file(&self) -> Option<usize> {
         self.ties.origin.map(|origin| origin.file)
+    }
+
+    pub(super) fn manifest_limit(&self) -> u64 {
+        self.ties.origin.map_or(u64::MAX, |origin| origin.manifest_limit)
     }
 
     pub(super) fn has_origin_of(&self, other: &Header) -> bool {
@@ -117,12 +124,19 @@ impl Header {
 }
 
 /// Ties together the headers of a file that has just been read.
-pub(crate) fn tie_to_new_file(headers: &mut [Header]) {
+pub(crate) fn tie_to_new_file(headers: &mut [Header], memory_limit: u64) {
     static FILES_OPENED: AtomicUsize = AtomicUsize::new(0);
     let file = FILES_OPENED.fetch_add(1, Ordering::Relaxed);
     let is_alone = headers.len() == 1;
+    // Each part that holds or inherits a manifest decodes that for itself.
+    let may_use_one = |header: &&Header| {
+        let is_integer = |channel: &ChannelInfo| channel.sample_type == SampleType::U32;
+        header.stored(MANIFEST.as_bytes()).is_some() || header.channels.iter().any(is_integer)
+    };
+    let manifest_limit = memory_limit / headers.iter().filter(may_use_one).count().max(1) as u64;
     for (index, header) in headers.iter_mut().enumerate() {
-        header.ties_mut().origin = Some(PartOrigin { file, is_first: index == 0, is_alone });
+        let is_first = index == 0;
+        header.ties_mut().origin = Some(PartOrigin { file, is_first, is_alone, manifest_limit });
     }
     link(headers);
 }

@@ -6,20 +6,31 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::base::error::{Result, ensure};
+use crate::base::limits::within;
 use crate::base::text::Text;
+use crate::format::header::manifest::MAX_BYTES;
 use crate::format::header::{Attribute, Header, IdGroup, IdManifest, Role};
 
 pub(super) const MANIFEST: &str = "idManifest";
+
+/// What a header keeps of its manifest, so that it need not decode that again.
+pub(super) struct ManifestSummary {
+    /// Those of each group.
+    channels: Vec<Vec<Text>>,
+    bytes: u64,
+}
 
 impl Header {
     /// Decodes the attribute `idManifest`, if there is one. A part without it gets the groups that name
     /// its channels from that of the file that it was read from.
     ///
     /// # Errors
-    /// If it is broken, or expands to more than 256 MiB.
+    /// If it is broken, or expands to more than 256 MiB, or than the part's share of the
+    /// [limit on memory](crate::Limits::memory) that its file was opened with.
     pub fn id_manifest(&self) -> Result<Option<IdManifest>> {
         let Some(attribute) = self.own_or_inherited(MANIFEST) else { return Ok(None) };
-        let mut manifest = IdManifest::from_value(&attribute.value())?;
+        let mut manifest =
+            IdManifest::from_value(&attribute.value(), self.manifest_limit().min(MAX_BYTES))?;
         if let (Some(inherited), None) = (&mut manifest, self.own_manifest()) {
             for group in &mut inherited.groups {
                 group.channels.retain(|name| self.find_channel(name.as_bytes()).is_some());
@@ -52,21 +63,35 @@ impl Header {
         self.store(Attribute::new(MANIFEST, &value));
     }
 
-    /// The channels of each group of the manifest.
-    fn manifest_channels(&self) -> &[Vec<Text>] {
-        self.worked_out().manifest_channels.get_or_init(|| {
-            let groups = self.id_manifest().ok().flatten().unwrap_or_default().groups;
-            groups.into_iter().map(|group| group.channels).collect()
+    fn manifest_summary(&self) -> &ManifestSummary {
+        self.worked_out().manifest.get_or_init(|| {
+            let manifest = self.id_manifest().ok().flatten().unwrap_or_default();
+            let bytes = manifest.bytes();
+            let channels = manifest.groups.into_iter().map(|group| group.channels).collect();
+            ManifestSummary { channels, bytes }
         })
+    }
+
+    /// Fails if it is too much to decode and encode the manifest for each of these groups of channels that it names.
+    pub(super) fn check_manifest_copies<'g>(
+        &self,
+        groups: impl Iterator<Item = &'g Vec<usize>>,
+    ) -> Result<()> {
+        let summary = self.manifest_summary();
+        let named: HashSet<&Text> = summary.channels.iter().flatten().collect();
+        let is_named = |&at: &usize| named.contains(&self.channels[at].name);
+        let copies = groups.filter(|members| members.iter().any(is_named)).count();
+        let bytes = summary.bytes.saturating_mul(copies as u64);
+        within(bytes, self.manifest_limit(), "bytes in copies of the idManifest")
     }
 
     /// Replaces each channel in the manifest of `old` by any number of others. A group goes with its
     /// last channel.
     fn map_manifest(&mut self, old: &Header, new_names: impl Fn(&Text) -> Vec<Text>) {
-        let before = old.manifest_channels();
+        let before = &old.manifest_summary().channels;
         let after: Vec<Vec<Text>> =
             before.iter().map(|names| names.iter().flat_map(&new_names).collect()).collect();
-        if after == before {
+        if after == *before {
             return;
         }
         let mut manifest = IdManifest::default();
@@ -121,7 +146,7 @@ impl Header {
             groups.map(|(at, group)| (group.channels.clone(), at)).collect();
         for group in other.id_manifest()?.unwrap_or_default().groups {
             match places.get(&group.channels) {
-                Some(&at) => merge_groups(&mut manifest.groups[at], group)?,
+                Some(&at) => merge_groups(&mut manifest.groups[at], &group)?,
                 None => manifest.groups.push(group),
             }
         }
@@ -137,7 +162,7 @@ impl Header {
     }
 }
 
-fn merge_groups(own: &mut IdGroup, other: IdGroup) -> Result<()> {
+fn merge_groups(own: &mut IdGroup, other: &IdGroup) -> Result<()> {
     let ours = &own.components;
     let theirs = &other.components;
     ensure!(
@@ -145,10 +170,15 @@ fn merge_groups(own: &mut IdGroup, other: IdGroup) -> Result<()> {
         Argument,
         "one idManifest names {ours:?} and the other {theirs:?}; remove one to merge"
     );
-    for (id, texts) in other.entries {
+    // Many ids may share a long text, so each pair is compared only once.
+    let mut found_equal = HashSet::new();
+    let mut are_equal = |(ours, theirs): (&Text, &Text)| {
+        !found_equal.insert((ours.address(), theirs.address())) || ours == theirs
+    };
+    for (&id, texts) in &other.entries {
         let known = own.entries.entry(id).or_insert_with(|| texts.clone());
         ensure!(
-            *known == texts,
+            known.iter().zip(texts).all(&mut are_equal),
             Argument,
             "id {id} is {known:?} in one idManifest and {texts:?} in the other; remove one to merge"
         );

@@ -144,7 +144,7 @@ pub(super) struct Meanings {
     ranked_sets: HashSet<Text>,
     // The rest is asked for once per group in a split, and is too costly to work out each time.
     thumbnail_channels: OnceLock<Vec<usize>>,
-    manifest_channels: OnceLock<Vec<Vec<Text>>>,
+    manifest: OnceLock<manifests::ManifestSummary>,
 }
 
 impl Header {

@@ -56,10 +56,19 @@ impl Header {
         Regrouped::new(self, self, picks.collect())
     }
 
+    /// The bytes of the attributes that a split into groups copies.
+    pub(crate) fn bytes_copied_by_split(&self) -> u64 {
+        let is_for_all = |found: &&Attribute| !has_own_rule(found);
+        let bytes: usize =
+            self.attributes.iter().filter(is_for_all).map(Attribute::size_in_file).sum();
+        bytes as u64 * (self.members().len() as u64 - 1)
+    }
+
     /// A part for each group and view. Its name keeps the view, while its channels' names lose it.
     pub(crate) fn split_groups(&self, one_of_several: bool) -> Result<Vec<Regrouped>> {
         let views = self.views();
         let groups = self.members();
+        self.check_manifest_copies(groups.values())?;
         let view_of = |members: &[usize]| self.meanings()[members[0]].view.clone();
         // What only some groups need is taken out once and handed to those, which keeps this linear.
         let mut common = self.clone();

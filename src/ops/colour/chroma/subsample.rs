@@ -8,6 +8,7 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use super::{filter, round_all, weights};
 use crate::base::error::{Result, ensure};
 use crate::base::geometry::Rect;
+use crate::base::memory::zeroed;
 use crate::base::simd::{Cpu, dispatch};
 use crate::base::text::Text;
 use crate::format::header::meaning::in_group;
@@ -100,7 +101,12 @@ impl Subsample {
         }
     }
 
-    fn fill_chroma(&self, rgb: &[&Channel; 3], (left, top): (usize, usize), bands: &mut [BandMut]) {
+    fn fill_chroma(
+        &self,
+        rgb: &[&Channel; 3],
+        (left, top): (usize, usize),
+        bands: &mut [BandMut],
+    ) -> Result<()> {
         let (width, height) = (rgb[0].width(), rgb[0].height());
         let rows = bands[0].rows.clone();
         let first = (top + 2 * rows.start).saturating_sub(2 * REACH);
@@ -108,7 +114,8 @@ impl Subsample {
         let half = width / 2;
 
         // All rows within reach, filtered across. The pixels of a row are dealt out into even and odd ones first.
-        let mut across = [(); 2].map(|()| vec![0.0; half * (end - first)]);
+        let length = half * (end - first);
+        let mut across: [Vec<f32>; 2] = [zeroed(length)?, zeroed(length)?];
         let mut lines = [(); 3].map(|()| vec![0.0; width]);
         let mut dealt = [(); 2].map(|()| vec![0.0; half + 2 * REACH]);
         for y in first..end {
@@ -139,6 +146,7 @@ impl Subsample {
                 store_shortened(&sums[left / 2..][..row.len() / 2], CHROMA_BITS, row);
             }
         }
+        Ok(())
     }
 }
 
@@ -198,10 +206,7 @@ impl Operation for Subsample {
                 })
             })?;
             output.fill_some(&[ry?, by?], |channels| {
-                fill_together(channels, 1, |bands| {
-                    self.fill_chroma(rgb, corner, bands);
-                    Ok(())
-                })
+                fill_together(channels, 1, |bands| self.fill_chroma(rgb, corner, bands))
             })?;
         }
         Ok(())

@@ -1,0 +1,185 @@
+//! Making deep pixels tidy.
+//!
+//! A pixel is tidy when its samples ascend and do not overlap. To get there, volumes are split at every depth
+//! where another sample starts or ends, and pieces with the same extent are merged.
+
+use std::ops::Range;
+
+use super::fog::Fog;
+use super::samples::{INTEGER, SampleLayout};
+use crate::base::error::Result;
+use crate::base::limits::within;
+use crate::base::memory::reserve;
+use crate::base::parallel::{self, Concurrency, Pool};
+use crate::image::DeepLayer;
+
+/// Up to this many volumes in a pixel are split and merged piece by piece. The pieces grow with their square,
+/// so more go into a [`Fog`].
+const FEW_VOLUMES: usize = 32;
+
+/// For messages.
+const PIECES: &str = "bytes for the pieces of a deep pixel";
+
+/// The front, the back and the index of a sample.
+pub(super) type Extent = (f32, f32, usize);
+
+/// One worker's scratch. Samples lie one after another, each with a value per channel.
+#[derive(Default)]
+struct Tidier {
+    samples: Vec<f32>,
+    tidy: Vec<f32>,
+    piece: Vec<f32>,
+    order: Vec<Extent>,
+    /// The volumes that reach past the current depth, unless they are in the fog.
+    open: Vec<Extent>,
+    fog: Fog,
+}
+
+fn is_volume(&(front, back, _): &Extent) -> bool {
+    back > front
+}
+
+impl Tidier {
+    fn tidy(
+        &mut self,
+        layer: &DeepLayer,
+        layout: &SampleLayout,
+        range: Range<usize>,
+        memory_limit: u64,
+    ) -> Result<&[f32]> {
+        let Self { samples, order, .. } = self;
+        let size = layout.treatments.len();
+        // The samples as floats, each with its extent and up to two pieces.
+        let bytes = (range.len() as u64)
+            .saturating_mul((size_of::<Extent>() + 3 * size * size_of::<f32>()) as u64);
+        within(bytes, memory_limit, PIECES)?;
+        samples.clear();
+        order.clear();
+        reserve(samples, range.len().saturating_mul(size))?;
+        reserve(order, range.len())?;
+        for at in range {
+            samples.extend(layer.channels().iter().zip(&layout.treatments).map(
+                |(channel, &treatment)| {
+                    if treatment == INTEGER {
+                        f32::from_bits(channel.sample(at, 0))
+                    } else {
+                        channel.sample(at, 0)
+                    }
+                },
+            ));
+        }
+        order.extend(
+            samples
+                .chunks_exact(size)
+                .map(|sample| layout.extent(sample))
+                .zip(0..)
+                .map(|((front, back), at)| (front, back, at)),
+        );
+        let lies_before = |&(front, back, _): &(f32, f32, _), &(next_front, next_back, _): &_| {
+            let are_one_point = front == next_back;
+            back < next_front || (back == next_front && !(are_one_point && layout.merge_points))
+        };
+        if layout.front.is_none() || order.is_sorted_by(lies_before) {
+            return Ok(&self.samples);
+        }
+        order.sort_unstable_by(|a, b| {
+            a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)).then(a.2.cmp(&b.2))
+        });
+        let volumes = order.iter().filter(|extent| is_volume(extent)).count();
+        let uses_fog = volumes > FEW_VOLUMES;
+        if uses_fog {
+            within(bytes.saturating_add(Fog::bytes_for(volumes, size)), memory_limit, PIECES)?;
+            self.fog.restart(volumes, size)?;
+        }
+        self.sweep(layout, uses_fog).map(|()| &self.tidy[..])
+    }
+
+    /// Goes from depth to depth through the sorted samples. At each, the points make one sample and the open
+    /// volumes another.
+    fn sweep(&mut self, layout: &SampleLayout, uses_fog: bool) -> Result<()> {
+        let Self { samples, tidy, piece, order, open, fog } = self;
+        let size = layout.treatments.len();
+        let sample = |at: usize| &samples[at * size..][..size];
+        tidy.clear();
+        open.clear();
+        piece.resize(size, 0.0);
+        // Each sample starts and ends at most one stretch of depth.
+        reserve(tidy, samples.len().saturating_mul(2))?;
+        let mut merge_pieces = |members: &[Extent], extent, tidy: &mut Vec<f32>| {
+            let start = tidy.len();
+            for &(.., at) in members {
+                layout.split(sample(at), extent, piece);
+                if tidy.len() == start {
+                    tidy.extend_from_slice(piece)
+                } else {
+                    layout.merge(&mut tidy[start..], piece)
+                }
+            }
+        };
+        let mut rest = &order[..];
+        let mut depth = order[0].0;
+        loop {
+            let here;
+            (here, rest) = rest.split_at(
+                rest.iter().take_while(|sample| sample.0.total_cmp(&depth).is_eq()).count(),
+            );
+            let (points, volumes) =
+                here.split_at(here.iter().position(is_volume).unwrap_or(here.len()));
+            for together in points.chunk_by(|_, _| layout.merge_points) {
+                merge_pieces(together, (depth, depth), tidy);
+            }
+            match uses_fog {
+                true => {
+                    volumes.iter().for_each(|&volume| fog.add(layout, volume, sample(volume.2)))
+                }
+                false => open.extend(volumes),
+            }
+            let ends = open.iter().map(|&(_, back, _)| back).chain(fog.nearest_end());
+            let Some(next) = ends.chain(rest.first().map(|sample| sample.0)).min_by(f32::total_cmp)
+            else {
+                return Ok(());
+            };
+            // A lone volume keeps its exact values, and one without an end has no density.
+            if fog.len() > 1 && depth.is_finite() && next.is_finite() {
+                fog.push_sample(layout, (depth, next), samples, tidy);
+            } else if uses_fog {
+                merge_pieces(&fog.volumes()?, (depth, next), tidy);
+            } else {
+                merge_pieces(open, (depth, next), tidy);
+            }
+            open.retain(|&(_, back, _)| back > next);
+            fog.remove_those_ending_at(next);
+            depth = next;
+        }
+    }
+}
+
+impl DeepLayer {
+    /// Tidies each pixel in parallel, lets `digest` add it to its row's result, and hands the rows to
+    /// `deliver` in order.
+    pub(super) fn tidy_rows<R: Default + Send>(
+        &self,
+        layout: &SampleLayout,
+        memory_limit: u64,
+        digest: impl Fn(&[f32], &mut R) -> Result<()> + Sync,
+        mut deliver: impl FnMut(usize, R) -> Result<()> + Send,
+    ) -> Result<()> {
+        const SAMPLES_WORTH_A_THREAD: usize = 8192;
+        let mut rows = 0..self.height();
+        let workers = parallel::workers(self.total_samples() / SAMPLES_WORTH_A_THREAD);
+        parallel::run_in_order(
+            &Pool::<Tidier>::default(),
+            Concurrency { workers, window: 8 * workers },
+            |_| rows.next(),
+            |tidier, y| {
+                let mut row = R::default();
+                for x in 0..self.width() {
+                    let range = self.sample_range(x, y);
+                    digest(tidier.tidy(self, layout, range, memory_limit)?, &mut row)?;
+                }
+                Ok((y, row))
+            },
+            |(y, row)| deliver(y, row),
+        )
+    }
+}

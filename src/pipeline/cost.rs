@@ -1,0 +1,103 @@
+//! Holding a whole pass to the limits before it starts.
+//!
+//! A file has to back the pixels that are decoded from it. Nothing backs those that are added by padding or
+//! enlarging, and two pixels that lie far apart can ask for any number. All of those show in the stages,
+//! whichever operation has asked for them, so they are counted here.
+
+use std::collections::HashMap;
+
+use super::pass::Demand;
+use super::readers::address;
+use super::recipe::NodeSource;
+use super::stages::{Link, Stage, Stages, least_pixel_bytes};
+use crate::base::error::Result;
+use crate::base::geometry::Rect;
+use crate::base::limits::{Limits, counted_pixels, within};
+use crate::format::header::Header;
+
+/// Some pixels, in the units of two limits.
+#[derive(Clone, Copy, Default)]
+struct Amount {
+    bytes: u64,
+    pixels: u64,
+}
+
+impl Amount {
+    /// `chunk_area` is the size of the pieces in which they are handled.
+    fn add(&mut self, pixels: usize, header: &Header, chunk_area: usize) {
+        let pixel_bytes = least_pixel_bytes(header);
+        let counted = counted_pixels(pixels as u64, pixel_bytes, (pixels / chunk_area) as u64);
+        self.bytes = self.bytes.saturating_add((pixels as u64).saturating_mul(pixel_bytes as u64));
+        self.pixels = self.pixels.saturating_add(counted);
+    }
+
+    /// Adds the zeros that a link gives when it is asked for a rectangle.
+    fn add_padding(&mut self, link: &Link, asked: Rect, chunk_area: usize) {
+        if let (Some(header), Some(fitted)) = (&link.header, link.fitted(asked)) {
+            self.add(fitted.area() - link.read_for(asked).area(), header, chunk_area);
+        }
+    }
+}
+
+/// Fails if a pass would exceed the limits of its files, and counts the pixels that it adds towards them. Those that
+/// it decodes are counted as that is done.
+pub(super) fn check(stages: &Stages, demands: &[Demand], limits: &Limits) -> Result<()> {
+    let Some(first_file) = stages.list.iter().position(|stage| stage.stored().is_some()) else {
+        return Ok(());
+    };
+    let (taken, added) = taken_and_added(stages, demands);
+    // Up to twice the input is in proportion to that, and streams as it does.
+    let most_bytes = limits.memory.max(taken.bytes);
+    check_sides(stages, demands, limits)
+        .and_then(|()| within(added.bytes, most_bytes, "bytes of pixels that are added"))
+        .map_err(|error| stages.error_here(first_file, error))?;
+
+    let mut decoded = HashMap::new();
+    for stage in &stages.list {
+        let Some((part, grid)) = stage.stored() else { continue };
+        if !decoded.contains_key(&address(part)) {
+            part.spend_pixels(added.pixels)?;
+        }
+        let pixels: &mut u64 = decoded.entry(address(part)).or_default();
+        *pixels = pixels.saturating_add(part.counted_pixels(grid, stage.area));
+        part.check_pixels(*pixels)?;
+    }
+    Ok(())
+}
+
+/// The pixels that come from files and layers, and those that come from nowhere.
+fn taken_and_added(stages: &Stages, demands: &[Demand]) -> (Amount, Amount) {
+    let mut taken = Amount::default();
+    let mut added = Amount::default();
+    for stage in stages.list.iter().filter(|stage| !stage.area.is_empty()) {
+        if !matches!(stage.node.source, NodeSource::Operation(..)) {
+            taken.add(stage.area.area(), &stage.node.header, usize::MAX);
+            continue;
+        }
+        let mut largest_input = 0;
+        for (link, asked) in stage.links.iter().zip(stage.asked_for(stage.area)) {
+            added.add_padding(link, asked, usize::MAX);
+            largest_input = largest_input.max(link.fitted(asked).map_or(0, Rect::area));
+        }
+        added.add(stage.area.area().saturating_sub(largest_input), &stage.header, usize::MAX);
+    }
+    for (demand, links) in demands.iter().zip(&stages.demand_links) {
+        let chunk_area = demand.unit.0.saturating_mul(demand.unit.1);
+        links.iter().for_each(|link| added.add_padding(link, demand.rect, chunk_area));
+    }
+    (taken, added)
+}
+
+/// A layer in memory may be larger than the limit, and so may what is made of it.
+fn check_sides(stages: &Stages, demands: &[Demand], limits: &Limits) -> Result<()> {
+    let side = |rect: Rect| rect.width().max(rect.height()) as u64;
+    let is_layer = |stage: &&Stage| matches!(stage.node.source, NodeSource::Memory(_));
+    let of_layers = stages.list.iter().filter(is_layer).map(|stage| side(stage.window));
+    let made =
+        stages.list.iter().map(|stage| stage.area).chain(demands.iter().map(|demand| demand.rect));
+    within(
+        made.map(side).max().unwrap_or(0),
+        of_layers.fold(limits.dimension, u64::max),
+        "pixels on a side",
+    )
+}
