@@ -33,7 +33,7 @@ pub struct Limits {
     /// pieces of a deep pixel. The default is 64 GiB.
     pub memory: u64,
     /// The pixels that are decoded or added in all calls on one [`Reader`](crate::Reader). A pixel counts once for
-    /// every 16 bytes that its channels take, deep samples count by their bytes too, and a chunk counts as at
+    /// every 16 bytes that its channels take, a deep sample as eight pixels, and a chunk as at
     /// least 64. By default there is no limit.
     pub pixels: u64,
     /// The bytes that one call writes, to all its files together. By default there is no limit.
@@ -62,7 +62,7 @@ impl Limits {
     ///
     /// | `memory` | `pixels` | `output_bytes` | `dimension` | `parts` | `channels` | `deep_samples` | `header_bytes`, `attribute_bytes` |
     /// |---|---|---|---|---|---|---|---|
-    /// | 256 MiB | 2²⁶ | 512 MiB | 16,384 | 256 | 1,024 | 2²⁴ | 8 MiB |
+    /// | 256 MiB | 2²⁵ | 512 MiB | 16,384 | 256 | 1,024 | 2²² | 8 MiB |
     pub fn untrusted() -> Self {
         Self {
             header_bytes: 8 << 20,
@@ -70,9 +70,9 @@ impl Limits {
             parts: 256,
             channels: 1024,
             dimension: 1 << 14,
-            deep_samples: 1 << 24,
+            deep_samples: 1 << 22,
             memory: 256 << 20,
-            pixels: 1 << 26,
+            pixels: 1 << 25,
             output_bytes: 512 << 20,
         }
     }
@@ -99,7 +99,10 @@ impl Limits {
 }
 
 /// What counts as one pixel towards [`Limits::pixels`]: four floats.
-pub(crate) const BYTES_OF_A_PIXEL: u64 = 16;
+const BYTES_OF_A_PIXEL: u64 = 16;
+
+/// Deep samples are sorted, split and merged.
+pub(crate) const PIXELS_OF_A_DEEP_SAMPLE: u64 = 8;
 
 /// Setting up a chunk takes at least as long as this many pixels do.
 const LEAST_PIXELS_OF_A_CHUNK: u64 = 64;

@@ -25,7 +25,7 @@ pub(crate) struct OpenSink<'a> {
 
 /// `start` is where the file begins among other bytes.
 enum Store<'a> {
-    Temporary(Temporary),
+    Temporary(Box<Temporary>),
     Seekable { writer: BufWriter<Box<dyn WriteSeek + 'a>>, start: u64 },
     Memory { bytes: &'a mut Vec<u8>, start: usize },
     Held(Stash, Box<dyn Write + Send + 'a>),
@@ -61,7 +61,7 @@ impl<'a> Store<'a> {
             Err(error) if error.kind() == io::ErrorKind::NotFound => None,
             Err(error) => return Err(error),
         };
-        Temporary::beside(path, replaced, options).map(Self::Temporary)
+        Temporary::beside(path, replaced, options).map(|file| Self::Temporary(file.into()))
     }
 
     /// The limit on the output bounds what a stream holds.

@@ -47,7 +47,7 @@ pub(super) fn check(stages: &Stages, demands: &[Demand], limits: &Limits) -> Res
     };
     let (taken, added) = taken_and_added(stages, demands);
     // Up to twice the input is in proportion to that, and streams as it does.
-    let most_bytes = limits.memory.max(taken.bytes);
+    let most_bytes = if added.bytes <= taken.bytes { u64::MAX } else { limits.memory };
     check_sides(stages, demands, limits)
         .and_then(|()| within(added.bytes, most_bytes, "bytes of pixels that are added"))
         .map_err(|error| stages.error_here(first_file, error))?;

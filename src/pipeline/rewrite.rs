@@ -8,6 +8,7 @@ use super::{Operation, PlannedPart};
 use crate::base::error::{Error, Result, ensure};
 use crate::base::limits::Limits;
 use crate::base::text::Text;
+use crate::format::header::encode::check_copied_bytes;
 use crate::format::header::{Compression, Header, Role, find_part, meaning, part_at};
 use crate::image::{DeepLayer, Image, Layer, Part};
 use crate::read::Reader;
@@ -92,7 +93,17 @@ impl<'r> Rewrite<'r> {
     /// If `edit` fails, adds a channel or changes its sampling, or turns deep to flat or back. The plan is
     /// then unchanged.
     pub fn edit_headers(&mut self, mut edit: impl FnMut(&mut Header) -> Result<()>) -> Result<()> {
-        self.update(|part| part.edit(&mut edit))
+        let limits = self.limits();
+        // What one part gains is the caller's own. That of all others may be copies of it.
+        let (mut gained, mut largest_gain) = (0, 0);
+        self.update(|part| {
+            let before = part.recipe.header.attribute_bytes();
+            part.edit(&mut edit)?;
+            let gain = part.recipe.header.attribute_bytes().saturating_sub(before);
+            gained += gain;
+            largest_gain = gain.max(largest_gain);
+            check_copied_bytes(gained - largest_gain, &limits)
+        })
     }
 
     /// Sets the codec, and its level if one is given, of every part that can take it. Returns the

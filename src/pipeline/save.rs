@@ -103,8 +103,8 @@ fn save(files: Vec<(Rewrite, Sink)>, options: &WriteOptions) -> Result<Vec<Warni
     check_distinct(files.iter().map(|(_, sink)| sink))?;
     let of_readers = files.iter().filter_map(|(plan, _)| plan.limits_of_readers());
     let limits = of_readers.fold(options.limits, Limits::lower);
+    check_copies(files.iter().map(|(plan, _)| plan.planned()), &limits)?;
     let headers = files.iter().flat_map(|(plan, _)| plan.planned());
-    check_copies(headers.clone(), &limits)?;
     let pixels = headers.flat_map(Header::levels).map(|(_, window)| window.area());
     // The writers share the codecs' memory, which is kept for each thread and not for each file.
     let scratch = options.common.scratch.clone().unwrap_or_default();

@@ -11,7 +11,7 @@ use super::fetch::Pieces;
 use super::flat::{DecodePlan, is_raw};
 use crate::base::error::{Result, ensure};
 use crate::base::geometry::Rect;
-use crate::base::limits::{BYTES_OF_A_PIXEL, within};
+use crate::base::limits::{PIXELS_OF_A_DEEP_SAMPLE, counted_pixels, within};
 use crate::base::memory::{recycle, zeroed};
 use crate::base::progress::Meter;
 use crate::codec::{Packed, RowsMut, Shape, Spacing, raw};
@@ -160,7 +160,8 @@ pub(crate) fn samples(
     let mut plan = DecodePlan::new(part, level, counts.rect)?;
     let channels = part.header.channels();
     plan.bytes = counts.total().saturating_mul(part.header.pixel_size());
-    part.spend_pixels(plan.bytes as u64 / BYTES_OF_A_PIXEL)?;
+    let as_pixels = (counts.total() as u64).saturating_mul(PIXELS_OF_A_DEEP_SAMPLE);
+    part.spend_pixels(counted_pixels(as_pixels, part.header.pixel_size(), 0))?;
     let line = |rect: Rect, nth: usize| {
         let (x, y) = counts.rect.offset_of(rect);
         let pixel = (y + nth) * counts.rect.width() + x;

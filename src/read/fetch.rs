@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::ranges::join_neighbours;
 use super::{Reader, StoredPart};
-use crate::base::error::{Result, ensure, error};
+use crate::base::error::{ErrorKind, Result, ensure, error};
 use crate::base::geometry::Rect;
 use crate::base::limits::{counted_pixels, within};
 use crate::base::memory::reserve;
@@ -314,7 +314,11 @@ impl<'r> StoredPart<'r> {
                 break;
             }
             let leader = &mut [0; LeaderFormat::LONGEST][..count as usize];
-            self.read_at(start, leader)?;
+            match self.read_at(start, leader) {
+                // A caller who fetches ranges is asked for no more than those, which bounds a chunk as well.
+                Err(error) if error.kind() != ErrorKind::Io => break,
+                read => read?,
+            }
             let found = self.reader.directory.identify(leader);
             ensure!(
                 found.is_none_or(|(entry, _)| table.offsets[entry] != start),

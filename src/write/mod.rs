@@ -125,9 +125,9 @@ impl<'a> Writer<'a> {
         let mut warnings =
             Warnings { list: Vec::new(), strict: common.strict, place: name.clone() };
         // Preparing looks at every copy, and may make more of what parts have inherited.
-        check_copies(&headers, &options.limits)
+        check_copies([&headers], &options.limits)
             .and_then(|()| prepare(&mut headers, is_copied, &mut warnings))
-            .and_then(|()| check_copies(&headers, &options.limits))
+            .and_then(|()| check_copies([&headers], &options.limits))
             .map_err(|error| error.in_file(&name))?;
         within(options.header_room as u64, MOST_HEADER_ROOM, "bytes of room for the headers")?;
         let mut output = OpenSink::open(sink, allowance)?;

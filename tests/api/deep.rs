@@ -84,7 +84,20 @@ fn depths_that_are_not_numbers_and_endless_overlaps_end() {
     ];
     assert_eq!(pixel(&one_pixel(&odd).flatten().unwrap(), 0, 0)[0], 0.9375);
     let nested: Vec<_> = (0..3000).map(|nth| [0.1, 0.1, nth as f32, 1e4 - nth as f32]).collect();
-    assert_fails(one_pixel(&nested).tidy(), ErrorKind::Limit, &["pieces"]);
+    assert_eq!(one_pixel(&nested).tidy().unwrap().total_samples(), 5999);
+}
+
+#[test]
+fn an_opaque_sample_stays_opaque_whatever_is_merged_into_it() {
+    for clear in (1..100).map(|percent| percent as f32 / 100.0) {
+        let points = [[1.0, 0.25, 2.0, 2.0], [clear, 0.5, 2.0, 2.0], [1.0, 0.75, 2.0, 2.0]];
+        let tidy = one_pixel(&points).tidy().unwrap();
+        assert_eq!(
+            ["A", "R"].map(|name| tidy.as_slice::<f32>(name).unwrap()),
+            [[1.0], [0.5]],
+            "{clear}"
+        );
+    }
 }
 
 #[test]

@@ -10,7 +10,7 @@ use crate::base::error::Result;
 use crate::base::text::Text;
 
 /// A named value in a header. It keeps the bytes that it was read from, and is cheap to clone.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, Eq)]
 pub struct Attribute {
     pub(super) name: Text,
     pub(super) type_name: Text,
@@ -64,6 +64,18 @@ impl Attribute {
         put_terminated(out, self.type_name.as_bytes());
         put_counted(out, &self.bytes);
     }
+}
+
+impl PartialEq for Attribute {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.name, &self.type_name) == (&other.name, &other.type_name)
+            && are_same_bytes(&self.bytes, &other.bytes)
+    }
+}
+
+/// Many parts may share a value of megabytes, which need not be read to see that.
+pub(super) fn are_same_bytes(ours: &[u8], theirs: &[u8]) -> bool {
+    std::ptr::eq(ours, theirs) || ours == theirs
 }
 
 impl fmt::Debug for Attribute {

@@ -62,16 +62,22 @@ pub(crate) fn prepare(
     Ok(())
 }
 
-/// Fails if these parts have too many bytes in attributes that are copies of each other. In memory they share
-/// those, but a file holds each.
+/// Fails if the parts of some files have too many bytes in attributes that are copies of each other. In memory
+/// they share those, but a file holds each.
 pub(crate) fn check_copies<'h>(
-    headers: impl IntoIterator<Item = &'h Header>,
+    files: impl IntoIterator<Item = impl IntoIterator<Item = &'h Header>>,
     limits: &Limits,
 ) -> Result<()> {
     let mut seen = HashSet::new();
     let mut copied = 0u64;
-    for attribute in headers.into_iter().flat_map(|header| header.attributes.iter()) {
-        if !seen.insert((attribute.name.as_bytes().as_ptr(), attribute.bytes.as_ptr())) {
+    let attributes = files.into_iter().flat_map(|parts| parts.into_iter().enumerate()).flat_map(
+        |(index, header)| {
+            // A part 0 takes along what it has inherited.
+            header.attributes.iter().chain(if index == 0 { header.all_inherited() } else { &[] })
+        },
+    );
+    for attribute in attributes {
+        if !seen.insert(attribute.bytes.as_ptr()) {
             copied += attribute.size_in_file() as u64;
             check_copied_bytes(copied, limits)?;
         }

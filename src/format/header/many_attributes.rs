@@ -1,5 +1,7 @@
 //! Copying and removing attributes by patterns of their names.
 
+use std::collections::{HashMap, HashSet};
+
 use super::meaning::describes_pixels;
 use super::{Attribute, Header, LAYOUT, REQUIRED};
 use crate::base::error::{Result, error};
@@ -50,7 +52,10 @@ impl Header {
         let names: Vec<_> = self.matching(pattern).into_iter().map(|found| found.name).collect();
         // A part may have an attribute of this name from its file, without holding it.
         self.remove(pattern)?;
-        names.iter().try_for_each(|name| self.remove(name).map(drop))?;
+        // One by one, each would be a search among all.
+        let removed: HashSet<&Text> = names.iter().collect();
+        self.overrule(|name| removed.contains(name));
+        self.attributes_mut().retain(|attribute| !removed.contains(&attribute.name));
         Ok(names)
     }
 
@@ -75,6 +80,28 @@ impl Header {
             }
             chosen.extend(matching);
         }
-        chosen.iter().try_for_each(|attribute| self.set(attribute.name(), attribute.value()))
+        self.set_all(&chosen)
+    }
+
+    /// [`set`](Self::set) for each, without a search among all for each.
+    fn set_all(&mut self, attributes: &[Attribute]) -> Result<()> {
+        let mut new = HashMap::new();
+        for attribute in attributes {
+            let name = attribute.name();
+            if name == "displayWindow" {
+                self.set(name, attribute.value())?;
+            } else {
+                new.insert(name, Self::settable(name.clone(), attribute.value())?);
+            }
+        }
+        self.overrule(|name| new.contains_key(name));
+        let own = self.attributes_mut();
+        for old in own.iter_mut() {
+            if let Some(attribute) = new.remove(&old.name) {
+                *old = attribute;
+            }
+        }
+        own.extend(attributes.iter().filter_map(|attribute| new.remove(attribute.name())));
+        Ok(())
     }
 }

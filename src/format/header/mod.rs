@@ -323,25 +323,30 @@ impl Header {
     /// If it describes how the pixels are stored, which has setters of its own; if the standard
     /// gives it another type; or if the name or the value could not be written.
     pub fn set(&mut self, name: impl Into<Text>, value: impl Into<Value>) -> Result<()> {
-        let name = name.into();
+        let attribute = Self::settable(name.into(), value.into())?;
+        if attribute.name == "displayWindow" {
+            return self.set_display_window(attribute.value().to_rect().unwrap_or_default());
+        }
+        self.overrule(|name| *name == attribute.name);
+        self.store(attribute);
+        Ok(())
+    }
+
+    /// The attribute that [`set`](Self::set) would store.
+    fn settable(name: Text, value: Value) -> Result<Attribute> {
         Self::check_editable(&name)?;
         let standard = attribute::standard_type(name.as_bytes());
-        let value = value.into().narrowed_to(standard.unwrap_or_default());
+        let value = value.narrowed_to(standard.unwrap_or_default());
         let attribute = Attribute::new(&name, &value);
         rules::check_attribute(&attribute).map_err(Error::into_argument_error)?;
         let found = &attribute.type_name;
         if let Some(standard) = standard {
             ensure!(*found == standard, Argument, "{name} has the type {standard}, not {found}");
         }
-        if name == "displayWindow" {
-            return self.set_display_window(value.to_rect().unwrap_or_default());
-        }
         if name == meaning::ROLES {
             meaning::check_declarations(&value)?;
         }
-        self.overrule(&name);
-        self.store(attribute);
-        Ok(())
+        Ok(attribute)
     }
 
     /// Removes an attribute and returns its value, if it was there.
@@ -354,7 +359,7 @@ impl Header {
         let required = REQUIRED.iter().any(|(required, _)| name == *required);
         ensure!(!required, Argument, "{name} cannot be removed: every part needs it");
         let value = self.get(&name);
-        self.overrule(&name);
+        self.overrule(|edited| *edited == name);
         self.forget(name);
         Ok(value)
     }
@@ -362,6 +367,11 @@ impl Header {
     /// The codec, if it is only that of the file that the header was read from.
     pub(crate) fn inherited_codec(&self) -> Option<Compression> {
         self.inherits_codec.then_some(self.compression)
+    }
+
+    /// About what its attributes take in a file.
+    pub(crate) fn attribute_bytes(&self) -> u64 {
+        self.attributes.iter().map(|attribute| attribute.size_in_file() as u64).sum()
     }
 
     fn check_editable(name: &Text) -> Result<()> {

@@ -104,25 +104,77 @@ fn value_at(channel: &Channel, x: usize, y: usize) -> f32 {
     Sample::load(channel.sample_type(), channel.row(y), 0, x).to_f32()
 }
 
-/// The replacement for a sample, from the smallest square around it that has finite ones.
-fn from_neighbours(channel: &Channel, x: usize, y: usize, is_blended: bool) -> Option<f32> {
-    (1..=REACH).find_map(|radius| {
-        let around =
-            |at: usize, count: usize| at.saturating_sub(radius)..count.min(at + radius + 1);
-        let square = around(y, channel.height())
-            .flat_map(|row| around(x, channel.width()).map(move |column| (column, row)));
-        let finite = square
-            .map(|(column, row)| {
-                (column.abs_diff(x) + row.abs_diff(y), value_at(channel, column, row))
-            })
-            .filter(|(_, value)| value.is_finite());
-        if !is_blended {
-            return finite.min_by_key(|&(distance, _)| distance).map(|(_, value)| value);
+/// The finite samples of one column that are within some rows of the one that is repaired.
+#[derive(Clone, Copy, Default)]
+struct Finite {
+    sum: f64,
+    count: u8,
+    /// The row and the value of the nearest, which is the upper one of two.
+    nearest: Option<(usize, f32)>,
+}
+
+/// Finds replacements along one row. It keeps the last few columns, since bad samples lie side by side where a
+/// render has failed.
+struct Neighbours<'a> {
+    channel: &'a Channel,
+    y: usize,
+    /// For each radius, at the column's index modulo their number.
+    columns: [[Finite; REACH]; Neighbours::KEPT],
+    /// The first column that has not been looked at.
+    next_column: usize,
+}
+
+impl<'a> Neighbours<'a> {
+    const KEPT: usize = (2 * REACH + 1).next_power_of_two();
+
+    fn new(channel: &'a Channel, y: usize) -> Self {
+        Self { channel, y, columns: Default::default(), next_column: 0 }
+    }
+
+    fn column(&self, x: usize) -> [Finite; REACH] {
+        let mut found = Finite::default();
+        let mut add = |row: Option<usize>| {
+            let sample = row
+                .filter(|&row| row < self.channel.height())
+                .map(|row| (row, value_at(self.channel, x, row)));
+            if let Some((row, value)) = sample.filter(|(_, value)| value.is_finite()) {
+                found.sum += f64::from(value);
+                found.count += 1;
+                found.nearest.get_or_insert((row, value));
+            }
+            found
+        };
+        add(Some(self.y));
+        std::array::from_fn(|nth| {
+            add(self.y.checked_sub(nth + 1));
+            add(Some(self.y + nth + 1))
+        })
+    }
+
+    /// The replacement for a sample, from the smallest square around it that has finite ones. `x` must ascend
+    /// from call to call.
+    fn replacement(&mut self, x: usize, is_blended: bool) -> Option<f32> {
+        let width = self.channel.width();
+        let around = |radius: usize| x.saturating_sub(radius)..width.min(x + radius + 1);
+        for column in self.next_column.max(around(REACH).start)..around(REACH).end {
+            self.columns[column % Self::KEPT] = self.column(column);
         }
-        let (sum, count) = finite
-            .fold((0.0, 0.0), |(sum, count), (_, value)| (sum + f64::from(value), count + 1.0));
-        (count > 0.0).then(|| (sum / count) as f32)
-    })
+        self.next_column = around(REACH).end;
+        (1..=REACH).find_map(|radius| {
+            let square = around(radius)
+                .map(|column| (column, self.columns[column % Self::KEPT][radius - 1]));
+            if !is_blended {
+                let finite = square.filter_map(|(column, found)| Some((column, found.nearest?)));
+                let distance =
+                    |column: usize, row: usize| column.abs_diff(x) + row.abs_diff(self.y);
+                let nearest = finite.min_by_key(|&(column, (row, _))| (distance(column, row), row));
+                return nearest.map(|(_, (_, value))| value);
+            }
+            let (sum, count) = square
+                .fold((0.0, 0), |(sum, count), (_, found)| (sum + found.sum, count + found.count));
+            (count > 0).then(|| (sum / f64::from(count)) as f32)
+        })
+    }
 }
 
 impl RepairPart {
@@ -139,17 +191,24 @@ impl RepairPart {
         let size = sample_type.size();
         let largest = if sample_type == SampleType::F16 { BRIGHTEST } else { f32::MAX };
         let mut counts = [0; 2];
+        let mut neighbours = Neighbours::new(source, y);
+        let width = row.len() / size;
+        // The search looks at a whole block, which is too much for each of many bad samples in a run.
+        let next_bad =
+            |row: &[u8], x: usize| match x < width && !value_at(source, left + x, y).is_finite() {
+                true => Some(x),
+                false => find_bad(sample_type, &row[x * size..]).map(|at| x + at),
+            };
         let mut done = 0;
-        while let Some(x) = find_bad(sample_type, &row[done * size..]).map(|at| done + at) {
+        while let Some(x) = next_bad(row, done) {
             done = x + 1;
             let bad = value_at(source, left + x, y);
             if bad.is_infinite() && treatment.keeps_infinity {
                 continue;
             }
             counts[usize::from(bad.is_infinite())] += 1;
-            let good = self
-                .constant
-                .or_else(|| from_neighbours(source, left + x, y, treatment.is_blended));
+            let good =
+                self.constant.or_else(|| neighbours.replacement(left + x, treatment.is_blended));
             let good = good.unwrap_or(if bad.is_nan() { 0.0 } else { BRIGHTEST.copysign(bad) });
             fill(good.clamp(-largest, largest).into(), sample_type, &mut row[x * size..][..size]);
         }
@@ -238,5 +297,53 @@ impl Rewrite<'_> {
             }
         })?;
         Ok(repairs)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::random::Random;
+
+    /// Each square in turn, sample by sample.
+    fn naive(channel: &Channel, x: usize, y: usize, is_blended: bool) -> Option<f32> {
+        (1..=REACH).find_map(|radius| {
+            let around =
+                |at: usize, count: usize| at.saturating_sub(radius)..count.min(at + radius + 1);
+            let finite: Vec<_> = around(y, channel.height())
+                .flat_map(|row| around(x, channel.width()).map(move |column| (column, row)))
+                .map(|(column, row)| {
+                    (column.abs_diff(x) + row.abs_diff(y), value_at(channel, column, row))
+                })
+                .filter(|(_, value)| value.is_finite())
+                .collect();
+            let nearest = finite.iter().min_by_key(|(distance, _)| distance)?.1;
+            let sum: f64 = finite.iter().map(|&(_, value)| f64::from(value)).sum();
+            Some(if is_blended { (sum / finite.len() as f64) as f32 } else { nearest })
+        })
+    }
+
+    #[test]
+    fn kept_columns_give_what_searching_each_square_does() {
+        for seed in 0..100 {
+            let random = &mut Random(seed);
+            let (width, height) = (1 + random.below(40), 1 + random.below(9));
+            let finite_in_100 = random.pick(&[3, 30, 90]);
+            let values: Vec<f32> = (0..width * height)
+                .map(|at| if random.below(100) < finite_in_100 { at as f32 } else { f32::NAN })
+                .collect();
+            let channel = &Channel::new("Y", width, height, values).unwrap();
+            for y in 0..height {
+                let mut neighbours = Neighbours::new(channel, y);
+                for x in (0..width).filter(|&x| value_at(channel, x, y).is_nan()) {
+                    for is_blended in [false, true] {
+                        assert_eq!(
+                            neighbours.replacement(x, is_blended),
+                            naive(channel, x, y, is_blended)
+                        );
+                    }
+                }
+            }
+        }
     }
 }

@@ -20,6 +20,12 @@ pub(super) enum Treatment {
 
 pub(super) const INTEGER: Treatment = Treatment::Id(SampleType::U32);
 
+#[cfg(test)]
+thread_local! {
+    /// How many pieces this thread has merged.
+    pub(super) static MERGES: std::cell::Cell<usize> = const { std::cell::Cell::new(0) };
+}
+
 /// What becomes of points at the very same depth.
 #[derive(PartialEq)]
 pub(super) enum Points {
@@ -49,7 +55,8 @@ fn split_factor(alpha: f32, fraction: f32) -> f32 {
 }
 
 fn merged_alpha(a: f32, b: f32) -> f32 {
-    a + b - a * b
+    // Rounding must not leave an opaque sample a little clear.
+    if a >= 1.0 || b >= 1.0 { 1.0 } else { a + b - a * b }
 }
 
 fn merged_colour((alpha_a, a): (f32, f32), (alpha_b, b): (f32, f32)) -> f32 {
@@ -122,6 +129,8 @@ impl SampleLayout {
 
     /// Merges a piece into another with the same extent. The more opaque one keeps its ids.
     pub(super) fn merge(&self, into: &mut [f32], piece: &[f32]) {
+        #[cfg(test)]
+        MERGES.set(MERGES.get() + 1);
         for (at, &treatment) in self.treatments.iter().enumerate() {
             match treatment {
                 Treatment::Colour(alpha) => {

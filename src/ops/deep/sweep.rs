@@ -13,9 +13,9 @@ use crate::base::memory::reserve;
 use crate::base::parallel::{self, Concurrency, Pool};
 use crate::image::DeepLayer;
 
-/// Up to this many volumes in a pixel are split and merged piece by piece. The pieces grow with their square,
-/// so more go into a [`Fog`].
-const FEW_VOLUMES: usize = 32;
+/// Where up to this many volumes overlap, they are split and merged piece by piece. The pieces grow with their
+/// square, so the volumes of a pixel with more go into a [`Fog`].
+const FEW_VOLUMES: usize = 8;
 
 /// For messages.
 const PIECES: &str = "bytes for the pieces of a deep pixel";
@@ -85,18 +85,18 @@ impl Tidier {
         order.sort_unstable_by(|a, b| {
             a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)).then(a.2.cmp(&b.2))
         });
-        let volumes = order.iter().filter(|extent| is_volume(extent)).count();
-        let uses_fog = volumes > FEW_VOLUMES;
-        if uses_fog {
+        if !self.sweep(layout, false)? {
+            let volumes = self.order.iter().filter(|extent| is_volume(extent)).count();
             within(bytes.saturating_add(Fog::bytes_for(volumes, size)), memory_limit, PIECES)?;
             self.fog.restart(volumes, size)?;
+            self.sweep(layout, true)?;
         }
-        self.sweep(layout, uses_fog).map(|()| &self.tidy[..])
+        Ok(&self.tidy)
     }
 
     /// Goes from depth to depth through the sorted samples. At each, the points make one sample and the open
-    /// volumes another.
-    fn sweep(&mut self, layout: &SampleLayout, uses_fog: bool) -> Result<()> {
+    /// volumes another. Without the fog, it gives up and returns `false` where too many overlap.
+    fn sweep(&mut self, layout: &SampleLayout, uses_fog: bool) -> Result<bool> {
         let Self { samples, tidy, piece, order, open, fog } = self;
         let size = layout.treatments.len();
         let sample = |at: usize| &samples[at * size..][..size];
@@ -132,12 +132,13 @@ impl Tidier {
                 true => {
                     volumes.iter().for_each(|&volume| fog.add(layout, volume, sample(volume.2)))
                 }
+                false if open.len() + volumes.len() > FEW_VOLUMES => return Ok(false),
                 false => open.extend(volumes),
             }
             let ends = open.iter().map(|&(_, back, _)| back).chain(fog.nearest_end());
             let Some(next) = ends.chain(rest.first().map(|sample| sample.0)).min_by(f32::total_cmp)
             else {
-                return Ok(());
+                return Ok(true);
             };
             // A lone volume keeps its exact values, and one without an end has no density.
             if fog.len() > 1 && depth.is_finite() && next.is_finite() {
@@ -181,5 +182,97 @@ impl DeepLayer {
             },
             |(y, row)| deliver(y, row),
         )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::geometry::Rect;
+    use crate::base::random::Random;
+    use crate::image::Channel;
+    use crate::ops::deep::samples::{MERGES, Points};
+
+    /// One pixel, with the channels `A`, `R`, `Z` and `ZBack`.
+    fn pixel(samples: &[[f32; 4]]) -> (DeepLayer, SampleLayout) {
+        let channels = ["A", "R", "Z", "ZBack"].into_iter().enumerate().map(|(at, name)| {
+            let values: Vec<f32> = samples.iter().map(|sample| sample[at]).collect();
+            Channel::new(name, samples.len(), 1, values).unwrap()
+        });
+        let layer =
+            DeepLayer::new(Rect::from_size(1, 1), &[samples.len() as u32], channels).unwrap();
+        let layout = SampleLayout::new(layer.header(), Points::Merged);
+        (layer, layout)
+    }
+
+    fn tidied(samples: &[[f32; 4]]) -> Vec<[f32; 4]> {
+        let (layer, layout) = pixel(samples);
+        let mut tidier = Tidier::default();
+        tidier.tidy(&layer, &layout, 0..samples.len(), u64::MAX).unwrap().as_chunks().0.to_vec()
+    }
+
+    /// Splits every volume at every depth, and merges the pieces one by one.
+    fn naive(volumes: &[[f32; 4]]) -> Vec<[f32; 4]> {
+        let (_, layout) = pixel(volumes);
+        let mut depths: Vec<f32> =
+            volumes.iter().flat_map(|volume| [volume[2], volume[3]]).collect();
+        depths.sort_by(f32::total_cmp);
+        depths.dedup();
+        let between = |pair: &[f32]| {
+            let covering =
+                volumes.iter().filter(|volume| volume[2] <= pair[0] && pair[1] <= volume[3]);
+            let pieces = covering.map(|volume| {
+                let mut piece = [0.0; 4];
+                layout.split(volume, (pair[0], pair[1]), &mut piece);
+                piece
+            });
+            pieces.reduce(|mut merged, piece| {
+                layout.merge(&mut merged, &piece);
+                merged
+            })
+        };
+        depths.windows(2).filter_map(between).collect()
+    }
+
+    #[test]
+    fn many_volumes_give_what_merging_their_pieces_does() {
+        for seed in 0..100 {
+            let random = &mut Random(seed);
+            let mut volumes: Vec<_> = (0..20 + random.below(80))
+                .map(|_| {
+                    let alpha = random.pick(&[0.0, 1e-12, 1e-3, 0.01, 0.1]);
+                    let front = random.below(50) as f32 - 20.0;
+                    [
+                        alpha,
+                        random.below(100) as f32 / 50.0,
+                        front,
+                        front + 1.0 + random.below(60) as f32,
+                    ]
+                })
+                .collect();
+            // Two that are opaque, two without an end, and a dense one that ends before the others.
+            volumes[0][0] = 1.0;
+            volumes[1][0] = 1.0;
+            volumes[2][3] = f32::INFINITY;
+            volumes[3][3] = f32::INFINITY;
+            volumes[4] = [0.9, 1e9, -1e-20, 1e-20];
+            let (found, expected) = (tidied(&volumes), naive(&volumes));
+            assert_eq!(found.len(), expected.len());
+            for (found, expected) in found.as_flattened().iter().zip(expected.as_flattened()) {
+                let is_close =
+                    found == expected || (found - expected).abs() <= 1e-4 * expected.abs();
+                assert!(is_close, "seed {seed}: {found} against {expected}");
+            }
+        }
+    }
+
+    #[test]
+    fn the_merges_of_pieces_do_not_grow_with_the_square_of_the_volumes() {
+        for count in [300, 3000] {
+            let volumes: Vec<_> = (0..count).map(|nth| [0.001, 0.5, nth as f32, 1e4]).collect();
+            MERGES.set(0);
+            assert_eq!(tidied(&volumes).len(), count);
+            assert!((1..count).contains(&MERGES.get()), "{} for {count}", MERGES.get());
+        }
     }
 }

@@ -228,7 +228,10 @@ impl Rewrite<'_> {
             let parts = parts_of(set);
             let window = common_window(parts.iter().map(|&at| &inputs[at].recipe.header))?;
             for at in parts {
-                inputs[at].edit(|header| header.for_cut(window).map(|cut| *header = cut))?;
+                // An edit looks at every channel, and a part may have thousands of sets.
+                if sets_of_part[at].is_empty() || inputs[at].recipe.header.data_window() != window {
+                    inputs[at].edit(|header| header.for_cut(window).map(|cut| *header = cut))?;
+                }
                 sets_of_part[at].push(set);
             }
         }

@@ -56,7 +56,7 @@ impl DeepLayer {
     /// do not overlap. Of merged samples, the more opaque one keeps its ids.
     ///
     /// # Errors
-    /// If there is no channel `Z`, or about 3,000 volumes overlap in one pixel.
+    /// If there is no channel `Z`, or no memory.
     pub fn tidy(&self) -> Result<DeepLayer> {
         whole::apply(Tidy::default(), &[&self.level(Level::FULL)?.into()])
     }
@@ -78,7 +78,7 @@ impl DeepLayer {
     ///
     /// # Errors
     /// If there is no channel `Z` and `deepImageState` does not say that the samples are tidy or
-    /// sorted; if about 3,000 volumes overlap in one pixel; or if there is no memory.
+    /// sorted, or if there is no memory.
     pub fn flatten(&self) -> Result<Layer> {
         whole::apply(Flatten::default(), &[&self.level(Level::FULL)?.into()])
     }

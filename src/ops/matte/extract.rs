@@ -181,8 +181,10 @@ impl Rewrite<'_> {
     /// The Cryptomatte sets that any part declares or inherits, each once.
     pub fn cryptomattes(&self) -> Vec<Cryptomatte> {
         let mut seen = HashSet::new();
-        let sets = self.planned().flat_map(Header::cryptomattes);
-        sets.filter(|set| seen.insert(set.name.as_bytes().to_ascii_lowercase())).collect()
+        let sets = self.planned().flat_map(Header::matte_sets);
+        sets.filter(|set| seen.insert(set.name.as_bytes().to_ascii_lowercase()))
+            .map(Cryptomatte::of)
+            .collect()
     }
 
     /// Replaces all parts by one with a matte; see [`Image::matte`](crate::Image::matte). Only the set's ranks are

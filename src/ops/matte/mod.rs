@@ -43,16 +43,19 @@ impl Header {
     /// The Cryptomatte sets that the attributes declare, and then those that the part has ranks of and
     /// another part of its file declares.
     pub fn cryptomattes(&self) -> Vec<Cryptomatte> {
-        let public = |set: MatteSet| Cryptomatte {
-            manifest: set.field("manifest").map(Text::from),
-            sidecar: set.field("manif_file").map(Text::from),
-            name: set.name,
-        };
-        self.matte_sets().into_iter().map(public).collect()
+        self.matte_sets().into_iter().map(Cryptomatte::of).collect()
     }
 }
 
 impl Cryptomatte {
+    fn of(set: MatteSet) -> Self {
+        Self {
+            manifest: set.field("manifest").map(Text::from),
+            sidecar: set.field("manif_file").map(Text::from),
+            name: set.name,
+        }
+    }
+
     /// The bits of the `f32` id of an object's name.
     ///
     /// ```

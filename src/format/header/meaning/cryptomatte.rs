@@ -7,6 +7,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::names::{folded, split_rank_number};
 use crate::base::text::Text;
+use crate::format::header::attribute::are_same_bytes;
 use crate::format::header::{Attribute, Header};
 
 const PREFIX: &[u8] = b"cryptomatte/";
@@ -36,6 +37,13 @@ impl MatteSet {
             key_and_field(&found.name).is_some_and(|(_, name)| name == field.as_bytes())
         };
         self.attributes.iter().find(is_it).map(Attribute::as_bytes)
+    }
+
+    fn has_manifest_of(&self, other: &Self) -> bool {
+        match (self.field("manifest"), other.field("manifest")) {
+            (Some(ours), Some(theirs)) => are_same_bytes(ours, theirs),
+            (ours, theirs) => ours == theirs,
+        }
     }
 
     fn folded_name(&self) -> Text {
@@ -197,6 +205,8 @@ impl Header {
             remove_sets(self.attributes_mut(), &sets.iter().map(|set| set.key.clone()).collect());
             let taken: HashSet<_> = sets.iter().map(MatteSet::folded_name).collect();
             self.ties_mut().used_sets.retain(|name| !taken.contains(name));
+            // Each group gets a clone, which would have the room of all.
+            self.ties_mut().used_sets.shrink_to_fit();
         }
         sets.into_iter().rev().map(|set| (set.folded_name(), set)).collect()
     }
@@ -211,9 +221,15 @@ impl Header {
         }
         for set in sets_in(&self.attributes) {
             let others = by_name.remove(&set.folded_name()).unwrap_or_default();
+            // Thousands of parts may share a manifest of megabytes, which is not read for each.
+            let mut seen = HashSet::new();
             let all = set.field("manifest").into_iter().chain(others);
+            let all: Vec<_> = all.filter(|text| seen.insert((text.as_ptr(), text.len()))).collect();
+            if all.len() == 1 && set.field("manifest").is_some() {
+                continue;
+            }
             if let Some(joined) =
-                join_objects(all).filter(|all| Some(&all[..]) != set.field("manifest"))
+                join_objects(all.into_iter()).filter(|all| Some(&all[..]) != set.field("manifest"))
             {
                 let name = [PREFIX, set.key.as_bytes(), b"/manifest"].concat();
                 self.store(Attribute::new(name, &Text::from(joined).into()));
@@ -317,7 +333,7 @@ pub(super) fn settle_sets(headers: &mut [Header]) {
         for set in sets {
             match declared.get(&set.folded_name()) {
                 Some((file, _)) if file.is_some() && *file == header.file() => {}
-                Some((_, known)) if known.field("manifest") == set.field("manifest") => {}
+                Some((_, known)) if known.has_manifest_of(&set) => {}
                 Some(_) => for_part.push(set),
                 None => {
                     declared.insert(set.folded_name(), (header.file(), set.clone()));

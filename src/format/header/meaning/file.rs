@@ -66,6 +66,10 @@ impl Header {
         self.file().is_some() && self.file() == other.file()
     }
 
+    pub(in crate::format::header) fn all_inherited(&self) -> &[Attribute] {
+        &self.ties.inherited
+    }
+
     pub(super) fn inherited(&self, name: &str) -> Option<&Attribute> {
         self.ties.inherited.iter().find(|attribute| attribute.name == name)
     }
@@ -94,12 +98,16 @@ impl Header {
         }
     }
 
-    /// Called before a caller sets or removes an attribute, so that no inherited copy brings it back.
-    pub(in crate::format::header) fn overrule(&mut self, name: &Text) {
-        self.disinherit(name);
-        let is_about_ids = *name == MANIFEST || key_and_field(name).is_some();
-        if is_about_ids && self.stored(name.as_bytes()).is_some() {
-            self.ties_mut().recalled.push(name.clone());
+    /// Called before a caller sets or removes some attributes, so that no inherited copy brings them back.
+    pub(in crate::format::header) fn overrule(&mut self, is_edited: impl Fn(&Text) -> bool) {
+        if self.ties.inherited.iter().any(|found| is_edited(&found.name)) {
+            self.ties_mut().inherited.retain(|found| !is_edited(&found.name));
+        }
+        let is_about_ids = |name: &&Text| **name == MANIFEST || key_and_field(name).is_some();
+        let edited = self.attributes.iter().map(Attribute::name).filter(|name| is_edited(name));
+        let recalled: Vec<Text> = edited.filter(is_about_ids).cloned().collect();
+        if !recalled.is_empty() {
+            self.ties_mut().recalled.extend(recalled);
         }
     }
 

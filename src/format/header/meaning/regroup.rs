@@ -68,7 +68,9 @@ impl Header {
     pub(crate) fn split_groups(&self, one_of_several: bool) -> Result<Vec<Regrouped>> {
         let views = self.views();
         let groups = self.members();
-        self.check_manifest_copies(groups.values())?;
+        if groups.len() > 1 {
+            self.check_manifest_copies(groups.values())?;
+        }
         let view_of = |members: &[usize]| self.meanings()[members[0]].view.clone();
         // What only some groups need is taken out once and handed to those, which keeps this linear.
         let mut common = self.clone();
