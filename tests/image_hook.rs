@@ -126,6 +126,7 @@ fn a_broken_file_names_its_fault() {
     );
 }
 
+/// Only Linux gives a pipe a path that can be opened anew.
 #[cfg(target_os = "linux")]
 #[test]
 fn a_pipe_opens() {

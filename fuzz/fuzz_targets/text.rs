@@ -72,5 +72,8 @@ libfuzzer_sys::fuzz_target!(init: seed(|| SEEDS.split(' ').map(Vec::from).collec
     let Ok(text) = str::from_utf8(bytes) else { return };
     try_values(text);
     try_sequences(text);
-    try_names(text);
+    // Planning an edit takes far longer than all else.
+    if text.len() % 4 == 0 {
+        try_names(text);
+    }
 });

@@ -118,14 +118,18 @@ fn the_input_may_be_the_output_and_an_unfinished_write_leaves_no_trace() {
     assert_eq!(Reader::open(&path).unwrap().headers()[0].compression(), Compression::Piz);
     drop(writer);
     assert!(image_bytes(&Image::read(&path).unwrap()) == expected::<u8>("scene-zip"));
-    assert_eq!(folder.path().read_dir().unwrap().count(), 1);
     assert_fails(
         rewrite.write(folder.path().join("absent/b.exr")),
         ErrorKind::Io,
         &["absent/b.exr"],
     );
+    // Windows may list the old file until it is closed.
+    drop(rewrite);
+    drop(reader);
+    assert_eq!(folder.path().read_dir().unwrap().count(), 1);
 }
 
+/// Modes and symbolic links are Unix's.
 #[cfg(unix)]
 #[test]
 fn permissions_are_normal_or_kept_and_links_are_followed() {
@@ -145,6 +149,7 @@ fn permissions_are_normal_or_kept_and_links_are_followed() {
     assert_eq!(Image::read(&target).unwrap(), image);
 }
 
+/// Only Linux gives a pipe a path that can be opened anew.
 #[cfg(target_os = "linux")]
 #[test]
 fn a_pipe_is_written_and_read_directly() {

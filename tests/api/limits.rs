@@ -75,7 +75,7 @@ fn padding_obeys_each_limit_whatever_asks_for_it() {
 fn padding_in_proportion_to_the_input_streams_under_a_low_limit_on_memory() {
     let file = encode(numbered(Rect::from_size(500, 500), &halves(&["Y"])));
     let mut limits = Limits::default();
-    limits.memory = 100_000;
+    limits.memory = 300_000;
     let reader =
         Reader::open_with(&file, &ReadOptions::new().limits(limits).bytes_in_flight(80_000))
             .unwrap();

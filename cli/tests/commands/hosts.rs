@@ -1,6 +1,6 @@
 //! Machines that lack something: threads, or a place for temporary files.
 
-use std::fs::{self, File};
+use std::fs;
 
 use exrkit::{Channel, Compression, Image, Layer, Rect};
 
@@ -36,6 +36,7 @@ fn threads_that_cannot_be_started_are_done_without() {
     }
 }
 
+/// `TMPDIR` is Unix's.
 #[cfg(unix)]
 #[test]
 fn without_temporary_files_streams_are_held_in_memory_within_the_limit() {
@@ -45,7 +46,7 @@ fn without_temporary_files_streams_are_held_in_memory_within_the_limit() {
         let mut command = shell.command(&format!("crop - - --auto --limit memory={limit}"));
         command
             .env("TMPDIR", shell.path("absent"))
-            .stdin(File::open(shell.path("large.exr")).unwrap());
+            .stdin(fs::File::open(shell.path("large.exr")).unwrap());
         command.output().unwrap()
     };
     let (held, refused) = (crop("30M"), crop("20M"));

@@ -75,7 +75,7 @@ fn wildcards_leave_what_a_part_needs_and_many_files_change_in_place() {
         1,
         &["make.py"],
     );
-    assert_eq!(shell.run("attr s --get b", 0, &[]), "s/a.1.exr: 3\ns/a.2.exr: 3\n");
+    assert_eq!(shell.run_with_slashes("attr s --get b", 0, &[]), "s/a.1.exr: 3\ns/a.2.exr: 3\n");
     // A name that exists is meant as it stands.
     assert!(
         names(&shell.make("attr multi-part.exr out.exr --remove 'a*'"))

@@ -61,6 +61,7 @@ fn merging_into_one_part_loses_nothing_and_mislabels_nothing() {
     shell.run("parts merge scene-zip.exr left.exr -o out.exr --by group", 1, &["chromaticities"]);
 }
 
+/// `mkfifo` is Unix's.
 #[cfg(unix)]
 #[test]
 fn groups_go_to_named_pipes_that_are_read_in_turn() {

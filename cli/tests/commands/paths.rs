@@ -81,7 +81,7 @@ fn a_dash_is_standard_input_or_output_and_a_closed_one_is_an_error() {
         let output = child.wait_with_output().unwrap();
         assert!(
             output.status.code() == Some(1)
-                && String::from_utf8(output.stderr).unwrap().contains("pipe"),
+                && String::from_utf8(output.stderr).unwrap().to_lowercase().contains("pipe"),
             "{line}"
         );
     }
@@ -106,4 +106,12 @@ fn a_killed_process_leaves_the_old_output() {
     }
     child.kill().and_then(|()| child.wait()).unwrap();
     assert_eq!((fs::read(shell.path("out.exr")).unwrap(), count()), (b"old".to_vec(), before + 1));
+}
+
+#[cfg(windows)]
+#[test]
+fn wildcards_are_expanded_in_paths_and_not_in_the_values_of_flags() {
+    let shell = Shell::new();
+    assert_eq!(shell.run("check deep-z*.exr", 0, &[]), "deep-zips.exr: ok\ndeep-zstd.exr: ok\n");
+    assert_eq!(shell.make("channels scene-zip.exr out.exr --keep *"), shell.image("scene-zip.exr"));
 }

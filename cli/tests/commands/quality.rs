@@ -34,7 +34,7 @@ fn each_frame_gets_a_line_with_its_problems() {
     fs::write(shell.path("s/a.9.exr"), &whole[..whole.len() - 3]).unwrap();
     expected.extend([json!(["differs"]), json!(["missing"]), json!(["unreadable"])]);
 
-    let lines = json_lines(&shell.run("check s --content --json", 1, &[]));
+    let lines = json_lines(&shell.run_with_slashes("check s --content --json", 1, &[]));
     assert_eq!(lines.iter().map(|line| line["problems"].clone()).collect::<Vec<_>>(), expected);
     assert_eq!(
         lines[3],

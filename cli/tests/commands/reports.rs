@@ -60,7 +60,8 @@ fn text_from_a_file_stays_text_and_stays_in_the_folder() {
     let mut made: Vec<_> =
         fs::read_dir(shell.path("out")).unwrap().map(|entry| entry.unwrap().file_name()).collect();
     made.sort();
-    assert_eq!(made, ["A", "_.", "_._.._up", "_root", "a_4"]);
+    let dots = if cfg!(windows) { "_._" } else { "_." };
+    assert_eq!(made, ["A", dots, "_._.._up", "_root", "a_4"]);
 }
 
 #[test]

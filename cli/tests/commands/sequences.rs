@@ -79,13 +79,13 @@ fn a_folder_of_several_things_is_written_to_a_folder_and_compared_name_by_name()
     shell.run("convert take#2 copy/ --create-dirs --compression piz", 0, &[]);
     assert_eq!(
         shell
-            .run("diff take#2 copy", 0, &["copy/still.exr are equal"])
+            .run_with_slashes("diff take#2 copy", 0, &["copy/still.exr are equal"])
             .matches("are equal")
             .count(),
         5
     );
     fs::rename(shell.path("copy/still.exr"), shell.path("copy/other.exr")).unwrap();
-    shell.run("diff take#2 copy", 2, &["copy/still.exr", "take#2/other.exr"]);
+    shell.run_with_slashes("diff take#2 copy", 2, &["copy/still.exr", "take#2/other.exr"]);
 }
 
 #[test]
@@ -104,13 +104,14 @@ fn frames_that_run_at_once_are_reported_in_order_under_any_budget() {
         "--threads 8 --limit memory=1M",
         "--threads 8 --limit memory=70M",
     ] {
-        assert_eq!(shell.run(&format!("check s {flags}"), 0, &[]), expected);
+        assert_eq!(shell.run_with_slashes(&format!("check s {flags}"), 0, &[]), expected);
     }
-    let by_frame = shell.run("check s/#.exr scene-zip.exr --frames 2,1", 0, &[]);
+    let by_frame = shell.run_with_slashes("check s/#.exr scene-zip.exr --frames 2,1", 0, &[]);
     assert_eq!(by_frame, "s/2.exr: ok\nscene-zip.exr: ok\ns/1.exr: ok\nscene-zip.exr: ok\n");
 }
 
 /// The second frame is a pipe that is filled first, so one frame after another would wait for ever.
+/// `mkfifo` is Unix's.
 #[cfg(unix)]
 #[test]
 fn two_frames_do_run_at_once() {
@@ -222,7 +223,7 @@ fn info_sums_a_sequence_up() {
         "1 (f32): Y",
         "1006: the display window is 96 x 64",
     ];
-    assert_eq!(shell.run("info take#2", 0, &words).lines().count(), 8);
+    assert_eq!(shell.run_with_slashes("info take#2", 0, &words).lines().count(), 8);
     assert_eq!(shell.run("info take#2 --json", 0, &[]).lines().count(), 5);
     fs::write(shell.path("take#2/shot.1002.exr"), "broken").unwrap();
     shell.run("info take#2/shot.####.exr", 1, &["unreadable      1002"]);

@@ -35,9 +35,26 @@ impl Shell {
     /// Checks the exit status and that the words are printed, and returns the standard output.
     #[track_caller]
     pub fn run(&self, line: &str, status: i32, words: &[&str]) -> String {
+        self.run_and_edit(line, status, words, |text| text)
+    }
+
+    /// The same for output with paths, whose separators become `/` on Windows too.
+    #[track_caller]
+    pub fn run_with_slashes(&self, line: &str, status: i32, words: &[&str]) -> String {
+        self.run_and_edit(line, status, words, |text| text.replace(r"\\", "/").replace('\\', "/"))
+    }
+
+    #[track_caller]
+    fn run_and_edit(
+        &self,
+        line: &str,
+        status: i32,
+        words: &[&str],
+        edit: fn(String) -> String,
+    ) -> String {
         let output = self.command(line).output().unwrap();
         let [out, errors] =
-            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+            [output.stdout, output.stderr].map(|bytes| edit(String::from_utf8(bytes).unwrap()));
         assert_eq!(output.status.code(), Some(status), "{line}: {out}{errors}");
         assert!(
             words.iter().all(|word| out.contains(word) || errors.contains(word)),
