@@ -58,7 +58,7 @@ impl Default for Limits {
 
 impl Limits {
     /// Limits for files from strangers, under which any file is done or refused within seconds. They admit
-    /// a frame of 4K in floats, and a render of 65 channels in HD.
+    /// RGBA of 4K in floats.
     ///
     /// | `memory` | `pixels` | `output_bytes` | `dimension` | `parts` | `channels` | `deep_samples` | `header_bytes`, `attribute_bytes` |
     /// |---|---|---|---|---|---|---|---|
