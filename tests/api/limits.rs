@@ -240,6 +240,46 @@ fn a_manifest_keeps_a_shared_text_once_and_obeys_the_limits() {
 }
 
 #[test]
+fn a_manifest_above_the_limit_is_neither_dropped_nor_left_behind_by_its_ids() {
+    let part = |channel: &str, sample_type| {
+        numbered(Rect::from_size(1, 1), &[ChannelInfo::new(channel, sample_type)])
+    };
+    let ids = part("id", SampleType::U32);
+    let own = with_manifest(ids.clone(), 10_000, 10);
+    let mut lender = part("Y", SampleType::F16);
+    let manifest = Reader::open(&own).unwrap().headers()[0].id_manifest().unwrap().unwrap();
+    lender.header_mut().set_id_manifest(&manifest).unwrap();
+    let lent = encode(Image::from_iter([lender, ids]));
+
+    type Edit = fn(&mut Rewrite) -> Result<()>;
+    let edited = |file: &[u8], edit: Edit| {
+        let reader = limited(file, |limits| limits.memory = 500_000);
+        let mut plan = Rewrite::new(&reader);
+        let mut output = Vec::new();
+        edit(&mut plan).and_then(|()| plan.write(&mut output)).map(|()| output)
+    };
+    let rename: Edit = |plan| plan.rename([("id", "other")]);
+    let refused: [(&[u8], Edit); 5] = [
+        (&own, rename),
+        (&lent, rename),
+        (&lent, |plan| plan.part(0).map(|part| *plan = part)),
+        (&lent, |plan| plan.part(1).map(|part| *plan = part)),
+        (&lent, |plan| plan.rename([("id", "other")]).and_then(|()| plan.merge_parts())),
+    ];
+    for (file, edit) in refused {
+        assert_fails(edited(file, edit), ErrorKind::Limit, &["idManifest"]);
+    }
+
+    let kept = edited(&lent, |plan| plan.rename([("Y", "V")])).unwrap();
+    assert_eq!(Reader::open(&kept).unwrap().headers()[1].id_manifest().unwrap(), Some(manifest));
+    let removed = edited(&own, |plan| {
+        plan.rename([("id", "other")])?;
+        plan.edit_headers(|header| header.remove_matching("idManifest").map(drop))
+    });
+    assert_eq!(Reader::open(removed.unwrap()).unwrap().headers()[0].id_manifest().unwrap(), None);
+}
+
+#[test]
 fn many_attributes_are_copied_and_removed_with_few_allocations_for_each() {
     let attribute = |file: RawFile, nth: i32| file.add(format!("a{nth}"), "int", ints(&[nth]));
     let file = (0..20_000).fold(RawFile::new(), attribute).build();

@@ -375,7 +375,7 @@ mod tests {
         put_list(&mut plain, &["id"]);
         put_list(&mut plain, &[""; 1000]);
         plain.extend([0, 0, 0, 0, 0, 0, 0, 0, 0, 2]);
-        put(&mut plain, 20_000u32);
+        put(&mut plain, 50_000u32);
         assert_eq!(
             decode(&mut Fields(&plain), MAX_BYTES).unwrap_err().kind(),
             crate::base::error::ErrorKind::Limit

@@ -32,6 +32,8 @@ pub(in crate::format::header) struct Ties {
     pub(super) used_sets: HashSet<Text>,
     /// The channels of other parts that its ID manifest may name.
     pub(super) lent_ids: HashSet<Text>,
+    /// Whether ids have moved that its ID manifest was too large to follow.
+    pub(super) manifest_lags: bool,
     /// The attributes about ids that a caller changed or removed, of which other parts hold old copies.
     recalled: Vec<Text>,
 }
@@ -203,7 +205,7 @@ fn withdraw_recalled(headers: &mut [Header]) {
 /// Makes the attributes of [linked](link) parts say all that they know, since they are to be one file.
 pub(crate) fn settle(headers: &mut [Header], warnings: &mut Warnings) -> Result<()> {
     settle_sets(headers);
-    settle_manifests(headers);
+    settle_manifests(headers)?;
     headers[0].take_time_code();
     let file_time = headers[0].stored(TIME_CODE.as_bytes()).cloned();
     let differs = |header: &&mut Header| header.inherited(TIME_CODE) != file_time.as_ref();

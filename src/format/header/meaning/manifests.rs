@@ -1,11 +1,12 @@
 //! The attribute `idManifest`, whose groups go where the channels that they name go.
 //!
 //! A manifest can take megabytes, so it is decoded only when one of those channels moves. A broken
-//! one is passed on like any attribute that is not understood.
+//! one is passed on like any attribute that is not understood. One that is too large to decode is passed on
+//! while no ids move; after that, writing it is an error.
 
 use std::collections::{HashMap, HashSet};
 
-use crate::base::error::{Result, ensure};
+use crate::base::error::{ErrorKind, Result, ensure};
 use crate::base::limits::within;
 use crate::base::text::Text;
 use crate::format::header::manifest::MAX_BYTES;
@@ -18,6 +19,8 @@ pub(super) struct ManifestSummary {
     /// Those of each group.
     channels: Vec<Vec<Text>>,
     bytes: u64,
+    /// Then nothing else is known of it.
+    is_above_limit: bool,
 }
 
 impl Header {
@@ -63,13 +66,32 @@ impl Header {
         self.store(Attribute::new(MANIFEST, &value));
     }
 
+    /// The manifest, which is empty if the part has none, unless it is broken. Only a limit is an error.
+    fn sound_manifest(&self) -> Result<Option<IdManifest>> {
+        match self.id_manifest() {
+            Ok(manifest) => Ok(Some(manifest.unwrap_or_default())),
+            Err(error) if error.kind() == ErrorKind::Limit => Err(error),
+            Err(_) => Ok(None),
+        }
+    }
+
     fn manifest_summary(&self) -> &ManifestSummary {
         self.worked_out().manifest.get_or_init(|| {
-            let manifest = self.id_manifest().ok().flatten().unwrap_or_default();
+            let manifest = self.sound_manifest();
+            let is_above_limit = manifest.is_err();
+            let manifest = manifest.ok().flatten().unwrap_or_default();
             let bytes = manifest.bytes();
             let channels = manifest.groups.into_iter().map(|group| group.channels).collect();
-            ManifestSummary { channels, bytes }
+            ManifestSummary { channels, bytes, is_above_limit }
         })
+    }
+
+    /// Fails if ids have moved and the manifest, which the part still has, was too large to follow them.
+    fn check_manifest_followed(&self) -> Result<()> {
+        if self.ties.manifest_lags {
+            self.sound_manifest()?;
+        }
+        Ok(())
     }
 
     /// Fails if it is too much to decode and encode the manifest for each of these groups of channels that it names.
@@ -88,7 +110,15 @@ impl Header {
     /// Replaces each channel in the manifest of `old` by any number of others. A group goes with its
     /// last channel.
     fn map_manifest(&mut self, old: &Header, new_names: impl Fn(&Text) -> Vec<Text>) {
-        let before = &old.manifest_summary().channels;
+        let summary = old.manifest_summary();
+        if summary.is_above_limit {
+            let mut ids = old.id_channel_names().chain(&old.ties.lent_ids);
+            if ids.any(|name| new_names(name) != [name.clone()]) {
+                self.ties_mut().manifest_lags = true;
+            }
+            return;
+        }
+        let before = &summary.channels;
         let after: Vec<Vec<Text>> =
             before.iter().map(|names| names.iter().flat_map(&new_names).collect()).collect();
         if after == *before {
@@ -129,6 +159,7 @@ impl Header {
 
     /// Adds what another part's manifest says.
     pub(super) fn merge_manifests(&mut self, other: &Header) -> Result<()> {
+        other.check_manifest_followed()?;
         match (self.own_or_inherited(MANIFEST), other.own_or_inherited(MANIFEST)) {
             (_, None) => return Ok(()),
             (Some(ours), Some(theirs)) if ours == theirs && self.own_manifest().is_some() => {
@@ -213,7 +244,7 @@ pub(super) fn lend_manifest(headers: &mut [Header]) {
 
 /// Takes the channels that have left out of the file's manifest, and gives a manifest of its own to
 /// each part that can no longer inherit one.
-pub(super) fn settle_manifests(headers: &mut [Header]) {
+pub(super) fn settle_manifests(headers: &mut [Header]) -> Result<()> {
     let borrows_from = |header: &Header, owner: Option<&Header>| {
         let inherited = header.inherited(MANIFEST).filter(|_| header.own_manifest().is_none());
         inherited.map(|manifest| Some(manifest) == owner.and_then(Header::own_manifest))
@@ -238,10 +269,12 @@ pub(super) fn settle_manifests(headers: &mut [Header]) {
     }
     let owner = lender(headers).map(|at| headers[at].heritable());
     for header in headers.iter_mut() {
+        header.check_manifest_followed()?;
         if borrows_from(header, owner.as_ref()) == Some(false)
-            && let Ok(manifest) = header.id_manifest()
+            && let Some(manifest) = header.sound_manifest()?
         {
-            header.replace_manifest(&manifest.unwrap_or_default());
+            header.replace_manifest(&manifest);
         }
     }
+    Ok(())
 }
