@@ -118,37 +118,53 @@ struct Finite {
 struct Neighbours<'a> {
     channel: &'a Channel,
     y: usize,
+    /// The rows within reach, by their distance from `y`: the one above, and the one below.
+    rows: [[Option<&'a [u8]>; 2]; REACH + 1],
     /// For each radius, at the column's index modulo their number.
     columns: [[Finite; REACH]; Neighbours::KEPT],
     /// The first column that has not been looked at.
     next_column: usize,
+    /// The last of those that were looked at which has a finite sample.
+    last_useful_column: Option<usize>,
 }
 
 impl<'a> Neighbours<'a> {
     const KEPT: usize = (2 * REACH + 1).next_power_of_two();
 
     fn new(channel: &'a Channel, y: usize) -> Self {
-        Self { channel, y, columns: Default::default(), next_column: 0 }
+        let row =
+            |at: Option<usize>| at.filter(|&at| at < channel.height()).map(|at| channel.row(at));
+        let rows = std::array::from_fn(|distance| {
+            [row(y.checked_sub(distance)), row(Some(y + distance).filter(|_| distance > 0))]
+        });
+        Self {
+            channel,
+            y,
+            rows,
+            columns: Default::default(),
+            next_column: 0,
+            last_useful_column: None,
+        }
     }
 
     fn column(&self, x: usize) -> [Finite; REACH] {
+        let sample_type = self.channel.sample_type();
         let mut found = Finite::default();
-        let mut add = |row: Option<usize>| {
-            let sample = row
-                .filter(|&row| row < self.channel.height())
-                .map(|row| (row, value_at(self.channel, x, row)));
-            if let Some((row, value)) = sample.filter(|(_, value)| value.is_finite()) {
-                found.sum += f64::from(value);
-                found.count += 1;
-                found.nearest.get_or_insert((row, value));
+        let mut add_rows = |distance: usize| {
+            let places = [self.y.wrapping_sub(distance), self.y + distance];
+            for (row, place) in self.rows[distance].into_iter().zip(places) {
+                let value =
+                    row.map_or(f32::NAN, |row| Sample::load(sample_type, row, 0, x).to_f32());
+                if value.is_finite() {
+                    found.sum += f64::from(value);
+                    found.count += 1;
+                    found.nearest.get_or_insert((place, value));
+                }
             }
             found
         };
-        add(Some(self.y));
-        std::array::from_fn(|nth| {
-            add(self.y.checked_sub(nth + 1));
-            add(Some(self.y + nth + 1))
-        })
+        add_rows(0);
+        std::array::from_fn(|nth| add_rows(nth + 1))
     }
 
     /// The replacement for a sample, from the smallest square around it that has finite ones. `x` must ascend
@@ -157,9 +173,16 @@ impl<'a> Neighbours<'a> {
         let width = self.channel.width();
         let around = |radius: usize| x.saturating_sub(radius)..width.min(x + radius + 1);
         for column in self.next_column.max(around(REACH).start)..around(REACH).end {
-            self.columns[column % Self::KEPT] = self.column(column);
+            let found = self.column(column);
+            if found[REACH - 1].count > 0 {
+                self.last_useful_column = Some(column);
+            }
+            self.columns[column % Self::KEPT] = found;
         }
         self.next_column = around(REACH).end;
+        if self.last_useful_column < Some(around(REACH).start) {
+            return None;
+        }
         (1..=REACH).find_map(|radius| {
             let square = around(radius)
                 .map(|column| (column, self.columns[column % Self::KEPT][radius - 1]));
