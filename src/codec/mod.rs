@@ -27,7 +27,7 @@ mod planes;
 
 pub(crate) use shape::{RowInfo, Rows, RowsMut, Shape, Spacing};
 
-use crate::base::error::{Result, error};
+use crate::base::error::{Error, Result, error};
 use crate::base::simd::Cpu;
 use crate::format::header::Compression;
 
@@ -47,12 +47,12 @@ pub(crate) struct Settings<'a> {
     pub exact: &'a [usize],
 }
 
-/// The most chunks in one call of [`Codec::prepare`].
+/// The most chunks in one call of [`Decode::prepare`].
 pub(crate) const MAX_BATCH: usize = 4;
 
-/// One worker's instance of a codec, with the scratch that it keeps from chunk to chunk. It may
-/// serve chunks of different parts and files in turn, and goes on after an error.
-pub(crate) trait Codec: Send {
+/// One worker's decoder, with the scratch that it keeps from chunk to chunk. It may serve chunks of
+/// different parts and files in turn, and goes on after an error.
+pub(crate) trait Decode: Send {
     /// How many chunks like this one `prepare` would like at once, up to [`MAX_BATCH`].
     fn batch_size(&self, _shape: &Shape) -> usize {
         1
@@ -65,7 +65,10 @@ pub(crate) trait Codec: Send {
 
     /// Fills every row of the channels that are `Some`. `chunk` is number `slot` of the batch.
     fn decode(&mut self, slot: usize, chunk: &Packed, rows: &mut [Option<RowsMut>]) -> Result<()>;
+}
 
+/// The same for encoding. The two are apart so that a program that only reads links no encoder.
+pub(crate) trait Encode: Send {
     /// Appends the payload for these rows to `out`. It depends on nothing but the arguments: not on
     /// earlier chunks, nor on the processor. `false` has them stored raw, whatever was appended.
     fn encode(
@@ -77,28 +80,50 @@ pub(crate) trait Codec: Send {
     ) -> Result<bool>;
 }
 
-/// A fresh instance of a codec. It is cheap: scratch is allocated on first use.
-pub(crate) fn new(compression: Compression, cpu: Cpu) -> Result<Box<dyn Codec>> {
+/// A fresh decoder. It is cheap: scratch is allocated on first use.
+pub(crate) fn decoder(compression: Compression, cpu: Cpu) -> Result<Box<dyn Decode>> {
     use Compression::*;
     Ok(match compression {
         None => Box::new(raw::Uncompressed),
-        Rle => rle::new(cpu),
-        Zips | Zip => zip::new(cpu),
-        Piz => piz::new(cpu),
-        Pxr24 => pxr24::new(cpu),
-        B44 | B44a => b44::new(compression, cpu),
-        Dwaa | Dwab => dwa::new(cpu),
+        Rle => Box::new(rle::RleDecoder::new(cpu)),
+        Zips | Zip => Box::new(zip::ZipDecoder::new(cpu)),
+        Piz => Box::new(piz::PizDecoder::new(cpu)),
+        Pxr24 => Box::new(pxr24::Pxr24Decoder::new(cpu)),
+        B44 | B44a => Box::new(b44::B44Decoder::new(cpu)),
+        Dwaa | Dwab => Box::new(dwa::DwaDecoder::new(cpu)),
         #[cfg(feature = "htj2k")]
-        Htj2k256 | Htj2k32 | Lj2k => htj2k::new(compression, cpu),
+        Htj2k256 | Htj2k32 | Lj2k => Box::new(htj2k::Htj2kDecoder::new(compression, cpu)),
         #[cfg(feature = "zstd")]
-        Zstd => zstd::new(cpu),
+        Zstd => Box::new(zstd::ZstdDecoder::new(cpu)),
         #[allow(unreachable_patterns, reason = "reached when a feature is off")]
-        _ => {
-            let feature = if compression == Zstd { "zstd" } else { "htj2k" };
-            return Err(error!(
-                Unsupported,
-                "{compression} is unsupported: exrkit was built without the feature `{feature}`"
-            ));
-        }
+        _ => return Err(not_built(compression)),
     })
+}
+
+/// A fresh encoder, which is as cheap.
+pub(crate) fn encoder(compression: Compression, cpu: Cpu) -> Result<Box<dyn Encode>> {
+    use Compression::*;
+    Ok(match compression {
+        None => Box::new(raw::Uncompressed),
+        Rle => Box::new(rle::RleEncoder::new(cpu)),
+        Zips | Zip => Box::new(zip::ZipEncoder::new(cpu)),
+        Piz => Box::new(piz::PizEncoder::new(cpu)),
+        Pxr24 => Box::new(pxr24::Pxr24Encoder::new(cpu)),
+        B44 | B44a => Box::new(b44::B44Encoder::new(compression, cpu)),
+        Dwaa | Dwab => Box::new(dwa::DwaEncoder::new(cpu)),
+        #[cfg(feature = "htj2k")]
+        Htj2k256 | Htj2k32 | Lj2k => Box::new(htj2k::Htj2kEncoder::new(compression, cpu)),
+        #[cfg(feature = "zstd")]
+        Zstd => Box::new(zstd::ZstdEncoder::new(cpu)),
+        #[allow(unreachable_patterns, reason = "reached when a feature is off")]
+        _ => return Err(not_built(compression)),
+    })
+}
+
+fn not_built(compression: Compression) -> Error {
+    let feature = if compression == Compression::Zstd { "zstd" } else { "htj2k" };
+    error!(
+        Unsupported,
+        "{compression} is unsupported: exrkit was built without the feature `{feature}`"
+    )
 }

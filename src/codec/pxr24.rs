@@ -5,33 +5,24 @@
 //! first. The rows follow each other in raw order, and are deflated together.
 
 use super::deflate::{Deflated, Deflater, Inflater};
-use super::{Codec, Packed, RowInfo, Rows, RowsMut, Settings, Shape, planes};
+use super::{Decode, Encode, Packed, RowInfo, Rows, RowsMut, Settings, Shape, planes};
 use crate::base::error::Result;
 use crate::base::memory;
 use crate::base::simd::{Cpu, dispatch};
 use crate::pixels::sample::SampleType;
 
-pub(super) fn new(cpu: Cpu) -> Box<dyn Codec> {
-    Box::new(Pxr24 {
-        cpu,
-        inflater: Inflater::new(cpu),
-        deflater: Deflater::new(cpu),
-        rounded: Vec::new(),
-        planes: Vec::new(),
-        seams: Vec::new(),
-    })
-}
-
-struct Pxr24 {
+pub(super) struct Pxr24Decoder {
     cpu: Cpu,
     inflater: Inflater,
-    deflater: Deflater,
-    rounded: Vec<u32>,
-    planes: Vec<u8>,
-    seams: Vec<usize>,
 }
 
-impl Codec for Pxr24 {
+impl Pxr24Decoder {
+    pub fn new(cpu: Cpu) -> Self {
+        Self { cpu, inflater: Inflater::new(cpu) }
+    }
+}
+
+impl Decode for Pxr24Decoder {
     fn batch_size(&self, shape: &Shape) -> usize {
         Inflater::batch_size(shape.raw_size())
     }
@@ -53,7 +44,29 @@ impl Codec for Pxr24 {
         }
         Ok(())
     }
+}
 
+pub(super) struct Pxr24Encoder {
+    cpu: Cpu,
+    deflater: Deflater,
+    rounded: Vec<u32>,
+    planes: Vec<u8>,
+    seams: Vec<usize>,
+}
+
+impl Pxr24Encoder {
+    pub fn new(cpu: Cpu) -> Self {
+        Self {
+            cpu,
+            deflater: Deflater::new(cpu),
+            rounded: Vec::new(),
+            planes: Vec::new(),
+            seams: Vec::new(),
+        }
+    }
+}
+
+impl Encode for Pxr24Encoder {
     fn encode(
         &mut self,
         shape: &Shape,
@@ -130,8 +143,8 @@ mod tests {
     use super::*;
     use crate::base::geometry::Rect;
     use crate::base::simd::every_cpu;
-    use crate::codec::testing::TestChunk;
-    use crate::format::header::ChannelInfo;
+    use crate::codec::testing::{Codec, TestChunk};
+    use crate::format::header::{ChannelInfo, Compression};
 
     fn inflated(payload: &[u8]) -> Vec<u8> {
         zune_inflate::DeflateDecoder::new(payload).decode_zlib().unwrap()
@@ -182,7 +195,7 @@ mod tests {
     fn planes_are_those_of_the_reference() {
         let (chunk, payload) = known();
         for cpu in every_cpu() {
-            let codec = &mut *new(cpu);
+            let codec = &mut Codec::new(Compression::Pxr24, cpu);
             assert_eq!(chunk.decode(codec, &payload).unwrap(), rounded(&chunk));
             let ours = chunk.encode(codec, &Settings::default()).unwrap();
             assert_eq!(inflated(&ours), inflated(&payload));
@@ -192,7 +205,7 @@ mod tests {
     #[test]
     fn surplus_bytes_are_ignored_but_missing_ones_are_not() {
         let (chunk, payload) = known();
-        let codec = &mut *new(Cpu::new());
+        let codec = &mut Codec::new(Compression::Pxr24, Cpu::new());
         let mut planes = inflated(&payload);
         let mut decode = |planes: &[u8]| {
             chunk.decode(codec, Deflater::new(Cpu::new()).deflate(planes, &[], None).unwrap())
@@ -208,17 +221,17 @@ mod tests {
         let channels = vec![ChannelInfo::new("Z", SampleType::F32)];
         let wide =
             TestChunk::new(channels, Rect::new(0, 0, 777, 2), |_, x, _| (x * x * 999) as u32);
-        let mut codecs = every_cpu().map(new);
+        let mut codecs = every_cpu().map(|cpu| Codec::new(Compression::Pxr24, cpu));
         for chunk in (0..50).map(TestChunk::random).chain([wide]) {
-            let Some(payload) = chunk.encode(&mut *codecs[0], &Settings::default()) else {
+            let Some(payload) = chunk.encode(&mut codecs[0], &Settings::default()) else {
                 continue;
             };
-            assert_eq!(chunk.encode(&mut *codecs[1], &Settings::default()).unwrap(), payload);
+            assert_eq!(chunk.encode(&mut codecs[1], &Settings::default()).unwrap(), payload);
             for codec in &mut codecs {
-                assert_eq!(chunk.decode(&mut **codec, &payload).unwrap(), rounded(&chunk));
+                assert_eq!(chunk.decode(codec, &payload).unwrap(), rounded(&chunk));
             }
             let last = chunk.channels.len() - 1;
-            let alone = chunk.decode_slot(&mut *codecs[1], 0, &payload, |at| at == last).unwrap();
+            let alone = chunk.decode_slot(&mut codecs[1], 0, &payload, |at| at == last).unwrap();
             assert_eq!(alone.planes[last], rounded(&chunk).planes[last]);
         }
     }

@@ -1,6 +1,6 @@
 //! Raw chunks: rows one after another, line by line and within a line channel by channel.
 
-use super::{Codec, Packed, Rows, RowsMut, Settings, Shape};
+use super::{Decode, Encode, Packed, Rows, RowsMut, Settings, Shape};
 use crate::base::error::{Result, error};
 
 /// Copies the wanted rows out of exactly `shape.raw_size()` bytes.
@@ -24,13 +24,15 @@ pub(crate) fn pack(shape: &Shape, rows: &[Rows], raw: &mut Vec<u8>) {
 /// The codec that never shrinks a chunk, so that all of them are raw.
 pub(super) struct Uncompressed;
 
-impl Codec for Uncompressed {
+impl Decode for Uncompressed {
     fn decode(&mut self, _: usize, chunk: &Packed, _: &mut [Option<RowsMut>]) -> Result<()> {
         let found = chunk.payload.len();
         let needed = chunk.shape.raw_size();
         Err(error!(Invalid, "{found} bytes stored, but its uncompressed pixels take {needed}"))
     }
+}
 
+impl Encode for Uncompressed {
     fn encode(&mut self, _: &Shape, _: &[Rows], _: &Settings, _: &mut Vec<u8>) -> Result<bool> {
         Ok(false)
     }

@@ -8,7 +8,7 @@
 
 use fearless_simd::{Simd, i8x32, prelude::*, u8x32};
 
-use super::{Codec, Packed, Rows, RowsMut, Settings, Shape, filter};
+use super::{Decode, Encode, Packed, Rows, RowsMut, Settings, Shape, filter};
 use crate::base::error::{Result, ensure, error};
 use crate::base::memory;
 use crate::base::simd::{Cpu, dispatch};
@@ -21,23 +21,38 @@ const LONGEST_LITERAL: usize = 127;
 
 const VECTOR: usize = 32;
 
-pub(super) fn new(cpu: Cpu) -> Box<dyn Codec> {
-    Box::new(Rle { cpu, filtered: Vec::new(), packets: Vec::new() })
-}
-
-struct Rle {
+pub(super) struct RleDecoder {
     cpu: Cpu,
     filtered: Vec<u8>,
-    packets: Vec<u8>,
 }
 
-impl Codec for Rle {
+impl RleDecoder {
+    pub fn new(cpu: Cpu) -> Self {
+        Self { cpu, filtered: Vec::new() }
+    }
+}
+
+impl Decode for RleDecoder {
     fn decode(&mut self, _: usize, chunk: &Packed, rows: &mut [Option<RowsMut>]) -> Result<()> {
         let filtered = expand(self.cpu, chunk.payload, chunk.shape.raw_size(), &mut self.filtered)?;
         filter::undo(self.cpu, &chunk.shape, filtered, rows);
         Ok(())
     }
+}
 
+pub(super) struct RleEncoder {
+    cpu: Cpu,
+    filtered: Vec<u8>,
+    packets: Vec<u8>,
+}
+
+impl RleEncoder {
+    pub fn new(cpu: Cpu) -> Self {
+        Self { cpu, filtered: Vec::new(), packets: Vec::new() }
+    }
+}
+
+impl Encode for RleEncoder {
     fn encode(
         &mut self,
         shape: &Shape,
@@ -239,8 +254,8 @@ mod tests {
     use crate::base::geometry::Rect;
     use crate::base::random::Random;
     use crate::base::simd::every_cpu;
-    use crate::codec::testing::TestChunk;
-    use crate::format::header::ChannelInfo;
+    use crate::codec::testing::{Codec, TestChunk};
+    use crate::format::header::{ChannelInfo, Compression};
     use crate::pixels::sample::SampleType;
 
     fn naive_pack(bytes: &[u8]) -> Vec<u8> {
@@ -288,7 +303,7 @@ mod tests {
         let channels = vec![ChannelInfo::new("Y", SampleType::F16)];
         let chunk = TestChunk::new(channels, Rect::new(0, 0, 4, 1), |_, _, _| 0x3C00);
         let payload = [0xFF, 0x00, 0x02, 0x80, 0xFF, 0xBC, 0x02, 0x80];
-        let codec = &mut *new(Cpu::new());
+        let codec = &mut Codec::new(Compression::Rle, Cpu::new());
         assert_eq!(chunk.encode(codec, &Settings::default()).unwrap(), payload);
         assert_eq!(chunk.decode(codec, &payload).unwrap(), chunk);
     }
@@ -330,7 +345,7 @@ mod tests {
 
     #[test]
     fn chunks_survive() {
-        let codec = &mut *new(Cpu::new());
+        let codec = &mut Codec::new(Compression::Rle, Cpu::new());
         for chunk in (0..60).map(TestChunk::random) {
             if let Some(payload) = chunk.encode(codec, &Settings::default()) {
                 assert_eq!(chunk.decode(codec, &payload).unwrap(), chunk);

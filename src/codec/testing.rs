@@ -1,13 +1,27 @@
 //! Chunks in memory for the codecs' tests.
 
-use super::{Codec, Packed, Rows, RowsMut, Settings, Shape, Spacing};
 use half::f16;
 
+use super::{Decode, Encode, Packed, Rows, RowsMut, Settings, Shape, Spacing};
 use crate::base::error::Result;
 use crate::base::geometry::Rect;
 use crate::base::random::Random;
-use crate::format::header::ChannelInfo;
+use crate::base::simd::Cpu;
+use crate::format::header::{ChannelInfo, Compression};
 use crate::pixels::sample::SampleType;
+
+/// Both directions of a codec.
+pub(crate) struct Codec {
+    pub decoder: Box<dyn Decode>,
+    pub encoder: Box<dyn Encode>,
+}
+
+impl Codec {
+    pub fn new(compression: Compression, cpu: Cpu) -> Self {
+        let decoder = super::decoder(compression, cpu).unwrap();
+        Self { decoder, encoder: super::encoder(compression, cpu).unwrap() }
+    }
+}
 
 /// A flat chunk with its samples.
 #[derive(Clone, Debug, PartialEq)]
@@ -96,26 +110,26 @@ impl TestChunk {
     }
 
     /// The payload, if the chunk has samples and the codec gives one.
-    pub fn encode(&self, codec: &mut dyn Codec, settings: &Settings) -> Option<Vec<u8>> {
+    pub fn encode(&self, codec: &mut Codec, settings: &Settings) -> Option<Vec<u8>> {
         if self.shape().raw_size() == 0 {
             return None;
         }
         let mut out = vec![0xEE; 3];
-        let coded = codec.encode(&self.shape(), &self.rows(), settings, &mut out).unwrap();
+        let coded = codec.encoder.encode(&self.shape(), &self.rows(), settings, &mut out).unwrap();
         assert_eq!(out.drain(..3).as_slice(), [0xEE; 3]);
         coded.then_some(out)
     }
 
     /// Decodes a payload of this chunk's shape, as a batch of one.
-    pub fn decode(&self, codec: &mut dyn Codec, payload: &[u8]) -> Result<Self> {
-        codec.prepare(&[Packed { shape: self.shape(), payload }]);
+    pub fn decode(&self, codec: &mut Codec, payload: &[u8]) -> Result<Self> {
+        codec.decoder.prepare(&[Packed { shape: self.shape(), payload }]);
         self.decode_slot(codec, 0, payload, |_| true)
     }
 
     /// Decodes the wanted channels of a prepared chunk. All bytes of the others are 0xA5.
     pub fn decode_slot(
         &self,
-        codec: &mut dyn Codec,
+        codec: &mut Codec,
         slot: usize,
         payload: &[u8],
         wanted: impl Fn(usize) -> bool,
@@ -127,7 +141,7 @@ impl TestChunk {
                 wanted(at).then_some(RowsMut { bytes, spacing: self.spacing(at) })
             })
             .collect();
-        codec.decode(slot, &Packed { shape: self.shape(), payload }, &mut rows)?;
+        codec.decoder.decode(slot, &Packed { shape: self.shape(), payload }, &mut rows)?;
         Ok(decoded)
     }
 }

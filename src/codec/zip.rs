@@ -1,26 +1,23 @@
 //! ZIP and ZIPS: the byte filter, then deflate. They differ only in the lines of a chunk.
 
 use super::deflate::{Deflated, Deflater, Inflater};
-use super::{Codec, Packed, Rows, RowsMut, Settings, Shape, filter};
+use super::{Decode, Encode, Packed, Rows, RowsMut, Settings, Shape, filter};
 use crate::base::error::Result;
 use crate::base::memory;
 use crate::base::simd::Cpu;
 
-pub(super) fn new(cpu: Cpu) -> Box<dyn Codec> {
-    let inflater = Inflater::new(cpu);
-    let deflater = Deflater::new(cpu);
-    Box::new(Zip { cpu, inflater, deflater, filtered: Vec::new(), seams: Vec::new() })
-}
-
-struct Zip {
+pub(super) struct ZipDecoder {
     cpu: Cpu,
     inflater: Inflater,
-    deflater: Deflater,
-    filtered: Vec<u8>,
-    seams: Vec<usize>,
 }
 
-impl Codec for Zip {
+impl ZipDecoder {
+    pub fn new(cpu: Cpu) -> Self {
+        Self { cpu, inflater: Inflater::new(cpu) }
+    }
+}
+
+impl Decode for ZipDecoder {
     fn batch_size(&self, shape: &Shape) -> usize {
         Inflater::batch_size(shape.raw_size())
     }
@@ -34,7 +31,22 @@ impl Codec for Zip {
         filter::undo(self.cpu, &chunk.shape, filtered, rows);
         Ok(())
     }
+}
 
+pub(super) struct ZipEncoder {
+    cpu: Cpu,
+    deflater: Deflater,
+    filtered: Vec<u8>,
+    seams: Vec<usize>,
+}
+
+impl ZipEncoder {
+    pub fn new(cpu: Cpu) -> Self {
+        Self { cpu, deflater: Deflater::new(cpu), filtered: Vec::new(), seams: Vec::new() }
+    }
+}
+
+impl Encode for ZipEncoder {
     fn encode(
         &mut self,
         shape: &Shape,
@@ -66,9 +78,9 @@ mod tests {
     use super::*;
     use crate::base::geometry::Rect;
     use crate::base::simd::every_cpu;
-    use crate::codec::testing::TestChunk;
+    use crate::codec::testing::{Codec, TestChunk};
     use crate::codec::{Spacing, raw};
-    use crate::format::header::ChannelInfo;
+    use crate::format::header::{ChannelInfo, Compression};
     use crate::pixels::sample::SampleType;
 
     fn inflated(payload: &[u8]) -> Vec<u8> {
@@ -84,7 +96,7 @@ mod tests {
     #[test]
     fn batches_of_any_shape_hold_the_filtered_bytes_and_yield_the_wanted_channels() {
         for cpu in every_cpu() {
-            let codec = &mut *new(cpu);
+            let codec = &mut Codec::new(Compression::Zip, cpu);
             for first in (0..60).step_by(3) {
                 let encoded: Vec<_> = ((first..first + 3).map(TestChunk::random))
                     .filter_map(|chunk| Some((chunk.encode(codec, &Settings::default())?, chunk)))
@@ -92,7 +104,7 @@ mod tests {
                 let batch: Vec<_> = (encoded.iter())
                     .map(|(payload, chunk)| Packed { shape: chunk.shape(), payload })
                     .collect();
-                codec.prepare(&batch);
+                codec.decoder.prepare(&batch);
                 for (slot, (payload, chunk)) in encoded.iter().enumerate() {
                     assert_eq!(inflated(payload), filtered(&chunk.shape(), &chunk.rows()));
                     let wanted = |channel| slot == 0 || channel % 2 == slot % 2;
@@ -115,15 +127,15 @@ mod tests {
         let samples: Vec<u32> =
             (0..53).map(|at| if (41..50).contains(&at) { 0 } else { at * 0x0103_0507 }).collect();
         let rows = [Rows { bytes: bytemuck::cast_slice(&samples), spacing }];
-        let codec = &mut *new(Cpu::new());
+        let codec = &mut Codec::new(Compression::Zip, Cpu::new());
         let mut payload = Vec::new();
-        assert!(codec.encode(&shape, &rows, &Settings::default(), &mut payload).unwrap());
+        assert!(codec.encoder.encode(&shape, &rows, &Settings::default(), &mut payload).unwrap());
         assert_eq!(inflated(&payload), filtered(&shape, &rows));
 
         let mut decoded = vec![0u32; 53];
         let bytes = bytemuck::cast_slice_mut(&mut decoded);
         let chunk = Packed { shape, payload: &payload };
-        codec.decode(0, &chunk, &mut [Some(RowsMut { bytes, spacing })]).unwrap();
+        codec.decoder.decode(0, &chunk, &mut [Some(RowsMut { bytes, spacing })]).unwrap();
         assert_eq!(decoded, samples);
     }
 }

@@ -89,7 +89,7 @@ fn decode(
         raw::unpack(&chunk.shape, chunk.payload, rows);
         return Ok(());
     }
-    let codec = codecs.get(compression)?;
+    let codec = codecs.decoder(compression)?;
     codec.prepare(&[*chunk]);
     codec.decode(0, chunk, rows)
 }

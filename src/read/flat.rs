@@ -11,7 +11,7 @@ use crate::base::geometry::Rect;
 use crate::base::memory::recycle;
 use crate::base::parallel::{self, Concurrency, TASK_BYTES};
 use crate::base::progress::Meter;
-use crate::codec::{Codec, MAX_BATCH, Packed, RowsMut, raw};
+use crate::codec::{Decode, MAX_BATCH, Packed, RowsMut, raw};
 use crate::format::chunk::LevelGrid;
 use crate::transfer::target::Target;
 use crate::transfer::worker::{Staging, Worker};
@@ -24,7 +24,7 @@ impl StoredPart<'_> {
     pub fn chunks_in_a_batch(self, level: usize) -> Result<usize> {
         let shape = self.shape(self.chunks.grid.levels[level].first);
         let batch = self.reader.scratch.workers().lend(|worker| {
-            worker.codecs.get(self.header.compression()).map(|codec| codec.batch_size(&shape))
+            worker.codecs.decoder(self.header.compression()).map(|codec| codec.batch_size(&shape))
         });
         Ok(batch.map_err(|error| self.error_here(error))?.clamp(1, MAX_BATCH))
     }
@@ -182,7 +182,8 @@ impl DecodeTask<'_, '_> {
 
     fn decode_run(&mut self, worker: &mut Worker, run: &[usize]) {
         let part = self.plan.part;
-        let codec = worker.codecs.get(part.header.compression()).expect("the plan made this codec");
+        let codec =
+            worker.codecs.decoder(part.header.compression()).expect("the plan made this codec");
         let mut pieces = Pieces::new(part, &mut worker.stored);
         let mut payloads = pieces.add_run(run, self.uses).into_iter();
         for indices in run.chunks(self.plan.batch) {
@@ -223,7 +224,7 @@ impl DecodeTask<'_, '_> {
     /// Decodes straight into the targets that allow it, and through `staging` into the others.
     fn decode_chunk(
         &mut self,
-        codec: &mut dyn Codec,
+        codec: &mut dyn Decode,
         slot: Option<usize>,
         chunk: &Packed,
         staging: &mut Staging,

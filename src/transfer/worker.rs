@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::base::error::Result;
 use crate::base::memory::scratch;
 use crate::base::simd::Cpu;
-use crate::codec::{self, Codec, Rows, RowsMut, Shape, Spacing};
+use crate::codec::{self, Decode, Encode, Rows, RowsMut, Shape, Spacing};
 use crate::format::header::Compression;
 use crate::transfer::target::Target;
 
@@ -24,16 +24,31 @@ pub(crate) struct Worker {
 
 /// An instance of each codec that was used, since the parts of a frame often differ in theirs.
 #[derive(Default)]
-pub(crate) struct Codecs(Vec<(Compression, Box<dyn Codec>)>);
+pub(crate) struct Codecs {
+    decoders: Vec<(Compression, Box<dyn Decode>)>,
+    encoders: Vec<(Compression, Box<dyn Encode>)>,
+}
 
 impl Codecs {
-    pub fn get(&mut self, compression: Compression) -> Result<&mut dyn Codec> {
-        let at = self.0.iter().position(|(kept, _)| *kept == compression).unwrap_or(self.0.len());
-        if at == self.0.len() {
-            self.0.push((compression, codec::new(compression, Cpu::new())?));
-        }
-        Ok(&mut *self.0[at].1)
+    pub fn decoder(&mut self, compression: Compression) -> Result<&mut dyn Decode> {
+        Ok(&mut **kept_or_new(&mut self.decoders, compression, codec::decoder)?)
     }
+
+    pub fn encoder(&mut self, compression: Compression) -> Result<&mut dyn Encode> {
+        Ok(&mut **kept_or_new(&mut self.encoders, compression, codec::encoder)?)
+    }
+}
+
+fn kept_or_new<T>(
+    kept: &mut Vec<(Compression, T)>,
+    compression: Compression,
+    new: fn(Compression, Cpu) -> Result<T>,
+) -> Result<&mut T> {
+    let at = kept.iter().position(|(other, _)| *other == compression).unwrap_or(kept.len());
+    if at == kept.len() {
+        kept.push((compression, new(compression, Cpu::new())?));
+    }
+    Ok(&mut kept[at].1)
 }
 
 /// Planes for those channels of a chunk that a codec cannot reach where they lie.

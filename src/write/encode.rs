@@ -7,7 +7,7 @@ use crate::base::error::{Result, ensure};
 use crate::base::limits::within;
 use crate::base::memory::{recycle, reserve};
 use crate::base::text::Text;
-use crate::codec::{Codec, Rows, Settings, Shape, Spacing, raw};
+use crate::codec::{Encode, Rows, Settings, Shape, Spacing, raw};
 use crate::format::chunk::{Grid, Leader, LeaderFormat, Sizes};
 use crate::format::header::{ChannelInfo, Header, LineOrder, Role};
 use crate::pixels::sample::SampleType;
@@ -130,7 +130,7 @@ impl PartFormat {
                     }
                 };
                 Sizes::flat(self.compress(
-                    worker.codecs.get(self.header.compression())?,
+                    worker.codecs.encoder(self.header.compression())?,
                     &mut worker.rows,
                     &shape,
                     rows,
@@ -138,7 +138,7 @@ impl PartFormat {
                 )?)
             }
             ChunkPixels::Staged(staging) => {
-                let codec = worker.codecs.get(self.header.compression())?;
+                let codec = worker.codecs.encoder(self.header.compression())?;
                 Sizes::flat(self.compress(
                     codec,
                     &mut worker.rows,
@@ -163,7 +163,7 @@ impl PartFormat {
         out: &mut Vec<u8>,
     ) -> Result<Sizes> {
         let Worker { codecs, staging, deep_lines, rows, .. } = worker;
-        let codec = codecs.get(self.header.compression())?;
+        let codec = codecs.encoder(self.header.compression())?;
         deep_lines.clear();
         deep_lines.extend(source.lines(shape.rect).map(|line| line[0]..line[line.len() - 1]));
         let samples = Shape { deep_lines: Some(deep_lines), ..*shape };
@@ -192,7 +192,7 @@ impl PartFormat {
     /// Appends the codec's output, or the raw rows unless that is smaller. Returns its length.
     fn compress<'r>(
         &self,
-        codec: &mut dyn Codec,
+        codec: &mut dyn Encode,
         spare: &mut Vec<Rows<'static>>,
         shape: &Shape,
         plane: impl Fn(usize) -> Rows<'r>,

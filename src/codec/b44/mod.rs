@@ -17,7 +17,7 @@ use std::sync::LazyLock;
 use fearless_simd::Simd;
 
 use self::blocks::{GROUP, LONG, PaddedBlock, WIDTH};
-use super::{Codec, Packed, Rows, RowsMut, Settings, Shape};
+use super::{Decode, Encode, Packed, Rows, RowsMut, Settings, Shape};
 use crate::base::error::{Result, error};
 use crate::base::memory;
 use crate::base::simd::{Cpu, dispatch};
@@ -25,18 +25,17 @@ use crate::format::header::Compression;
 use crate::pixels::sample::SampleType;
 use crate::pixels::sample::halves::{HALF_SIGN, narrow, widen};
 
-pub(super) fn new(compression: Compression, cpu: Cpu) -> Box<dyn Codec> {
-    Box::new(B44 { cpu, shorten: compression == Compression::B44a, payload: Vec::new() })
-}
-
-struct B44 {
+pub(super) struct B44Decoder {
     cpu: Cpu,
-    /// Whether blocks of one value are written in the short form.
-    shorten: bool,
-    payload: Vec<u8>,
 }
 
-impl Codec for B44 {
+impl B44Decoder {
+    pub fn new(cpu: Cpu) -> Self {
+        Self { cpu }
+    }
+}
+
+impl Decode for B44Decoder {
     fn decode(&mut self, _: usize, chunk: &Packed, rows: &mut [Option<RowsMut>]) -> Result<()> {
         let mut rest = chunk.payload;
         for (index, (channel, rows)) in chunk.shape.channels.iter().zip(rows).enumerate() {
@@ -61,7 +60,22 @@ impl Codec for B44 {
         }
         Ok(())
     }
+}
 
+pub(super) struct B44Encoder {
+    cpu: Cpu,
+    /// Whether blocks of one value are written in the short form.
+    shorten: bool,
+    payload: Vec<u8>,
+}
+
+impl B44Encoder {
+    pub fn new(compression: Compression, cpu: Cpu) -> Self {
+        Self { cpu, shorten: compression == Compression::B44a, payload: Vec::new() }
+    }
+}
+
+impl Encode for B44Encoder {
     fn encode(
         &mut self,
         shape: &Shape,

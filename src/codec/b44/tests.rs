@@ -4,11 +4,11 @@ use crate::base::error::ErrorKind;
 use crate::base::geometry::Rect;
 use crate::base::random::Random;
 use crate::base::simd::every_cpu;
-use crate::codec::testing::TestChunk;
+use crate::codec::testing::{Codec, TestChunk};
 use crate::format::header::ChannelInfo;
 
-fn codec(compression: Compression) -> Box<dyn Codec> {
-    new(compression, Cpu::new())
+fn codec(compression: Compression) -> Codec {
+    Codec::new(compression, Cpu::new())
 }
 
 fn halves(chunk: &TestChunk, channel: usize) -> &[u16] {
@@ -80,7 +80,7 @@ fn naive(chunk: &TestChunk, shorten: bool) -> (Vec<u8>, TestChunk) {
 #[test]
 fn a_ramp_gives_the_bytes_of_the_reference() {
     let chunk = one_channel(false, (4, 4), |_, x, y| 0x3C00 + 40 * (4 * y + x) as u32);
-    let payload = chunk.encode(&mut *codec(Compression::B44), &Settings::default()).unwrap();
+    let payload = chunk.encode(&mut codec(Compression::B44), &Settings::default()).unwrap();
     assert_eq!(payload, b"\xBC\x00\x0F\x4D\x34\x96\x59\x65\x96\x59\x65\x96\x59\x65");
 }
 
@@ -88,7 +88,7 @@ fn a_ramp_gives_the_bytes_of_the_reference() {
 fn every_level_agrees_with_the_naive_coder() {
     for cpu in every_cpu() {
         for compression in [Compression::B44, Compression::B44a] {
-            let codec = &mut *new(compression, cpu);
+            let codec = &mut Codec::new(compression, cpu);
             for seed in 0..100 {
                 let mut chunk = TestChunk::random(seed);
                 // The recipe lets values near -65504 overflow, and we do not.
@@ -112,7 +112,7 @@ fn every_level_agrees_with_the_naive_coder() {
 
 #[test]
 fn finite_values_stay_finite() {
-    let codec = &mut *codec(Compression::B44);
+    let codec = &mut codec(Compression::B44);
     let random = &mut Random(1);
     for linear in [false, true] {
         for spread in [1, 40, 700, 0x3000, 0x7BFF] {
@@ -137,7 +137,7 @@ fn linear_channels_pass_through_the_curves_of_the_reference() {
     crc.update(bytemuck::cast_slice(&LOGARITHM[..]));
     assert_eq!(crc.sum(), 0x04AB_5F40);
 
-    let codec = &mut *codec(Compression::B44a);
+    let codec = &mut codec(Compression::B44a);
     let chunk = one_channel(true, (4, 4), |_, _, _| narrow(8.0).into());
     let payload = chunk.encode(codec, &Settings::default()).unwrap();
     assert_eq!(payload[..2], (narrow(std::f32::consts::E) | 0x8000).to_be_bytes());
@@ -146,7 +146,7 @@ fn linear_channels_pass_through_the_curves_of_the_reference() {
 
 #[test]
 fn a_short_payload_is_an_error_and_a_damaged_one_does_no_harm() {
-    let codec = &mut *codec(Compression::B44a);
+    let codec = &mut codec(Compression::B44a);
     let random = &mut Random(2);
     for seed in 0..60 {
         let chunk = TestChunk::random(seed);

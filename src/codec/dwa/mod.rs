@@ -33,55 +33,11 @@ mod tests;
 mod transform;
 mod writer;
 
-use self::reader::DwaReader;
-use self::writer::DwaWriter;
-use super::{Codec, MAX_BATCH, Packed, Rows, RowsMut, Settings, Shape};
-use crate::base::error::Result;
-use crate::base::simd::Cpu;
-use crate::format::header::Compression;
+pub(super) use self::reader::DwaDecoder;
+pub(super) use self::writer::DwaEncoder;
 
 /// The blocks of a row that go through each stage together: as many as a vector has lanes.
 const SPAN: usize = 8;
 
 /// One channel's samples in a span of blocks: by line, block and column.
 type SpanLines = [[[u16; 8]; SPAN]; 8];
-
-/// The most scratch for a batch of several chunks, in bytes.
-const BATCH_SCRATCH: usize = 8 << 20;
-
-pub(super) fn new(cpu: Cpu) -> Box<dyn Codec> {
-    Box::new(Dwa { reader: DwaReader::new(cpu), writer: DwaWriter::new(cpu) })
-}
-
-struct Dwa {
-    reader: DwaReader,
-    writer: DwaWriter,
-}
-
-impl Codec for Dwa {
-    fn batch_size(&self, shape: &Shape) -> usize {
-        // A lossy sample takes a word at most, and under half of one in all but noise.
-        let sizes = shape.channels.iter().map(|channel| {
-            if Compression::Dwaa.is_lossy_for(channel) { 1 } else { channel.sample_type.size() }
-        });
-        (BATCH_SCRATCH / shape.rect.area().saturating_mul(sizes.sum())).clamp(1, MAX_BATCH)
-    }
-
-    fn prepare(&mut self, batch: &[Packed]) {
-        self.reader.prepare(batch);
-    }
-
-    fn decode(&mut self, slot: usize, chunk: &Packed, rows: &mut [Option<RowsMut>]) -> Result<()> {
-        self.reader.decode(slot, chunk, rows)
-    }
-
-    fn encode(
-        &mut self,
-        shape: &Shape,
-        rows: &[Rows],
-        settings: &Settings,
-        out: &mut Vec<u8>,
-    ) -> Result<bool> {
-        self.writer.encode(shape, rows, settings, out)
-    }
-}

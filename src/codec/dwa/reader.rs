@@ -8,9 +8,13 @@ use crate::base::error::Result;
 use crate::base::memory;
 use crate::base::simd::Cpu;
 use crate::codec::deflate::{Deflated, Inflater};
-use crate::codec::{MAX_BATCH, Packed, RowsMut, filter, huffman, rle};
+use crate::codec::{Decode, MAX_BATCH, Packed, RowsMut, Shape, filter, huffman, rle};
+use crate::format::header::Compression;
 
-pub(super) struct DwaReader {
+/// The most scratch for a batch of several chunks, in bytes.
+const BATCH_SCRATCH: usize = 8 << 20;
+
+pub(crate) struct DwaDecoder {
     cpu: Cpu,
     /// The current routing and the one before it, since writers switch between two.
     routings: [Routing; 2],
@@ -28,7 +32,7 @@ pub(super) struct DwaReader {
     expanded: Vec<u8>,
 }
 
-impl DwaReader {
+impl DwaDecoder {
     pub fn new(cpu: Cpu) -> Self {
         Self {
             cpu,
@@ -58,8 +62,18 @@ impl DwaReader {
         sections.counts.check(&routings[0].counts(&chunk.shape))?;
         Ok(sections)
     }
+}
 
-    pub fn prepare(&mut self, batch: &[Packed]) {
+impl Decode for DwaDecoder {
+    fn batch_size(&self, shape: &Shape) -> usize {
+        // A lossy sample takes a word at most, and under half of one in all but noise.
+        let sizes = shape.channels.iter().map(|channel| {
+            if Compression::Dwaa.is_lossy_for(channel) { 1 } else { channel.sample_type.size() }
+        });
+        (BATCH_SCRATCH / shape.rect.area().saturating_mul(sizes.sum())).clamp(1, MAX_BATCH)
+    }
+
+    fn prepare(&mut self, batch: &[Packed]) {
         let opened: [_; MAX_BATCH] =
             std::array::from_fn(|slot| Self::open(&mut self.routings, batch.get(slot)?).ok());
         self.huffman.prepare(opened.iter().map(|sections| {
@@ -74,12 +88,7 @@ impl DwaReader {
         }));
     }
 
-    pub fn decode(
-        &mut self,
-        slot: usize,
-        chunk: &Packed,
-        rows: &mut [Option<RowsMut>],
-    ) -> Result<()> {
+    fn decode(&mut self, slot: usize, chunk: &Packed, rows: &mut [Option<RowsMut>]) -> Result<()> {
         let sections = Self::open(&mut self.routings, chunk)?;
         let cpu = self.cpu;
         let shape = &chunk.shape;

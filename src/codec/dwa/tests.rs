@@ -1,19 +1,18 @@
 use super::rules::{LossyUnit, Routing};
 use super::sections::{AcMethod, SectionCounts, Sections};
-use super::*;
-use crate::base::error::ErrorKind;
+use crate::base::error::{ErrorKind, Result};
 use crate::base::geometry::Rect;
 use crate::base::random::Random;
-use crate::base::simd::every_cpu;
+use crate::base::simd::{Cpu, every_cpu};
 use crate::codec::deflate::Deflater;
-use crate::codec::huffman;
-use crate::codec::testing::TestChunk;
+use crate::codec::testing::{Codec, TestChunk};
+use crate::codec::{Packed, Settings, huffman};
 use crate::format::header::{ChannelInfo, Compression};
 use crate::pixels::sample::SampleType::{self, F16, F32, U32};
 use crate::pixels::sample::halves::{narrow, widen};
 
-fn codec() -> Box<dyn Codec> {
-    new(Cpu::new())
+fn codec() -> Codec {
+    Codec::new(Compression::Dwaa, Cpu::new())
 }
 
 fn channels(names: &str, sample_type: SampleType) -> Vec<ChannelInfo> {
@@ -45,8 +44,8 @@ fn values(chunk: &TestChunk, channel: usize) -> Vec<f32> {
 }
 
 fn round_trip(chunk: &TestChunk, settings: &Settings) -> TestChunk {
-    let payload = chunk.encode(&mut *codec(), settings).unwrap();
-    chunk.decode(&mut *codec(), &payload).unwrap()
+    let payload = chunk.encode(&mut codec(), settings).unwrap();
+    chunk.decode(&mut codec(), &payload).unwrap()
 }
 
 /// The largest error in a channel, relative to the sample.
@@ -61,13 +60,13 @@ fn plan_for(channels: &[ChannelInfo], table: Option<&[u8]>) -> Result<Routing> {
 
 #[test]
 fn every_level_gives_the_same_bytes_and_pixels_whatever_came_before() {
-    let mut codecs = every_cpu().map(new);
+    let mut codecs = every_cpu().map(|cpu| Codec::new(Compression::Dwaa, cpu));
     for seed in 0..80 {
         let chunk = TestChunk::random(seed);
         let settings =
             Settings { level: Random(seed).pick(&[None, Some(0.0), Some(900.0)]), exact: &[] };
-        let Some(payload) = chunk.encode(&mut *codec(), &settings) else { continue };
-        let decoded = chunk.decode(&mut *codec(), &payload).unwrap();
+        let Some(payload) = chunk.encode(&mut codec(), &settings) else { continue };
+        let decoded = chunk.decode(&mut codec(), &payload).unwrap();
         for (index, channel) in chunk.channels.iter().enumerate() {
             if Compression::Dwaa.is_lossy_for(channel) {
                 assert!(
@@ -79,11 +78,11 @@ fn every_level_gives_the_same_bytes_and_pixels_whatever_came_before() {
             }
         }
         for codec in &mut codecs {
-            assert!(chunk.encode(&mut **codec, &settings).unwrap() == payload, "seed {seed}");
-            assert!(chunk.decode(&mut **codec, &payload).unwrap() == decoded, "seed {seed}");
+            assert!(chunk.encode(codec, &settings).unwrap() == payload, "seed {seed}");
+            assert!(chunk.decode(codec, &payload).unwrap() == decoded, "seed {seed}");
         }
         let only = seed as usize % chunk.channels.len();
-        let part = chunk.decode_slot(&mut *codecs[1], 0, &payload, |index| index == only).unwrap();
+        let part = chunk.decode_slot(&mut codecs[1], 0, &payload, |index| index == only).unwrap();
         assert!(part.planes[only] == decoded.planes[only], "seed {seed}");
     }
 }
@@ -161,9 +160,9 @@ fn floats_become_byte_planes_only_where_that_is_smaller() {
     for (chunk, exact, split) in
         [(&depth, &[][..], true), (&depth, &[0], false), (&mask, &[], false)]
     {
-        let payload = chunk.encode(&mut *codec(), &Settings { level: None, exact }).unwrap();
+        let payload = chunk.encode(&mut codec(), &Settings { level: None, exact }).unwrap();
         assert_eq!(Sections::parse(&payload).unwrap().plain.is_empty(), split);
-        assert!(chunk.decode(&mut *codec(), &payload).unwrap() == *chunk);
+        assert!(chunk.decode(&mut codec(), &payload).unwrap() == *chunk);
     }
 }
 
@@ -174,7 +173,7 @@ fn ac_words_get_huffman_codes_even_where_deflate_would_be_smaller() {
         let chunk = TestChunk::new(channels("Y", F16), Rect::new(0, 0, 512, 128), |_, x, _| {
             (0x3C00 + 50 * (x % 8) + random.below(grain + 1)) as u32
         });
-        let payload = chunk.encode(&mut *codec(), &Settings::default()).unwrap();
+        let payload = chunk.encode(&mut codec(), &Settings::default()).unwrap();
         let counts = Sections::parse(&payload).unwrap().counts;
         assert_eq!((counts.method, counts.ac_words > 4096), (AcMethod::Huffman, true));
     }
@@ -251,8 +250,8 @@ fn senseless_rules_are_refused() {
 fn old_versions_and_either_ac_method_give_the_same_pixels() {
     let chunk =
         picture(channels("A B G R Z", F16), |c, x, y| if x < 16 { 1.0 } else { waves(c, x, y) });
-    let payload = chunk.encode(&mut *codec(), &Settings::default()).unwrap();
-    let expected = chunk.decode(&mut *codec(), &payload).unwrap();
+    let payload = chunk.encode(&mut codec(), &Settings::default()).unwrap();
+    let expected = chunk.decode(&mut codec(), &payload).unwrap();
     let sections = Sections::parse(&payload).unwrap();
     let cpu = Cpu::new();
     let count = sections.counts.ac_words as usize;
@@ -279,19 +278,19 @@ fn old_versions_and_either_ac_method_give_the_same_pixels() {
         old[0] = version;
         old.extend(parts.concat());
         old.push(0);
-        assert!(chunk.decode(&mut *codec(), &old).unwrap() == expected);
+        assert!(chunk.decode(&mut codec(), &old).unwrap() == expected);
     }
 }
 
 #[test]
 fn the_sections_of_unwanted_channels_are_not_unpacked() {
     let chunk = picture(channels("A Y Z", F16), waves);
-    let payload = chunk.encode(&mut *codec(), &Settings::default()).unwrap();
+    let payload = chunk.encode(&mut codec(), &Settings::default()).unwrap();
     let Sections { plain, ac, dc, rle, .. } = Sections::parse(&payload).unwrap();
     for (section, owner) in [(rle, 0), (ac, 1), (dc, 1), (plain, 2)] {
         let mut damaged = payload.clone();
         damaged[section.as_ptr().addr() - payload.as_ptr().addr()..][..section.len()].fill(0xFF);
-        let codec = &mut *codec();
+        let codec = &mut codec();
         assert!(chunk.decode(codec, &damaged).is_err());
         chunk.decode_slot(codec, 0, &damaged, |index| index != owner).unwrap();
     }
@@ -299,7 +298,7 @@ fn the_sections_of_unwanted_channels_are_not_unpacked() {
 
 #[test]
 fn a_batch_decodes_like_single_chunks_even_beside_a_damaged_one() {
-    let codec = &mut *codec();
+    let codec = &mut codec();
     let random = &mut Random(5);
     let chunks = [0, 1, 2, 3].map(|_| {
         TestChunk::new(channels("A Y Z", F16), Rect::new(0, 0, 200, 32), |_, _, _| {
@@ -311,7 +310,7 @@ fn a_batch_decodes_like_single_chunks_even_beside_a_damaged_one() {
     for (damaged, offset) in [(0, 0), (1, 200), (2, 0), (3, 200)] {
         let mut payloads = sound.clone();
         payloads[damaged][offset] ^= 0xF0;
-        codec.prepare(
+        codec.decoder.prepare(
             &payloads.each_ref().map(|payload| Packed { shape: chunks[0].shape(), payload }),
         );
         for slot in 0..4 {
@@ -323,7 +322,7 @@ fn a_batch_decodes_like_single_chunks_even_beside_a_damaged_one() {
 
 #[test]
 fn damage_is_an_error_or_harmless() {
-    let codec = &mut *codec();
+    let codec = &mut codec();
     let random = &mut Random(3);
     for seed in 0..30 {
         let chunk = TestChunk::random(seed);

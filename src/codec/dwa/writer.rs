@@ -8,7 +8,7 @@ use crate::base::error::Result;
 use crate::base::memory::{self, append};
 use crate::base::simd::Cpu;
 use crate::codec::deflate::Deflater;
-use crate::codec::{Rows, Settings, Shape, filter, huffman, rle};
+use crate::codec::{Encode, Rows, Settings, Shape, filter, huffman, rle};
 use crate::format::header::{ChannelInfo, Compression};
 
 const DEFAULT_LEVEL: f32 = 45.0;
@@ -27,7 +27,7 @@ const MOST_AC_WORDS: usize = 1 << 31;
 /// One row in this many is compressed both ways to choose a scheme for floats.
 const TRIAL_STEP: usize = 16;
 
-pub(super) struct DwaWriter {
+pub(crate) struct DwaEncoder {
     cpu: Cpu,
     /// With other floats than alpha in the plain section, and with them in the RLE section.
     routings: [Routing; 2],
@@ -42,7 +42,7 @@ pub(super) struct DwaWriter {
     packets: Vec<u8>,
 }
 
-impl DwaWriter {
+impl DwaEncoder {
     pub fn new(cpu: Cpu) -> Self {
         Self {
             cpu,
@@ -57,8 +57,47 @@ impl DwaWriter {
         }
     }
 
+    /// Spares the channels that are not colour, and for this chunk those that the transform would spoil.
+    fn choose_routings(&mut self, shape: &Shape, rows: &[Rows], settings: &Settings) -> Result<()> {
+        let at_risk =
+            |channel: &ChannelInfo| channel.linear && Compression::Dwaa.is_lossy_for(channel);
+        self.channel_indices.clear();
+        self.channel_indices.extend(settings.exact);
+        self.channel_indices.extend((0..rows.len()).filter(|&index| {
+            at_risk(&shape.channels[index]) && !encode::fits_uncurved(shape, index, &rows[index])
+        }));
+        self.routings[0].choose(shape.channels, &self.channel_indices, false)?;
+        self.routings[1].choose(shape.channels, &self.channel_indices, true)
+    }
+
+    /// Floats that use their whole mantissa, such as depth, take half the room as byte planes, even
+    /// with the quick coder. Those that repeat a few values are smaller left whole.
+    fn splitting_floats_pays(&mut self, shape: &Shape, rows: &[Rows]) -> Result<bool> {
+        let [whole, split] = &self.routings;
+        self.channel_indices.clear();
+        self.channel_indices
+            .extend(split.rle.iter().filter(|index| whole.rle.binary_search(index).is_err()));
+        let cpu = self.cpu;
+        let floats = &self.channel_indices[..];
+        let rows = (rows, TRIAL_STEP);
+        let bytes =
+            lossless::gather(cpu, shape, (floats, Arrangement::Samples), rows, &mut self.section)?;
+        if bytes.is_empty() {
+            return Ok(false);
+        }
+        let whole = self.deflater.deflate(bytes, &[], THOROUGH)?.len();
+        let bytes =
+            lossless::gather(cpu, shape, (floats, Arrangement::Bytes), rows, &mut self.section)?;
+        let split =
+            self.deflater.deflate(rle::pack(cpu, bytes, &mut self.packets)?, &[], None)?.len();
+        // The rows left out would have given whole samples more to match.
+        Ok(split + split / 2 < whole)
+    }
+}
+
+impl Encode for DwaEncoder {
     /// Returns `false` if the chunk has more AC words than a Huffman block can hold.
-    pub fn encode(
+    fn encode(
         &mut self,
         shape: &Shape,
         rows: &[Rows],
@@ -117,42 +156,5 @@ impl DwaWriter {
         }
         out[start..][..HEADER_SIZE].copy_from_slice(&counts.header([plain, ac, dc, rle]));
         Ok(true)
-    }
-
-    /// Spares the channels that are not colour, and for this chunk those that the transform would spoil.
-    fn choose_routings(&mut self, shape: &Shape, rows: &[Rows], settings: &Settings) -> Result<()> {
-        let at_risk =
-            |channel: &ChannelInfo| channel.linear && Compression::Dwaa.is_lossy_for(channel);
-        self.channel_indices.clear();
-        self.channel_indices.extend(settings.exact);
-        self.channel_indices.extend((0..rows.len()).filter(|&index| {
-            at_risk(&shape.channels[index]) && !encode::fits_uncurved(shape, index, &rows[index])
-        }));
-        self.routings[0].choose(shape.channels, &self.channel_indices, false)?;
-        self.routings[1].choose(shape.channels, &self.channel_indices, true)
-    }
-
-    /// Floats that use their whole mantissa, such as depth, take half the room as byte planes, even
-    /// with the quick coder. Those that repeat a few values are smaller left whole.
-    fn splitting_floats_pays(&mut self, shape: &Shape, rows: &[Rows]) -> Result<bool> {
-        let [whole, split] = &self.routings;
-        self.channel_indices.clear();
-        self.channel_indices
-            .extend(split.rle.iter().filter(|index| whole.rle.binary_search(index).is_err()));
-        let cpu = self.cpu;
-        let floats = &self.channel_indices[..];
-        let rows = (rows, TRIAL_STEP);
-        let bytes =
-            lossless::gather(cpu, shape, (floats, Arrangement::Samples), rows, &mut self.section)?;
-        if bytes.is_empty() {
-            return Ok(false);
-        }
-        let whole = self.deflater.deflate(bytes, &[], THOROUGH)?.len();
-        let bytes =
-            lossless::gather(cpu, shape, (floats, Arrangement::Bytes), rows, &mut self.section)?;
-        let split =
-            self.deflater.deflate(rle::pack(cpu, bytes, &mut self.packets)?, &[], None)?.len();
-        // The rows left out would have given whole samples more to match.
-        Ok(split + split / 2 < whole)
     }
 }

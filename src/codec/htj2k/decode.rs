@@ -18,7 +18,7 @@ use crate::codec::{Packed, RowsMut};
 use crate::pixels::sample::SampleType;
 
 #[derive(Default)]
-pub(super) struct Htj2kDecoder {
+pub(crate) struct ChunkDecoder {
     seen: Vec<bool>,
     header: HeaderReader,
     packets: PacketReader,
@@ -31,7 +31,7 @@ pub(super) struct Htj2kDecoder {
     levels: Vec<u64>,
 }
 
-impl Htj2kDecoder {
+impl ChunkDecoder {
     pub fn decode(
         &mut self,
         cpu: Cpu,

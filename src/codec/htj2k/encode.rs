@@ -19,7 +19,7 @@ use crate::codec::{Rows, Settings, Shape};
 use crate::pixels::sample::SampleType;
 
 #[derive(Default)]
-pub(super) struct Htj2kEncoder {
+pub(crate) struct ChunkEncoder {
     layout: CodestreamLayout,
     curve: Compressor,
     coder: LineEncoder,
@@ -40,7 +40,7 @@ struct LineEncoder {
     resolutions: [Vec<u8>; LEVELS + 1],
 }
 
-impl Htj2kEncoder {
+impl ChunkEncoder {
     pub fn encode(
         &mut self,
         cpu: Cpu,

@@ -35,28 +35,35 @@ mod tests;
 mod wavelet;
 mod wrapper;
 
-use super::{Codec, Packed, Rows, RowsMut, Settings, Shape};
+use self::decode::ChunkDecoder;
+use self::encode::ChunkEncoder;
+use super::{Decode, Encode, Packed, Rows, RowsMut, Settings, Shape};
 use crate::base::error::Result;
 use crate::base::simd::Cpu;
 use crate::format::header::Compression;
 
-pub(super) fn new(compression: Compression, cpu: Cpu) -> Box<dyn Codec> {
-    let lj2k = compression == Compression::Lj2k;
-    Box::new(Htj2k { lj2k, cpu, decoder: None, encoder: None })
-}
+pub(super) type Htj2kDecoder = Htj2k<ChunkDecoder>;
+pub(super) type Htj2kEncoder = Htj2k<ChunkEncoder>;
 
-struct Htj2k {
+pub(super) struct Htj2k<Coder> {
     lj2k: bool,
     cpu: Cpu,
-    decoder: Option<decode::Htj2kDecoder>,
-    encoder: Option<encode::Htj2kEncoder>,
+    coder: Coder,
 }
 
-impl Codec for Htj2k {
-    fn decode(&mut self, _: usize, chunk: &Packed, rows: &mut [Option<RowsMut>]) -> Result<()> {
-        self.decoder.get_or_insert_default().decode(self.cpu, self.lj2k, chunk, rows)
+impl<Coder: Default> Htj2k<Coder> {
+    pub fn new(compression: Compression, cpu: Cpu) -> Self {
+        Self { lj2k: compression == Compression::Lj2k, cpu, coder: Coder::default() }
     }
+}
 
+impl Decode for Htj2kDecoder {
+    fn decode(&mut self, _: usize, chunk: &Packed, rows: &mut [Option<RowsMut>]) -> Result<()> {
+        self.coder.decode(self.cpu, self.lj2k, chunk, rows)
+    }
+}
+
+impl Encode for Htj2kEncoder {
     fn encode(
         &mut self,
         shape: &Shape,
@@ -64,6 +71,6 @@ impl Codec for Htj2k {
         settings: &Settings,
         out: &mut Vec<u8>,
     ) -> Result<bool> {
-        self.encoder.get_or_insert_default().encode(self.cpu, self.lj2k, shape, rows, settings, out)
+        self.coder.encode(self.cpu, self.lj2k, shape, rows, settings, out)
     }
 }

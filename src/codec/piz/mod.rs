@@ -19,34 +19,13 @@ mod wavelet;
 use self::ranks::{Bitmap, Ranks};
 use self::wavelet::Wavelet;
 use super::huffman::{Block, Decoder, Encoder};
-use super::{Codec, Packed, Rows, RowsMut, Settings, Shape};
+use super::{Decode, Encode, Packed, Rows, RowsMut, Settings, Shape};
 use crate::base::error::{Result, error};
 use crate::base::memory;
 use crate::base::simd::Cpu;
 
 /// The most raw bytes to decode at once, unless one chunk has more.
 const BATCH_BYTES: usize = 16 << 20;
-
-pub(super) fn new(cpu: Cpu) -> Box<dyn Codec> {
-    Box::new(Piz {
-        cpu,
-        decoder: Decoder::new(cpu),
-        encoder: Encoder::new(cpu),
-        ranks: Ranks::new(cpu),
-        words: Vec::new(),
-        coarse: Vec::new(),
-    })
-}
-
-struct Piz {
-    cpu: Cpu,
-    decoder: Decoder,
-    encoder: Encoder,
-    ranks: Ranks,
-    words: Vec<u16>,
-    /// The wavelet's scratch.
-    coarse: Vec<u16>,
-}
 
 /// The size of one channel of a chunk.
 #[derive(Clone, Copy, Debug)]
@@ -97,7 +76,21 @@ fn parse<'a>(chunk: &Packed<'a>) -> Result<(Bitmap<'a>, Block<'a>)> {
     Ok((bitmap, Block { bytes, words: chunk.shape.raw_size() / 2 }))
 }
 
-impl Codec for Piz {
+pub(super) struct PizDecoder {
+    cpu: Cpu,
+    decoder: Decoder,
+    ranks: Ranks,
+    /// The wavelet's scratch.
+    coarse: Vec<u16>,
+}
+
+impl PizDecoder {
+    pub fn new(cpu: Cpu) -> Self {
+        Self { cpu, decoder: Decoder::new(cpu), ranks: Ranks::new(cpu), coarse: Vec::new() }
+    }
+}
+
+impl Decode for PizDecoder {
     fn batch_size(&self, shape: &Shape) -> usize {
         (BATCH_BYTES / shape.raw_size().max(1)).clamp(1, Decoder::BATCH)
     }
@@ -124,7 +117,30 @@ impl Codec for Piz {
         }
         Ok(())
     }
+}
 
+pub(super) struct PizEncoder {
+    cpu: Cpu,
+    encoder: Encoder,
+    ranks: Ranks,
+    words: Vec<u16>,
+    /// The wavelet's scratch.
+    coarse: Vec<u16>,
+}
+
+impl PizEncoder {
+    pub fn new(cpu: Cpu) -> Self {
+        Self {
+            cpu,
+            encoder: Encoder::new(cpu),
+            ranks: Ranks::new(cpu),
+            words: Vec::new(),
+            coarse: Vec::new(),
+        }
+    }
+}
+
+impl Encode for PizEncoder {
     fn encode(
         &mut self,
         shape: &Shape,

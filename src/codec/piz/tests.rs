@@ -2,8 +2,8 @@ use super::*;
 use crate::base::geometry::Rect;
 use crate::base::random::Random;
 use crate::base::simd::every_cpu;
-use crate::codec::testing::TestChunk;
-use crate::format::header::ChannelInfo;
+use crate::codec::testing::{Codec, TestChunk};
+use crate::format::header::{ChannelInfo, Compression};
 use crate::pixels::sample::SampleType;
 
 fn reference_chunk() -> TestChunk {
@@ -28,8 +28,8 @@ fn reference_payload() -> Vec<u8> {
     [start, &[0xFF; 439], end].concat()
 }
 
-fn codec() -> Box<dyn Codec> {
-    new(Cpu::new())
+fn codec() -> Codec {
+    Codec::new(Compression::Piz, Cpu::new())
 }
 
 fn halves(width: usize, height: usize, bits: impl Fn(usize) -> usize) -> TestChunk {
@@ -42,9 +42,9 @@ fn halves(width: usize, height: usize, bits: impl Fn(usize) -> usize) -> TestChu
 fn reads_a_chunk_of_the_reference_and_writes_the_same_bitmap_and_words() {
     let chunk = reference_chunk();
     let theirs = reference_payload();
-    assert_eq!(chunk.decode(&mut *codec(), &theirs).unwrap(), chunk);
+    assert_eq!(chunk.decode(&mut codec(), &theirs).unwrap(), chunk);
 
-    let ours = chunk.encode(&mut *codec(), &Settings::default()).unwrap();
+    let ours = chunk.encode(&mut codec(), &Settings::default()).unwrap();
     assert_eq!(ours[..7], theirs[..7]);
     let words = |payload| {
         let (_, block) = parse(&Packed { shape: chunk.shape(), payload }).unwrap();
@@ -55,16 +55,13 @@ fn reads_a_chunk_of_the_reference_and_writes_the_same_bitmap_and_words() {
 
 #[test]
 fn chunks_survive_whatever_the_cpu_and_the_chunks_before() {
-    let mut codecs = every_cpu().map(new);
+    let mut codecs = every_cpu().map(|cpu| Codec::new(Compression::Piz, cpu));
     for seed in 0..80 {
         let chunk = TestChunk::random(seed);
-        let Some(payload) = chunk.encode(&mut *codec(), &Settings::default()) else { continue };
+        let Some(payload) = chunk.encode(&mut codec(), &Settings::default()) else { continue };
         for codec in &mut codecs {
-            assert!(
-                chunk.encode(&mut **codec, &Settings::default()).unwrap() == payload,
-                "seed {seed}"
-            );
-            assert!(chunk.decode(&mut **codec, &payload).unwrap() == chunk, "seed {seed}");
+            assert!(chunk.encode(codec, &Settings::default()).unwrap() == payload, "seed {seed}");
+            assert!(chunk.decode(codec, &payload).unwrap() == chunk, "seed {seed}");
         }
     }
 }
@@ -73,15 +70,15 @@ fn chunks_survive_whatever_the_cpu_and_the_chunks_before() {
 fn any_number_of_values_survives() {
     for values in [1, 16384, 16385, 65536] {
         let chunk = halves(256, 256, |at| at * 7919 % values);
-        let payload = chunk.encode(&mut *codec(), &Settings::default()).unwrap();
+        let payload = chunk.encode(&mut codec(), &Settings::default()).unwrap();
         assert_eq!(payload[..4] == [0xFF, 0x1F, 0, 0], values == 1);
-        assert!(chunk.decode(&mut *codec(), &payload).unwrap() == chunk, "{values} values");
+        assert!(chunk.decode(&mut codec(), &payload).unwrap() == chunk, "{values} values");
     }
 }
 
 #[test]
 fn zero_counts_once_and_stands_for_ranks_above_the_highest() {
-    let codec = &mut *codec();
+    let codec = &mut codec();
     let earlier = halves(9, 1, |at| 100 + at);
     let payload = earlier.encode(codec, &Settings::default()).unwrap();
     assert_eq!(earlier.decode(codec, &payload).unwrap(), earlier);
@@ -95,7 +92,7 @@ fn zero_counts_once_and_stands_for_ranks_above_the_highest() {
 
 #[test]
 fn a_batch_gives_the_wanted_channels_despite_a_broken_chunk() {
-    let codec = &mut *codec();
+    let codec = &mut codec();
     for seed in 0..12 {
         let chunks: Vec<_> = (4 * seed..4 * seed + 4).map(TestChunk::random).collect();
         let encoded =
@@ -105,7 +102,7 @@ fn a_batch_gives_the_wanted_channels_despite_a_broken_chunk() {
         let batch = chunks.iter().zip(&payloads);
         let batch: Vec<_> =
             batch.map(|(chunk, payload)| Packed { shape: chunk.shape(), payload }).collect();
-        codec.prepare(&batch);
+        codec.decoder.prepare(&batch);
         for (slot, (chunk, payload)) in chunks.iter().zip(&payloads).enumerate() {
             let wanted = |channel: usize| channel % 2 == slot % 2;
             let decoded = chunk.decode_slot(codec, slot, payload, wanted);
@@ -129,7 +126,7 @@ fn faults_are_named() {
         (&payload[..9], "2 bytes follow the PIZ bitmap"),
         (&payload[..100], "559 bytes declared, but the chunk ends after 89"),
     ] {
-        let error = chunk.decode(&mut *codec(), payload).unwrap_err().to_string();
+        let error = chunk.decode(&mut codec(), payload).unwrap_err().to_string();
         assert!(error.contains(message), "{error}");
     }
 }
@@ -138,7 +135,7 @@ fn faults_are_named() {
 fn damage_has_the_same_outcome_whatever_came_before() {
     let chunk = reference_chunk();
     let other = TestChunk::random(3);
-    let used = &mut *codec();
+    let used = &mut codec();
     let other_payload = other.encode(used, &Settings::default()).unwrap();
     for seed in 0..400 {
         let mut payload = reference_payload();
@@ -146,6 +143,6 @@ fn damage_has_the_same_outcome_whatever_came_before() {
         let ends = [random.below(40), payload.len() - 1 - random.below(100)];
         payload[random.pick(&ends)] ^= 1 << random.below(8);
         assert!(other.decode(used, &other_payload).unwrap() == other);
-        assert_eq!(chunk.decode(used, &payload).ok(), chunk.decode(&mut *codec(), &payload).ok());
+        assert_eq!(chunk.decode(used, &payload).ok(), chunk.decode(&mut codec(), &payload).ok());
     }
 }

@@ -16,7 +16,7 @@ mod tests;
 use zstd::zstd_safe::{self, CCtx, DCtx};
 
 use self::segments::SegmentMap;
-use super::{Codec, Packed, Rows, RowsMut, Settings, Shape};
+use super::{Decode, Encode, Packed, Rows, RowsMut, Settings, Shape};
 use crate::base::error::{Error, Result, ensure, error};
 use crate::base::memory;
 use crate::base::simd::Cpu;
@@ -26,24 +26,6 @@ const HEADER_SIZE: usize = 24;
 
 /// Zstandard's best: a block of 4 bytes that gives 128 KiB.
 const HIGHEST_RATIO: usize = 32 << 10;
-
-pub(super) fn new(cpu: Cpu) -> Box<dyn Codec> {
-    Box::new(Zstd {
-        cpu,
-        compressor: None,
-        decompressor: None,
-        content: Vec::new(),
-        payload: Vec::new(),
-    })
-}
-
-struct Zstd {
-    cpu: Cpu,
-    compressor: Option<CCtx<'static>>,
-    decompressor: Option<DCtx<'static>>,
-    content: Vec<u8>,
-    payload: Vec<u8>,
-}
 
 /// A context that is made on first use.
 fn context<T>(slot: &mut Option<T>, create: fn() -> Option<T>) -> Result<&mut T> {
@@ -81,7 +63,19 @@ fn parse(payload: &[u8]) -> Result<(bool, &[u8])> {
     Ok((flags == 1, frame))
 }
 
-impl Codec for Zstd {
+pub(super) struct ZstdDecoder {
+    cpu: Cpu,
+    decompressor: Option<DCtx<'static>>,
+    content: Vec<u8>,
+}
+
+impl ZstdDecoder {
+    pub fn new(cpu: Cpu) -> Self {
+        Self { cpu, decompressor: None, content: Vec::new() }
+    }
+}
+
+impl Decode for ZstdDecoder {
     fn decode(&mut self, _: usize, chunk: &Packed, rows: &mut [Option<RowsMut>]) -> Result<()> {
         let (differenced, frame) = parse(chunk.payload)?;
         let segment_map = SegmentMap::new(&chunk.shape);
@@ -113,7 +107,22 @@ impl Codec for Zstd {
         }
         segment_map.join(self.cpu, &chunk.shape, content, differenced, rows)
     }
+}
 
+pub(super) struct ZstdEncoder {
+    cpu: Cpu,
+    compressor: Option<CCtx<'static>>,
+    content: Vec<u8>,
+    payload: Vec<u8>,
+}
+
+impl ZstdEncoder {
+    pub fn new(cpu: Cpu) -> Self {
+        Self { cpu, compressor: None, content: Vec::new(), payload: Vec::new() }
+    }
+}
+
+impl Encode for ZstdEncoder {
     fn encode(
         &mut self,
         shape: &Shape,

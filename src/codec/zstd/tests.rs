@@ -3,8 +3,8 @@ use crate::base::geometry::Rect;
 use crate::base::random::Random;
 use crate::base::simd::every_cpu;
 use crate::codec::Spacing;
-use crate::codec::testing::TestChunk;
-use crate::format::header::ChannelInfo;
+use crate::codec::testing::{Codec, TestChunk};
+use crate::format::header::{ChannelInfo, Compression};
 use crate::pixels::sample::SampleType;
 
 fn reference_chunk() -> TestChunk {
@@ -23,8 +23,8 @@ const REFERENCE_PAYLOAD: &[u8] =
       \x00\xa4\x02\x00\x00\xfe\x00\xff\x00\xff\x00\x01\x00\x08\x00\xab\xf0\x00\xe0\x21\
       \x40\x89\xe1\x8a\xae\xb8\x2c\x80\x5a\x40\x1a\x06\xda";
 
-fn codec() -> Box<dyn Codec> {
-    new(Cpu::new())
+fn codec() -> Codec {
+    Codec::new(Compression::Zstd, Cpu::new())
 }
 
 fn naive_content(shape: &Shape, rows: &[Rows], differenced: bool) -> Vec<u8> {
@@ -69,23 +69,23 @@ fn line(mut bits: impl FnMut(usize) -> usize) -> TestChunk {
 #[test]
 fn agrees_with_the_reference_on_a_chunk() {
     let chunk = reference_chunk();
-    assert_eq!(chunk.decode(&mut *codec(), REFERENCE_PAYLOAD).unwrap(), chunk);
-    let ours = chunk.encode(&mut *codec(), &Settings::default()).unwrap();
+    assert_eq!(chunk.decode(&mut codec(), REFERENCE_PAYLOAD).unwrap(), chunk);
+    let ours = chunk.encode(&mut codec(), &Settings::default()).unwrap();
     assert_eq!(ours[..16], REFERENCE_PAYLOAD[..16]);
     assert_eq!(content_of(&ours), content_of(REFERENCE_PAYLOAD));
 }
 
 #[test]
 fn writes_what_the_naive_twin_does_whatever_the_cpu_and_the_chunks_before() {
-    let mut codecs = every_cpu().map(new);
+    let mut codecs = every_cpu().map(|cpu| Codec::new(Compression::Zstd, cpu));
     for seed in 0..80 {
         let chunk = TestChunk::random(seed);
         let level = Random(seed).pick(&[None, None, None, Some(1.0), Some(9.0)]);
         let settings = Settings { level, exact: &[] };
-        let Some(payload) = chunk.encode(&mut *codec(), &settings) else { continue };
+        let Some(payload) = chunk.encode(&mut codec(), &settings) else { continue };
         assert!(content_of(&payload) == naive_content(&chunk.shape(), &chunk.rows(), true));
         for codec in &mut codecs {
-            assert!(chunk.encode(&mut **codec, &settings).unwrap() == payload, "seed {seed}");
+            assert!(chunk.encode(codec, &settings).unwrap() == payload, "seed {seed}");
         }
     }
 }
@@ -99,7 +99,9 @@ fn reads_the_wanted_channels_of_every_version() {
             wrap(version, flags, &naive_content(&chunk.shape(), &chunk.rows(), flags == 1));
         let wanted = |channel: usize| channel != seed as usize % 5;
         for cpu in every_cpu() {
-            let decoded = chunk.decode_slot(&mut *new(cpu), 0, &payload, wanted).unwrap();
+            let decoded = chunk
+                .decode_slot(&mut Codec::new(Compression::Zstd, cpu), 0, &payload, wanted)
+                .unwrap();
             for channel in (0..chunk.channels.len()).filter(|&channel| wanted(channel)) {
                 assert!(decoded.planes[channel] == chunk.planes[channel], "seed {seed}");
             }
@@ -118,7 +120,7 @@ fn deep_lines_of_any_length_survive() {
     let bytes = bytemuck::bytes_of(&samples);
     let rows = spacings.map(|spacing| Rows { bytes, spacing });
     let mut payload = Vec::new();
-    assert!(codec().encode(&shape, &rows, &Settings::default(), &mut payload).unwrap());
+    assert!(codec().encoder.encode(&shape, &rows, &Settings::default(), &mut payload).unwrap());
     assert_eq!(payload[8..16], [1, 0, 0, 0, 0, 0, 0, 0]);
     assert_eq!(content_of(&payload), naive_content(&shape, &rows, false));
 
@@ -129,7 +131,7 @@ fn deep_lines_of_any_length_survive() {
             Some(RowsMut { bytes: bytemuck::bytes_of_mut(&mut halves), spacing: spacings[0] }),
             Some(RowsMut { bytes: bytemuck::bytes_of_mut(&mut words), spacing: spacings[1] }),
         ];
-        codec().decode(0, &Packed { shape, payload }, &mut rows).unwrap();
+        codec().decoder.decode(0, &Packed { shape, payload }, &mut rows).unwrap();
         assert_eq!((bytemuck::bytes_of(&halves), words), (&bytes[..2 * 73], samples));
     }
 }
@@ -138,7 +140,7 @@ fn deep_lines_of_any_length_survive() {
 fn the_default_beats_level_5_on_grain_and_is_level_5_on_patterns() {
     let payloads = |chunk: &TestChunk| {
         [None, Some(5.0)]
-            .map(|level| chunk.encode(&mut *codec(), &Settings { level, exact: &[] }).unwrap())
+            .map(|level| chunk.encode(&mut codec(), &Settings { level, exact: &[] }).unwrap())
     };
     let random = &mut Random(1);
     let [default, thorough] = payloads(&line(|_| 0x3C00 + random.below(400)));
@@ -152,14 +154,14 @@ fn the_default_beats_level_5_on_grain_and_is_level_5_on_patterns() {
 #[test]
 fn the_highest_level_is_smaller_than_the_lowest() {
     let chunk = line(|x| x * x / 4000);
-    let size = |level| chunk.encode(&mut *codec(), &Settings { level, exact: &[] }).unwrap().len();
+    let size = |level| chunk.encode(&mut codec(), &Settings { level, exact: &[] }).unwrap().len();
     assert!(size(Some(22.0)) < size(Some(1.0)));
 }
 
 #[test]
 fn faults_are_named_and_do_not_last() {
     let chunk = reference_chunk();
-    let codec = &mut *codec();
+    let codec = &mut codec();
     let content = content_of(REFERENCE_PAYLOAD);
     let changed =
         |bytes: &[u8], at: usize, byte| [&bytes[..at], &[byte], &bytes[at + 1..]].concat();
@@ -181,17 +183,17 @@ fn faults_are_named_and_do_not_last() {
     }
 
     let shape = Shape::flat(&chunk.channels, Rect::new(0, 0, 1 << 24, 1));
-    let error = codec.decode(0, &Packed { shape, payload: &wrap(2, 1, &content) }, &mut []);
+    let error = codec.decoder.decode(0, &Packed { shape, payload: &wrap(2, 1, &content) }, &mut []);
     assert!(error.unwrap_err().to_string().contains("holds at most"));
 }
 
 #[test]
 fn damage_has_the_same_outcome_whatever_came_before() {
     let chunk = reference_chunk();
-    let used = &mut *codec();
+    let used = &mut codec();
     for bit in 0..8 * REFERENCE_PAYLOAD.len() {
         let mut payload = REFERENCE_PAYLOAD.to_vec();
         payload[bit / 8] ^= 1 << (bit % 8);
-        assert_eq!(chunk.decode(used, &payload).ok(), chunk.decode(&mut *codec(), &payload).ok());
+        assert_eq!(chunk.decode(used, &payload).ok(), chunk.decode(&mut codec(), &payload).ok());
     }
 }

@@ -12,7 +12,7 @@ use crate::base::error::ErrorKind;
 use crate::base::geometry::Rect;
 use crate::base::random::Random;
 use crate::base::simd::every_cpu;
-use crate::codec::testing::TestChunk;
+use crate::codec::testing::{Codec, TestChunk};
 use crate::format::header::ChannelInfo;
 use crate::pixels::sample::SampleType::{self, F16, F32, U32};
 
@@ -61,16 +61,16 @@ fn lossy(sample_type: SampleType) -> TestChunk {
     picture([channels(&[("A", F16)]), rgb(sample_type)].concat(), 60, 30)
 }
 
-fn codec(cpu: Cpu) -> Box<dyn Codec> {
-    new(Compression::Lj2k, cpu)
+fn codec(cpu: Cpu) -> Codec {
+    Codec::new(Compression::Lj2k, cpu)
 }
 
-fn lossless_codec(cpu: Cpu) -> Box<dyn Codec> {
-    new(Compression::Htj2k256, cpu)
+fn lossless_codec(cpu: Cpu) -> Codec {
+    Codec::new(Compression::Htj2k256, cpu)
 }
 
 fn round_trip(chunk: &TestChunk, settings: &Settings) -> TestChunk {
-    let codec = &mut *codec(Cpu::new());
+    let codec = &mut codec(Cpu::new());
     let payload = chunk.encode(codec, settings).unwrap();
     chunk.decode(codec, &payload).unwrap()
 }
@@ -118,7 +118,7 @@ fn lossless_chunks_of_openexr_3_4_and_3_5_decode() {
     let older = include_bytes!("mixed-3.4.chunk");
     for (chunk, payload) in [(mixed(), MIXED), (mixed(), older), (subsampled(), SUBSAMPLED)] {
         for cpu in every_cpu() {
-            assert!(chunk.decode(&mut *lossless_codec(cpu), payload).unwrap() == chunk);
+            assert!(chunk.decode(&mut lossless_codec(cpu), payload).unwrap() == chunk);
         }
     }
 }
@@ -134,14 +134,14 @@ fn other_levels_block_sizes_and_packet_orders_decode() {
         include_bytes!("seven-levels.chunk"),
         include_bytes!("wide-blocks.chunk"),
     ] {
-        assert!(chunk.decode(&mut *lossless_codec(Cpu::new()), payload).unwrap() == chunk);
+        assert!(chunk.decode(&mut lossless_codec(Cpu::new()), payload).unwrap() == chunk);
     }
 }
 
 #[test]
 fn lossy_chunks_decode_to_the_bits_that_openexr_gets() {
     for cpu in every_cpu() {
-        let codec = &mut *codec(cpu);
+        let codec = &mut codec(cpu);
         assert_eq!(digest(&lossy(F16).decode(codec, LOSSY_F16).unwrap()), 0xC2A3_2926);
         assert_eq!(digest(&lossy(F32).decode(codec, LOSSY_F32).unwrap()), 0x7B31_BF21);
     }
@@ -164,7 +164,7 @@ fn the_first_form_of_lj2k_decodes_as_in_openexr() {
                 early[entries.start - 12] = kind;
             }
         }
-        let decoded = chunk.decode(&mut *codec(Cpu::new()), &early).unwrap();
+        let decoded = chunk.decode(&mut codec(Cpu::new()), &early).unwrap();
         assert_eq!(digest(&decoded), expected, "{sample_type}, transform {kind}");
     }
 }
@@ -172,7 +172,7 @@ fn the_first_form_of_lj2k_decodes_as_in_openexr() {
 #[test]
 fn lossless_blocks_are_those_of_openexr() {
     for (chunk, theirs) in [(mixed(), MIXED), (subsampled(), SUBSAMPLED)] {
-        let ours = chunk.encode(&mut *lossless_codec(Cpu::new()), &Settings::default()).unwrap();
+        let ours = chunk.encode(&mut lossless_codec(Cpu::new()), &Settings::default()).unwrap();
         assert!(ours.len() < theirs.len());
         let header = ..find_marker(theirs, 0x64);
         assert_eq!(ours[header], theirs[header]);
@@ -188,7 +188,7 @@ fn lossless_blocks_are_those_of_openexr() {
 #[test]
 fn lossy_chunks_have_the_header_and_the_error_of_openexr() {
     for (chunk, theirs) in [(lossy(F16), LOSSY_F16), (lossy(F32), LOSSY_F32)] {
-        let codec = &mut *codec(Cpu::new());
+        let codec = &mut codec(Cpu::new());
         let ours = chunk.encode(codec, &Settings::default()).unwrap();
         assert!(ours.len() < theirs.len());
         let header = ..find_marker(&ours, 0x90);
@@ -202,7 +202,7 @@ fn lossy_chunks_have_the_header_and_the_error_of_openexr() {
 #[test]
 fn higher_quality_is_larger_and_closer() {
     let chunk = lossy(F32);
-    let codec = &mut *codec(Cpu::new());
+    let codec = &mut codec(Cpu::new());
     let outcomes = [1.0, 30.0, 80.0, 96.0, 110.0, 150.0].map(|level| {
         let payload = chunk.encode(codec, &Settings { level: Some(level), exact: &[] }).unwrap();
         (payload.len(), mean_error(&chunk, &chunk.decode(codec, &payload).unwrap()))
@@ -214,19 +214,19 @@ fn higher_quality_is_larger_and_closer() {
 #[test]
 fn random_chunks_survive_and_give_the_same_bytes_on_every_level() {
     for compression in [Compression::Htj2k32, Compression::Lj2k] {
-        let mut codecs = every_cpu().map(|cpu| new(compression, cpu));
+        let mut codecs = every_cpu().map(|cpu| Codec::new(compression, cpu));
         for seed in 0..120 {
             let chunk = TestChunk::random(seed);
-            codecs[seed as usize % 2] = new(compression, every_cpu()[seed as usize % 2]);
+            codecs[seed as usize % 2] = Codec::new(compression, every_cpu()[seed as usize % 2]);
             let [first, second] =
-                codecs.each_mut().map(|codec| chunk.encode(&mut **codec, &Settings::default()));
+                codecs.each_mut().map(|codec| chunk.encode(codec, &Settings::default()));
             assert!(first == second, "seed {seed}");
             let Some(payload) = first else {
                 assert!(chunk.channels.iter().any(|channel| channel.sampling != (1, 1)));
                 continue;
             };
             let [first, second] =
-                codecs.each_mut().map(|codec| chunk.decode(&mut **codec, &payload).unwrap());
+                codecs.each_mut().map(|codec| chunk.decode(codec, &payload).unwrap());
             assert!(first == second, "seed {seed}");
             for (index, channel) in chunk.channels.iter().enumerate() {
                 let same = first.planes[index] == chunk.planes[index];
@@ -238,7 +238,7 @@ fn random_chunks_survive_and_give_the_same_bytes_on_every_level() {
 
 #[test]
 fn the_largest_swings_fit_the_subbands() {
-    let codec = &mut *lossless_codec(Cpu::new());
+    let codec = &mut lossless_codec(Cpu::new());
     for sample_type in [F16, F32, U32] {
         let all = u32::MAX >> (32 - 8 * sample_type.size());
         let ends = if sample_type == U32 { [0, all] } else { [all >> 1, all] };
@@ -306,7 +306,7 @@ fn the_finest_quality_keeps_all_halves_but_the_tiny_and_the_largest() {
 
 #[test]
 fn only_wanted_channels_are_decoded() {
-    let codec = &mut *codec(Cpu::new());
+    let codec = &mut codec(Cpu::new());
     for (chunk, payload) in [(mixed(), MIXED), (lossy(F16), LOSSY_F16)] {
         let whole = chunk.decode(codec, payload).unwrap();
         for wanted in 0..chunk.channels.len() {
@@ -323,7 +323,7 @@ fn only_wanted_channels_are_decoded() {
 
 #[test]
 fn features_outside_the_subset_are_named() {
-    let codec = &mut *lossless_codec(Cpu::new());
+    let codec = &mut lossless_codec(Cpu::new());
     for (marker, offset, byte, feature) in [
         (0x51, 4, 0x80, "classic block coder"),
         (0x51, 17, 1, "origin"),
@@ -349,7 +349,7 @@ fn features_outside_the_subset_are_named() {
 
 #[test]
 fn a_payload_for_another_chunk_is_refused() {
-    let codec = &mut *lossless_codec(Cpu::new());
+    let codec = &mut lossless_codec(Cpu::new());
     for (chunk, payload, message) in [
         (picture(mixed().channels, 38, 19), MIXED, "is 38 x 18, but the chunk is 38 x 19"),
         (subsampled(), MIXED, "lists 6 channels, but the part has 3"),
@@ -377,14 +377,15 @@ fn very_long_lines_are_not_padded() {
         let at = find_marker(LOSSY_F16, 0x51) + offset;
         payload[at..at + 4].copy_from_slice(&(width as u32).to_be_bytes());
     }
-    let outcome = codec(Cpu::new()).decode(0, &Packed { shape, payload: &payload }, &mut []);
+    let outcome =
+        codec(Cpu::new()).decoder.decode(0, &Packed { shape, payload: &payload }, &mut []);
     assert_eq!(outcome.unwrap_err().kind(), ErrorKind::Limit);
 }
 
 #[test]
 fn every_truncation_is_an_error() {
     let chunk = subsampled();
-    let codec = &mut *codec(Cpu::new());
+    let codec = &mut codec(Cpu::new());
     for length in 0..SUBSAMPLED.len() {
         let error = chunk.decode(codec, &SUBSAMPLED[..length]).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Invalid, "{error}");
@@ -394,7 +395,7 @@ fn every_truncation_is_an_error() {
 #[test]
 fn damage_harms_neither_the_program_nor_the_next_chunk() {
     let random = &mut Random(1);
-    let codec = &mut *codec(Cpu::new());
+    let codec = &mut codec(Cpu::new());
     for (chunk, payload) in [(mixed(), MIXED), (subsampled(), SUBSAMPLED), (lossy(F32), LOSSY_F32)]
     {
         let whole = chunk.decode(codec, payload).unwrap();
