@@ -75,7 +75,7 @@ impl<'a> Edit<'a> {
 
     /// Writes to `output`, which is the path of this job's file.
     pub fn run(&self, job: &Job, output: &Path) -> Result<Outcome> {
-        if job.skips(output) {
+        if job.common.skips(output) {
             if is_same_file(&job.path(self.input), output) {
                 let name = printable(output);
                 return Err(format!(
@@ -169,7 +169,7 @@ fn files_to_write<'r>(stage: &Stage<'r>, output: &Path) -> Result<Vec<(Rewrite<'
         true => file_per_part(&stage.plan, output)?,
         false => vec![(stage.plan.clone(), output.into())],
     };
-    files.retain(|(_, path)| !stage.job.skips(path));
+    files.retain(|(_, path)| !stage.job.common.skips(path));
     Ok(files)
 }
 

@@ -92,13 +92,6 @@ impl<'a> Job<'a> {
         Ok(())
     }
 
-    /// Whether `--skip-existing` applies to an output. A file appears only when it is whole, but without `--sync` a
-    /// power cut can leave it empty.
-    pub fn skips(&self, output: &Path) -> bool {
-        let exists = || output.metadata().is_ok_and(|found| found.is_file() && found.len() > 0);
-        self.common.skip_existing && !is_standard_stream(output) && exists()
-    }
-
     pub fn sink(&self, output: &Path) -> Result<Sink<'static>> {
         if is_standard_stream(output) {
             if io::stdout().is_terminal() {

@@ -88,6 +88,8 @@ fn command_line() -> clap::Command {
 
 fn main() -> ExitCode {
     let Cli { command, common } = parse(std::env::args_os().collect());
+    // Each frame that runs may have dozens of outputs open, and the usual allowance is as low as 256.
+    rlimit::increase_nofile_limit(u64::MAX).ok();
     let action = command.action();
     let batches = match action.misuse() {
         Some(message) => Err(Refusal::Misuse(message)),

@@ -54,14 +54,22 @@ impl PictureFile {
         })
     }
 
-    /// Only JPEG has a `quality`.
-    pub fn save(&self, job: &Job, path: &Path, format: Format, quality: u8) -> Result<()> {
+    /// Only JPEG has a `quality`. `written` counts the bytes of all the job's pictures.
+    pub fn save(
+        &self,
+        job: &Job,
+        path: &Path,
+        format: Format,
+        quality: u8,
+        written: &mut u64,
+    ) -> Result<()> {
         let file = match format {
             Format::Jpeg => self.jpeg(quality),
             Format::Tiff => self.tiff(),
             _ => self.png(),
         }?;
-        within(file.len() as u64, job.common.limits().output_bytes, "bytes of output")
+        *written += file.len() as u64;
+        within(*written, job.common.limits().output_bytes, "bytes of output")
             .map_err(|error| format!("{}: {error}", printable(path)))?;
         Ok(job.sink(path)?.write_all(&file)?)
     }

@@ -32,7 +32,8 @@ pub struct Limits {
     /// It also bounds a stream that is kept in memory, expanded ID manifests, copies of attributes, and the
     /// pieces of a deep pixel. The default is 64 GiB.
     pub memory: u64,
-    /// The pixels that are decoded or added in all calls on one [`Reader`](crate::Reader). A pixel counts once for
+    /// The pixels that are decoded or added in all calls on one [`Reader`](crate::Reader), with those of
+    /// other files that go into the same pass. A pixel counts once for
     /// every 16 bytes that its channels take, a deep sample as eight pixels, and a chunk as at
     /// least 64. By default there is no limit.
     pub pixels: u64,
@@ -75,6 +76,11 @@ impl Limits {
             pixels: 1 << 25,
             output_bytes: 512 << 20,
         }
+    }
+
+    /// What all calls on one source share.
+    pub(crate) fn for_pixels(&self) -> Allowance {
+        Allowance::new(self.pixels, "pixels in the job")
     }
 
     /// What the files of one job share.

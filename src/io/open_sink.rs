@@ -155,7 +155,7 @@ impl<'a> OpenSink<'a> {
             Store::Seekable { writer, .. } => writer.flush(),
             Store::Memory { .. } | Store::Held(..) => Ok(()),
         };
-        flushed.map_err(|error| Error::from(error).in_file(&self.name))
+        flushed.map_err(|error| self.error_here(error.into()))
     }
 
     /// Replaces the first `old_head` bytes by `head`, and puts the file in its place.

@@ -82,6 +82,11 @@ impl PreviewOptions {
     }
 }
 
+/// The pixels of a preview that no stored ones stand behind.
+fn added_pixels(framing: &Framing) -> u64 {
+    framing.size.area().saturating_sub(framing.inside.area()) as u64
+}
+
 /// A display window can have any size, however few pixels are stored.
 fn check_size(size: Rect, limits: &Limits) -> Result<()> {
     within(
@@ -187,6 +192,7 @@ impl Picture<'_> {
         let Framing { inside, size, .. } = framing;
         let limits = &selection.part.reader.options.limits;
         check_size(size, limits).map_err(|error| selection.part.error_here(error))?;
+        selection.part.spend_pixels(added_pixels(&framing))?;
         selection.part.check_listed()?;
 
         let stored = || flat_pixels(selection, self.subject.sources_of(inside, window));
@@ -264,7 +270,10 @@ impl Rewrite<'_> {
             let recipe = &self.parts[part].recipe;
             let framing = options.framing(header, header.display_window(), header.data_window())?;
             let size = framing.size;
-            check_size(size, limits).map_err(|error| recipe.error_here(error, part))?;
+            let added = added_pixels(&framing).saturating_mul(of_part.len() as u64);
+            check_size(size, limits)
+                .and_then(|()| recipe.spend_pixels(added))
+                .map_err(|error| recipe.error_here(error, part))?;
             let flat =
                 (!framing.inside.is_empty()).then(|| flattened(recipe.clone())).transpose()?;
             let rendered = render(of_part, flat.as_ref(), &framing, limits.memory, options)?;

@@ -7,7 +7,6 @@
 use std::collections::HashMap;
 
 use super::pass::Demand;
-use super::readers::address;
 use super::recipe::NodeSource;
 use super::stages::{Link, Stage, Stages, least_pixel_bytes};
 use crate::base::error::Result;
@@ -39,28 +38,35 @@ impl Amount {
     }
 }
 
-/// Fails if a pass would exceed the limits of its files, and counts the pixels that it adds towards them. Those that
-/// it decodes are counted as that is done.
+/// Fails if a pass would exceed the limits of its sources. Each is charged with the pixels that the pass adds, and with
+/// those that it decodes of the others. A file's own are counted as they are decoded.
 pub(super) fn check(stages: &Stages, demands: &[Demand], limits: &Limits) -> Result<()> {
-    let Some(first_file) = stages.list.iter().position(|stage| stage.stored().is_some()) else {
-        return Ok(());
-    };
+    // For each budget: the first stage that draws on it, and the pixels that are decoded under it.
+    let mut sources = Vec::new();
+    let mut decoded = HashMap::<_, u64>::new();
+    for (index, stage) in stages.list.iter().enumerate() {
+        let Some(budget) = stage.node.budget() else { continue };
+        let own = decoded.entry(budget.address()).or_insert_with(|| {
+            sources.push((index, budget));
+            0
+        });
+        let pixels = stage.stored().map_or(0, |(part, grid)| part.counted_pixels(grid, stage.area));
+        *own = own.saturating_add(pixels);
+    }
+    let Some(&(first_source, _)) = sources.first() else { return Ok(()) };
+
     let (taken, added) = taken_and_added(stages, demands);
     // Up to twice the input is in proportion to that, and streams as it does.
     let most_bytes = if added.bytes <= taken.bytes { u64::MAX } else { limits.memory };
     check_sides(stages, demands, limits)
         .and_then(|()| within(added.bytes, most_bytes, "bytes of pixels that are added"))
-        .map_err(|error| stages.error_here(first_file, error))?;
+        .map_err(|error| stages.error_here(first_source, error))?;
 
-    let mut decoded = HashMap::new();
-    for stage in &stages.list {
-        let Some((part, grid)) = stage.stored() else { continue };
-        if !decoded.contains_key(&address(part)) {
-            part.spend_pixels(added.pixels)?;
-        }
-        let pixels: &mut u64 = decoded.entry(address(part)).or_default();
-        *pixels = pixels.saturating_add(part.counted_pixels(grid, stage.area));
-        part.check_pixels(*pixels)?;
+    let total = decoded.values().copied().fold(added.pixels, u64::saturating_add);
+    for (index, budget) in sources {
+        let others = total - decoded[&budget.address()];
+        let spent = budget.pixels.check(total).and_then(|()| budget.pixels.spend(others));
+        spent.map_err(|error| stages.error_here(index, error))?;
     }
     Ok(())
 }

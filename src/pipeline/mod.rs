@@ -20,6 +20,7 @@
 //! | [`resample`], [`levels`] | the operation that changes a size, and making the levels that a header declares |
 
 mod band;
+mod budget;
 mod cost;
 mod heights;
 mod jobs;

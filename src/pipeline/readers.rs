@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::budget::budgets;
 use super::jobs::Task;
 use super::pass::Demand;
 use super::recipe::{Node, origins};
@@ -67,7 +68,9 @@ impl<'r> Readers<'r> {
         let options = list.iter().map(|file| &file.last_part.reader.options);
         let chosen =
             options.clone().map(|options| options.common.bytes_in_flight).chain([of_writer]);
-        let limits = options.map(|options| options.limits).reduce(Limits::lower);
+        let of_inputs = budgets(demands.iter().flat_map(|demand| &demand.inputs));
+        let limits = options.map(|options| options.limits);
+        let limits = limits.chain(of_inputs.map(|budget| *budget.limits)).reduce(Limits::lower);
         Self {
             bytes_in_flight: BytesInFlight(chosen.filter_map(|bytes| bytes.0).min()),
             limits: limits.unwrap_or_default(),

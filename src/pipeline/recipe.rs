@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use super::budget::ImageLimits;
 use super::{Inputs, Operation, Output};
 use crate::base::error::{Error, Result};
 use crate::base::geometry::Rect;
@@ -31,6 +32,8 @@ pub(super) struct Node<'r> {
     /// Tiles with the levels that it can give, if those are more than the full one.
     pub levels: Option<Tiles>,
     pub source: NodeSource<'r>,
+    /// Only a part in memory may have them. A file's are its reader's.
+    pub image_limits: Option<Arc<ImageLimits>>,
 }
 
 pub(super) enum NodeSource<'r> {
@@ -124,7 +127,8 @@ impl<'r> Recipe<'r> {
     }
 
     fn new(header: Header, levels: Option<Tiles>, source: NodeSource<'r>) -> Self {
-        Self { node: Arc::new(Node { header: header.clone(), levels, source }), header, kept: None }
+        let node = Node { header: header.clone(), levels, source, image_limits: None };
+        Self { node: Arc::new(node), header, kept: None }
     }
 
     /// The same pixels under an edited header, which has no new channel. They are cut or padded to its window.

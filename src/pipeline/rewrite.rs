@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
+use std::sync::Arc;
 
-use super::recipe::{Node, Recipe, origins};
+use super::budget::{ImageLimits, budgets};
+use super::recipe::Recipe;
 use super::{Operation, PlannedPart};
 use crate::base::error::{Error, Result, ensure};
 use crate::base::limits::Limits;
@@ -48,6 +50,18 @@ impl<'r> Rewrite<'r> {
     pub fn new(reader: &'r Reader) -> Self {
         let parts = (0..reader.headers().len()).flat_map(|index| reader.stored_part(index));
         Self { parts: parts.map(PlannedPart::of_file).collect(), ..Self::default() }
+    }
+
+    /// The same for an image from a stranger. All that is made of it keeps to these limits, as what is made of a file
+    /// keeps to its reader's.
+    pub fn limited(image: impl Into<Image>, limits: Limits) -> Self {
+        let limits = Arc::new(ImageLimits::new(limits));
+        let mut plan = Self::from(image.into());
+        for part in &mut plan.parts {
+            let node = Arc::get_mut(&mut part.recipe.node).expect("it has just been made");
+            node.image_limits = Some(limits.clone());
+        }
+        plan
     }
 
     /// The headers as they are planned. What they inherit, and the attributes of ids that have left the
@@ -199,15 +213,14 @@ impl<'r> Rewrite<'r> {
         self.recipes().map(|recipe| &recipe.header)
     }
 
-    /// The lowest limits among the readers that it takes from, or else the defaults.
+    /// The lowest limits among its sources, or else the defaults.
     pub(crate) fn limits(&self) -> Limits {
-        self.limits_of_readers().unwrap_or_default()
+        self.limits_of_sources().unwrap_or_default()
     }
 
-    pub(super) fn limits_of_readers(&self) -> Option<Limits> {
-        let origins = origins(self.recipes().collect::<Vec<_>>().into_iter());
-        let files = origins.into_iter().filter_map(Node::selection);
-        files.map(|file| file.part.reader.options.limits).reduce(Limits::lower)
+    pub(super) fn limits_of_sources(&self) -> Option<Limits> {
+        let budgets = budgets(self.recipes().collect::<Vec<_>>().into_iter());
+        budgets.map(|budget| *budget.limits).reduce(Limits::lower)
     }
 
     /// Fails if a part is deep. `done` says what cannot be done to it, such as "resized".

@@ -101,8 +101,8 @@ impl<'r> Rewrite<'r> {
 
 fn save(files: Vec<(Rewrite, Sink)>, options: &WriteOptions) -> Result<Vec<Warning>> {
     check_distinct(files.iter().map(|(_, sink)| sink))?;
-    let of_readers = files.iter().filter_map(|(plan, _)| plan.limits_of_readers());
-    let limits = of_readers.fold(options.limits, Limits::lower);
+    let of_sources = files.iter().filter_map(|(plan, _)| plan.limits_of_sources());
+    let limits = of_sources.fold(options.limits, Limits::lower);
     check_copies(files.iter().map(|(plan, _)| plan.planned()), &limits)?;
     let headers = files.iter().flat_map(|(plan, _)| plan.planned());
     let pixels = headers.flat_map(Header::levels).map(|(_, window)| window.area());

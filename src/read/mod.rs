@@ -47,7 +47,7 @@ pub struct Reader<'a> {
     pub(crate) input: Box<dyn Input + 'a>,
     pub(crate) options: ReadOptions,
     /// What is left of the limit on the pixels of all calls.
-    pixels: Allowance,
+    pub(crate) pixels: Allowance,
     path: String,
     headers: Vec<Header>,
     directory: Directory,
@@ -95,7 +95,7 @@ impl<'a> Reader<'a> {
         Ok(Self {
             input,
             options: options.clone(),
-            pixels: Allowance::new(options.limits.pixels, "pixels in the job"),
+            pixels: options.limits.for_pixels(),
             path,
             headers,
             directory,

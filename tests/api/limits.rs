@@ -110,6 +110,40 @@ fn a_preview_of_a_vast_display_window_obeys_the_limits() {
 }
 
 #[test]
+fn the_pixels_that_previews_add_count_towards_the_limit() {
+    let file = RawFile::new().set("displayWindow", "box2i", ints(&[0, 0, 99, 99])).build();
+    let reader = limited(&file, |limits| limits.pixels = 25_000);
+    let options = PreviewOptions::new(100);
+    reader.picture().preview_with(&options).unwrap();
+    Rewrite::new(&reader).preview::<u8>(&options).unwrap();
+    assert_refused_cheaply("in the job", || reader.picture().preview_with(&options));
+    assert_refused_cheaply("in the job", || Rewrite::new(&reader).preview::<u8>(&options));
+}
+
+#[test]
+fn files_that_go_into_one_job_share_the_limit_on_pixels() {
+    let file = encode(numbered(Rect::from_size(50, 32), &halves(&["Y"])));
+    let merged = |pixels: u64| {
+        let readers = [(); 3].map(|()| limited(&file, |limits| limits.pixels = pixels));
+        let mut plan = Rewrite::default();
+        readers.iter().for_each(|reader| plan.append(Rewrite::new(reader)));
+        plan.set_compression(Compression::Piz, None)?;
+        written(&plan)
+    };
+    assert_refused_cheaply("4800 pixels in the job", || merged(4799));
+    merged(4800).unwrap();
+}
+
+#[test]
+fn an_image_in_memory_can_be_given_limits() {
+    let mut limits = Limits::default();
+    limits.pixels = 1 << 20;
+    let mut plan = Rewrite::limited(numbered(Rect::from_size(1, 1), &halves(&["Y"])), limits);
+    plan.reframe(Rect::from_size(8000, 8000)).unwrap();
+    assert_refused_cheaply("in the job", || written(&plan));
+}
+
+#[test]
 fn all_calls_on_a_reader_share_the_limit_on_pixels() {
     // Nine floats count as three pixels.
     let channels: Vec<_> =

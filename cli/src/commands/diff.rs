@@ -119,11 +119,17 @@ impl Diff {
             .out
             .as_ref()
             .map(|_| job.output_path())
-            .filter(|path| !job.skips(path))
+            .filter(|path| !job.common.skips(path))
         {
             Some(path) => {
                 let (comparison, difference) = ours.compare_with_difference(&theirs, &options)?;
-                difference_picture(&difference)?.save(job, &path, Format::Png, USUAL_QUALITY)?;
+                difference_picture(&difference)?.save(
+                    job,
+                    &path,
+                    Format::Png,
+                    USUAL_QUALITY,
+                    &mut 0,
+                )?;
                 comparison
             }
             None => ours.compare_with(&theirs, &options)?,

@@ -88,10 +88,13 @@ impl Step for Preview {
 
     fn write(&self, stage: &Stage, files: Vec<(Rewrite, PathBuf)>) -> Result<()> {
         let mut complete = Vec::new();
+        let mut written = 0;
         for (plan, path) in files {
-            self.save(stage.job, &plan, &path).map_err(|error| match complete.is_empty() {
-                true => error,
-                false => format!("{error}; complete are {}", complete.join(", ")).into(),
+            self.save(stage.job, &plan, &path, &mut written).map_err(|error| {
+                match complete.is_empty() {
+                    true => error,
+                    false => format!("{error}; complete are {}", complete.join(", ")).into(),
+                }
             })?;
             complete.push(printable(&path).to_string());
         }
@@ -100,13 +103,13 @@ impl Step for Preview {
 }
 
 impl Preview {
-    fn save(&self, job: &Job, plan: &Rewrite, path: &Path) -> Result<()> {
+    fn save(&self, job: &Job, plan: &Rewrite, path: &Path, written: &mut u64) -> Result<()> {
         let file = match self.bits {
             _ if self.sheet => self.sheet(job, plan),
             Some(Bits::Sixteen) => self.picture(plan, Samples::Words),
             _ => self.picture(plan, Samples::Bytes),
         }?;
-        file.save(job, path, self.format_of(path), self.quality.unwrap_or(USUAL_QUALITY))
+        file.save(job, path, self.format_of(path), self.quality.unwrap_or(USUAL_QUALITY), written)
     }
 
     fn format_of(&self, output: &Path) -> Format {

@@ -49,7 +49,7 @@ impl Step for Resize {
             resize = resize.channels(&self.channels);
         }
         self.part.apply(&mut stage.plan)?;
-        stage.plan.resize(&resize.filter(self.filter).limits(stage.job.common.limits()))?;
+        stage.plan.resize(&resize.filter(self.filter))?;
         self.codecs.apply(stage)
     }
 }

@@ -4,13 +4,14 @@ mod part;
 mod storage;
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 use exrkit::Limits;
 pub use part::{InPart, OnlyPart, part_index};
 pub use storage::{Codecs, Overflow, Types};
 
+use crate::console::is_standard_stream;
 use crate::sequence::frames::{Frames, Start};
 use crate::values::{self, Encoding, LimitSetting};
 
@@ -54,6 +55,13 @@ pub struct Common {
 }
 
 impl Common {
+    /// Whether `--skip-existing` applies to an output. A file appears only when it is whole, but without `--sync` a
+    /// power cut can leave it empty.
+    pub fn skips(&self, output: &Path) -> bool {
+        let exists = || output.metadata().is_ok_and(|found| found.is_file() && found.len() > 0);
+        self.skip_existing && !is_standard_stream(output) && exists()
+    }
+
     pub fn limits(&self) -> Limits {
         self.limits_over(Limits::default())
     }

@@ -76,7 +76,8 @@ impl OtherFile<'_> {
             None => ImportOptions::new(),
         };
         let options = options.premultiplied(decoded.is_premultiplied);
-        let mut plan = Rewrite::from(Layer::from_dynamic_image(&decoded.picture, &options)?);
+        let layer = Layer::from_dynamic_image(&decoded.picture, &options)?;
+        let mut plan = Rewrite::limited(layer, self.job.common.limits());
         if decoded.is_spread_grey {
             plan.without(["G", "B"])?;
             plan.rename([("R", "Y")])?;

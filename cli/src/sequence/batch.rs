@@ -88,7 +88,7 @@ pub fn batches(paths: &Paths, common: &Common) -> Result<Vec<Batch>, Refusal> {
     for batch in batches.iter_mut().filter(|_| paths.is_in_place) {
         batch.output = Some(batch.inputs[0].1.clone());
     }
-    check_distinct(&batches).map_err(Refusal::Misuse)?;
+    check_distinct(&batches, common).map_err(Refusal::Misuse)?;
     Ok(batches)
 }
 

@@ -10,7 +10,7 @@ use crate::job::Job;
 
 #[derive(Default)]
 pub struct Complete {
-    /// For each batch that has written anything, the frames that it has read for that.
+    /// For each batch that has written anything, the numbers of those frames.
     frames: BTreeMap<usize, Vec<i32>>,
     pub has_failure: bool,
 }
@@ -19,7 +19,8 @@ impl Complete {
     /// Takes note of a job that has run to its end.
     pub fn add(&mut self, job: &Job) {
         if job.batch.output.is_some() {
-            self.frames.entry(job.batch.index).or_default().extend(job.frame);
+            let renumbered = |frame| i32::try_from(i64::from(frame) + job.batch.renumbering).ok();
+            self.frames.entry(job.batch.index).or_default().extend(job.frame.and_then(renumbered));
         }
     }
 

@@ -66,25 +66,29 @@ pub fn add_outputs(
 }
 
 /// Fails if two frames or inputs would be written to one file, however their paths are spelled.
-pub fn check_distinct(batches: &[Batch]) -> Result<(), String> {
+pub fn check_distinct(batches: &[Batch], common: &Common) -> Result<(), String> {
     let mut sources = HashMap::new();
     for batch in batches.iter().filter(|batch| batch.output.is_some()) {
         let Some(input) = batch.leading_input() else { continue };
         let once = batch.frames.is_none().then_some(None);
         for frame in batch.frames.iter().flat_map(Frames::iter).map(Some).chain(once) {
             let source = input.path(frame.map(i64::from));
-            // A frame that is missing writes nothing.
+            // A frame that is missing or skipped writes nothing.
             let output = batch
                 .output_path(frame)
-                .filter(|path| !is_standard_stream(path) && source.exists());
-            let Some(file) = output.as_ref().and_then(|path| Sink::from(path).destination()) else {
-                continue;
-            };
-            if let Some(earlier) = sources.insert(file, source.clone()) {
+                .filter(|path| !is_standard_stream(path) && source.exists() && !common.skips(path));
+            let Some(output) = output else { continue };
+            let Some(file) = Sink::from(&output).destination() else { continue };
+            if let Some((earlier, its_output)) =
+                sources.insert(file, (source.clone(), output.clone()))
+            {
+                let has_link =
+                    output != its_output && (output.is_symlink() || its_output.is_symlink());
+                let how = if has_link { " through a link" } else { "" };
                 let [output, earlier, later] =
-                    [&output.unwrap_or_default(), &earlier, &source].map(|path| printable(path));
+                    [&output, &earlier, &source].map(|path| printable(path));
                 return Err(format!(
-                    "two inputs would be written to {output}: {earlier} and {later}"
+                    "two inputs would be written to {output}{how}: {earlier} and {later}"
                 ));
             }
         }

@@ -35,3 +35,27 @@ fn pixels_and_output_are_bounded_in_every_format() {
     assert!(!shell.list(".").contains("out.") && !shell.list(".").contains(".tmp"));
     shell.succeed("resize scene-zip.exr out.exr --scale 0.5 --limit pixels=6144");
 }
+
+#[test]
+fn what_is_made_of_another_format_keeps_to_the_limits() {
+    let shell = Shell::new();
+    shell.succeed("preview scene-zip.exr in.png");
+    for (limit, words) in [("pixels=200000", "in the job"), ("dimension=500", "on a side")] {
+        shell.run(
+            &format!("crop in.png out.exr --rect 0,0,900,900 --pad --limit {limit}"),
+            1,
+            &[words],
+        );
+    }
+}
+
+#[test]
+fn the_pictures_of_one_job_share_the_limit_on_output() {
+    let shell = Shell::new();
+    shell.succeed("chain stereo-parts.exr 'all/{part}.png' --create-dirs parts split + preview");
+    let size = |name| shell.path(&format!("all/{name}")).metadata().unwrap().len();
+    let total: u64 = shell.list("all").split(' ').map(size).sum();
+    let line = "chain stereo-parts.exr '{part}.png' parts split + preview --limit output-bytes";
+    shell.run(&format!("{line}={}", total - 1), 1, &["bytes of output", "complete are"]);
+    shell.succeed(&format!("{line}={total}"));
+}

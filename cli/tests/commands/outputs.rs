@@ -62,6 +62,7 @@ fn a_failure_in_a_sequence_says_which_frames_are_complete() {
         1,
         &["error in frame 3", "for the frames 1-2,4"],
     );
+    shell.run("convert in/%d.exr new%d.exr --renumber 101", 1, &["for the frames 101-102,104"]);
 }
 
 /// `sh`, its limits, signals and `/dev/stdout` are Unix's.
@@ -70,6 +71,8 @@ mod unix {
     use std::io::Write;
     use std::os::unix::process::ExitStatusExt;
     use std::process::{Child, Command, Output, Stdio};
+
+    use exrkit::{Channel, Layer};
 
     use super::*;
 
@@ -94,6 +97,31 @@ mod unix {
             run_script(&shell, "ulimit -n 32; $0 parts merge in/*.exr --out all.exr");
         assert!(output.status.success(), "{errors}");
         assert_eq!(shell.image("all.exr").parts().len(), 200);
+    }
+
+    #[test]
+    fn a_low_allowance_of_open_files_is_raised_for_many_outputs() {
+        let shell = Shell::new();
+        let channels =
+            (0..40).map(|nth| Channel::new(format!("g{nth}.Y"), 1, 1, vec![1f32]).unwrap());
+        shell.save("in.exr", Layer::new(Rect::from_size(1, 1), channels).unwrap());
+        let line =
+            "ulimit -S -n 20; $0 parts split in.exr 'out/{group}.exr' --by group --create-dirs";
+        let (output, errors) = run_script(&shell, line);
+        assert!(output.status.success(), "{errors}");
+        assert_eq!(shell.list("out").split(' ').count(), 40);
+    }
+
+    #[test]
+    fn a_frame_that_is_held_by_a_link_may_be_skipped_but_is_not_written_twice() {
+        let shell = Shell::new();
+        for name in ["in/1.exr", "in/2.exr", "in/3.exr", "out/1.exr"] {
+            shell.copy("scene-zip.exr", name);
+        }
+        std::os::unix::fs::symlink("1.exr", shell.path("out/2.exr")).unwrap();
+        shell.run("convert in/%d.exr out/%d.exr", 2, &["out/2.exr through a link"]);
+        shell.succeed("convert in/%d.exr out/%d.exr --skip-existing");
+        assert_eq!(shell.list("out"), "1.exr 2.exr 3.exr");
     }
 
     #[test]

@@ -14,7 +14,7 @@ use crate::base::parallel::{self, Concurrency, Pool};
 use crate::image::DeepLayer;
 
 /// Where up to this many volumes overlap, they are split and merged piece by piece. The pieces grow with their
-/// square, so the volumes of a pixel with more go into a [`Fog`].
+/// square, so where more overlap, a [`Fog`] sums them.
 const FEW_VOLUMES: usize = 8;
 
 /// For messages.
@@ -140,8 +140,8 @@ impl Tidier {
             else {
                 return Ok(true);
             };
-            // A lone volume keeps its exact values, and one without an end has no density.
-            if fog.len() > 1 && depth.is_finite() && next.is_finite() {
+            // A few volumes give the same whatever else the pixel holds, and one without an end has no density.
+            if fog.len() > FEW_VOLUMES && depth.is_finite() && next.is_finite() {
                 fog.push_sample(layout, (depth, next), samples, tidy);
             } else if uses_fog {
                 merge_pieces(&fog.volumes()?, (depth, next), tidy);
@@ -264,6 +264,13 @@ mod tests {
                 assert!(is_close, "seed {seed}: {found} against {expected}");
             }
         }
+    }
+
+    #[test]
+    fn a_crowd_of_volumes_changes_nothing_in_front_of_it() {
+        let front = [0.0, 0.0, 1.0].map(|red| [1.0, red, 1.0, 2.0]);
+        let crowd = [[0.1, 0.1, 100.0, 200.0]; FEW_VOLUMES + 1];
+        assert_eq!(tidied(&[&front[..], &crowd].concat())[0], [1.0, 0.5, 1.0, 2.0]);
     }
 
     #[test]

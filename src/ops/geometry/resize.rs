@@ -59,7 +59,7 @@ impl Resize {
         Self { blended: Choice::of(patterns), ..self }
     }
 
-    /// Bounds the result. By default the limits are those of the plan's readers, or else [`Limits::default`].
+    /// Bounds the result. By default the limits are those of the plan's sources, or else [`Limits::default`].
     pub fn limits(self, limits: Limits) -> Self {
         Self { limits: Some(limits), ..self }
     }
