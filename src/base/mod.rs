@@ -11,6 +11,7 @@ pub(crate) mod progress;
 #[cfg(test)]
 pub(crate) mod random;
 pub(crate) mod simd;
+pub(crate) mod sort;
 pub(crate) mod suggest;
 pub(crate) mod text;
 pub(crate) mod warning;

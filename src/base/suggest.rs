@@ -1,8 +1,7 @@
 //! What to tell someone who has typed a name that does not exist.
 
-use std::collections::BTreeSet;
-
 use super::error::listing;
+use super::sort::sort_by;
 use super::text::Text;
 
 /// A list of up to this many names is quicker to read than a guess is to judge.
@@ -60,10 +59,10 @@ fn advice<'a>(
 /// The best come first.
 fn nearest<'a>(typed: &Text, candidates: impl Iterator<Item = &'a [u8]>) -> Vec<Text> {
     let typed = comparable(typed.as_bytes());
-    let candidates: BTreeSet<&[u8]> = candidates.collect();
-    let scores = candidates.into_iter().map(|name| (likeness(&typed, &comparable(name)), name));
+    let scores = candidates.map(|name| (likeness(&typed, &comparable(name)), name));
     let mut scores: Vec<_> = scores.filter(|&(score, _)| score >= LEAST_LIKENESS).collect();
-    scores.sort_by(|a, b| b.0.total_cmp(&a.0));
+    sort_by(&mut scores, |a, b| b.0.total_cmp(&a.0).then(a.1.cmp(b.1)));
+    scores.dedup();
     let mut nearest: Vec<Text> = Vec::new();
     for (_, name) in scores.iter().take_while(|(score, _)| scores[0].0 - score <= MARGIN) {
         // A group stands for what is in it.

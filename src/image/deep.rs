@@ -9,6 +9,7 @@ use super::{Channel, HeaderMut, PartData, Samples};
 use crate::base::error::{Result, ensure};
 use crate::base::geometry::Rect;
 use crate::base::level::Level;
+use crate::base::sort::sort_by;
 use crate::format::header::Header;
 use crate::pixels::buffer::cast;
 use crate::pixels::plane::{check_index, mapped_iterator};
@@ -47,7 +48,7 @@ impl DeepLayer {
         channels: impl IntoIterator<Item = Channel>,
     ) -> Result<Self> {
         let mut channels: Vec<_> = channels.into_iter().collect();
-        channels.sort_by(|a, b| a.name().cmp(b.name()));
+        sort_by(&mut channels, |a, b| a.name().cmp(b.name()));
         let header = Header::new(window, channels.iter().map(|channel| channel.info.clone()))?
             .with_deep(true)?;
         ensure!(

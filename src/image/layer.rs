@@ -7,6 +7,7 @@ use super::{Channel, HeaderMut, PartData, View, ViewMut};
 use crate::base::error::{Result, ensure, error};
 use crate::base::geometry::Rect;
 use crate::base::level::Level;
+use crate::base::sort::sort_by;
 use crate::format::header::meaning::{Change, find_pass};
 use crate::format::header::{ChannelInfo, Header};
 use crate::pixels::plane::{Plane, PlaneMut};
@@ -46,7 +47,7 @@ impl Layer {
     /// If a channel has another size than the window, or as for `Header::new`.
     pub fn new(window: Rect, channels: impl IntoIterator<Item = Channel>) -> Result<Self> {
         let mut channels: Vec<_> = channels.into_iter().collect();
-        channels.sort_by(|a, b| a.name().cmp(b.name()));
+        sort_by(&mut channels, |a, b| a.name().cmp(b.name()));
         let header = Header::new(window, channels.iter().map(|channel| channel.info.clone()))?;
         Self(PartData::new(header, channels)).checked()
     }

@@ -10,6 +10,7 @@ use crate::base::geometry::Rect;
 use crate::base::limits::within;
 use crate::base::parallel::{self, TASK_BYTES};
 use crate::base::progress::Meter;
+use crate::base::sort::sort_by;
 use crate::codec::Shape;
 use crate::format::header::{ChannelInfo, Compression, Header};
 use crate::pixels::buffer::Buffer;
@@ -243,7 +244,7 @@ impl Selection<'_> {
     pub(crate) fn cut(&self) -> Result<(Header, Vec<TargetChannel>)> {
         let mut target_channels = self.target_channels()?;
         let header = self.header();
-        target_channels.sort_by(|a, b| a.0.cmp(&b.0));
+        sort_by(&mut target_channels, |a, b| a.0.cmp(&b.0));
         let channels =
             target_channels.iter().map(|(name, target_channel)| match target_channel.stored {
                 Some(index) => header.channels()[index].clone(),

@@ -6,6 +6,7 @@ use std::ops::{Deref, DerefMut};
 use super::{Channel, DeepLayer, Layer, Part};
 use crate::base::error::{Error, Result, ensure, error};
 use crate::base::level::Level;
+use crate::base::sort::sort_by;
 use crate::format::header::Header;
 use crate::pixels::plane::PlaneMut;
 use crate::pixels::sample::Scalar;
@@ -65,7 +66,7 @@ impl PartData {
     ) -> Result<Self> {
         let mut levels = self.levels().map(|channels| {
             let mut channels = make(channels)?;
-            channels.sort_by(|a, b| a.name().cmp(b.name()));
+            sort_by(&mut channels, |a, b| a.name().cmp(b.name()));
             Ok(channels)
         });
         let channels: Result<Vec<Channel>> = levels.next().expect("there is a full level");

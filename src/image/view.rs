@@ -7,6 +7,7 @@ use super::pixels::{Region, find};
 use super::{Channel, Layer, PartData};
 use crate::base::error::{Result, ensure, error};
 use crate::base::geometry::Rect;
+use crate::base::sort::sort_by_key;
 use crate::base::text::Text;
 use crate::format::header::Header;
 use crate::pixels::plane::Plane;
@@ -183,7 +184,7 @@ impl<'a> View<'a> {
     /// The indices of its channels in the order of a header: sorted by name, and each name once.
     fn sorted(&self) -> Vec<usize> {
         let mut indices: Vec<usize> = (0..self.channels.len()).collect();
-        indices.sort_by_key(|&at| self.channels[at].name());
+        sort_by_key(&mut indices, |&at| self.channels[at].name());
         indices.dedup_by_key(|&mut at| self.channels[at].name());
         indices
     }

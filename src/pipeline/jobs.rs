@@ -21,6 +21,7 @@ use crate::base::limits::within;
 use crate::base::memory::reserve;
 use crate::base::parallel::TASK_BYTES;
 use crate::base::parallel::schedule::{Job, JobIndices};
+use crate::base::sort::sort_by;
 use crate::read::StoredPart;
 use crate::transfer::options::BytesInFlight;
 
@@ -47,7 +48,7 @@ pub(super) fn list(stages: &Stages, demands: &[Demand]) -> Result<Vec<Job<Task>>
             }
         }
         // The sort is stable, so each demand keeps its own order.
-        steps.sort_by(|a, b| a.progress.total_cmp(&b.progress));
+        sort_by(&mut steps, |a, b| a.progress.total_cmp(&b.progress));
         steps.into_iter().try_for_each(|step| list.add_step(step.action))?;
         list.made.clear();
     }

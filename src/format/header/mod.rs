@@ -40,6 +40,7 @@ use self::meaning::{Meanings, Ties, chromaticities_in};
 use crate::base::error::{Error, Result, ensure};
 use crate::base::geometry::Rect;
 use crate::base::level::Level;
+use crate::base::sort::sort_by;
 use crate::base::text::Text;
 use crate::pixels::filter::Filter;
 
@@ -151,7 +152,7 @@ impl Header {
     /// As for [`new`](Self::new).
     pub fn with_channels(&self, channels: impl IntoIterator<Item = ChannelInfo>) -> Result<Self> {
         let mut channels: Vec<_> = channels.into_iter().collect();
-        channels.sort_by(|a, b| a.name.cmp(&b.name));
+        sort_by(&mut channels, |a, b| a.name.cmp(&b.name));
         Self { channels: channels.into(), meanings: Arc::default(), ..self.clone() }.checked()
     }
 

@@ -14,6 +14,7 @@ use super::{Attribute, Header, LineOrder, MAGIC, PADDING, REQUIRED, STORAGE, Val
 use crate::base::error::{Result, ensure, error};
 use crate::base::geometry::Rect;
 use crate::base::limits::{Limits, within};
+use crate::base::sort::sort_by;
 use crate::base::text::Text;
 use crate::base::warning::{WarningKind, Warnings};
 use crate::io::Cursor;
@@ -269,7 +270,7 @@ impl Parser<'_> {
             self.repaired(
                 "the channel list is not sorted; the pixels are taken to be in sorted order",
             )?;
-            channels.sort_by(|a, b| a.name.cmp(&b.name));
+            sort_by(&mut channels, |a, b| a.name.cmp(&b.name));
         }
         if let (true, Ok(version)) = (deep, self.needed("version")) {
             ensure!(

@@ -5,6 +5,7 @@ use image::DynamicImage;
 use crate::base::error::{Result, ensure, error};
 use crate::base::geometry::Rect;
 use crate::base::simd::Cpu;
+use crate::base::sort::sort_by;
 use crate::format::header::meaning::Curve;
 use crate::format::header::{ChannelInfo, ColourSpace, Header};
 use crate::image::floats::{BLOCK, store};
@@ -99,7 +100,7 @@ impl Layer {
                 Err(error!(Unsupported, "samples of the kind {:?} cannot be read", picture.color()))
             }
         }?;
-        channels.sort_by(|a, b| a.name().cmp(b.name()));
+        sort_by(&mut channels, |a, b| a.name().cmp(b.name()));
         Ok(Self(PartData::new(header, channels)))
     }
 }

@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::blend::{Blend, Composite, Operand, Rule};
 use crate::base::error::{Result, ensure, listing};
+use crate::base::sort::sort_by_key;
 use crate::base::text::Text;
 use crate::format::header::meaning::{Beauty, Component};
 use crate::format::header::{ChannelInfo, Header, Meaning, Role};
@@ -47,7 +48,7 @@ impl Side {
         let view = |place: &Place| meaning(place).view().filter(|_| has_views).cloned();
         // Colours come first, then their alphas, and of each those of the picture.
         let mut ranked: Vec<Place> = places.collect();
-        ranked.sort_by_key(|place| {
+        sort_by_key(&mut ranked, |place| {
             let meaning = meaning(place);
             (
                 !meaning.is_light(),
@@ -282,7 +283,7 @@ impl<'h> Pairing<'h> {
     /// The operation for one part of the result, and the parts that are its inputs.
     fn operation(&self, part: usize, mut pairs: Vec<Pair>) -> Result<(Composite, Vec<usize>)> {
         let lead = |pair: &Pair| pair.0.or(pair.1).expect("it is in one image");
-        pairs.sort_by_key(|pair| &self.info(lead(pair)).name);
+        sort_by_key(&mut pairs, |pair| &self.info(lead(pair)).name);
         let mut inputs = vec![part];
         let rules = pairs.iter().map(|&pair| self.rule(pair, &mut inputs)).collect();
         let holders: BTreeSet<usize> =

@@ -12,6 +12,7 @@ use crate::base::limits::within;
 use crate::base::memory::reserve;
 use crate::base::parallel::{self, Concurrency, Pool};
 use crate::image::DeepLayer;
+use crate::pixels::sample::{Sample, SampleType};
 
 /// Where up to this many volumes overlap, they are split and merged piece by piece. The pieces grow with their
 /// square, so where more overlap, a [`Fog`] sums them.
@@ -60,11 +61,9 @@ impl Tidier {
         for at in range {
             samples.extend(layer.channels().iter().zip(&layout.treatments).map(
                 |(channel, &treatment)| {
-                    if treatment == INTEGER {
-                        f32::from_bits(channel.sample(at, 0))
-                    } else {
-                        channel.sample(at, 0)
-                    }
+                    let kept_as =
+                        if treatment == INTEGER { SampleType::U32 } else { SampleType::F32 };
+                    f32::from_bits(channel.sample::<Sample>(at, 0).bits_as(kept_as))
                 },
             ));
         }

@@ -10,6 +10,7 @@ use crate::base::error::{Result, ensure};
 use crate::base::geometry::Rect;
 use crate::base::limits::Limits;
 use crate::base::memory::with_capacity;
+use crate::base::sort::sort_by;
 use crate::base::text::Text;
 use crate::format::header::{ChannelInfo, Header};
 use crate::image::{Channel, Layer, PartData};
@@ -133,7 +134,7 @@ impl CryptomatteBuilder {
             )
         };
         let mut channels: Vec<_> = slots.into_iter().enumerate().map(channel).collect();
-        channels.sort_by(|a, b| a.name().cmp(b.name()));
+        sort_by(&mut channels, |a, b| a.name().cmp(b.name()));
         Ok(Layer(PartData::new(header, channels)))
     }
 }

@@ -7,6 +7,7 @@ use super::ranks::{Pair, add_coverage, no_ranks, ranks_of};
 use crate::base::error::{Result, ensure, error, listing};
 use crate::base::geometry::Rect;
 use crate::base::glob::glob;
+use crate::base::sort::sort_by_key;
 use crate::base::suggest::nearest_or_all;
 use crate::base::text::Text;
 use crate::format::header::meaning::in_group;
@@ -41,7 +42,7 @@ impl Matte {
     ) -> Result<Self> {
         let names: Vec<Text> = names.into_iter().map(|name| name.as_ref().into()).collect();
         let mut sets: Vec<_> = sets.iter().collect();
-        sets.sort_by_key(|set| {
+        sort_by_key(&mut sets, |set| {
             let is_of_objects =
                 glob(b"*object*", &set.name.as_bytes().to_ascii_lowercase()).is_some();
             (set.manifest.is_none(), !is_of_objects)
@@ -135,7 +136,7 @@ fn views_of(plan: &Rewrite, set: &Text) -> Result<Vec<(Option<Text>, Vec<Pair>)>
         return Err(no_ranks(set));
     }
     let default_view = plan.planned().find_map(Header::default_view);
-    views.sort_by_key(|ranks| ranks.view != default_view);
+    sort_by_key(&mut views, |ranks| ranks.view != default_view);
     views.into_iter().map(|ranks| Ok((ranks.view.clone(), ranks.pairs()?))).collect()
 }
 

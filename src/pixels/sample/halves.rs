@@ -9,7 +9,6 @@
 //! ```
 
 use fearless_simd::{Simd, f32x8, prelude::*, u16x8};
-use half::f16;
 
 /// Masks for the bits of a half.
 pub(crate) const HALF_SIGN: u16 = 0x8000;
@@ -18,33 +17,54 @@ pub(crate) const HALF_MAGNITUDE: u16 = 0x7FFF;
 pub(crate) const HALF_INFINITY: u16 = 0x7C00;
 pub(crate) const HALF_QUIET_NAN: u16 = 0x7E00;
 
-/// One load is faster than arithmetic, and than `half`'s check for F16C on every call.
-static WIDENED: [f32; 1 << 16] = {
-    let mut table = [0.0; 1 << 16];
-    let mut bits = 0;
-    while bits < table.len() {
-        table[bits] = f16::from_bits(bits as u16).to_f32_const();
-        bits += 1;
-    }
-    table
-};
+/// The difference between the biases, in the place of an `f32`'s exponent.
+const REBIAS: u32 = (127 - 15) << 23;
+/// The bits of the mantissa that a half lacks.
+const DROPPED: u32 = 13;
+/// The bits of these values as `f32`.
+const INFINITY: u32 = 0x7F80_0000;
+const QUIET_NAN: u32 = 0x7FC0_0000;
+const SMALLEST_NORMAL_HALF: u32 = 0x3880_0000;
 
+/// [`widen`] for the caller's loops over single samples, where one load is faster than arithmetic. Nothing on the way
+/// from a file to a buffer uses it, so a program that only reads is spared its 256 KiB.
 #[inline(always)]
-pub(crate) fn widen(bits: u16) -> f32 {
+pub(crate) fn widen_by_table(bits: u16) -> f32 {
+    static WIDENED: [f32; 1 << 16] = {
+        let mut table = [0.0; 1 << 16];
+        let mut bits = 0;
+        while bits < table.len() {
+            table[bits] = widen(bits as u16);
+            bits += 1;
+        }
+        table
+    };
     WIDENED[usize::from(bits)]
 }
 
 /// Has no branches once optimised, so loops over it vectorise on processors without F16C.
 #[inline(always)]
+pub(crate) const fn widen(bits: u16) -> f32 {
+    let shifted = ((bits & HALF_MAGNITUDE) as u32) << DROPPED;
+    let infinity = (HALF_INFINITY as u32) << DROPPED;
+    let magnitude = if shifted > infinity {
+        shifted | QUIET_NAN
+    } else if shifted == infinity {
+        INFINITY
+    } else if shifted + REBIAS < SMALLEST_NORMAL_HALF {
+        // A subnormal half is the normal one with the same mantissa, less its leading 1.
+        let normal = f32::from_bits(shifted + SMALLEST_NORMAL_HALF);
+        (normal - f32::from_bits(SMALLEST_NORMAL_HALF)).to_bits()
+    } else {
+        shifted + REBIAS
+    };
+    f32::from_bits(magnitude | ((bits & HALF_SIGN) as u32) << 16)
+}
+
+/// Has no branches either.
+#[inline(always)]
 pub(crate) fn narrow(value: f32) -> u16 {
-    /// The bits of these values as `f32`.
-    const INFINITY: u32 = 0x7F80_0000;
     const TWO_TO_THE_16: u32 = 0x4780_0000;
-    const SMALLEST_NORMAL_HALF: u32 = 0x3880_0000;
-    /// The difference between the biases, in the place of an `f32`'s exponent.
-    const REBIAS: u32 = (127 - 15) << 23;
-    /// The bits of the mantissa that a half lacks.
-    const DROPPED: u32 = 13;
     const JUST_UNDER_A_TIE: u32 = (1 << (DROPPED - 1)) - 1;
 
     let magnitude = value.to_bits() & 0x7FFF_FFFF;
@@ -139,6 +159,8 @@ mod hardware {
 
 #[cfg(test)]
 mod tests {
+    use half::f16;
+
     use super::*;
     use crate::base::simd::{dispatch, every_cpu};
 
@@ -148,7 +170,7 @@ mod tests {
             for bits in 0..=u16::MAX {
                 let exact = f16::from_bits(bits).to_f32().to_bits();
                 let wide = dispatch!(cpu, simd => widen8(simd, u16x8::splat(simd, bits))[7]);
-                assert_eq!(wide.to_bits(), exact);
+                assert_eq!([wide, widen(bits), widen_by_table(bits)].map(f32::to_bits), [exact; 3]);
                 let near = [0, 1, 0xFFF, 0x1000, 0x1001, 0x2000, 0x40_0000, 0xFFFF_FFFF]
                     .map(|step| f32::from_bits(exact.wrapping_add(step)));
                 let narrow = dispatch!(cpu, simd => narrow8(simd, near.simd_into(simd)).to_array());

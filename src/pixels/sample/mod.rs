@@ -72,6 +72,14 @@ impl Sample {
     #[inline(always)]
     pub fn to_f32(self) -> f32 {
         match self {
+            Self::F16(value) => halves::widen_by_table(value.to_bits()),
+            _ => self.to_f32_without_table(),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn to_f32_without_table(self) -> f32 {
+        match self {
             Self::U32(value) => value as f32,
             Self::F16(value) => halves::widen(value.to_bits()),
             Self::F32(value) => value,
@@ -84,7 +92,7 @@ impl Sample {
         match self {
             Self::U32(65505..) => f16::INFINITY,
             Self::F16(value) => value,
-            _ => f16::from_bits(halves::narrow(self.to_f32())),
+            _ => f16::from_bits(halves::narrow(self.to_f32_without_table())),
         }
     }
 
@@ -93,7 +101,7 @@ impl Sample {
     pub fn to_u32(self) -> u32 {
         match self {
             Self::U32(value) => value,
-            _ => self.to_f32() as u32,
+            _ => self.to_f32_without_table() as u32,
         }
     }
 
@@ -103,7 +111,7 @@ impl Sample {
         match sample_type {
             SampleType::U32 => self.to_u32(),
             SampleType::F16 => self.to_f16().to_bits().into(),
-            SampleType::F32 => self.to_f32().to_bits(),
+            SampleType::F32 => self.to_f32_without_table().to_bits(),
         }
     }
 
@@ -145,7 +153,7 @@ impl fmt::Display for Sample {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match *self {
             Self::U32(value) => value.fmt(f),
-            _ => self.to_f32().fmt(f),
+            _ => self.to_f32_without_table().fmt(f),
         }
     }
 }

@@ -58,7 +58,7 @@ impl Overflows {
         }
         let mut count = 0;
         for (x, half) in halves.iter_mut().enumerate().filter(|(_, half)| is_infinite(**half)) {
-            if Sample::load(from, source, 0, x * stride).to_f32().is_finite() {
+            if Sample::load(from, source, 0, x * stride).to_f32_without_table().is_finite() {
                 count += 1;
                 // The bits just below those of infinity are 65504, with the same sign.
                 *half -= u16::from(self.clamp);

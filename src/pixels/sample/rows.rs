@@ -105,15 +105,27 @@ impl<'a> Run<'a> {
 
     /// Fills `values` with the samples of as many pixels, converted.
     pub fn load<T: SampleValue>(self, cpu: Cpu, values: &mut [T]) {
-        let count = values.len();
-        if let Run::Samples { bytes, sample_type: from, first, repeat: 1 } = self
-            && let Some((to, target)) = T::as_bytes_mut(values)
-        {
-            let source = &bytes[first * from.size()..][..count * from.size()];
-            return convert(cpu, from, source, to, target);
+        if let Some((to, target)) = T::as_bytes_mut(values) {
+            return self.load_bytes(cpu, to, target);
         }
         for (pixel, value) in values.iter_mut().enumerate() {
             *value = T::from_sample(self.sample(pixel));
+        }
+    }
+
+    fn load_bytes(self, cpu: Cpu, to: SampleType, target: &mut [u8]) {
+        match self {
+            Run::Constant(sample) => fill(sample, to, target),
+            Run::Samples { bytes, sample_type: from, first, repeat: 1 } => {
+                let source =
+                    &bytes[first * from.size()..][..target.len() / to.size() * from.size()];
+                convert(cpu, from, source, to, target);
+            }
+            Run::Samples { .. } => {
+                for (pixel, slot) in target.chunks_exact_mut(to.size()).enumerate() {
+                    fill(self.sample(pixel), to, slot);
+                }
+            }
         }
     }
 

@@ -6,6 +6,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::names::{folded, split_rank_number};
+use crate::base::sort::sort_by_key;
 use crate::base::text::Text;
 use crate::format::header::attribute::are_same_bytes;
 use crate::format::header::{Attribute, Header};
@@ -277,7 +278,7 @@ pub(super) fn lend_sets(headers: &mut [Header]) {
         let mut missing: Vec<_> =
             possible.difference(&known).filter_map(|n| declared.get(n)).collect();
         // The order of a hash set must not reach the file.
-        missing.sort_by_key(|set| &set.name);
+        sort_by_key(&mut missing, |set| &set.name);
         if !missing.is_empty() {
             add_sets(&mut header.ties_mut().inherited, missing.into_iter().cloned());
         }

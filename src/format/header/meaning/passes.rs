@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 use super::Meaning;
 use super::names::{Component, in_group};
 use crate::base::error::{Result, ensure, error, listing};
+use crate::base::sort::{sort_by, sort_by_key};
 use crate::base::suggest::nearest_or_all;
 use crate::base::text::Text;
 use crate::format::header::Header;
@@ -73,7 +74,7 @@ pub(crate) fn find_pass<'h>(
         }
     }
 
-    candidates.sort();
+    sort_by(&mut candidates, Ord::cmp);
     let best = candidates.first().ok_or_else(|| {
         let advice = nearest_or_all(&name, "the passes are", passes(headers));
         error!(Argument, "there is no pass {name:?}; {advice}")
@@ -118,7 +119,7 @@ impl Header {
         let coloured = groups_with(|component| matches!(component, Component::Primary(_)));
         let spatial = groups_with(|component| component == Component::X);
         let mut ordered = channels.to_vec();
-        ordered.sort_by_key(|&at| {
+        sort_by_key(&mut ordered, |&at| {
             let group = group(at);
             (group, place(&meanings[at], coloured.contains(group), spatial.contains(group)))
         });

@@ -10,6 +10,7 @@ use super::manifests::MANIFEST;
 use super::names::{folded, in_group, split_rank_number};
 use super::views::Views;
 use crate::base::error::Result;
+use crate::base::sort::sort_by;
 use crate::base::text::Text;
 use crate::format::header::{Attribute, ChannelInfo, Header, LAYOUT};
 
@@ -23,7 +24,7 @@ pub(crate) struct Regrouped {
 impl Regrouped {
     /// Gives `base`, which is `old` with edited attributes, the channels of `old` with these indices.
     pub fn new(old: &Header, base: &Header, mut picks: Vec<(Text, usize)>) -> Result<Self> {
-        picks.sort();
+        sort_by(&mut picks, Ord::cmp);
         let info =
             |(name, at): &(Text, usize)| ChannelInfo { name: name.clone(), ..old.channels[*at] };
         let mut header = base.with_channels(picks.iter().map(info))?;

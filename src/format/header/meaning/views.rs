@@ -12,6 +12,7 @@
 use std::collections::HashSet;
 
 use super::names::{as_name, in_group};
+use crate::base::sort::sort_by_key;
 use crate::base::text::Text;
 use crate::format::header::rules::MAX_NAME;
 use crate::format::header::{Attribute, Header, Value, split_at_last_dot};
@@ -176,7 +177,7 @@ impl Header {
         let were_in_use: HashSet<_> = old.meanings().iter().filter_map(|was| was.view()).collect();
         let mut listed = views.listed;
         listed.retain(|view| in_use.contains(view) || !were_in_use.contains(view));
-        listed.sort_by_key(|view| *view != default);
+        sort_by_key(&mut listed, |view| *view != default);
         self.set_views(&Views::new(None, listed));
     }
 }

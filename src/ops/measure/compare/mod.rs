@@ -11,6 +11,7 @@ use self::matching::Match;
 use self::tally::{ChannelPair, ChannelTally, PartTally};
 use crate::base::error::{Result, ensure, error};
 use crate::base::level::Level;
+use crate::base::sort::sort_by;
 use crate::base::text::Text;
 use crate::format::header::{Meaning, Role};
 use crate::image::{Layer, Part};
@@ -114,7 +115,7 @@ impl<'r> PartPair<'r> {
         let [ours, theirs] = [0, 1].map(|side| {
             let mut names: Vec<Text> =
                 self.channels.iter().map(|pair| pair.names[side].clone()).collect();
-            names.sort();
+            sort_by(&mut names, Ord::cmp);
             // Any channel has the numbers of deep samples.
             if names.is_empty() {
                 names.push(self.sides[side].header.channels()[0].name.clone());
