@@ -130,6 +130,11 @@ impl Rect {
         self.width.saturating_mul(self.height)
     }
 
+    /// The same for comparing with a limit. A `usize` of 32 bits would saturate below that.
+    pub(crate) fn wide_area(self) -> u64 {
+        (self.width as u64).saturating_mul(self.height as u64)
+    }
+
     /// The column and row at which `inner` starts, counted from this rectangle's corner.
     pub(crate) fn offset_of(self, inner: Rect) -> (usize, usize) {
         (inner.x.abs_diff(self.x) as usize, inner.y.abs_diff(self.y) as usize)

@@ -84,7 +84,7 @@ impl PreviewOptions {
 
 /// The pixels of a preview that no stored ones stand behind.
 fn added_pixels(framing: &Framing) -> u64 {
-    framing.size.area().saturating_sub(framing.inside.area()) as u64
+    framing.size.wide_area().saturating_sub(framing.inside.wide_area())
 }
 
 /// A display window can have any size, however few pixels are stored.
@@ -94,7 +94,7 @@ fn check_size(size: Rect, limits: &Limits) -> Result<()> {
         limits.dimension,
         "pixels on a side of a preview",
     )?;
-    within((size.area() as u64).saturating_mul(BYTES_PER_PIXEL), limits.memory, "bytes of pixels")
+    within(size.wide_area().saturating_mul(BYTES_PER_PIXEL), limits.memory, "bytes of pixels")
 }
 
 mod sealed {
@@ -251,7 +251,7 @@ impl Rewrite<'_> {
         let mut pixels = 0u64;
         for Subject { header, .. } in &subjects {
             let framing = options.framing(header, header.display_window(), header.data_window())?;
-            pixels = pixels.saturating_add(framing.size.area() as u64);
+            pixels = pixels.saturating_add(framing.size.wide_area());
         }
         let most_pixels = MOST_PIXELS_OF_ALL.min(self.limits().memory / size_of::<[T; 4]>() as u64);
         within(pixels, most_pixels, &format!("pixels in {} pictures", subjects.len()))?;

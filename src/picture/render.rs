@@ -164,7 +164,7 @@ impl<'r> Rendering<'r> {
         let demand = demand_for(&self.channels, inside)?;
         let headers = demand.inputs.iter().map(|input| &input.header);
         let pixel_size: usize = headers.clone().map(|header| header.pixel_size()).sum();
-        let bytes = (demand.rect.area() as u64).saturating_mul(pixel_size as u64);
+        let bytes = demand.rect.wide_area().saturating_mul(pixel_size as u64);
         if !matches!(self.task, Task::FindRange(_)) || bytes > *room {
             return Ok(Collectors::default());
         }

@@ -23,17 +23,17 @@ struct Amount {
 
 impl Amount {
     /// `chunk_area` is the size of the pieces in which they are handled.
-    fn add(&mut self, pixels: usize, header: &Header, chunk_area: usize) {
+    fn add(&mut self, pixels: u64, header: &Header, chunk_area: u64) {
         let pixel_bytes = least_pixel_bytes(header);
-        let counted = counted_pixels(pixels as u64, pixel_bytes, (pixels / chunk_area) as u64);
-        self.bytes = self.bytes.saturating_add((pixels as u64).saturating_mul(pixel_bytes as u64));
+        let counted = counted_pixels(pixels, pixel_bytes, pixels / chunk_area);
+        self.bytes = self.bytes.saturating_add(pixels.saturating_mul(pixel_bytes as u64));
         self.pixels = self.pixels.saturating_add(counted);
     }
 
     /// Adds the zeros that a link gives when it is asked for a rectangle.
-    fn add_padding(&mut self, link: &Link, asked: Rect, chunk_area: usize) {
+    fn add_padding(&mut self, link: &Link, asked: Rect, chunk_area: u64) {
         if let (Some(header), Some(fitted)) = (&link.header, link.fitted(asked)) {
-            self.add(fitted.area() - link.read_for(asked).area(), header, chunk_area);
+            self.add(fitted.wide_area() - link.read_for(asked).wide_area(), header, chunk_area);
         }
     }
 }
@@ -77,18 +77,18 @@ fn taken_and_added(stages: &Stages, demands: &[Demand]) -> (Amount, Amount) {
     let mut added = Amount::default();
     for stage in stages.list.iter().filter(|stage| !stage.area.is_empty()) {
         if !matches!(stage.node.source, NodeSource::Operation(..)) {
-            taken.add(stage.area.area(), &stage.node.header, usize::MAX);
+            taken.add(stage.area.wide_area(), &stage.node.header, u64::MAX);
             continue;
         }
         let mut largest_input = 0;
         for (link, asked) in stage.links.iter().zip(stage.asked_for(stage.area)) {
-            added.add_padding(link, asked, usize::MAX);
-            largest_input = largest_input.max(link.fitted(asked).map_or(0, Rect::area));
+            added.add_padding(link, asked, u64::MAX);
+            largest_input = largest_input.max(link.fitted(asked).map_or(0, Rect::wide_area));
         }
-        added.add(stage.area.area().saturating_sub(largest_input), &stage.header, usize::MAX);
+        added.add(stage.area.wide_area().saturating_sub(largest_input), &stage.header, u64::MAX);
     }
     for (demand, links) in demands.iter().zip(&stages.demand_links) {
-        let chunk_area = demand.unit.0.saturating_mul(demand.unit.1);
+        let chunk_area = (demand.unit.0 as u64).saturating_mul(demand.unit.1 as u64);
         links.iter().for_each(|link| added.add_padding(link, demand.rect, chunk_area));
     }
     (taken, added)

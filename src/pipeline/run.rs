@@ -134,7 +134,7 @@ impl<'a, 'g, 'r> JobRunner<'a, 'g, 'r> {
     }
 
     fn check_memory(&self, stage: usize, rect: Rect, header: &Header) -> Result<()> {
-        let bytes = (rect.area() as u64).saturating_mul(least_pixel_bytes(header) as u64);
+        let bytes = rect.wide_area().saturating_mul(least_pixel_bytes(header) as u64);
         within(bytes, self.stages.memory_limit, "bytes of pixels")
             .map_err(|error| self.stages.error_here(stage, error))
     }

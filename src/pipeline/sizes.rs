@@ -9,7 +9,7 @@ use crate::format::header::Header;
 pub(crate) fn check_size(header: &Header, limits: &Limits) -> Result<()> {
     let window = header.data_window();
     within(window.width().max(window.height()) as u64, limits.dimension, "pixels on a side")?;
-    let bytes = (window.area() as u64).saturating_mul(least_pixel_bytes(header) as u64);
+    let bytes = window.wide_area().saturating_mul(least_pixel_bytes(header) as u64);
     within(bytes, limits.memory, "bytes of pixels")
 }
 

@@ -45,7 +45,7 @@ pub(crate) fn counts(
     let rect = plan.grid.rect(plan.columns.clone(), plan.rows.clone());
     let limits = &part.reader.options.limits;
     part.check_backing(rect)?;
-    within((rect.area() as u64).saturating_mul(8), limits.memory, "bytes of sample counts")
+    within(rect.wide_area().saturating_mul(8), limits.memory, "bytes of sample counts")
         .map_err(|error| part.error_here(error))?;
     part.spend_pixels(part.counted_pixels(plan.grid, region))?;
     let length = rect.area().saturating_add(1);

@@ -180,7 +180,7 @@ impl<'r> StoredPart<'r> {
 
     pub fn raw_size_of(self, rect: Rect) -> u64 {
         match self.header.is_deep() {
-            true => (rect.area() as u64).saturating_mul(4),
+            true => rect.wide_area().saturating_mul(4),
             false => Shape::flat(self.header.channels(), rect).raw_size() as u64,
         }
     }
@@ -190,13 +190,13 @@ impl<'r> StoredPart<'r> {
         let (columns, rows) = grid.touching(rect);
         let chunks = (columns.len() as u64).saturating_mul(rows.len() as u64);
         let pixel_bytes = if self.header.is_deep() { 1 } else { self.header.pixel_size() };
-        counted_pixels(grid.rect(columns, rows).area() as u64, pixel_bytes, chunks)
+        counted_pixels(grid.rect(columns, rows).wide_area(), pixel_bytes, chunks)
     }
 
     /// About what it takes to decode all channels of a rectangle. Deep chunks are always decoded whole.
     pub fn decoded_bytes(self, grid: &LevelGrid, rect: Rect) -> u64 {
         if !self.header.is_deep() {
-            return (rect.area() as u64).saturating_mul(self.header.pixel_size() as u64);
+            return rect.wide_area().saturating_mul(self.header.pixel_size() as u64);
         }
         let input = &self.reader.input;
         let samples =
@@ -208,7 +208,7 @@ impl<'r> StoredPart<'r> {
                 false => self.locate(index).map_or(0, |(_, sizes)| sizes.raw),
             });
         let (columns, rows) = grid.touching(rect);
-        let pixels = grid.rect(columns, rows).area().max(rect.area()) as u64;
+        let pixels = grid.rect(columns, rows).wide_area().max(rect.wide_area());
         samples.fold(pixels.saturating_mul(size_of::<usize>() as u64), u64::saturating_add)
     }
 

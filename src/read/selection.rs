@@ -139,7 +139,7 @@ impl<'r> Selection<'r> {
     pub fn read_sample_counts(&self) -> Result<Vec<u32>> {
         self.part.expect_deep(true)?;
         let (level, rect) = self.resolve()?;
-        self.check_memory((rect.area() as u64).saturating_mul(4))?;
+        self.check_memory(rect.wide_area().saturating_mul(4))?;
         let found = super::deep::counts(self.part, level, rect, Vec::new(), &mut self.meter())?;
         let mut counts = zeroed(rect.area())?;
         let Some(common) = rect.intersection(found.rect) else { return Ok(counts) };

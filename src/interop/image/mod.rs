@@ -59,7 +59,7 @@ impl<'a> TryFrom<Reader<'a>> for ExrDecoder<'a> {
         let side = frame.width().max(frame.height()) as u64;
         within(side, limits.dimension, "pixels along the display window")?;
         within(
-            (frame.area() as u64).saturating_mul(size_of::<[f32; 4]>() as u64),
+            frame.wide_area().saturating_mul(size_of::<[f32; 4]>() as u64),
             limits.memory,
             "bytes in the display window",
         )?;

@@ -47,14 +47,14 @@ pub(crate) fn padded_window<'a>(
     within(across.max(down) as u64, LARGEST_SAMPLING_CELL, "pixels in the parts' common sampling")?;
     let own = headers
         .into_iter()
-        .fold(0u64, |sum, header| sum.saturating_add(header.data_window().area() as u64));
+        .fold(0u64, |sum, header| sum.saturating_add(header.data_window().wide_area()));
     let window = window.grown_to((across, down));
     check_proportion(window, own, "pixels in a window for parts so far apart").map(|()| window)
 }
 
 /// Fails if a window is vastly larger than the pixels that give a reason for it.
 pub(crate) fn check_proportion(window: Rect, pixels: u64, what: &str) -> Result<()> {
-    within(window.area() as u64, pixels.saturating_mul(4).saturating_add(MOST_PADDING), what)
+    within(window.wide_area(), pixels.saturating_mul(4).saturating_add(MOST_PADDING), what)
 }
 
 /// A [`padded_window`] around all of these parts.

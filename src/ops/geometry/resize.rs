@@ -125,7 +125,7 @@ impl Resize {
         check_growth(old, &header, limits)?;
         if !matches!(self.target, Target::Scale(_)) {
             // With a tiny display window, a modest size stands for a vast scale.
-            let justified = (from.area() as u64).saturating_add(frames[1].area() as u64);
+            let justified = from.wide_area().saturating_add(frames[1].wide_area());
             check_proportion(to, justified, "pixels in a data window so far beyond the frame")?;
         }
         header.outdate(Change::Size);

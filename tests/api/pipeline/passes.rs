@@ -283,10 +283,12 @@ fn one_heavy_deep_row_counts_once_against_the_limit_on_any_threads() {
         rewrite.edit_headers(|header| header.set_tiles(Some(Tiles::new(64, 64)))).unwrap();
         rewrite.write(&mut Vec::new()).and(rewrite.read_image()).map(drop)
     };
+    // The heavy row takes 1,024,000 bytes of these.
+    let bytes = (total * size_of::<f32>() + side * side * size_of::<usize>()) as u64;
+    let too_few = bytes - 20_000;
     for threads in [1, 32] {
-        // The heavy row takes 1,024,000 bytes, and all the rest 196,096.
-        within(1_300_000, threads).unwrap();
-        assert_fails(within(1_200_000, threads), ErrorKind::Limit, &["1200000"]);
+        within(bytes + 80_000, threads).unwrap();
+        assert_fails(within(too_few, threads), ErrorKind::Limit, &[&too_few.to_string()]);
     }
 }
 
