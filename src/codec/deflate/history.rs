@@ -15,10 +15,12 @@ const LONG: usize = SHORT / 8;
 
 /// The least part of the first table that is used.
 const LEAST_USED: usize = 1024;
-/// Odd numbers near 2^64 and 2^32 over the golden ratio. The top bits of a product with one depend
-/// on all bits of the other factor, which makes them a hash.
+/// An odd number near 2^64 over the golden ratio. The top bits of a product with it depend on all bits of the other
+/// factor, which makes them a hash.
 const GOLDEN_RATIO: u64 = 0x9E37_79B9_7F4A_7C15;
-const GOLDEN_RATIO_32: u32 = 0x9E37_79B1;
+/// The same for 32 bits. Noisy floats are filtered into words of the form `a, -a, b, -b`, and a search found that
+/// this number spreads those evenly. The golden ratio leaves half of the table to other words.
+const SHORT_FACTOR: u32 = 0x9EBE_2829;
 
 pub struct History<'a> {
     short: &'a mut [u16; SHORT],
@@ -47,7 +49,7 @@ impl<'a> History<'a> {
     /// Notes the first four bytes of `word` at `at`, and gives the distance to their last sighting.
     #[inline(always)]
     pub fn swap_short(&mut self, at: usize, word: u64) -> usize {
-        let hash = (word as u32).wrapping_mul(GOLDEN_RATIO_32) >> (32 - SHORT.ilog2());
+        let hash = (word as u32).wrapping_mul(SHORT_FACTOR) >> (32 - SHORT.ilog2());
         distance(at, std::mem::replace(&mut self.short[hash as usize & self.mask], at as u16))
     }
 

@@ -142,7 +142,9 @@ impl<'a, S: Simd> Matcher<'a, S> {
                     Some(first) => self.scan_pairs(first, resume),
                     None => self.scan_runs(at, resume),
                 };
-                self.credit = CREDIT_AFTER_PAUSE;
+                // While pairs go on, the scan for them does better than the search.
+                let has_more_pairs = at < end && self.start_of_pairs(at).is_some();
+                self.credit = if has_more_pairs { 0 } else { CREDIT_AFTER_PAUSE };
             }
         }
         // The last few bytes can only go on with a run or with the last distance.
@@ -169,7 +171,6 @@ impl<'a, S: Simd> Matcher<'a, S> {
             let agrees = |distance| (self.word(at - distance) ^ word) & FIRST_THREE_BYTES == 0;
             // `|` rather than `||`, here and below, makes one branch of several.
             if !(agrees(short) | agrees(last)) {
-                self.history.swap_medium(at, word);
                 (at, self.credit) = (at + 1, self.credit - 1);
                 continue;
             }
@@ -265,6 +266,8 @@ impl<'a, S: Simd> Matcher<'a, S> {
             if (self.word(at - distance) ^ word) as u32 == 0 {
                 let offer = self.offer_at(at, distance);
                 self.push(at, offer);
+                // The second pair may start a later match.
+                self.history.swap_short(at + 2, word >> 16);
                 at += offer.length().next_multiple_of(2);
             } else {
                 at += 2;

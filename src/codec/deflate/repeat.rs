@@ -51,6 +51,10 @@ pub fn repeat<S: Simd>(
     distance: usize,
     length: usize,
 ) -> Option<()> {
+    // This one comparison lets the compiler drop the checks of the first piece.
+    if at > output.len().checked_sub(SLACK)? {
+        return None;
+    }
     let from = at.checked_sub(distance)?;
     let source = u8x32::load_array_ref(simd, output.get(from..)?.first_chunk()?);
     let target: &mut [u8; SLACK] = output.get_mut(at..)?.first_chunk_mut()?;
