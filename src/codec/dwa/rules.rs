@@ -73,8 +73,7 @@ fn legacy_table() -> Vec<u8> {
 
 /// The standard rules that match some channel, less the lossy ones that match one of `exact`.
 ///
-/// With `split_floats`, other floats go to the RLE section instead of the plain one. Those of
-/// `exact` never do: most are ids, which repeat whole.
+/// With `split_floats`, other floats go to the RLE section instead of the plain one.
 fn choose_table(
     channels: &[ChannelInfo],
     exact: &[usize],
@@ -94,7 +93,7 @@ fn choose_table(
             }
         }
     }
-    for &(suffix, type_id) in unruled.difference(&spared) {
+    for (suffix, type_id) in unruled {
         let fits = (1..LONGEST_SUFFIX).contains(&suffix.len()) && table.len() < ROOM_FOR_RULES;
         if split_floats && fits && type_id == SampleType::F32 as u8 {
             push_rule(&mut table, suffix, RLE, SampleType::F32);

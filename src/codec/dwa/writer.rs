@@ -21,6 +21,10 @@ const THOROUGH: Option<u8> = Some(6);
 /// halves.
 const THOROUGH_WIDE: Option<u8> = Some(7);
 
+/// A DC section that takes more than one byte for this many of the AC section is worth the thorough coder. That is
+/// so in smooth pictures, where it saves a fifth of it.
+const AC_BYTES_PER_DC_BYTE: usize = 12;
+
 /// What one Huffman block holds.
 const MOST_AC_WORDS: usize = 1 << 31;
 
@@ -70,8 +74,8 @@ impl DwaEncoder {
         self.routings[1].choose(shape.channels, &self.channel_indices, true)
     }
 
-    /// Floats that use their whole mantissa, such as depth, take half the room as byte planes, even
-    /// with the quick coder. Those that repeat a few values are smaller left whole.
+    /// Floats that use their whole mantissa, such as depth and normals, are smaller as byte planes, even
+    /// with the quick coder. Those that repeat a few values, such as ids, are smaller left whole.
     fn splitting_floats_pays(&mut self, shape: &Shape, rows: &[Rows]) -> Result<bool> {
         let [whole, split] = &self.routings;
         self.channel_indices.clear();
@@ -91,7 +95,7 @@ impl DwaEncoder {
         let split =
             self.deflater.deflate(rle::pack(cpu, bytes, &mut self.packets)?, &[], None)?.len();
         // The rows left out would have given whole samples more to match.
-        Ok(split + split / 2 < whole)
+        Ok(split + split / 10 < whole)
     }
 }
 
@@ -144,7 +148,11 @@ impl Encode for DwaEncoder {
 
             let filtered = memory::scratch(&mut self.section, 2 * blocks)?;
             filter::apply_to_words(cpu, &self.dc[..blocks], filtered);
-            dc = append(out, self.deflater.deflate(filtered, &[blocks], None)?)?;
+            let mut stream = self.deflater.deflate(filtered, &[blocks], None)?;
+            if stream.len() > ac / AC_BYTES_PER_DC_BYTE {
+                stream = self.deflater.deflate(filtered, &[], THOROUGH)?;
+            }
+            dc = append(out, stream)?;
         }
         if counts.rle_bytes > 0 {
             let channels = (&self.routings[choice].rle[..], Arrangement::Bytes);

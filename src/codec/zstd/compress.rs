@@ -4,6 +4,9 @@
 //! pays there is a block for each byte plane, since low and high bytes want different Huffman
 //! codes: that is about three times as fast as the reference's level, and a few percent smaller.
 //! Smooth and patterned pictures come out up to twice as large that way, so they keep that level.
+//!
+//! Zeros have no say in which kind a chunk is. Most of a render's passes are empty or flat, and any
+//! search finds those.
 
 use zstd::zstd_safe::zstd_sys::ZSTD_EndDirective::{ZSTD_e_end, ZSTD_e_flush};
 use zstd::zstd_safe::{CCtx, CParameter, InBuffer, OutBuffer, ResetDirective, SafeResult};
@@ -22,11 +25,10 @@ const QUICK_SEARCH: [CParameter; 3] =
     [CParameter::CompressionLevel(1), CParameter::MinMatch(7), CParameter::HashLog(12)];
 /// A difference is small if it is this near to 0, on either side.
 const SMALL_DIFFERENCE: u8 = 4;
-/// A chunk looks grainy if more than one byte in this many is not a small difference.
-const BYTES_PER_LARGE_DIFFERENCE: usize = 4;
-/// Grain hardly shrinks. A chunk that looks grainy, but comes out at this many sevenths of its size
-/// or less, is taken for a pattern, and is compressed again at [`THOROUGH_LEVEL`].
-const PATTERN_SEVENTHS: usize = 3;
+/// A chunk looks grainy if more than this many ninths of its bytes, zeros aside, are large differences.
+const GRAINY_NINTHS: usize = 4;
+/// And if it has this many of them for each plane.
+const LEAST_GRAIN: usize = 256;
 
 /// Compresses differenced planes into `frame`, and gives its size.
 pub(super) fn adaptively(
@@ -36,30 +38,47 @@ pub(super) fn adaptively(
     content: &[u8],
     frame: &mut [u8],
 ) -> SafeResult {
-    if content.len() >= SMALLEST_BLOCK * segment_map.plane_ends().count()
-        && dispatch!(cpu, _ => looks_grainy(content))
-        && let Some(size) = plane_by_plane(compressor, segment_map, content, frame)?
-        && size > content.len() / 7 * PATTERN_SEVENTHS
-    {
-        return Ok(size);
+    let planes = segment_map.plane_ends().count();
+    if content.len() >= SMALLEST_BLOCK * planes {
+        let Differences { nonzero, large } = dispatch!(cpu, _ => Differences::of(content));
+        let looks_grainy = large > nonzero / 9 * GRAINY_NINTHS && large > LEAST_GRAIN * planes;
+        // Grain does not shrink. If the large differences took under a byte each, they are a pattern.
+        if looks_grainy
+            && let Some(size) = plane_by_plane(compressor, segment_map, content, frame)?
+            && size > large
+        {
+            return Ok(size);
+        }
     }
     compressor.compress(frame, content, THOROUGH_LEVEL)
 }
 
-/// Whether many of the bytes are far from 0.
-#[inline(always)]
-fn looks_grainy(content: &[u8]) -> bool {
-    let mut large = 0;
-    // In groups whose count fits a byte, so that a vector holds as many counts as it does bytes.
-    for group in content.as_chunks::<128>().0 {
-        let mut count = 0u8;
-        for byte in group {
-            count = count
-                .wrapping_add(u8::from(byte.wrapping_add(SMALL_DIFFERENCE) > 2 * SMALL_DIFFERENCE));
+/// How many bytes are of each kind.
+#[derive(Debug, Default, PartialEq)]
+struct Differences {
+    nonzero: usize,
+    large: usize,
+}
+
+impl Differences {
+    /// It leaves out the bytes after the last whole group.
+    #[inline(always)]
+    fn of(content: &[u8]) -> Self {
+        let mut total = Self::default();
+        // In groups whose counts fit a byte, so that a vector holds as many counts as it does bytes.
+        for group in content.as_chunks::<128>().0 {
+            let mut nonzero = 0u8;
+            let mut large = 0u8;
+            for &byte in group {
+                let is_large = byte.wrapping_add(SMALL_DIFFERENCE) > 2 * SMALL_DIFFERENCE;
+                nonzero = nonzero.wrapping_add(u8::from(byte != 0));
+                large = large.wrapping_add(u8::from(is_large));
+            }
+            total.nonzero += usize::from(nonzero);
+            total.large += usize::from(large);
         }
-        large += usize::from(count);
+        total
     }
-    large > content.len() / BYTES_PER_LARGE_DIFFERENCE
 }
 
 /// The size of the frame, or `None` if the extra blocks do not fit.
@@ -86,4 +105,22 @@ fn plane_by_plane(
         start = end;
     }
     Ok(Some(output.pos()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::random::Random;
+    use crate::base::simd::every_cpu;
+
+    #[test]
+    fn differences_are_counted_as_by_a_plain_loop() {
+        let random = &mut Random(1);
+        let bytes: Vec<u8> = (0..1280).map(|_| (random.below(15) as u8).wrapping_sub(7)).collect();
+        let count = |least| bytes.iter().filter(|byte| byte.cast_signed().abs() >= least).count();
+        for cpu in every_cpu() {
+            let found = dispatch!(cpu, _ => Differences::of(&bytes));
+            assert_eq!(found, Differences { nonzero: count(1), large: count(5) });
+        }
+    }
 }
