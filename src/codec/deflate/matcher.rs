@@ -15,9 +15,9 @@ use super::alphabet::*;
 use super::history::History;
 use super::tuning::{
     CHANCE_BITS, CHANCE_DISTANCE, CHANCE_LENGTH, CREDIT_AFTER_PAUSE, CREDIT_AT_SEAM,
-    CREDIT_PER_BIT, FARTHEST_THREE_BYTES, LEAST_PAIRS, LITERAL_BITS, MATCH_BITS, MOST_CREDIT,
-    NOTED_HEAD, NOTED_TAIL, PAUSE, SCORE_PER_BYTE, SCORE_TO_DEFER, SHARING_BYTES_PER_NOISE,
-    SHARING_CREDIT, SHARING_LENGTH, SHARING_MATCH_BITS,
+    CREDIT_PER_BIT, FARTHEST_THREE_BYTES, LEAST_PAIRS, LITERAL_BITS, MATCH_BITS, MISSES_PER_STEP,
+    MOST_CREDIT, NOTED_HEAD, NOTED_TAIL, PAUSE, SCORE_PER_BYTE, SCORE_TO_DEFER,
+    SHARING_BYTES_PER_NOISE, SHARING_CREDIT, SHARING_LENGTH, SHARING_MATCH_BITS,
 };
 
 /// The bytes that are compared at once.
@@ -164,6 +164,7 @@ impl<'a, S: Simd> Matcher<'a, S> {
     /// Searches until `end` or until the credit runs out, and gives the position reached.
     #[inline(always)]
     fn search(&mut self, mut at: usize, end: usize) -> usize {
+        let mut misses = 0;
         while at < end && self.credit > 0 {
             let word = self.word(at);
             let short = self.history.swap_short(at, word);
@@ -171,9 +172,13 @@ impl<'a, S: Simd> Matcher<'a, S> {
             let agrees = |distance| (self.word(at - distance) ^ word) & FIRST_THREE_BYTES == 0;
             // `|` rather than `||`, here and below, makes one branch of several.
             if !(agrees(short) | agrees(last)) {
-                (at, self.credit) = (at + 1, self.credit - 1);
+                // A match that is stepped into is still found whole, since `accept` extends it backwards.
+                let step = 1 + misses / MISSES_PER_STEP;
+                misses += 1;
+                (at, self.credit) = (at + step, self.credit - step as isize);
                 continue;
             }
+            misses = 0;
             let [a, b, c, d] = self.history.swap_medium(at, word);
             let long = self.history.swap_long(at, &self.view(at).to_array());
             let mut best = self.best_offer(at, [1, last, long, short, a, b, c, d]);

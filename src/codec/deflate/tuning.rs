@@ -16,7 +16,9 @@ pub const CREDIT_AT_SEAM: isize = 64;
 /// What each bit that a match saves earns.
 pub const CREDIT_PER_BIT: isize = 2;
 /// Bounds how far into noise the search runs on what it earned before.
-pub const MOST_CREDIT: isize = 400;
+pub const MOST_CREDIT: isize = 1000;
+/// Each time that this many more positions in a row have no match, the search steps over one more byte.
+pub const MISSES_PER_STEP: usize = 24;
 /// The bytes that are left to a cheap scan once the credit is spent.
 pub const PAUSE: usize = 1024;
 /// Lets the search find out whether the bytes have changed during a pause.
@@ -70,10 +72,10 @@ pub const NOTED_TAIL: usize = 7;
 pub const SHORTEST_STRETCH: usize = 32;
 pub const LONGEST_STRETCH: usize = 8192;
 /// The symbols that make a piece, if it can end at a seam and if not.
-pub const PIECE_AT_SEAM: usize = 300;
+pub const PIECE_AT_SEAM: usize = 200;
 pub const PIECE: usize = 4000;
 /// The bits that a new block must save, to be worth the time that it takes to write and to read.
-pub const LEAST_GAIN: u32 = 300;
+pub const LEAST_GAIN: u32 = 200;
 /// A block ends once it has this many symbols, which bounds the list of its matches.
 pub const MOST_SYMBOLS: usize = 1 << 16;
 /// A guess at the bits in the header of a dynamic block: these, and some for each symbol in use.

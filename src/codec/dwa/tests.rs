@@ -158,7 +158,7 @@ fn floats_become_byte_planes_only_where_that_is_smaller() {
     });
     let mask = picture(list, |_, x, y| [0.1, 0.7, 1.3][(x * x + y) % 7 % 3]);
     for (chunk, exact, split) in
-        [(&depth, &[][..], true), (&depth, &[0], false), (&mask, &[], false)]
+        [(&depth, &[][..], true), (&depth, &[0], true), (&mask, &[], false)]
     {
         let payload = chunk.encode(&mut codec(), &Settings { level: None, exact }).unwrap();
         assert_eq!(Sections::parse(&payload).unwrap().plain.is_empty(), split);

@@ -143,8 +143,12 @@ fn the_default_beats_level_5_on_grain_and_is_level_5_on_patterns() {
             .map(|level| chunk.encode(&mut codec(), &Settings { level, exact: &[] }).unwrap())
     };
     let random = &mut Random(1);
-    let [default, thorough] = payloads(&line(|_| 0x3C00 + random.below(400)));
-    assert!(default.len() < thorough.len());
+    // Grain counts as that even if most of the line is empty.
+    for empty in [0, 3000] {
+        let grain = line(|x| if x < empty { 0 } else { 0x3C00 + random.below(400) });
+        let [default, thorough] = payloads(&grain);
+        assert!(default.len() < thorough.len());
+    }
     for chunk in [line(|x| x * x / 4000), line(|x| Random(x as u64 % 90).below(65536))] {
         let [default, thorough] = payloads(&chunk);
         assert_eq!(default, thorough);
