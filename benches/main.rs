@@ -16,6 +16,6 @@ criterion::criterion_group! {
         .sample_size(10)
         .warm_up_time(Duration::from_millis(200))
         .measurement_time(Duration::from_millis(800));
-    targets = codecs::bench, pixels::bench, processing::bench, reading::bench, broadcasting::bench
+    targets = codecs::bench, codecs::threads, pixels::bench, processing::bench, reading::bench, broadcasting::bench
 }
 criterion::criterion_main!(benches);

@@ -54,7 +54,8 @@ fn rgba(criterion: &mut Criterion, codec: Compression) {
     });
 }
 
-/// Frame after frame under the system's allocator, with and without reuse, and transposed.
+/// Frame after frame under the system's allocator, with and without reuse, and transposed. New images get
+/// fresh pages, as a first frame does.
 fn sequence(criterion: &mut Criterion) {
     let file = LazyCell::new(|| on_disk(&frame(HD, 4, 0.05, false), Compression::Zip));
     let options = ReadOptions::new().scratch(Scratch::new());
@@ -73,10 +74,37 @@ fn sequence(criterion: &mut Criterion) {
     });
 }
 
+fn few_channels(criterion: &mut Criterion, codec: Compression) {
+    let mut group = criterion.benchmark_group(format!("channels/{codec}"));
+    let file = LazyCell::new(|| on_disk(&frame(HD, 40, 0.05, true), codec));
+    group.bench_function("all 40", |bencher| bencher.iter(|| Image::read(file.path()).unwrap()));
+    let choices = [
+        ("the first 4", ["R", "G", "B", "A"]),
+        ("4 all over", ["R", "pass3.G", "pass6.B", "pass9.A"]),
+    ];
+    for (name, channels) in choices {
+        group.bench_function(name, |bencher| {
+            bencher.iter(|| {
+                let reader = Reader::open(file.path()).unwrap();
+                reader.part(0).unwrap().channels(channels).read_layer().unwrap()
+            });
+        });
+    }
+}
+
 pub fn bench(criterion: &mut Criterion) {
     rgba(criterion, Compression::Zip);
     rgba(criterion, Compression::Piz);
     sequence(criterion);
+    for codec in [
+        Compression::None,
+        Compression::Zip,
+        Compression::Piz,
+        Compression::Dwaa,
+        Compression::Zstd,
+    ] {
+        few_channels(criterion, codec);
+    }
 
     let tiled = LazyCell::new(|| {
         let mut layer = frame(UHD, 4, 0.05, false);
@@ -93,23 +121,6 @@ pub fn bench(criterion: &mut Criterion) {
                 .part(0)
                 .unwrap()
                 .region(Rect::new(1000, 1000, 256, 256))
-                .read_layer()
-                .unwrap()
-        });
-    });
-
-    let wide = LazyCell::new(|| on_disk(&frame(HD, 40, 0.0, false), Compression::None));
-    criterion.bench_function("channels/all 40", |bencher| {
-        bencher.iter(|| Image::read(wide.path()).unwrap())
-    });
-    criterion.bench_function("channels/4 of 40", |bencher| {
-        let names = ["R", "pass3.G", "pass6.B", "pass9.A"];
-        bencher.iter(|| {
-            Reader::open(wide.path())
-                .unwrap()
-                .part(0)
-                .unwrap()
-                .channels(names)
                 .read_layer()
                 .unwrap()
         });

@@ -147,6 +147,7 @@ impl Rect {
     }
 
     /// The samples that a channel with this sampling has here, in units of samples.
+    #[inline]
     pub(crate) fn sampled(self, (across, down): (usize, usize)) -> Rect {
         if (across, down) == (1, 1) {
             return self;

@@ -17,6 +17,8 @@ use fearless_simd::{Simd, prelude::*, u8x16, u8x32, u16x16};
 
 use super::planes::RunningSums;
 use super::{Rows, RowsMut, Shape};
+use crate::base::error::Result;
+use crate::base::memory;
 use crate::base::simd::{Cpu, dispatch};
 
 /// Adding it and subtracting it both just flip the top bit, so the code uses `^`.
@@ -37,19 +39,56 @@ pub(super) fn apply_to_words(cpu: Cpu, words: &[u16], filtered: &mut [u8]) {
 }
 
 /// Fills the wanted rows from exactly `shape.raw_size()` filtered bytes.
-pub(super) fn undo(cpu: Cpu, shape: &Shape, filtered: &[u8], rows: &mut [Option<RowsMut>]) {
-    let mut unfilter = Unfilter::new(cpu, filtered);
+pub(super) fn undo(
+    cpu: Cpu,
+    shape: &Shape,
+    filtered: &[u8],
+    milestones: &Milestones,
+    rows: &mut [Option<RowsMut>],
+) {
+    let mut unfilter = Unfilter::new(cpu, filtered, milestones);
+    let mut start = 0;
     for row in shape.rows() {
-        match &mut rows[row.channel] {
-            Some(rows) => unfilter.fill(rows.row(row.index)),
-            None => unfilter.skip(row.bytes() / 2),
+        if let Some(rows) = &mut rows[row.channel] {
+            unfilter.fill(start, rows.row(row.index));
         }
+        start += row.bytes() / 2;
     }
 }
 
 /// Fills words from exactly twice as many filtered bytes.
 pub(super) fn undo_to_words(cpu: Cpu, filtered: &[u8], words: &mut [u16]) {
-    Unfilter::new(cpu, filtered).fill(bytemuck::cast_slice_mut(words));
+    Unfilter::new(cpu, filtered, &Milestones::NONE).fill(0, bytemuck::cast_slice_mut(words));
+}
+
+/// The bytes that the differences lead to, at the end of each of a chunk's first so many pieces.
+///
+/// Each byte depends on all before it, so reaching the high half or passing an unwanted row takes a sum. Whoever has
+/// the bytes in the cache can note these, and spare the filter a pass through memory.
+pub(super) struct Milestones(Vec<u8>);
+
+impl Milestones {
+    pub const NONE: Self = Self(Vec::new());
+    /// The bytes in a piece.
+    pub const SPACING: usize = 4096;
+
+    /// Forgets them, and makes room for those of a chunk of this size.
+    pub fn restart(&mut self, size: usize) -> Result<()> {
+        self.0.clear();
+        memory::reserve(&mut self.0, size.div_ceil(Self::SPACING))
+    }
+
+    pub fn add_piece(&mut self, cpu: Cpu, piece: &[u8]) {
+        if piece.len() == Self::SPACING {
+            self.0.push(advance(cpu, *self.0.last().unwrap_or(&BIAS), piece));
+        }
+    }
+
+    /// The last one up to a position: where it is, and the byte before that.
+    fn last_up_to(&self, position: usize) -> (usize, u8) {
+        let passed = &self.0[..self.0.len().min(position / Self::SPACING)];
+        (passed.len() * Self::SPACING, *passed.last().unwrap_or(&BIAS))
+    }
 }
 
 /// The filter, part of the way through a chunk.
@@ -118,35 +157,40 @@ fn differences<S: Simd>(
 /// The inverse, part of the way through a chunk.
 struct Unfilter<'a> {
     cpu: Cpu,
-    low: &'a [u8],
-    high: &'a [u8],
+    filtered: &'a [u8],
+    milestones: &'a Milestones,
+    /// The words that have been filled or passed, and the last of them.
+    done: usize,
     previous: [u8; 2],
 }
 
 impl<'a> Unfilter<'a> {
-    fn new(cpu: Cpu, filtered: &'a [u8]) -> Self {
-        let (low, high) = filtered.split_at(filtered.len() / 2);
+    fn new(cpu: Cpu, filtered: &'a [u8], milestones: &'a Milestones) -> Self {
+        let mut unfilter = Self { cpu, filtered, milestones, done: 0, previous: [BIAS; 2] };
         // The high bytes go on from the last low byte, so that is summed up ahead.
-        Self { cpu, low, high, previous: [BIAS, advance(cpu, BIAS, low)] }
+        unfilter.previous[1] = unfilter.byte_before(filtered.len() / 2, (0, BIAS));
+        unfilter
     }
 
-    fn take(&mut self, words: usize) -> [&'a [u8]; 2] {
-        let (low, high);
-        (low, self.low) = self.low.split_at(words);
-        (high, self.high) = self.high.split_at(words);
-        [low, high]
+    /// `known` is an earlier position, and the byte before it.
+    fn byte_before(&self, position: usize, known: (usize, u8)) -> u8 {
+        let (start, byte) = known.max(self.milestones.last_up_to(position));
+        advance(self.cpu, byte, &self.filtered[start..position])
     }
 
-    fn skip(&mut self, words: usize) {
-        for (half, differences) in self.take(words).into_iter().enumerate() {
-            self.previous[half] = advance(self.cpu, self.previous[half], differences);
+    /// Fills the words from number `start` on. Those since the last call are passed over.
+    fn fill(&mut self, start: usize, words: &mut [[u8; 2]]) {
+        let halves = [0, self.filtered.len() / 2];
+        if start > self.done {
+            for (half, offset) in halves.into_iter().enumerate() {
+                let known = (offset + self.done, self.previous[half]);
+                self.previous[half] = self.byte_before(offset + start, known);
+            }
         }
-    }
-
-    fn fill(&mut self, words: &mut [[u8; 2]]) {
-        let [low, high] = self.take(words.len());
+        let [low, high] = halves.map(|offset| &self.filtered[offset + start..][..words.len()]);
         dispatch!(self.cpu, simd => running_sums(simd, self.previous, low, high, words));
         self.previous = *words.last().unwrap_or(&self.previous);
+        self.done = start + words.len();
     }
 }
 
@@ -206,6 +250,28 @@ pub(super) mod tests {
                 assert_eq!(filtered, naive(bytemuck::cast_slice(&words)));
                 undo_to_words(cpu, &filtered, &mut back);
                 assert_eq!(back, words);
+            }
+        }
+    }
+
+    #[test]
+    fn any_words_can_be_reached_with_and_without_milestones() {
+        let random = &mut Random(2);
+        let raw: Vec<u8> =
+            (0..10 * Milestones::SPACING + 22).map(|_| random.next() as u8).collect();
+        let filtered = naive(&raw);
+        for cpu in every_cpu() {
+            let mut noted = Milestones::NONE;
+            filtered.chunks(Milestones::SPACING).for_each(|piece| noted.add_piece(cpu, piece));
+            for milestones in [&noted, &Milestones::NONE].into_iter().cycle().take(40) {
+                let mut unfilter = Unfilter::new(cpu, &filtered, milestones);
+                let mut start = random.pick(&[0, 1, Milestones::SPACING]);
+                while let Some(expected) = raw.as_chunks().0.get(start..start + random.below(99)) {
+                    let mut words = vec![[7; 2]; expected.len()];
+                    unfilter.fill(start, &mut words);
+                    assert_eq!(words, expected);
+                    start += words.len() + random.pick(&[0, 1, 700, 5000]);
+                }
             }
         }
     }

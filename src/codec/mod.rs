@@ -60,8 +60,8 @@ pub(crate) trait Decode: Send {
 
     /// Announces the chunks that the next calls of `decode` will bring, in order, so that their
     /// entropy coding can be undone in one interleaved loop. A fault in one of them is reported
-    /// when it is decoded, and does not harm the others.
-    fn prepare(&mut self, _batch: &[Packed]) {}
+    /// when it is decoded, and does not harm the others. `is_wanted` tells which channels they will ask for.
+    fn prepare(&mut self, _batch: &[Packed], _is_wanted: &dyn Fn(usize) -> bool) {}
 
     /// Fills every row of the channels that are `Some`. `chunk` is number `slot` of the batch.
     fn decode(&mut self, slot: usize, chunk: &Packed, rows: &mut [Option<RowsMut>]) -> Result<()>;

@@ -27,7 +27,7 @@ impl Decode for Pxr24Decoder {
         Inflater::batch_size(shape.raw_size())
     }
 
-    fn prepare(&mut self, batch: &[Packed]) {
+    fn prepare(&mut self, batch: &[Packed], _: &dyn Fn(usize) -> bool) {
         self.inflater.prepare(batch.iter().map(deflated));
     }
 

@@ -8,6 +8,7 @@
 
 use fearless_simd::{Simd, i8x32, prelude::*, u8x32};
 
+use super::filter::Milestones;
 use super::{Decode, Encode, Packed, Rows, RowsMut, Settings, Shape, filter};
 use crate::base::error::{Result, ensure, error};
 use crate::base::memory;
@@ -35,7 +36,7 @@ impl RleDecoder {
 impl Decode for RleDecoder {
     fn decode(&mut self, _: usize, chunk: &Packed, rows: &mut [Option<RowsMut>]) -> Result<()> {
         let filtered = expand(self.cpu, chunk.payload, chunk.shape.raw_size(), &mut self.filtered)?;
-        filter::undo(self.cpu, &chunk.shape, filtered, rows);
+        filter::undo(self.cpu, &chunk.shape, filtered, &Milestones::NONE, rows);
         Ok(())
     }
 }

@@ -122,7 +122,7 @@ impl TestChunk {
 
     /// Decodes a payload of this chunk's shape, as a batch of one.
     pub fn decode(&self, codec: &mut Codec, payload: &[u8]) -> Result<Self> {
-        codec.decoder.prepare(&[Packed { shape: self.shape(), payload }]);
+        codec.decoder.prepare(&[Packed { shape: self.shape(), payload }], &|_| true);
         self.decode_slot(codec, 0, payload, |_| true)
     }
 

@@ -1,19 +1,24 @@
 //! ZIP and ZIPS: the byte filter, then deflate. They differ only in the lines of a chunk.
 
 use super::deflate::{Deflated, Deflater, Inflater};
+use super::filter::Milestones;
 use super::{Decode, Encode, Packed, Rows, RowsMut, Settings, Shape, filter};
 use crate::base::error::Result;
 use crate::base::memory;
 use crate::base::simd::Cpu;
 
+/// A chunk up to this size stays in the cache, where it is no slower to sum when that is needed.
+const MOST_IN_CACHE: usize = 256 << 10;
+
 pub(super) struct ZipDecoder {
     cpu: Cpu,
     inflater: Inflater,
+    milestones: Milestones,
 }
 
 impl ZipDecoder {
     pub fn new(cpu: Cpu) -> Self {
-        Self { cpu, inflater: Inflater::new(cpu) }
+        Self { cpu, inflater: Inflater::new(cpu), milestones: Milestones::NONE }
     }
 }
 
@@ -22,13 +27,21 @@ impl Decode for ZipDecoder {
         Inflater::batch_size(shape.raw_size())
     }
 
-    fn prepare(&mut self, batch: &[Packed]) {
+    fn prepare(&mut self, batch: &[Packed], _: &dyn Fn(usize) -> bool) {
         self.inflater.prepare(batch.iter().map(deflated));
     }
 
     fn decode(&mut self, slot: usize, chunk: &Packed, rows: &mut [Option<RowsMut>]) -> Result<()> {
-        let filtered = self.inflater.take(slot, deflated(chunk))?;
-        filter::undo(self.cpu, &chunk.shape, filtered, rows);
+        let Self { cpu, inflater, milestones } = self;
+        let stream = deflated(chunk);
+        milestones.restart(stream.size)?;
+        let filtered = if stream.size > MOST_IN_CACHE {
+            let note = &mut |piece: &[u8]| milestones.add_piece(*cpu, piece);
+            inflater.take_in_pieces(slot, stream, Milestones::SPACING, note)?
+        } else {
+            inflater.take(slot, stream)?
+        };
+        filter::undo(*cpu, &chunk.shape, filtered, milestones, rows);
         Ok(())
     }
 }
@@ -104,7 +117,7 @@ mod tests {
                 let batch: Vec<_> = (encoded.iter())
                     .map(|(payload, chunk)| Packed { shape: chunk.shape(), payload })
                     .collect();
-                codec.decoder.prepare(&batch);
+                codec.decoder.prepare(&batch, &|_| true);
                 for (slot, (payload, chunk)) in encoded.iter().enumerate() {
                     assert_eq!(inflated(payload), filtered(&chunk.shape(), &chunk.rows()));
                     let wanted = |channel| slot == 0 || channel % 2 == slot % 2;
@@ -115,6 +128,25 @@ mod tests {
                 }
             }
         }
+    }
+
+    #[test]
+    fn a_large_chunk_yields_one_channel_and_its_checksum_covers_the_others() {
+        let channels = ["B", "G", "R"].map(|name| ChannelInfo::new(name, SampleType::F32));
+        let chunk = TestChunk::new(channels.into(), Rect::from_size(3001, 16), |channel, x, y| {
+            (x * x * (channel + 1) + 77 * y) as u32
+        });
+        assert!(chunk.shape().raw_size() > MOST_IN_CACHE);
+        let codec = &mut Codec::new(Compression::Zip, Cpu::new());
+        let mut payload = chunk.encode(codec, &Settings { level: Some(0.0), exact: &[] }).unwrap();
+        for only in 0..3 {
+            let decoded = chunk.decode_slot(codec, 0, &payload, |at| at == only).unwrap();
+            assert!(decoded.planes[only] == chunk.planes[only]);
+        }
+        let in_last_row = payload.len() - 100;
+        payload[in_last_row] ^= 1;
+        let error = chunk.decode_slot(codec, 0, &payload, |at| at == 0).unwrap_err();
+        assert!(error.to_string().contains("checksum"), "{error}");
     }
 
     #[test]

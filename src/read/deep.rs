@@ -90,7 +90,7 @@ fn decode(
         return Ok(());
     }
     let codec = codecs.decoder(compression)?;
-    codec.prepare(&[*chunk]);
+    codec.prepare(&[*chunk], &|channel| rows[channel].is_some());
     codec.decode(0, chunk, rows)
 }
 

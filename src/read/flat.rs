@@ -102,7 +102,7 @@ impl<'r> DecodePlan<'r> {
             Concurrency { workers, window: usize::MAX },
             |worker| {
                 // The last tasks shrink, so that the workers finish together.
-                let count = Some(rows_per_task.min(left.len().div_ceil(workers)))
+                let count = Some(rows_per_task.min(left.len().div_ceil(2 * workers - 1)))
                     .filter(|&count| count > 0)?;
                 let rows = left.start..left.start + count;
                 left.start = rows.end;
@@ -195,7 +195,7 @@ impl DecodeTask<'_, '_> {
             let batch: SmallVec<[Packed; MAX_BATCH]> =
                 chunks.iter().flatten().copied().filter(|chunk| !is_raw(chunk)).collect();
             if !batch.is_empty() {
-                codec.prepare(&batch);
+                codec.prepare(&batch, &|channel| self.uses[channel] > 0);
             }
             // The codec counts only the chunks that it was shown, which leaves out the raw ones.
             let mut slots = 0..;

@@ -1,11 +1,12 @@
 //! Inflating one stream, or a batch of them in turns.
 
 use fearless_simd::Simd;
+use simd_adler32::Adler32;
 use smallvec::SmallVec;
 
 use super::lookup::BlockTables;
 use super::repeat::SLACK;
-use super::stream::ZlibStream;
+use super::stream::{Ending, ZlibStream};
 use crate::base::error::{Result, ensure};
 use crate::base::memory;
 use crate::base::simd::{Cpu, dispatch};
@@ -36,12 +37,12 @@ pub(crate) struct Inflater {
 struct Slot {
     tables: BlockTables,
     content: Vec<u8>,
-    /// The length of the content, until it is taken.
-    outcome: Option<Result<usize>>,
+    /// Until it is taken.
+    outcome: Option<Result<Ending>>,
 }
 
 /// A stream, and where its outcome goes.
-type Lane<'a> = (ZlibStream<'a>, &'a mut Option<Result<usize>>);
+type Lane<'a> = (ZlibStream<'a>, &'a mut Option<Result<Ending>>);
 
 impl Inflater {
     pub fn new(cpu: Cpu) -> Self {
@@ -73,18 +74,40 @@ impl Inflater {
 
     /// The content of stream number `slot` of the batch, which is inflated now if it was not
     /// prepared.
-    pub fn take(&mut self, mut slot: usize, stream: Deflated) -> Result<&[u8]> {
+    pub fn take(&mut self, slot: usize, stream: Deflated) -> Result<&[u8]> {
+        self.take_in_pieces(slot, stream, usize::MAX, &mut |_| ())
+    }
+
+    /// The same, but `visit` sees the content in pieces of `piece_size` bytes, as the checksum brings each into the cache.
+    pub fn take_in_pieces(
+        &mut self,
+        mut slot: usize,
+        stream: Deflated,
+        piece_size: usize,
+        visit: &mut dyn FnMut(&[u8]),
+    ) -> Result<&[u8]> {
         if self.slots.get(slot).is_none_or(|slot| slot.outcome.is_none()) {
             self.inflate_in_turns(&[stream]);
             slot = 0;
         }
         let Slot { content, outcome, .. } = &mut self.slots[slot];
-        let found = outcome.take().expect("the stream has been run")?;
+        let Ending { length, checksum } = outcome.take().expect("the stream has been run")?;
+        let mut adler = Adler32::new();
+        for piece in content[..length].chunks(piece_size) {
+            adler.write(piece);
+            visit(piece);
+        }
+        let found = adler.finish();
+        ensure!(
+            found == checksum,
+            Invalid,
+            "deflated data: its checksum is {found:#010x}, but should be {checksum:#010x}"
+        );
         let size = stream.size;
         ensure!(
-            found >= size,
+            length >= size,
             Invalid,
-            "deflated data: it holds {found} bytes, but {size} are needed"
+            "deflated data: it holds {length} bytes, but {size} are needed"
         );
         Ok(&content[..size])
     }
@@ -134,7 +157,7 @@ fn open<'a>(
 
 /// Steps each stream in turn until one of them ends, and tells which and how.
 #[inline(always)]
-fn take_turns<S: Simd>(simd: S, lanes: &mut [Lane]) -> (usize, Result<usize>) {
+fn take_turns<S: Simd>(simd: S, lanes: &mut [Lane]) -> (usize, Result<Ending>) {
     loop {
         let lane = simd.vectorize(
             #[inline(always)]

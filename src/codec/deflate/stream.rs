@@ -18,6 +18,13 @@ use crate::base::error::{Result, ensure, error};
 /// The literals in one step. Five look-ups fit the 57 bits of one load.
 const BURST: usize = 5;
 
+/// What a stream has come to.
+pub struct Ending {
+    pub length: usize,
+    /// The one that it states. It has not been verified.
+    pub checksum: u32,
+}
+
 #[derive(Clone, Copy, PartialEq)]
 enum BlockState {
     BeforeBlock,
@@ -152,9 +159,9 @@ impl<'a> ZlibStream<'a> {
         (self.bits.position, self.written, self.next) = (held.position(), written, entry);
     }
 
-    /// Decodes one symbol or block header. At the end of the stream, gives the content's length.
+    /// Decodes one symbol or block header. It gives `None` until the stream ends.
     #[inline(always)]
-    pub fn careful_step<S: Simd>(&mut self, simd: S) -> Result<Option<usize>> {
+    pub fn careful_step<S: Simd>(&mut self, simd: S) -> Result<Option<Ending>> {
         ensure!(self.offset() < self.bits.bytes.len(), Invalid, "it ends too soon");
         self.check_room(0)?;
         match self.state {
@@ -238,17 +245,11 @@ impl<'a> ZlibStream<'a> {
         Ok(())
     }
 
-    fn finish(&mut self) -> Result<usize> {
-        let stored =
+    fn finish(&mut self) -> Result<Ending> {
+        let checksum =
             self.bits.take_bytes(4)?.iter().fold(0, |sum, &byte| sum << 8 | u32::from(byte));
-        let found = simd_adler32::adler32(&&self.output[..self.written]);
-        ensure!(
-            found == stored,
-            Invalid,
-            "its checksum is {found:#010x}, but should be {stored:#010x}"
-        );
         let surplus = self.bits.bytes.len() - self.offset();
         ensure!(surplus == 0, Invalid, "{surplus} bytes follow its end");
-        Ok(self.written)
+        Ok(Ending { length: self.written, checksum })
     }
 }

@@ -23,9 +23,6 @@ pub(crate) struct DwaDecoder {
     plain: Inflater,
     /// For the other sections, which are small.
     inflater: Inflater,
-    /// What was wanted of the last chunk. A batch is unpacked before it is known of its own.
-    wants_lossy: bool,
-    wants_plain: bool,
     dc: Vec<u16>,
     /// AC words that were deflated. The Huffman decoder holds its own.
     ac: Vec<u16>,
@@ -40,8 +37,6 @@ impl DwaDecoder {
             huffman: huffman::Decoder::new(cpu),
             plain: Inflater::new(cpu),
             inflater: Inflater::new(cpu),
-            wants_lossy: true,
-            wants_plain: true,
             dc: Vec::new(),
             ac: Vec::new(),
             expanded: Vec::new(),
@@ -73,19 +68,24 @@ impl Decode for DwaDecoder {
         (BATCH_SCRATCH / shape.rect.area().saturating_mul(sizes.sum())).clamp(1, MAX_BATCH)
     }
 
-    fn prepare(&mut self, batch: &[Packed]) {
-        let opened: [_; MAX_BATCH] =
-            std::array::from_fn(|slot| Self::open(&mut self.routings, batch.get(slot)?).ok());
-        self.huffman.prepare(opened.iter().map(|sections| {
-            let Sections { ac, counts, .. } = sections.as_ref()?;
-            let words = counts.ac_words as usize;
-            (self.wants_lossy && words > 0 && counts.method == AcMethod::Huffman)
-                .then_some(huffman::Block { bytes: ac, words })
-        }));
-        self.plain.prepare(opened.iter().map_while(|sections| {
-            Some(plain_stream(sections.as_ref()?))
-                .filter(|stream| self.wants_plain && stream.size > 0)
-        }));
+    fn prepare(&mut self, batch: &[Packed], is_wanted: &dyn Fn(usize) -> bool) {
+        let mut blocks = [None; MAX_BATCH];
+        let mut streams = [None; MAX_BATCH];
+        let has_wanted = |channels: &[usize]| channels.iter().copied().any(is_wanted);
+        for (slot, chunk) in batch.iter().enumerate() {
+            let Ok(sections) = Self::open(&mut self.routings, chunk) else { continue };
+            let Routing { units, plain, .. } = &self.routings[0];
+            let counts = sections.counts;
+            let has_block = counts.ac_words > 0 && counts.method == AcMethod::Huffman;
+            if has_block && units.iter().any(|unit| has_wanted(unit.members())) {
+                blocks[slot] = Some(huffman::Block::whole(sections.ac, counts.ac_words as usize));
+            }
+            if counts.plain_bytes > 0 && has_wanted(plain) {
+                streams[slot] = Some(plain_stream(&sections));
+            }
+        }
+        self.huffman.prepare(blocks);
+        self.plain.prepare(streams.into_iter().map_while(|stream| stream));
     }
 
     fn decode(&mut self, slot: usize, chunk: &Packed, rows: &mut [Option<RowsMut>]) -> Result<()> {
@@ -97,7 +97,7 @@ impl Decode for DwaDecoder {
         let wanted = |channels: &[usize]| channels.iter().any(|&index| rows[index].is_some());
         let wants_rle = wanted(&routing.rle);
         let last_unit = routing.units.iter().rposition(|unit| wanted(unit.members()));
-        (self.wants_lossy, self.wants_plain) = (last_unit.is_some(), wanted(&routing.plain));
+        let wants_plain = wanted(&routing.plain);
 
         if let Some(last) = last_unit.filter(|_| counts.dc_words > 0) {
             let dc_words = counts.dc_words as usize;
@@ -107,9 +107,9 @@ impl Decode for DwaDecoder {
             let dc = memory::scratch(&mut self.dc, dc_words)?;
             filter::undo_to_words(cpu, filtered, dc);
             let ac = match counts.method {
-                AcMethod::Huffman => self
-                    .huffman
-                    .decode(slot, huffman::Block { bytes: sections.ac, words: ac_words }),
+                AcMethod::Huffman => {
+                    self.huffman.decode(slot, huffman::Block::whole(sections.ac, ac_words))
+                }
                 AcMethod::Deflate => {
                     self.inflater.inflate(sections.ac, 2 * ac_words).and_then(|bytes| {
                         let words = memory::scratch(&mut self.ac, ac_words)?;
@@ -121,7 +121,7 @@ impl Decode for DwaDecoder {
             let ac = ac.map_err(|error| error.at("DWA AC section"))?;
             decode::decode_units(cpu, shape, &routing.units[..=last], (dc, ac), rows)?;
         }
-        if self.wants_plain && counts.plain_bytes > 0 {
+        if wants_plain && counts.plain_bytes > 0 {
             let bytes = self.plain.take(slot, plain_stream(&sections));
             let bytes = bytes.map_err(|error| error.at("DWA plain section"))?;
             lossless::scatter(cpu, shape, (&routing.plain, Arrangement::Samples), bytes, rows);

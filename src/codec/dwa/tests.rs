@@ -255,7 +255,7 @@ fn old_versions_and_either_ac_method_give_the_same_pixels() {
     let sections = Sections::parse(&payload).unwrap();
     let cpu = Cpu::new();
     let count = sections.counts.ac_words as usize;
-    let block = huffman::Block { bytes: sections.ac, words: count };
+    let block = huffman::Block::whole(sections.ac, count);
     let mut words = huffman::Decoder::new(cpu).decode(0, block).unwrap().to_vec();
     for (version, method) in
         [(1, AcMethod::Huffman), (1, AcMethod::Deflate), (0, AcMethod::Deflate)]
@@ -312,6 +312,7 @@ fn a_batch_decodes_like_single_chunks_even_beside_a_damaged_one() {
         payloads[damaged][offset] ^= 0xF0;
         codec.decoder.prepare(
             &payloads.each_ref().map(|payload| Packed { shape: chunks[0].shape(), payload }),
+            &|_| true,
         );
         for slot in 0..4 {
             let decoded = chunks[slot].decode_slot(codec, slot, &payloads[slot], |_| true).ok();

@@ -17,6 +17,19 @@ use crate::codec::MAX_BATCH;
 pub(crate) struct Block<'a> {
     pub bytes: &'a [u8],
     pub words: usize,
+    /// Decoding may stop after this many, and then finds no fault in the rest.
+    pub wanted: usize,
+}
+
+impl<'a> Block<'a> {
+    pub fn whole(bytes: &'a [u8], words: usize) -> Self {
+        Self { bytes, words, wanted: words }
+    }
+
+    /// The words to make room for: a run may pass the last that is wanted.
+    fn room(&self) -> usize {
+        self.words.min(self.wanted + LONGEST_RUN)
+    }
 }
 
 /// Decodes blocks into buffers of its own, one for each slot of a batch.
@@ -31,7 +44,7 @@ struct Slot {
     table: CodeTable,
     groups: Option<Box<Groups>>,
     words: Vec<u16>,
-    /// The number of words, from when a block is decoded until its outcome is handed over.
+    /// The room for words, from when a block is decoded until its outcome is handed over.
     outcome: Option<Result<usize>>,
 }
 
@@ -53,16 +66,16 @@ impl Decoder {
         }
     }
 
-    /// The words of the block in this slot of the batch, which the caller may overwrite. If the
+    /// The wanted words of the block in this slot of the batch, which the caller may overwrite. If the
     /// slot holds nothing, the block is decoded now. Nothing is allocated for words that a block
     /// is too short to hold.
     pub fn decode(&mut self, slot: usize, block: Block) -> Result<&mut [u16]> {
         let slots = &mut self.slots[slot..=slot];
-        if !matches!(slots[0].outcome, Some(Ok(words)) if words == block.words) {
+        if !matches!(slots[0].outcome, Some(Ok(words)) if words == block.room()) {
             decode_together(self.cpu, &[Some(block)], slots, &mut self.used);
         }
-        let words = slots[0].outcome.take().expect("every block gets an outcome")?;
-        Ok(&mut slots[0].words[..words])
+        slots[0].outcome.take().expect("every block gets an outcome")?;
+        Ok(&mut slots[0].words[..block.wanted])
     }
 }
 
@@ -154,6 +167,8 @@ struct OpenBlock<'a> {
     words: &'a [u16; WORDS],
     data: CodedWords<'a>,
     output: &'a mut [u16],
+    /// Where to stop, if that is before the end.
+    early_end: Option<usize>,
     progress: Progress,
 }
 
@@ -178,12 +193,13 @@ impl<'a> OpenBlock<'a> {
             "{bits} bits of Huffman data hold at most {most} words, but {needed} are needed"
         );
         let words = table.words.first_chunk().expect("the table has room for every word");
-        let output = memory::scratch(output, needed)?;
+        let output = memory::scratch(output, block.room())?;
+        let early_end = (block.room() < needed).then_some(block.wanted);
         let groups = groups.map_or(&Groups::EMPTY, |groups| {
             groups.fill(table);
             groups
         });
-        Ok(Self { table, groups, words, data, output, progress: Progress::default() })
+        Ok(Self { table, groups, words, data, output, early_end, progress: Progress::default() })
     }
 
     /// Decodes what one window is sure to hold: three codes, or three groups and a code, which gets
@@ -226,6 +242,9 @@ impl<'a> OpenBlock<'a> {
         let Progress { read, written } = self.progress;
         let CodedWords { bytes, bits } = self.data;
         let needed = self.output.len();
+        if self.early_end.is_some_and(|end| written >= end) && read <= bits {
+            return Ok(false);
+        }
         if read >= bits || written == needed {
             ensure!(
                 read >= bits,

@@ -17,7 +17,7 @@ fn encode(encoder: &mut Encoder, words: &[u16]) -> Vec<u8> {
 }
 
 fn decode(bytes: &[u8], words: usize) -> Result<Vec<u16>> {
-    Decoder::new(Cpu::new()).decode(0, Block { bytes, words }).map(|words| words.to_vec())
+    Decoder::new(Cpu::new()).decode(0, Block::whole(bytes, words)).map(|words| words.to_vec())
 }
 
 /// Decodes a valid block bit by bit.
@@ -113,7 +113,7 @@ fn blocks_are_the_same_on_every_cpu_and_agree_with_a_naive_decoder() {
         assert_eq!(naive_decode(&block), words, "seed {seed}");
         for (encoder, decoder) in &mut coders {
             assert_eq!(encode(encoder, &words), block, "seed {seed}");
-            let block = Block { bytes: &block, words: words.len() };
+            let block = Block::whole(&block, words.len());
             assert_eq!(decoder.decode(0, block).unwrap(), words, "seed {seed}");
         }
     }
@@ -136,7 +136,7 @@ fn short_codes_are_read_in_groups_alone_and_in_pairs() {
     for seed in 0..6 {
         let words = [coefficients(seed), coefficients(seed + 100)];
         let bytes = words.each_ref().map(|words| encode(&mut Encoder::new(Cpu::new()), words));
-        let blocks = [0, 1].map(|at| Block { bytes: &bytes[at], words: words[at].len() });
+        let blocks = [0, 1].map(|at| Block::whole(&bytes[at], words[at].len()));
         assert!(
             blocks
                 .iter()
@@ -149,7 +149,7 @@ fn short_codes_are_read_in_groups_alone_and_in_pairs() {
                 assert!(decoder.decode(slot, blocks[slot]).unwrap() == words[slot], "seed {seed}");
             }
             for words in [words[0].len() - 1, words[0].len() + 20] {
-                assert!(decoder.decode(0, Block { words, ..blocks[0] }).is_err());
+                assert!(decoder.decode(0, Block::whole(blocks[0].bytes, words)).is_err());
             }
         }
     }
@@ -165,9 +165,9 @@ fn damaged_data_gives_the_same_with_and_without_groups() {
     for _ in 0..300 {
         let mut bytes = sound.clone();
         bytes[random.below(sound.len())] ^= 1 << random.below(8);
-        let block = Block { bytes: &bytes, words: words.len() };
+        let block = Block::whole(&bytes, words.len());
         // A small partner keeps a block from being grouped.
-        let [grouped, plain] = [None, Some(Block { bytes: &SAMPLE, words: 23 })].map(|partner| {
+        let [grouped, plain] = [None, Some(Block::whole(&SAMPLE, 23))].map(|partner| {
             decoder.prepare([Some(block), partner]);
             decoder.decode(0, block).map(|words| words.to_vec()).ok()
         });
@@ -231,10 +231,8 @@ fn a_fault_in_a_batch_spares_the_other_blocks() {
         let bytes: Vec<_> = batch.iter().map(|words| encode(&mut encoder, words)).collect();
         let faulty = seed as usize % 5;
         let unannounced = seed as usize % 7;
-        let block = |at: usize| Block {
-            bytes: &bytes[at],
-            words: batch[at].len() + usize::from(at == faulty),
-        };
+        let block =
+            |at: usize| Block::whole(&bytes[at], batch[at].len() + usize::from(at == faulty));
         decoder.prepare((0..batch.len()).map(|at| (at != unannounced).then(|| block(at))));
         for (at, words) in batch.iter().enumerate() {
             let found = decoder.decode(at, block(at)).ok();
@@ -274,9 +272,9 @@ fn damaged_blocks_are_refused_or_fill_every_word() {
         let random = &mut Random(seed);
         let mut bytes = encode(&mut encoder, &words);
         let at = random.below(bytes.len());
-        assert!(decoder.decode(0, Block { bytes: &bytes[..at], words: words.len() }).is_err());
+        assert!(decoder.decode(0, Block::whole(&bytes[..at], words.len())).is_err());
         bytes[at] ^= 1 << random.below(8);
-        let block = Block { bytes: &bytes, words: words.len() };
+        let block = Block::whole(&bytes, words.len());
         // Left-overs would differ between the two slots.
         if let Ok(first) = decoder.decode(0, block) {
             let copy = first.to_vec();

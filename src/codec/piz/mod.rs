@@ -51,19 +51,23 @@ impl ChannelSize {
     }
 }
 
-/// Each channel that has samples: its index, its size and its share of the words.
+/// Each channel that has samples, as far as the words go: its index, its size and its share of them.
 fn planes<'a>(
     shape: &Shape,
     mut words: &'a mut [u16],
 ) -> impl Iterator<Item = (usize, ChannelSize, &'a mut [u16])> {
-    (0..shape.channels.len()).filter_map(move |channel| {
+    let all = (0..shape.channels.len()).map_while(move |channel| {
         let channel_size = ChannelSize::of(shape, channel);
-        let plane = words.split_off_mut(..channel_size.words()).expect("the shape gave the size");
-        (!plane.is_empty()).then_some((channel, channel_size, plane))
-    })
+        Some((channel, channel_size, words.split_off_mut(..channel_size.words())?))
+    });
+    all.filter(|(.., plane)| !plane.is_empty())
 }
 
-fn parse<'a>(chunk: &Packed<'a>) -> Result<(Bitmap<'a>, Block<'a>)> {
+/// The block is to be decoded up to the end of the last channel that is wanted.
+fn parse<'a>(
+    chunk: &Packed<'a>,
+    is_wanted: &dyn Fn(usize) -> bool,
+) -> Result<(Bitmap<'a>, Block<'a>)> {
     let (bitmap, rest) = Bitmap::parse(chunk.payload)?;
     let (size, rest) = rest.split_first_chunk().ok_or_else(|| {
         error!(Invalid, "{} bytes follow the PIZ bitmap, but a size takes 4", rest.len())
@@ -73,7 +77,10 @@ fn parse<'a>(chunk: &Packed<'a>) -> Result<(Bitmap<'a>, Block<'a>)> {
     let bytes = rest.get(..size as usize).ok_or_else(|| {
         error!(Invalid, "a Huffman block of {size} bytes declared, but the chunk ends after {left}")
     })?;
-    Ok((bitmap, Block { bytes, words: chunk.shape.raw_size() / 2 }))
+    let shape = &chunk.shape;
+    let channels = (0..shape.channels.len()).rfind(|&at| is_wanted(at)).map_or(0, |last| last + 1);
+    let wanted = (0..channels).map(|at| ChannelSize::of(shape, at).words()).sum();
+    Ok((bitmap, Block { bytes, words: shape.raw_size() / 2, wanted }))
 }
 
 pub(super) struct PizDecoder {
@@ -95,12 +102,12 @@ impl Decode for PizDecoder {
         (BATCH_BYTES / shape.raw_size().max(1)).clamp(1, Decoder::BATCH)
     }
 
-    fn prepare(&mut self, batch: &[Packed]) {
-        self.decoder.prepare(batch.iter().map(|chunk| Some(parse(chunk).ok()?.1)));
+    fn prepare(&mut self, batch: &[Packed], is_wanted: &dyn Fn(usize) -> bool) {
+        self.decoder.prepare(batch.iter().map(|chunk| Some(parse(chunk, is_wanted).ok()?.1)));
     }
 
     fn decode(&mut self, slot: usize, chunk: &Packed, rows: &mut [Option<RowsMut>]) -> Result<()> {
-        let (bitmap, block) = parse(chunk)?;
+        let (bitmap, block) = parse(chunk, &|channel| rows[channel].is_some())?;
         let words = self.decoder.decode(slot, block)?;
         let values = self.ranks.values(bitmap)?;
         let wavelet = Wavelet::new(self.cpu, values.highest_rank);

@@ -47,7 +47,7 @@ fn reads_a_chunk_of_the_reference_and_writes_the_same_bitmap_and_words() {
     let ours = chunk.encode(&mut codec(), &Settings::default()).unwrap();
     assert_eq!(ours[..7], theirs[..7]);
     let words = |payload| {
-        let (_, block) = parse(&Packed { shape: chunk.shape(), payload }).unwrap();
+        let (_, block) = parse(&Packed { shape: chunk.shape(), payload }, &|_| true).unwrap();
         Decoder::new(Cpu::new()).decode(0, block).unwrap().to_vec()
     };
     assert_eq!(words(&ours), words(&theirs));
@@ -91,6 +91,27 @@ fn zero_counts_once_and_stands_for_ranks_above_the_highest() {
 }
 
 #[test]
+fn the_words_after_the_last_wanted_channel_are_not_decoded() {
+    let channels = ["A", "B", "G"].map(|name| ChannelInfo::new(name, SampleType::F16));
+    let random = &mut Random(1);
+    // Long runs pass the end of a channel.
+    let chunk = TestChunk::new(channels.into(), Rect::from_size(90, 32), |channel, _, y| {
+        if channel == 2 || y < 8 { random.below(300) as u32 } else { 0 }
+    });
+    let codec = &mut codec();
+    let mut payload = chunk.encode(codec, &Settings::default()).unwrap();
+    let length = payload.len();
+    payload[length - 200..].fill(0);
+    assert!(chunk.decode(codec, &payload).is_err());
+    for (announced, last) in [(0, 0), (1, 1), (0, 1), (2, 0)] {
+        let batch = [Packed { shape: chunk.shape(), payload: &payload }; 2];
+        codec.decoder.prepare(&batch, &|channel| channel == announced);
+        let decoded = chunk.decode_slot(codec, 1, &payload, |channel| channel == last).unwrap();
+        assert_eq!(decoded.planes[last], chunk.planes[last]);
+    }
+}
+
+#[test]
 fn a_batch_gives_the_wanted_channels_despite_a_broken_chunk() {
     let codec = &mut codec();
     for seed in 0..12 {
@@ -102,7 +123,7 @@ fn a_batch_gives_the_wanted_channels_despite_a_broken_chunk() {
         let batch = chunks.iter().zip(&payloads);
         let batch: Vec<_> =
             batch.map(|(chunk, payload)| Packed { shape: chunk.shape(), payload }).collect();
-        codec.decoder.prepare(&batch);
+        codec.decoder.prepare(&batch, &|_| true);
         for (slot, (chunk, payload)) in chunks.iter().zip(&payloads).enumerate() {
             let wanted = |channel: usize| channel % 2 == slot % 2;
             let decoded = chunk.decode_slot(codec, slot, payload, wanted);

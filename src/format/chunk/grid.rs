@@ -72,7 +72,9 @@ impl LevelGrid {
     }
 
     fn column_and_row(&self, index: usize) -> (usize, usize) {
-        ((index - self.first) % self.columns, (index - self.first) / self.columns)
+        let nth = index - self.first;
+        // This runs several times for each scan line, and a division is slow.
+        if self.columns == 1 { (0, nth) } else { (nth % self.columns, nth / self.columns) }
     }
 }
 
