@@ -54,7 +54,8 @@ impl Rect {
 
     /// Whether every pixel of `other` lies inside.
     pub fn contains(self, other: Rect) -> bool {
-        other.is_empty() || self.intersection(other) == Some(other)
+        let covers = |a: Range<i64>, b: Range<i64>| a.start <= b.start && b.end <= a.end;
+        other.is_empty() || (covers(self.xs(), other.xs()) && covers(self.ys(), other.ys()))
     }
 
     /// The pixels that lie in both, if there are any.
@@ -147,11 +148,13 @@ impl Rect {
     }
 
     /// The samples that a channel with this sampling has here, in units of samples.
-    #[inline]
-    pub(crate) fn sampled(self, (across, down): (usize, usize)) -> Rect {
-        if (across, down) == (1, 1) {
-            return self;
-        }
+    #[inline(always)]
+    pub(crate) fn sampled(self, sampling: (usize, usize)) -> Rect {
+        if sampling == (1, 1) { self } else { self.subsampled(sampling) }
+    }
+
+    #[cold]
+    fn subsampled(self, (across, down): (usize, usize)) -> Rect {
         let scale = |range: Range<i64>, step: usize| {
             let up = |at: i64| (at - 1).div_euclid(step as i64) + 1;
             up(range.start)..up(range.end)

@@ -50,9 +50,13 @@ impl<'a> Shape<'a> {
 
     /// The bytes that the chunk takes uncompressed, saturating.
     pub fn raw_size(&self) -> usize {
-        let deep = self.deep_lines.map(|lines| lines.iter().map(Range::len).sum());
+        let deep = |lines: &[Range<usize>]| lines.iter().map(Range::len).sum();
+        let whole = self.deep_lines.map_or(self.rect.area(), deep);
         self.channels.iter().fold(0, |total: usize, channel| {
-            let samples = deep.unwrap_or_else(|| self.rect.sampled(channel.sampling).area());
+            let samples = match channel.sampling {
+                (1, 1) => whole,
+                sampling => self.rect.sampled(sampling).area(),
+            };
             total.saturating_add(samples.saturating_mul(channel.sample_type.size()))
         })
     }

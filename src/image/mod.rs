@@ -139,7 +139,7 @@ impl Image {
     /// # Errors
     /// If the source cannot be read, or the file is broken or above the default limits.
     pub fn read<'a>(source: impl Into<Source<'a>>) -> Result<Self> {
-        Reader::open(source)?.read_image()
+        Self::read_with(source, &ReadOptions::new()).map(|(image, _)| image)
     }
 
     /// The same with options, and with the warnings that `read` does not show.
@@ -150,7 +150,7 @@ impl Image {
         source: impl Into<Source<'a>>,
         options: &ReadOptions,
     ) -> Result<(Self, Vec<Warning>)> {
-        let reader = Reader::open_with(source, options)?;
+        let reader = Reader::open_for_one_read(source.into(), options)?;
         Ok((reader.read_image()?, reader.take_warnings()))
     }
 

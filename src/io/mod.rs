@@ -18,6 +18,7 @@ pub(crate) use input::{Input, WORTH_A_REQUEST, WORTH_A_SYSTEM_CALL};
 pub(crate) use open_sink::OpenSink;
 pub use read_at::ReadAt;
 pub use sink::Sink;
+pub(crate) use source::FileUse;
 pub use source::Source;
 pub(crate) use stash::Stash;
 pub use temporary::TemporaryFiles;

@@ -14,6 +14,18 @@ use crate::base::error::{Error, Result};
 use crate::base::limits::Limits;
 use crate::base::text::Text;
 
+/// Reading the headers, the table and the chunks of a smaller file one after another takes about as long as decoding it.
+const MOST_TO_READ_AT_ONCE: u64 = 256 << 10;
+
+/// How the file at a path is going to be used.
+#[derive(Clone, Copy)]
+pub(crate) struct FileUse {
+    /// See [`ReadOptions::keep_open`](crate::ReadOptions::keep_open).
+    pub keep_open: bool,
+    /// Whether all or most of it is about to be read.
+    pub needs_all: bool,
+}
+
 /// Where a file comes from. Paths, `&[u8]`, `Vec<u8>` and [`Bytes`] convert to it, so functions that
 /// take `impl Into<Source>` take those.
 ///
@@ -56,7 +68,7 @@ impl<'a> Source<'a> {
     pub(crate) fn open(
         self,
         limits: &Limits,
-        keep_open: bool,
+        usage: FileUse,
     ) -> Result<(Box<dyn Input + 'a>, String)> {
         let input: Box<dyn Input> = match self.0 {
             SourceKind::Memory(input) => input,
@@ -65,8 +77,8 @@ impl<'a> Source<'a> {
             SourceKind::Seekable(reader) => Box::new(Positioned::new(Locked::new(reader)?)?),
             SourceKind::Path(path) => {
                 let name = Text::from(path.as_os_str().as_encoded_bytes()).to_string();
-                let input = open_file(&path, limits, keep_open)
-                    .map_err(|e| Error::from(e).in_file(&name))?;
+                let input =
+                    open_file(&path, limits, usage).map_err(|e| Error::from(e).in_file(&name))?;
                 return Ok((input, name));
             }
         };
@@ -74,12 +86,18 @@ impl<'a> Source<'a> {
     }
 }
 
-fn open_file(path: &Path, limits: &Limits, keep_open: bool) -> io::Result<Box<dyn Input>> {
+fn open_file(path: &Path, limits: &Limits, usage: FileUse) -> io::Result<Box<dyn Input>> {
     let file = File::open(path)?;
-    if !file.metadata()?.is_file() {
+    let metadata = file.metadata()?;
+    if !metadata.is_file() {
         return Ok(Box::new(Spool::new(file, limits.memory)));
     }
-    if !keep_open {
+    if usage.needs_all && metadata.len() <= MOST_TO_READ_AT_ONCE {
+        let mut bytes = vec![0; metadata.len() as usize];
+        read_at::of_file(file)?.read_exact_at(&mut bytes, 0)?;
+        return Ok(Box::new(Memory(bytes, None)));
+    }
+    if !usage.keep_open {
         return Ok(Box::new(Positioned::new(ClosedFile::new(path, &file)?)?));
     }
     Ok(Box::new(Positioned::new(read_at::of_file(file)?)?))

@@ -10,6 +10,7 @@ use crate::io::{Sink, Source};
 use crate::pixels::layout::Layout;
 use crate::pixels::sample::{SampleOrPixel, Scalar};
 use crate::read::Reader;
+use crate::transfer::options::ReadOptions;
 use crate::write::Writer;
 
 /// A picture as interleaved red, green, blue and alpha, row after row.
@@ -44,7 +45,7 @@ impl<T> fmt::Debug for Rgba<T> {
 /// # Errors
 /// If the source cannot be read, or the file is broken or above the default limits.
 pub fn read_rgba<'a, T: Scalar>(source: impl Into<Source<'a>>) -> Result<Rgba<T>> {
-    Reader::open(source)?.picture().read()
+    Reader::open_for_one_read(source.into(), &ReadOptions::new())?.picture().read()
 }
 
 pub(super) const NAMES: [&str; 4] = ["R", "G", "B", "A"];

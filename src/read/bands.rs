@@ -17,6 +17,7 @@ use crate::transfer::options::BytesInFlight;
 pub struct Bands<'r> {
     whole: Selection<'r>,
     grid: &'r LevelGrid,
+    columns: Range<i64>,
     /// The rows that have not been handed out.
     rest: Range<i64>,
     /// Bands meet at `origin` plus multiples of `step`, so that no chunk is decoded twice.
@@ -43,6 +44,7 @@ impl<'r> Bands<'r> {
         Ok(Self {
             whole: whole.clone(),
             grid,
+            columns: rect.xs(),
             rest: if rect.is_empty() { 0..0 } else { rect.ys() },
             origin: grid.window.y().into(),
             step: common_multiple(grid.chunk_height, part.header.sampling_cell().1) as i64,
@@ -88,7 +90,7 @@ impl<'r> Bands<'r> {
     }
 
     fn rect(&self, rows: Range<i64>) -> Rect {
-        Rect::spanning(self.whole.rect().xs(), rows)
+        Rect::spanning(self.columns.clone(), rows)
     }
 }
 

@@ -182,43 +182,46 @@ impl DecodeTask<'_, '_> {
 
     fn decode_run(&mut self, worker: &mut Worker, run: &[usize]) {
         let part = self.plan.part;
-        let codec =
-            worker.codecs.decoder(part.header.compression()).expect("the plan made this codec");
-        let mut pieces = Pieces::new(part, &mut worker.stored);
+        let Worker { codecs, stored, staging, rows_mut, .. } = worker;
+        let codec = codecs.decoder(part.header.compression()).expect("the plan made this codec");
+        let mut pieces = Pieces::new(part, stored);
         let mut payloads = pieces.add_run(run, self.uses).into_iter();
+        let bytes = pieces.bytes();
         for indices in run.chunks(self.plan.batch) {
-            let chunks: SmallVec<[Result<Packed>; MAX_BATCH]> = (indices.iter().zip(&mut payloads))
-                .map(|(&index, range)| {
-                    Ok(Packed { shape: part.shape(index), payload: &pieces.bytes()[range?] })
-                })
-                .collect();
-            let batch: SmallVec<[Packed; MAX_BATCH]> =
-                chunks.iter().flatten().copied().filter(|chunk| !is_raw(chunk)).collect();
+            // The codec is shown neither the chunks that are raw nor those that could not be fetched.
+            let mut batch: SmallVec<[Packed; MAX_BATCH]> = SmallVec::new();
+            let mut batch_indices = [0; MAX_BATCH];
+            for (&index, payload) in indices.iter().zip(&mut payloads) {
+                let done = payload.and_then(|range| {
+                    let chunk = Packed { shape: part.shape(index), payload: &bytes[range] };
+                    if is_raw(&chunk) {
+                        return self.decode_chunk(codec, None, &chunk, staging, rows_mut);
+                    }
+                    batch_indices[batch.len()] = index;
+                    batch.push(chunk);
+                    Ok(())
+                });
+                done.unwrap_or_else(|error| self.fail(index, error));
+            }
             if !batch.is_empty() {
                 codec.prepare(&batch, &|channel| self.uses[channel] > 0);
             }
-            // The codec counts only the chunks that it was shown, which leaves out the raw ones.
-            let mut slots = 0..;
-            for (&index, chunk) in indices.iter().zip(chunks) {
-                let decoded = chunk.and_then(|chunk| {
-                    let slot = if is_raw(&chunk) { None } else { slots.next() };
-                    self.decode_chunk(
-                        codec,
-                        slot,
-                        &chunk,
-                        &mut worker.staging,
-                        &mut worker.rows_mut,
-                    )
-                });
-                if let Err(error) = decoded {
-                    let rect = part.chunks.grid.rect(index);
-                    if part.reader.options.recover {
-                        self.targets.iter_mut().for_each(|target| target.clear(rect));
-                    }
-                    self.failures.push((index, error));
-                }
+            for (slot, (chunk, index)) in batch.iter().zip(batch_indices).enumerate() {
+                let done = self.decode_chunk(codec, Some(slot), chunk, staging, rows_mut);
+                done.unwrap_or_else(|error| self.fail(index, error));
             }
         }
+    }
+
+    /// Notes a failure. They stay in the order of the chunks, which is not always that in which they are found.
+    fn fail(&mut self, index: usize, error: Error) {
+        let part = self.plan.part;
+        if part.reader.options.recover {
+            let rect = part.chunks.grid.rect(index);
+            self.targets.iter_mut().for_each(|target| target.clear(rect));
+        }
+        let place = self.failures.partition_point(|&(earlier, _)| earlier < index);
+        self.failures.insert(place, (index, error));
     }
 
     /// Decodes straight into the targets that allow it, and through `staging` into the others.

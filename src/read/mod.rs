@@ -26,7 +26,7 @@ use crate::base::parallel::{Entered, lock};
 use crate::base::warning::{Warning, WarningKind, Warnings};
 use crate::format::chunk::{Chunk, Directory, PartChunks, Table};
 use crate::format::header::{Header, find_part, meaning, parse, part_at};
-use crate::io::{Cursor, Fetched, Input, Source};
+use crate::io::{Cursor, Fetched, FileUse, Input, Source};
 use crate::transfer::options::{ReadOptions, Scratch};
 
 /// An open file. Opening reads the headers only; pixels are read on demand, from any thread.
@@ -80,7 +80,17 @@ impl<'a> Reader<'a> {
     /// # Errors
     /// If the source cannot be read, or its headers are broken or above the limits.
     pub fn open_with(source: impl Into<Source<'a>>, options: &ReadOptions) -> Result<Self> {
-        let (input, path) = source.into().open(&options.limits, options.keep_open)?;
+        Self::open_for(source.into(), options, false)
+    }
+
+    /// The same for a call that reads all of the file, or most, and then closes it.
+    pub(crate) fn open_for_one_read(source: Source<'a>, options: &ReadOptions) -> Result<Self> {
+        Self::open_for(source, options, true)
+    }
+
+    fn open_for(source: Source<'a>, options: &ReadOptions, needs_all: bool) -> Result<Self> {
+        let usage = FileUse { keep_open: options.keep_open, needs_all };
+        let (input, path) = source.open(&options.limits, usage)?;
         Self::from_input(input, path, options)
     }
 
@@ -211,10 +221,12 @@ impl<'a> Reader<'a> {
         })
     }
 
+    #[inline]
     fn table(&self) -> Result<&Table> {
-        if let Some(table) = self.table.get() {
-            return Ok(table);
-        }
+        self.table.get().map_or_else(|| self.load_table(), Ok)
+    }
+
+    fn load_table(&self) -> Result<&Table> {
         // Holding the lock lets one thread load the table, and warn, for all.
         let mut warnings = lock(&self.warnings);
         if let Some(table) = self.table.get() {
@@ -252,6 +264,7 @@ pub(crate) struct StoredPart<'r> {
 }
 
 impl<'r> StoredPart<'r> {
+    #[inline]
     pub fn table(self) -> Result<&'r Table> {
         self.reader.table().map_err(|error| error.in_file(&self.reader.path))
     }

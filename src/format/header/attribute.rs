@@ -104,6 +104,8 @@ pub(super) fn standard_type(name: &[u8]) -> Option<&'static str> {
         "dataWindow" | "displayWindow" | "originalDataWindow" | "sensorAcquisitionRectangle" => {
             "box2i"
         }
+        "pixelAspectRatio" | "screenWindowWidth" => "float",
+        "name" | "type" => "string",
         "chunkCount"
         | "version"
         | "acesImageContainerFlag"
@@ -114,18 +116,19 @@ pub(super) fn standard_type(name: &[u8]) -> Option<&'static str> {
         | "cameraColorBalance"
         | "sensorCenterOffset"
         | "sensorOverallDimensions" => "v2f",
+        // These lists are slow to search, so the names that every file has stand above.
         name if STANDARD_FLOATS.split(' ').any(|known| known == name) => "float",
         name if STANDARD_STRINGS.split(' ').any(|known| known == name) => "string",
         _ => return None,
     })
 }
 
-const STANDARD_FLOATS: &str = "pixelAspectRatio screenWindowWidth whiteLuminance xDensity utcOffset \
+const STANDARD_FLOATS: &str = "whiteLuminance xDensity utcOffset \
     longitude latitude altitude cameraCCTSetting cameraTintSetting isoSpeed expTime shutterAngle \
     sensorPhotositePitch nominalFocalLength pinholeFocalLength effectiveFocalLength \
     entrancePupilOffset aperture tStop focus dwaCompressionLevel";
 
-const STANDARD_STRINGS: &str = "name type view colorInteropID renderingTransform lookModTransform \
+const STANDARD_STRINGS: &str = "view colorInteropID renderingTransform lookModTransform \
     owner comments capDate cameraMake cameraModel cameraSerialNumber cameraFirmwareVersion \
     cameraUuid cameraLabel lensMake lensModel lensSerialNumber lensFirmwareVersion reelName \
     ascFramingDecisionList wrapmodes";

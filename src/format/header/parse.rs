@@ -20,6 +20,9 @@ use crate::base::warning::{WarningKind, Warnings};
 use crate::io::Cursor;
 use crate::pixels::filter::Filter;
 
+/// Lists of attributes start with room for this many, since growing them shows in the time of a small file.
+const USUAL_ATTRIBUTES: usize = 14;
+
 /// A part as the file declares it.
 pub(crate) enum Declared {
     Known(Header),
@@ -46,7 +49,8 @@ pub(crate) fn headers(
     loop {
         let index = parts.len();
         within(index as u64 + 1, limits.parts, "parts")?;
-        let mut parser = Parser { flags, index, limits, warnings, attributes: Vec::new() };
+        let attributes = Vec::with_capacity(USUAL_ATTRIBUTES);
+        let mut parser = Parser { flags, index, limits, warnings, attributes };
         let part = parser.read_attributes(cursor).and_then(|()| parser.interpret());
         parts.push(part.map_err(|error| error.at(format_args!("header of part {index}")))?);
         if !multi_part {
@@ -109,7 +113,7 @@ impl Parser<'_> {
     }
 
     fn read_attributes(&mut self, cursor: &mut Cursor) -> Result<()> {
-        let mut places = HashMap::new();
+        let mut places = HashMap::with_capacity(USUAL_ATTRIBUTES);
         let mut more_channels = Vec::new();
         loop {
             let name = name(cursor)?;

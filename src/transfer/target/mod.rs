@@ -75,6 +75,7 @@ impl<'a> Target<'a> {
     }
 
     /// The channel that a codec could decode straight into this target, for a chunk at `rect`.
+    #[inline(always)]
     pub fn direct_channel(&self, channels: &[ChannelInfo], rect: Rect) -> Option<usize> {
         let [TargetChannel { stored: Some(index), .. }] = *self.target_channels else {
             return None;
