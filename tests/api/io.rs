@@ -162,3 +162,20 @@ fn a_pipe_is_written_and_read_directly() {
         assert_eq!(Image::read(format!("/proc/self/fd/{}", from.as_raw_fd())).unwrap(), image);
     });
 }
+
+#[test]
+fn a_file_is_the_same_whether_it_is_small_enough_to_be_read_at_once_or_not() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.exr");
+    // These take 4 KB and 400 KB.
+    for height in [10, 1000] {
+        let mut layer = numbered(Rect::from_size(100, height), &halves(&["A", "Y"]));
+        layer.header_mut().set_compression(Compression::None).unwrap();
+        let image = Image::from(layer);
+        let file = encode(image.clone());
+        fs::write(&path, &file).unwrap();
+        assert_eq!(image_bytes(&Image::read(&path).unwrap()), image_bytes(&image));
+        fs::write(&path, &file[..file.len() - 1]).unwrap();
+        assert_fails(Image::read(&path), ErrorKind::Invalid, &["a.exr", "the file ends"]);
+    }
+}

@@ -111,3 +111,18 @@ fn a_pipe_repairs_a_table_that_is_out_of_order_without_recovery() {
     let found = outcome(Source::stream(&file.build()[..]), false);
     assert_eq!(found, Ok((RawFile::samples(), vec![WarningKind::Repaired])));
 }
+
+#[test]
+fn faults_are_reported_in_the_order_of_the_chunks_whenever_they_are_found() {
+    let mut layer = numbered(Rect::from_size(200, 4), &halves(&["Y"]));
+    layer.header_mut().set_compression(Compression::Zips).unwrap();
+    let mut file = encode(layer);
+    // The first chunk fails only once it is inflated, and the second already when its leader is read.
+    let length = Reader::open(&file).unwrap().read_chunk(0, 0).unwrap().as_bytes().len();
+    let end_of_first = first_payload(&file) + length;
+    file[end_of_first - 1] ^= 1;
+    file[end_of_first] ^= 0x40;
+    assert_fails(Image::read(&file), ErrorKind::Invalid, &["chunk 0", "checksum"]);
+    let (_, warnings) = Image::read_with(&file, &ReadOptions::new().recover(true)).unwrap();
+    assert_eq!(missing_rects(&warnings), [0, 1].map(|y| Rect::new(0, y, 200, 1)));
+}
