@@ -3,7 +3,7 @@
 //! Finding a symbol has to wait for the length of the one before, so a single stream leaves most of
 //! the processor idle. When several streams take turns, it overlaps their steps by itself.
 //!
-//! [`ZlibStream::quick_step`] handles the common cases and stops at any other.
+//! [`ZlibStream::quick_step`] handles the common cases and does nothing in any other.
 //! [`ZlibStream::quick_steps_alone`] does the same for a stream that does not take turns.
 //! [`ZlibStream::careful_step`] handles everything, and is the one that finds faults.
 
@@ -64,13 +64,10 @@ impl<'a> ZlibStream<'a> {
         self.bits.bytes.len().min((self.bits.position / 8) as usize)
     }
 
-    /// Decodes the matches that come next, if any, and a few literals. `None` if it needs a careful step to go on.
+    /// Decodes a few literals or one match, or does nothing and returns `None`.
     #[inline(always)]
     pub fn quick_step<S: Simd>(&mut self, simd: S) -> Option<()> {
-        if self.next < LITERAL {
-            self.quick_matches(simd)?;
-        }
-        self.quick_literals()
+        if self.next >= LITERAL { self.quick_literals() } else { self.quick_match(simd) }
     }
 
     /// Has no branches: at anything but a literal, the remaining look-ups mark time. Running the
@@ -98,29 +95,15 @@ impl<'a> ZlibStream<'a> {
         Some(())
     }
 
-    /// Most matches are followed by another, so a stream keeps its turn for them, and its state in registers.
     #[inline(always)]
-    fn quick_matches<S: Simd>(&mut self, simd: S) -> Option<()> {
-        let output = &mut *self.output;
-        let tables = &*self.tables;
-        let mut bits = self.bits;
-        let mut written = self.written;
-        let mut entry = self.next;
-        let outcome = loop {
-            let Some(ahead) = bits.load(0) else { break None };
-            let Some(found) = tables.read_match(entry, ahead) else { break None };
-            let Some(()) = repeat(simd, output, written, found.distance, found.length) else {
-                break None;
-            };
-            bits.position += u64::from(found.size);
-            written += found.length;
-            entry = tables.main.look_up(found.rest);
-            if entry >= LITERAL {
-                break Some(());
-            }
-        };
-        (self.bits.position, self.written, self.next) = (bits.position, written, entry);
-        outcome
+    fn quick_match<S: Simd>(&mut self, simd: S) -> Option<()> {
+        let found = self.tables.read_match(self.next, self.bits.load(0)?)?;
+        let next = self.tables.main.look_up(found.rest);
+        let written = self.written;
+        repeat(simd, self.output, written, found.distance, found.length)?;
+        self.bits.position += u64::from(found.size);
+        (self.written, self.next) = (written + found.length, next);
+        Some(())
     }
 
     /// Does the work of quick steps until a careful one is needed. With no other stream to fill the
