@@ -147,7 +147,8 @@ impl<'s> Loader<'s> {
         // Each band of a costly source would be a request.
         let in_bands = clears_here && threads == 1 && !selection.part.reader.input.is_costly();
         let bands = selection.bands()?.without_releasing().top_down();
-        for band in bands.in_batches(if in_bands { BAND_IN_CACHE } else { u64::MAX }) {
+        let batch = selection.part.chunks_in_a_batch(level)?;
+        for band in bands.in_batches(batch, if in_bands { BAND_IN_CACHE } else { u64::MAX }) {
             let band = band.rect();
             let so_far = Rect::spanning(rect.xs(), rect.ys().start..band.ys().end);
             if clears_here {

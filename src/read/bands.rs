@@ -7,7 +7,6 @@ use crate::base::error::Result;
 use crate::base::geometry::{Rect, common_multiple};
 use crate::base::parallel;
 use crate::base::progress::PlaceInJob;
-use crate::codec::MAX_BATCH;
 use crate::format::chunk::LevelGrid;
 use crate::format::header::LineOrder;
 use crate::transfer::options::BytesInFlight;
@@ -66,9 +65,9 @@ impl<'r> Bands<'r> {
         Self { upwards: false, ..self }
     }
 
-    /// Bands of at least this many bytes, which cut no batch of chunks short.
-    pub(crate) fn in_batches(self, budget: u64) -> Self {
-        Self { budget, step: self.step * MAX_BATCH as i64, ..self }
+    /// Bands of at least `budget` bytes, which cut no batch of this many chunks short.
+    pub(crate) fn in_batches(self, chunks: usize, budget: u64) -> Self {
+        Self { budget, step: self.step * chunks as i64, ..self }
     }
 
     /// Takes the rows up to the next place where bands may meet.
