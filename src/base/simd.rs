@@ -74,13 +74,13 @@ fn prefetch(cpu: Cpu, cache: Cache, address: *const u8) {
     let _ = (cpu, cache, address);
 }
 
-/// Asks for as many bytes again after a slice.
+/// Asks for the bytes that a walk in steps of this slice's length will reach after so many `steps`.
 #[inline(always)]
-pub(crate) fn prefetch_after(cpu: Cpu, bytes: &[u8]) {
-    let end = bytes.as_ptr_range().end;
+pub(crate) fn prefetch_ahead(cpu: Cpu, bytes: &[u8], steps: usize) {
+    let start = bytes.as_ptr().wrapping_add(steps * bytes.len());
     (0..bytes.len())
         .step_by(LINE)
-        .for_each(|offset| prefetch(cpu, Cache::First, end.wrapping_add(offset)));
+        .for_each(|offset| prefetch(cpu, Cache::First, start.wrapping_add(offset)));
 }
 
 /// Copies one of a series of rows that lie `stride` bytes apart, and asks for those to come.

@@ -9,7 +9,7 @@ use half::f16;
 use super::{Channel, Layer, View};
 use crate::base::error::Result;
 use crate::base::geometry::Rect;
-use crate::base::simd::{Cpu, prefetch_after};
+use crate::base::simd::{Cpu, prefetch_ahead};
 use crate::base::text::Text;
 use crate::format::header::no_channel;
 use crate::pixels::plane::{Plane, check_index, mapped_iterator};
@@ -134,7 +134,7 @@ impl<'a> Region<'a> {
             return slots.zip(x..).for_each(|(slot, x)| *slot = channel.sample(x, y));
         };
         let bytes = &bytes[x * sample_type.size()..][..count * sample_type.size()];
-        prefetch_after(Cpu::new(), bytes);
+        prefetch_ahead(Cpu::new(), bytes, 1);
         if held.starts_with(bytes) {
             return;
         }

@@ -6,7 +6,7 @@ use bytemuck::{cast_slice, cast_slice_mut, pod_read_unaligned};
 use fearless_simd::{Simd, f32x8, prelude::*};
 
 use super::taps::{Tap, Taps};
-use crate::base::simd::{Cpu, prefetch_after, transpose};
+use crate::base::simd::{Cpu, prefetch_ahead, transpose};
 use crate::image::Channel;
 use crate::pixels::sample::rows::widen;
 use crate::pixels::sample::{Sample, SampleType, halves};
@@ -54,7 +54,7 @@ impl<'a> OldRows<'a> {
     pub fn prefetch_next(self, cpu: Cpu, ys: impl Iterator<Item = usize>) {
         let length = STRIP * self.sample_type.size();
         for strip in ys.filter_map(|y| self.bytes[y * self.stride..].get(..length)) {
-            prefetch_after(cpu, strip);
+            prefetch_ahead(cpu, strip, 1);
         }
     }
 

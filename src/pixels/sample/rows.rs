@@ -7,7 +7,7 @@ use fearless_simd::{Simd, prelude::*};
 use half::f16;
 
 use super::{Sample, SampleType, SampleValue, Scalar, halves};
-use crate::base::simd::{Cpu, dispatch, prefetch_after};
+use crate::base::simd::{Cpu, dispatch, prefetch_ahead};
 
 /// Pixels per step. Planes often start at the same page offset and would evict each other from the
 /// L1 cache if many were walked side by side, so four at a time go through a block this long.
@@ -147,8 +147,8 @@ impl<'a> Run<'a> {
             Run::Samples { bytes, sample_type, first, repeat: 1 } => {
                 let size = sample_type.size();
                 let bytes = &bytes[(first + start) * size..][..spare.len() * size];
-                // The processor does not follow twenty planes by itself.
-                prefetch_after(cpu, bytes);
+                // The processor does not follow twenty planes by itself, and the next block would come too late.
+                prefetch_ahead(cpu, bytes, 2);
                 if sample_type == to {
                     return cast_slice(bytes);
                 }
