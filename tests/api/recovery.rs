@@ -124,5 +124,5 @@ fn faults_are_reported_in_the_order_of_the_chunks_whenever_they_are_found() {
     file[end_of_first] ^= 0x40;
     assert_fails(Image::read(&file), ErrorKind::Invalid, &["chunk 0", "checksum"]);
     let (_, warnings) = Image::read_with(&file, &ReadOptions::new().recover(true)).unwrap();
-    assert_eq!(missing_rects(&warnings), [0, 1].map(|y| Rect::new(0, y, 200, 1)));
+    assert_eq!(missing_rects(&warnings), [Rect::from_size(200, 2)]);
 }
