@@ -24,6 +24,7 @@
 //! | hold a whole file and work on it | [`Image`], [`Layer`], [`DeepLayer`], [`Channel`] |
 //! | go over pixels, change them, or copy them to and from your buffers | [`Image::rgb`], [`Image::pass`], [`View`], [`ViewMut`], [`Layer::from_pixels`] |
 //! | decode a region or some channels into your own buffer | [`Reader`], [`Selection`], [`Picture`] |
+//! | decode channels of several parts, by name or role, into one buffer | [`Reader::stack`] |
 //! | play frame after frame in the same memory | [`Reader::read_image_into`], [`Scratch`] |
 //! | read from an object store, or in async code | [`ReadAt`], [`Reader::from_prefix`] |
 //! | write rows or tiles as they are made | [`Writer`], [`SharedWriter`] |
@@ -120,8 +121,8 @@ pub use crate::ops::{
     Turn,
 };
 pub use crate::picture::{
-    Content, Picture, PictureKind, Preview, PreviewOptions, PreviewSample, Rgba, read_rgba,
-    write_rgb, write_rgb_from_fn, write_rgba, write_rgba_from_fn,
+    ChannelStack, Content, Picture, PictureKind, Preview, PreviewOptions, PreviewSample, Rgba,
+    read_rgba, write_rgb, write_rgb_from_fn, write_rgba, write_rgba_from_fn,
 };
 pub use crate::pipeline::{Inputs, Operation, Output, Rewrite};
 pub use crate::pixels::buffer::Buffer;

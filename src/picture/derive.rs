@@ -1,7 +1,8 @@
 //! A picture's red, green, blue and alpha as recipes, whether the file stores them as such or not.
 
+use super::PictureKind;
+use super::stack_choice::PartChannels;
 use super::subject::Subject;
-use super::{Picture, PictureKind};
 use crate::base::error::Result;
 use crate::base::geometry::Rect;
 use crate::base::level::Level;
@@ -12,8 +13,9 @@ use crate::ops::colour::chroma::reconstruct::{Reconstruct, within_reach};
 use crate::ops::deep::flatten::Flatten;
 use crate::pipeline::pass::{Demand, Pass};
 use crate::pipeline::recipe::Recipe;
+use crate::pixels::sample::Sample;
 use crate::read::Selection;
-use crate::transfer::target::Target;
+use crate::transfer::target::{Target, TargetChannel};
 
 /// What red, green, blue and alpha are where a picture lacks them.
 pub(super) const MISSING: [f32; 4] = [0.0, 0.0, 0.0, 1.0];
@@ -78,20 +80,41 @@ impl Subject<'_> {
     }
 }
 
-impl Picture<'_> {
-    /// Fills targets that cover a selection with four channels that the file does not store as such.
-    pub(super) fn derive_into(&self, selection: &Selection, targets: &mut [Target]) -> Result<()> {
+impl PartChannels<'_> {
+    /// Whether the file holds the samples as they are read, so that they can be decoded in place.
+    fn is_stored(&self) -> bool {
+        !self.header.is_deep() && self.chroma.is_none()
+    }
+
+    /// What a buffer for them has. Channels that have to be made go by their place among the recipes that
+    /// [`fill`](Self::fill) runs.
+    pub(super) fn target_channels(&self) -> impl Iterator<Item = TargetChannel> {
+        let mut recipes = 0..;
+        self.channels.iter().map(move |channel| TargetChannel {
+            stored: channel
+                .stored
+                .and_then(|at| if self.is_stored() { Some(at) } else { recipes.next() }),
+            missing: Sample::F32(channel.missing),
+            outside: Sample::default(),
+        })
+    }
+
+    /// Fills targets that cover a selection of their part.
+    pub(super) fn fill(&self, selection: &Selection, targets: &mut [Target]) -> Result<()> {
+        if self.is_stored() {
+            return selection.read_targets(targets);
+        }
         let (level, rect) = selection.resolve()?;
         let window = selection.part.chunks.grid.levels[level].window;
         targets.iter_mut().for_each(|target| target.fill_outside(window));
         let Some(inside) = window.intersection(rect) else { return Ok(()) };
-        let sources = self.subject.sources_of(inside, window);
-        let rgba = self.subject.rgba(&flat_pixels(selection, sources)?)?;
-        Pass::new(&[demand_for(&rgba, inside)?.in_line_order()])?.run_in_order(|_, parts| {
-            let (area, channels) = channels_of_piece(&rgba, parts)?;
-            let infos = channels.each_ref().map(|channel| channel.info().clone());
+        let recipes = self.recipes(selection, inside, window)?;
+        Pass::new(&[demand_for(&recipes, inside)?.in_line_order()])?.run_in_order(|_, parts| {
+            let area = parts[0].header().data_window();
+            let channel = |at: usize| &parts[at].data().channels[0];
+            let infos: Vec<_> = (0..parts.len()).map(|at| channel(at).info().clone()).collect();
             let plane = |at: usize| {
-                let channel: &Channel = &channels[at];
+                let channel = channel(at);
                 let spacing =
                     Spacing::Even { length: channel.row_bytes(), stride: channel.stride() };
                 Rows { bytes: channel.bytes(), spacing }
@@ -99,5 +122,22 @@ impl Picture<'_> {
             targets.iter_mut().for_each(|target| target.store(area, &infos, &plane));
             Ok(())
         })
+    }
+
+    /// A recipe with one channel for each that is not missing, in a rectangle inside the level's window.
+    fn recipes<'r>(
+        &self,
+        selection: &Selection<'r>,
+        inside: Rect,
+        window: Rect,
+    ) -> Result<Vec<Option<Recipe<'r>>>> {
+        if let Some(subject) = &self.chroma {
+            let flat = flat_pixels(selection, subject.sources_of(inside, window))?;
+            return Ok(subject.rgba(&flat)?.into_iter().take(self.channels.len()).collect());
+        }
+        let flat = flat_pixels(selection, inside)?;
+        self.stored()
+            .map(|info| flat.with_only(std::slice::from_ref(&info.name)).map(Some))
+            .collect()
     }
 }

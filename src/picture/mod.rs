@@ -9,6 +9,8 @@ mod render;
 mod rgba;
 mod shade;
 mod shrink;
+mod stack;
+mod stack_choice;
 mod subject;
 mod views;
 
@@ -17,6 +19,8 @@ use std::ops::Range;
 pub use content::Content;
 pub use preview::{Preview, PreviewOptions, PreviewSample};
 pub use rgba::{Rgba, read_rgba, write_rgb, write_rgb_from_fn, write_rgba, write_rgba_from_fn};
+pub use stack::ChannelStack;
+use stack_choice::PartChannels;
 use subject::Subject;
 
 use crate::base::error::Result;
@@ -27,9 +31,9 @@ use crate::base::text::Text;
 use crate::format::header::Header;
 use crate::io::Fetched;
 use crate::pixels::layout::Layout;
-use crate::pixels::sample::{Sample, SampleOrPixel, Scalar, untyped_mut};
+use crate::pixels::sample::{SampleOrPixel, Scalar, untyped_mut};
 use crate::read::{Reader, Selection};
-use crate::transfer::target::{CallerBuffer, TargetChannel};
+use crate::transfer::target::CallerBuffer;
 
 /// What the channels of a [`Picture`] are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -175,23 +179,12 @@ impl<'r> Picture<'r> {
         buffer: &mut [T],
         layout: Layout,
     ) -> Result<()> {
-        let target_channel = |(nth, channel)| TargetChannel {
-            stored: channel,
-            missing: Sample::F32(derive::MISSING[nth]),
-            outside: Sample::default(),
-        };
-        let is_stored = !self.header().is_deep() && self.kind() != PictureKind::LuminanceChroma;
-        let target_channels = match is_stored {
-            true => (0..4).zip(self.subject.choice.channels).map(target_channel).collect(),
-            false => (0..4).map(TargetChannel::of).collect(),
-        };
+        let run = PartChannels::of_rgba(self.subject.clone(), 4);
         let (sample_type, bytes) = untyped_mut(buffer);
         let (_, rect) = self.selection.resolve()?;
+        let target_channels = run.target_channels().collect();
         let buffer = CallerBuffer::new(bytes, sample_type, layout, target_channels, rect)?;
-        self.selection.fill_buffers(&mut [buffer], |selection, targets| match is_stored {
-            true => selection.read_targets(targets),
-            false => self.derive_into(selection, targets),
-        })
+        self.selection.fill_buffers(&mut [buffer], |band, targets| run.fill(band, targets))
     }
 
     /// Reads the four channels, interleaved, into a new buffer.

@@ -48,7 +48,7 @@ pub struct Reader<'a> {
     pub(crate) options: ReadOptions,
     /// What is left of the limit on the pixels of all calls.
     pub(crate) pixels: Allowance,
-    path: String,
+    pub(crate) path: String,
     headers: Vec<Header>,
     directory: Directory,
     table: OnceLock<Table>,

@@ -218,7 +218,7 @@ impl<'r> Selection<'r> {
     }
 
     /// How many of the selected pixels are inside the level's window.
-    pub(super) fn stored_pixels(&self) -> usize {
+    pub(crate) fn stored_pixels(&self) -> usize {
         let level = self.part.header.find_level(self.choices.level);
         level.ok().and_then(|(_, window)| window.intersection(self.rect())).map_or(0, Rect::area)
     }

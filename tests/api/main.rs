@@ -26,5 +26,6 @@ mod raw;
 mod recovery;
 mod regions;
 mod sinks;
+mod stacks;
 mod views;
 mod writing;

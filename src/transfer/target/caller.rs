@@ -1,5 +1,7 @@
 //! A buffer of the caller's, with any strides, as targets.
 
+use std::ops::Range;
+
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
 use super::{Target, TargetChannel};
@@ -44,6 +46,21 @@ impl<'a> CallerBuffer<'a> {
             "with {layout:?}, the samples or rows of {width} x {height} pixels of {channels} channels overlap or interleave"
         );
         Ok(buffer)
+    }
+
+    /// The same memory as a buffer for only some of its channels.
+    pub fn channels(&mut self, range: Range<usize>) -> CallerBuffer<'_> {
+        let before = match self.strides.last_channel_first {
+            true => self.target_channels.len() - range.end,
+            false => range.start,
+        };
+        // An empty buffer may have any strides, and no memory.
+        let skipped = if self.is_empty() { 0 } else { before * self.strides.channel };
+        CallerBuffer {
+            bytes: &mut self.bytes[skipped * self.sample_type.size()..],
+            target_channels: self.target_channels[range].to_vec(),
+            ..*self
+        }
     }
 
     fn is_empty(&self) -> bool {

@@ -39,7 +39,7 @@ pub(crate) use cryptomatte::MatteSet;
 pub(super) use file::Ties;
 pub(crate) use file::{adopt_unlabelled, link, link_each, settle, tie_to_new_file};
 pub(crate) use names::{Beauty, Component, in_group};
-pub(crate) use passes::find_pass;
+pub(crate) use passes::{find_pass, find_pass_if_any};
 pub(crate) use regroup::{Clashes, Regrouped, merged_names};
 pub(crate) use roles::ROLES;
 pub use roles::Role;

@@ -38,15 +38,27 @@ pub(crate) fn find_pass<'h>(
 ) -> Result<(usize, Vec<Text>)> {
     let headers = &headers.into_iter().collect::<Vec<_>>();
     let name = Text::from(name);
+    let (part, channels) = find_pass_if_any(headers, &name)?.ok_or_else(|| {
+        let advice = nearest_or_all(&name, "the passes are", passes(headers));
+        error!(Argument, "there is no pass {name:?}; {advice}")
+    })?;
+    Ok((part, channels.into_iter().map(|at| headers[part].channels[at].name.clone()).collect()))
+}
+
+/// The same with the channels' indices. It fails only if the name stands for several passes.
+pub(crate) fn find_pass_if_any(
+    headers: &[&Header],
+    name: &Text,
+) -> Result<Option<(usize, Vec<usize>)>> {
     let default_view = headers.iter().find_map(|header| header.default_view());
     let mut candidates = Vec::new();
     for (part, header) in headers.iter().enumerate() {
         let meanings = header.meanings();
         let is_it = |bare: &[u8], view: Option<&Text>| {
-            bare == name.as_bytes() || view.is_some_and(|view| in_group(bare, view) == name)
+            bare == name.as_bytes() || view.is_some_and(|view| in_group(bare, view) == *name)
         };
-        let has_name = header.name().as_ref() == Some(&name)
-            || (name != "" && is_it(header.pass_name(), header.own_view().as_ref()));
+        let has_name = header.name().as_ref() == Some(name)
+            || (*name != "" && is_it(header.pass_name(), header.own_view().as_ref()));
         let mut add = |reading, channels: Vec<usize>| {
             let in_other_view = channels.first().map(|&first| {
                 meanings[first].view.is_some() && meanings[first].view != default_view
@@ -61,24 +73,21 @@ pub(crate) fn find_pass<'h>(
         };
         for (group, members) in header.members() {
             let first = &meanings[members[0]];
-            if group == name || is_it(first.group.as_bytes(), first.view()) {
+            if group == *name || is_it(first.group.as_bytes(), first.view()) {
                 add(Reading::Group, members);
             }
         }
         add(Reading::Part, (0..meanings.len()).filter(|_| has_name).collect());
         for (at, meaning) in meanings.iter().enumerate() {
             let bare = in_group(&meaning.group, &meaning.base_name);
-            if header.channels[at].name == name || is_it(bare.as_bytes(), meaning.view()) {
+            if header.channels[at].name == *name || is_it(bare.as_bytes(), meaning.view()) {
                 add(Reading::Channel, vec![at]);
             }
         }
     }
 
     sort_by(&mut candidates, Ord::cmp);
-    let best = candidates.first().ok_or_else(|| {
-        let advice = nearest_or_all(&name, "the passes are", passes(headers));
-        error!(Argument, "there is no pass {name:?}; {advice}")
-    })?;
+    let Some(best) = candidates.first() else { return Ok(None) };
     let rank =
         |found: &Candidate| (found.reading, found.in_other_view, found.in_part_of_other_name);
     let ties = candidates.iter().take_while(|found| rank(found) == rank(best));
@@ -92,7 +101,7 @@ pub(crate) fn find_pass<'h>(
         "{name:?} stands for several passes, those with {}; name the part or the view",
         listing(ties.map(place))
     );
-    Ok((best.part, headers[best.part].in_natural_order(&best.channels)))
+    Ok(Some((best.part, headers[best.part].in_natural_order(&best.channels))))
 }
 
 /// A name for each pass, for a message.
@@ -108,8 +117,8 @@ fn passes(headers: &[&Header]) -> BTreeSet<Text> {
 }
 
 impl Header {
-    /// The names of these channels, group by group, and in each as people list them.
-    fn in_natural_order(&self, channels: &[usize]) -> Vec<Text> {
+    /// These indices of channels, group by group, and in each as people list them.
+    pub(crate) fn in_natural_order(&self, channels: &[usize]) -> Vec<usize> {
         let meanings = self.meanings();
         let group = |at: usize| self.channels[at].split_name().0;
         let groups_with = |wanted: fn(Component) -> bool| -> BTreeSet<_> {
@@ -123,7 +132,7 @@ impl Header {
             let group = group(at);
             (group, place(&meanings[at], coloured.contains(group), spatial.contains(group)))
         });
-        ordered.into_iter().map(|at| self.channels[at].name.clone()).collect()
+        ordered
     }
 }
 
