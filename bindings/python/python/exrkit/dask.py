@@ -1,0 +1,279 @@
+"""Sequences and huge images as lazy arrays of `dask`. It needs the extra: `pip install "exrkit[dask]"`.
+
+Every worker must see the files under the same paths. Each task opens its file anew and works on one thread, since
+dask runs one task on each core.
+
+>>> import exrkit.dask
+>>> frames = exrkit.dask.read_sequence("shot.####.exr", "RGB", dtype="float32")
+>>> frames.shape, frames.chunksize
+((3, 64, 96, 3), (1, 64, 96, 3))
+>>> paths = exrkit.dask.write_sequence("graded.####.exr", frames * 2, first_frame=1001, dtype="float16")
+"""
+
+import contextlib
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+import dask.array as da
+import numpy as np
+from dask.array.core import normalize_chunks
+from dask.delayed import delayed
+from fsspec.core import OpenFile
+from numpy.typing import DTypeLike
+
+from . import _arguments, _io, _sequence
+from ._arguments import Layout, Level, Names, Region, Size
+from ._arrays import Array
+from ._errors import ArgumentError
+from ._file import File
+from ._geometry import Rect
+from ._limits import Limits
+from ._parts import ArrayInfo, Part
+from ._write import write
+
+__all__ = ["read_image", "read_sequence", "write_sequence"]
+
+_Place: TypeAlias = _io.Path | OpenFile
+
+
+@dataclass(frozen=True)
+class _Reading:
+    """The arguments that all tasks of an array share."""
+
+    channels: Names | None
+    part: int | str | None
+    region: Region | None
+    level: Level
+    dtype: DTypeLike | None
+    layout: Layout
+    limits: Limits | None
+    recover: bool
+
+    def __post_init__(self) -> None:
+        # An iterator could be neither used again nor sent to a worker.
+        if not isinstance(self.channels, str | None):
+            object.__setattr__(self, "channels", _arguments.names("channels", self.channels))
+        object.__setattr__(self, "layout", _arguments.layout(self.layout))
+
+    @contextlib.contextmanager
+    def open(self, place: _Place) -> Iterator[File]:
+        # Tasks on several threads must not share the file object of one `OpenFile`.
+        opened = place.fs.open(place.path, "rb", cache_type="none") if isinstance(place, OpenFile) else None
+        with (
+            opened or contextlib.nullcontext(place) as source,
+            File(source, limits=self.limits, recover=self.recover) as file,
+        ):
+            yield file
+
+    def describe(self, file: File) -> ArrayInfo:
+        return file.describe(self.channels, self.part, self.region, self.level, self.dtype, self.layout)
+
+    def read(self, file: File, region: Rect) -> Array:
+        return file.read(self.channels, self.part, region, self.level, self.dtype, self.layout, threads=1)
+
+
+def _absolute(place: object) -> _Place:
+    """Workers may have another working directory."""
+    if isinstance(place, OpenFile):
+        return place
+    if not isinstance(place, str | os.PathLike):
+        _arguments.refuse("a file", place, "a path, or what fsspec.open gives for a URL")
+    return os.path.abspath(_io.path("a file", place))
+
+
+def read_sequence(
+    frames: _io.Path | Iterable[_Place],
+    channels: Names | None = None,
+    part: int | str | None = None,
+    region: Region | None = None,
+    level: Level = 0,
+    dtype: DTypeLike | None = None,
+    layout: Layout = "hwc",
+    *,
+    limits: Limits | None = None,
+    recover: bool = False,
+) -> da.Array:
+    """A lazy array with the frames along its first axis, and a chunk for each.
+
+    `frames` is a pattern such as `shot.####.exr`, `shot.%04d.exr` or `*.exr`, a list of paths, or what
+    `fsspec.open_files` gives. The other arguments are those of `exrkit.read`.
+
+    Only the first frame's header is read now. A frame with another window, other channels or another type is an
+    error when it is computed. If the frames were cropped, pass their display window as `region`.
+    """
+    if isinstance(frames, str | os.PathLike):
+        frames = _sequence.existing_paths(os.path.abspath(_io.path("frames", frames)))
+    places = [_absolute(place) for place in frames]
+    if not places:
+        raise ArgumentError("frames is empty")
+    reading = _Reading(channels, part, region, level, dtype, layout, limits, recover)
+    with reading.open(places[0]) as file:
+        first = reading.describe(file)
+    numbered = da.from_array(_objects(places), chunks=1, name=False)
+    frame_axes = list(range(1, 1 + len(first.shape)))
+    array: da.Array = numbered.map_blocks(
+        _read_frame,
+        reading=reading,
+        first=first,
+        chunks=(1, *first.shape),
+        new_axis=frame_axes,
+        meta=np.empty((0,) * (1 + len(first.shape)), first.dtype),
+    )
+    return array
+
+
+def _objects(places: list[_Place]) -> Array:
+    array = np.empty(len(places), object)
+    array[:] = places
+    return array
+
+
+def _read_frame(places: Array, reading: _Reading, first: ArrayInfo) -> Array:
+    (place,) = places
+    with reading.open(place) as file:
+        info = reading.describe(file)
+        for field, remedy in [("region", "region="), ("channels", "channels="), ("dtype", "dtype=")]:
+            found, wanted = getattr(info, field), getattr(first, field)
+            if found != wanted:
+                raise ArgumentError(
+                    f"{place!r} has the {field} {found}, but the first frame has {wanted}; pass {remedy}"
+                )
+        return reading.read(file, info.region)[np.newaxis]
+
+
+def read_image(
+    source: _Place,
+    channels: Names | None = None,
+    part: int | str | None = None,
+    region: Region | None = None,
+    level: Level = 0,
+    dtype: DTypeLike | None = None,
+    layout: Layout = "hwc",
+    *,
+    chunks: Size | Literal["auto"] = "auto",
+    limits: Limits | None = None,
+    recover: bool = False,
+) -> da.Array:
+    """One image as a lazy array whose chunks are whole tiles of the file, or whole runs of its scan lines.
+
+    `chunks` is their size in pixels, as one side or `(rows, columns)`, and is rounded up to whole tiles. With `"auto"`
+    it follows dask's setting `array.chunk-size`. A slice of the array reads only the tiles that it touches.
+
+    `source` is a path, or what `fsspec.open` gives. The other arguments are those of `exrkit.read`.
+    """
+    place = _absolute(source)
+    reading = _Reading(channels, part, region, level, dtype, layout, limits, recover)
+    with reading.open(place) as file:
+        info = reading.describe(file)
+        rows, columns = _edges_of_chunks(file.parts[info.parts[0]], info, chunks)
+    pixels = _LazyPixels(place, reading, info)
+    sizes: list[tuple[int, ...]] = [(length,) for length in info.shape]
+    sizes[pixels.row_axis : pixels.row_axis + 2] = [rows, columns]
+    meta = np.empty((0,) * len(info.shape), info.dtype)
+    array: da.Array = da.from_array(pixels, chunks=tuple(sizes), name=False, fancy=False, meta=meta)
+    return array
+
+
+def _edges_of_chunks(part: Part, info: ArrayInfo, chunks: Size | str) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """The heights and the widths of the chunks. They meet where those of the file do."""
+    region = info.region
+    window = part.data_window
+    cell_width, cell_height = part.chunk_size
+    if chunks == "auto":
+        pixel = np.dtype(f"V{info.dtype.itemsize * len(info.channels)}")
+        wanted = ("auto", "auto" if part.tiles else -1)
+        heights, widths = normalize_chunks(wanted, (region.height, region.width), dtype=pixel)
+        height, width = heights[0], widths[0]
+    else:
+        height, width = _arguments.pair("chunks", chunks, least=1)
+    return (
+        _lengths(region.y - window.y, region.height, height, cell_height),
+        _lengths(region.x - window.x, region.width, width, cell_width),
+    )
+
+
+def _lengths(start: int, length: int, wanted: int, cell: int) -> tuple[int, ...]:
+    """Cuts a range into pieces of at least `wanted`, at multiples of `cell`. The outer ones may be shorter."""
+    if wanted >= length:
+        return (length,)
+    step = -(-wanted // cell) * cell
+    cuts = range(start - start % cell + step, start + length, step)
+    return tuple(np.diff([start, *cuts, start + length]).tolist())
+
+
+class _LazyPixels:
+    """What `from_array` needs of an array. dask joins later slices with its own, and asks for just those pixels."""
+
+    def __init__(self, place: _Place, reading: _Reading, info: ArrayInfo) -> None:
+        self._place = place
+        self._reading = reading
+        self._info = info
+        self.shape = info.shape
+        self.ndim = len(info.shape)
+        self.dtype = info.dtype
+        self.row_axis = self.ndim - 2 if reading.layout == "chw" else 0
+
+    def __getitem__(self, key: tuple[int | slice, ...]) -> Array:
+        # The key is split into the rectangle around its pixels, and what it takes of that.
+        inner = [*key, *[slice(None)] * (self.ndim - len(key))]
+        spans = []
+        for axis in (self.row_axis, self.row_axis + 1):
+            chosen = range(self.shape[axis])[inner[axis]]
+            if isinstance(chosen, int):
+                spans.append((chosen, 1))
+                inner[axis] = 0
+            elif chosen:
+                spans.append((min(chosen[0], chosen[-1]), abs(chosen[-1] - chosen[0]) + 1))
+                inner[axis] = slice(None, None, chosen.step)
+            else:
+                return np.broadcast_to(np.zeros((), self.dtype), self.shape)[key].copy()
+        (top, height), (left, width) = spans
+        region = Rect(self._info.region.x + left, self._info.region.y + top, width, height)
+        with self._reading.open(self._place) as file:
+            if self._reading.describe(file) != self._info:
+                raise ArgumentError(f"{self._place!r} has been replaced by another image since it was opened")
+            return self._reading.read(file, region)[tuple(inner)]
+
+
+def write_sequence(
+    frames: _io.Path | Iterable[_io.Path], array: Any, *, first_frame: int = 0, compute: bool = True, **options: Any
+) -> Any:
+    """Writes a file for each item along the first axis of an array, and returns their paths.
+
+    Each file is whole or absent, so dask may safely repeat the task of a worker that has died. Such a worker can
+    leave a hidden `.exrkit-*.tmp` beside the frames.
+
+    Args:
+        frames: A pattern such as `shot.####.exr` or `shot.%04d.exr`, or a path for each frame. The folder must exist.
+        array: The frames, in any chunks.
+        first_frame: The number that the pattern gets for the first.
+        compute: Whether to write them now. Otherwise the result is a `Delayed` that does.
+        options: The other arguments of `exrkit.write`.
+    """
+    array = da.asarray(array)
+    if array.ndim not in (3, 4) or np.isnan(array.shape).any():
+        raise ArgumentError(f"the array has the shape {array.shape}, but needs an axis of frames and two or three more")
+    if isinstance(frames, str | os.PathLike):
+        first = _arguments.integer("first_frame", first_frame, _arguments.LEAST)
+        frames = _sequence.new_paths(_io.path("frames", frames), range(first, first + len(array)))
+    paths = [os.path.abspath(_io.path("a frame", path)) for path in frames]
+    if not len(array) == len(paths) == len(set(paths)):
+        raise ArgumentError(f"{len(array)} frames need as many different paths, but there are {len(set(paths))}")
+
+    whole_frames = array.rechunk((1, *array.shape[1:])).to_delayed().ravel()
+    writer = _FrameWriter({"threads": 1, **options})
+    job = delayed(list)([delayed(writer.write)(path, frame) for path, frame in zip(paths, whole_frames, strict=True)])
+    return job.compute() if compute else job
+
+
+class _FrameWriter:
+    """Keeps the options from dask, which would take their tuples and dicts apart in search of tasks."""
+
+    def __init__(self, options: dict[str, Any]) -> None:
+        self._options = options
+
+    def write(self, path: str, frame: Array) -> str:
+        write(path, frame[0], **self._options)
+        return path
