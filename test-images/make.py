@@ -15,7 +15,7 @@ import OpenEXR
 import OpenImageIO as oiio
 
 HERE = Path(__file__).resolve().parent
-CODECS = "none rle zips zip piz pxr24 b44 b44a dwaa dwab htj2k256 htj2k32 lj2k zstd".split()
+CODECS = "none rle zips zip piz pxr24 b44 b44a dwaa dwab htj2k256 htj2k32 lj2k zstd".split()  # noqa: SIM905
 BALL, FLOOR = 0x13851A76, 0x42C9679F  # the published Cryptomatte ids of "bunny" and "default"
 
 
@@ -51,6 +51,7 @@ def decoded(path):
 
 def save(name, *parts):
     """Each part is a header and its channels."""
+
     def dense(planes):
         return {k: np.ascontiguousarray(v) if isinstance(v, np.ndarray) else v for k, v in planes.items()}
 
@@ -74,20 +75,28 @@ def render(width, height):
     distance = 1 / np.maximum(y - 0.3, 0.01)
     floor = (y > 0.58) * (y < 0.88) * (np.abs(x * distance) < 1.05) * (1 - ball)
     checks = (np.floor(x * distance * 3) + np.floor(distance * 3)) % 2
-    shade = 1 - 0.85 * np.exp(-((dx + 0.1) / 0.25) ** 2 - ((y - 0.72) / 0.06) ** 2)
+    shade = 1 - 0.85 * np.exp(-(((dx + 0.1) / 0.25) ** 2) - ((y - 0.72) / 0.06) ** 2)
     tint = np.array([0.8, 0.22, 0.06])[:, None, None]
     cool = np.array([0.7, 0.85, 1.0])[:, None, None]
     diffuse = ball * tint * (0.05 + lit) + floor * cool * shade * (0.08 + 0.4 * checks)
     specular = ball * 6 * lit**60 * np.ones((3, 1, 1))
     glow = np.maximum(1 - np.hypot(x - 0.42, y - 0.24) / 0.16, 0) ** 3 * np.array([4, 3, 1.2])[:, None, None]
     depth = np.where(ball > 0.5, 2.4 - radius * normal[2], (floor > 0) * distance)
-    return {"rgb": diffuse + specular + glow, "alpha": ball + floor, "diffuse": diffuse, "specular": specular,
-            "glow": glow, "normal": normal * (ball > 0.5) + np.array([0, 1, 0])[:, None, None] * (floor > 0.5),
-            "depth": depth, "ball": ball, "floor": floor}
+    return {
+        "rgb": diffuse + specular + glow,
+        "alpha": ball + floor,
+        "diffuse": diffuse,
+        "specular": specular,
+        "glow": glow,
+        "normal": normal * (ball > 0.5) + np.array([0, 1, 0])[:, None, None] * (floor > 0.5),
+        "depth": depth,
+        "ball": ball,
+        "floor": floor,
+    }
 
 
 def group(prefix, names, planes, dtype="f2"):
-    return {prefix + name: plane.astype(dtype) for name, plane in zip(names, planes)}
+    return {prefix + name: plane.astype(dtype) for name, plane in zip(names, planes, strict=True)}
 
 
 def rgba(scene, prefix=""):
@@ -97,14 +106,20 @@ def rgba(scene, prefix=""):
 def flat_images():
     scene, small = render(96, 64), render(53, 37)
     grain = np.random.default_rng(1).normal(1, 0.02, (3, 37, 53))
-    mixed = (group("", "RGB", small["rgb"] * grain, "f4") | group("", ["A", "Y"], [small["alpha"], small["rgb"][1]])
-             | {"Z": small["depth"].astype("f4"), "id": (small["ball"] > 0.5) * np.uint32(0xF0000001)})
+    mixed = (
+        group("", "RGB", small["rgb"] * grain, "f4")
+        | group("", ["A", "Y"], [small["alpha"], small["rgb"][1]])
+        | {"Z": small["depth"].astype("f4"), "id": (small["ball"] > 0.5) * np.uint32(0xF0000001)}
+    )
     for codec in CODECS:
         save(f"scene-{codec}", (header(codec), rgba(scene)))
         save(f"mixed-{codec}", (header(codec, (-7, 11), (53, 37), **tiles(32, 24)), mixed))
     save("decreasing", (header("zip", (3, -5), (53, 37), lineOrder=OpenEXR.DECREASING_Y), rgba(small)))
-    save("multi-part", (header("zip", (0, 0), (96, 64), name="depth"), {"Z": scene["depth"].astype("f4")}),
-         (header("piz", (20, 10), (53, 37), name="rgba", **tiles(16, 16)), rgba(small)))
+    save(
+        "multi-part",
+        (header("zip", (0, 0), (96, 64), name="depth"), {"Z": scene["depth"].astype("f4")}),
+        (header("piz", (20, 10), (53, 37), name="rgba", **tiles(16, 16)), rgba(small)),
+    )
 
     for name, rounding in ("mip-down", 0), ("mip-up", 1):
         path, (width, height), levels = str(HERE / f"{name}.exr"), (53, 37), []
@@ -147,19 +162,32 @@ def cryptomatte_ranks(scene):
 
 
 def cryptomatte_attributes(name):
-    return {f"cryptomatte/3ae39a5/{key}": value for key, value in {
-        "name": name, "hash": "MurmurHash3_32", "conversion": "uint32_to_float32",
-        "manifest": f'{{"bunny":"{BALL:08x}","default":"{FLOOR:08x}"}}'}.items()}
+    return {
+        f"cryptomatte/3ae39a5/{key}": value
+        for key, value in {
+            "name": name,
+            "hash": "MurmurHash3_32",
+            "conversion": "uint32_to_float32",
+            "manifest": f'{{"bunny":"{BALL:08x}","default":"{FLOOR:08x}"}}',
+        }.items()
+    }
 
 
 def passes():
     scene = render(288, 192)
     ranks = cryptomatte_ranks(scene)
-    planes = (rgba(scene, "ViewLayer.Combined.") | group("ViewLayer.Diffuse.", "RGB", scene["diffuse"])
-              | group("ViewLayer.Specular.", "RGB", scene["specular"]) | group("ViewLayer.Normal.", "XYZ", scene["normal"])
-              | group("ViewLayer.Depth.", "Z", [scene["depth"]], "f4") | group("CryptoObject00.", "RGBA", ranks, "f4"))
+    planes = (
+        rgba(scene, "ViewLayer.Combined.")
+        | group("ViewLayer.Diffuse.", "RGB", scene["diffuse"])
+        | group("ViewLayer.Specular.", "RGB", scene["specular"])
+        | group("ViewLayer.Normal.", "XYZ", scene["normal"])
+        | group("ViewLayer.Depth.", "Z", [scene["depth"]], "f4")
+        | group("CryptoObject00.", "RGBA", ranks, "f4")
+    )
     metadata = cryptomatte_attributes("CryptoObject")
-    OpenEXR.File(header("zip", **metadata), {k: np.ascontiguousarray(v) for k, v in planes.items()}).write(str(HERE / "passes.exr"))
+    OpenEXR.File(header("zip", **metadata), {k: np.ascontiguousarray(v) for k, v in planes.items()}).write(
+        str(HERE / "passes.exr")
+    )
     expect("passes.matte", scene["ball"].astype("f4"))
 
 
@@ -170,13 +198,14 @@ def stereo_parts():
         scene = {name: plane[..., :48] for name, plane in render(width, 32).items()}
         hit = scene["alpha"] > 0
         for name, names, planes, is_data in (
-                ("Combined", "RGBA", [*scene["rgb"], scene["alpha"]], False),
-                ("Diffuse", "RGB", scene["diffuse"], False),
-                ("Depth", "Z", [np.where(hit, scene["depth"], 1e10)], True),
-                ("Normal", "XYZ", scene["normal"], True),
-                ("Bent", "RGB", scene["normal"][::-1], True),  # data, by its part's word alone
-                ("Object Index", "X", [hit * 4097 + (scene["ball"] > 0.5) * 2], True),
-                ("Things00", "rgba", cryptomatte_ranks(scene), True)):  # ids, by part 0's word alone
+            ("Combined", "RGBA", [*scene["rgb"], scene["alpha"]], False),
+            ("Diffuse", "RGB", scene["diffuse"], False),
+            ("Depth", "Z", [np.where(hit, scene["depth"], 1e10)], True),
+            ("Normal", "XYZ", scene["normal"], True),
+            ("Bent", "RGB", scene["normal"][::-1], True),  # data, by its part's word alone
+            ("Object Index", "X", [hit * 4097 + (scene["ball"] > 0.5) * 2], True),
+            ("Things00", "rgba", cryptomatte_ranks(scene), True),
+        ):  # ids, by part 0's word alone
             more = {"colorInteropID": "data"} if is_data else {}
             if not parts:
                 more = {"colorInteropID": "lin_ap1_scene"} | cryptomatte_attributes("ViewLayer.Things")
@@ -193,8 +222,15 @@ def deep_images():
     for (y, x), count in np.ndenumerate(counts):
         if count:
             alpha = random.integers(1, 9, count) / 8
-            values = [alpha, alpha * x / 40, alpha * y / 24, alpha, np.arange(count) + 1.0 + x // 8, np.arange(count) + 7]
-            for (name, plane), value in zip(planes.items(), values):
+            values = [
+                alpha,
+                alpha * x / 40,
+                alpha * y / 24,
+                alpha,
+                np.arange(count) + 1.0 + x // 8,
+                np.arange(count) + 7,
+            ]
+            for (name, plane), value in zip(planes.items(), values, strict=True):
                 plane[y, x] = value.astype({"Z": "f4", "id": "u4"}.get(name, "f2"))
     for codec in "none", "rle", "zips", "zstd":
         save(f"deep-{codec}", (header(codec, (-3, 8), (40, 24), type=OpenEXR.deepscanline), planes))
@@ -206,8 +242,11 @@ def deep_images():
 def operations():
     planes = np.stack(list(decoded(HERE / "scene-zip.exr"))).astype("f4")  # A, B, G, R
     alpha, colour = planes[:1], planes[1:]
-    for name, result in {"premultiply": colour * alpha, "unpremultiply": colour / np.where(alpha == 0, 1, alpha),
-                         "expose": colour * np.float32(2**1.5)}.items():
+    for name, result in {
+        "premultiply": colour * alpha,
+        "unpremultiply": colour / np.where(alpha == 0, 1, alpha),
+        "expose": colour * np.float32(2**1.5),
+    }.items():
         expect(f"scene.{name}", np.concatenate([alpha, result]).astype("f2"))
     expect("scene.flipped", planes[:, ::-1, ::-1].astype("f2"))
     expect("scene.mip", planes.reshape(4, 32, 2, 48, 2).mean((2, 4)))

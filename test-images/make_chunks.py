@@ -11,7 +11,6 @@ from pathlib import Path
 
 import numpy as np
 import OpenEXR
-
 from make import HERE, header
 
 TESTS = HERE.parent / "src/codec/htj2k/tests"
@@ -35,7 +34,7 @@ def only_chunk(path):
     while file[at]:
         at = file.index(0, file.index(0, at) + 1) + 1
         at += 4 + struct.unpack_from("<i", file, at)[0]
-    return file[struct.unpack_from("<Q", file, at + 1)[0] + 8:]
+    return file[struct.unpack_from("<Q", file, at + 1)[0] + 8 :]
 
 
 def by_openexr(folder):
@@ -43,7 +42,7 @@ def by_openexr(folder):
         file = OpenEXR.File(header(codec), dict(planes))
         for subsampled, (across, down) in (sampling or {}).items():
             channel, (height, width) = file.channels()[subsampled], planes[subsampled].shape
-            channel.pixels = planes[subsampled][:height // down, :width // across].copy()
+            channel.pixels = planes[subsampled][: height // down, : width // across].copy()
             channel.xSampling, channel.ySampling = across, down
         file.write(str(folder / f"{name}.exr"))
         (TESTS / f"{name}.chunk").write_bytes(only_chunk(folder / f"{name}.exr"))

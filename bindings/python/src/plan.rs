@@ -10,7 +10,7 @@ use crate::file_object::Output;
 use crate::reader::Reader;
 use crate::steps::Step;
 use crate::storage::{Codec, Tiling, changes};
-use crate::values::{Name, Parsed};
+use crate::values::Name;
 
 /// A file, and steps that each may have a second input.
 #[derive(FromPyObject)]
@@ -45,7 +45,8 @@ pub struct Storage {
 
 /// Returns a note for each part that cannot have the codec.
 fn set_codec(plan: &mut Rewrite, pattern: &Option<Name>, codec: &Codec) -> Result<Vec<String>> {
-    let &(Parsed(compression), level) = codec;
+    let compression = codec.compression()?;
+    let level = codec.level;
     let keeping = match pattern {
         Some(pattern) => plan.set_channel_compression([pattern], compression, level)?,
         None => plan.set_compression(compression, level)?,

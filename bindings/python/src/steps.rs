@@ -36,8 +36,23 @@ impl Step {
     }
 }
 
-fn as_strs(patterns: &[String]) -> Vec<&str> {
-    patterns.iter().map(String::as_str).collect()
+/// Patterns for the steps that the library gives them to as `str`.
+struct Utf8Patterns(Vec<String>);
+
+impl FromPyObject<'_, '_> for Utf8Patterns {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        let refuse =
+            |_| argument_error("this step takes names in UTF-8 only; put ? for any other byte");
+        object.extract().map(Self).map_err(refuse)
+    }
+}
+
+impl Utf8Patterns {
+    fn as_strs(&self) -> Vec<&str> {
+        self.0.iter().map(String::as_str).collect()
+    }
 }
 
 fn of_parts(name: &str, arguments: &Bound<PyTuple>) -> PyResult<Option<Step>> {
@@ -115,11 +130,11 @@ fn of_geometry(name: &str, arguments: &Bound<PyTuple>) -> PyResult<Option<Step>>
             }
         }
         "auto_crop" => {
-            let (patterns, threshold, margin, per_part): (Vec<String>, _, _, bool) =
+            let (patterns, threshold, margin, per_part): (Utf8Patterns, _, _, bool) =
                 arguments.extract()?;
             let windows = if per_part { CropWindow::PerPart } else { CropWindow::Shared };
             let options = CropOptions::new().threshold(threshold).margin(margin).windows(windows);
-            Step::alone(move |plan| plan.auto_crop_with(&as_strs(&patterns), &options).map(drop))
+            Step::alone(move |plan| plan.auto_crop_with(&patterns.as_strs(), &options).map(drop))
         }
         "translate" => {
             let (right, down) = arguments.extract()?;
@@ -192,8 +207,8 @@ fn of_colours(name: &str, arguments: &Bound<PyTuple>) -> PyResult<Option<Step>> 
         "premultiply" => Step::alone(|plan| plan.premultiply()),
         "unpremultiply" => Step::alone(|plan| plan.unpremultiply()),
         "clamp" => {
-            let (least, most, patterns): (f32, f32, Vec<String>) = arguments.extract()?;
-            Step::alone(move |plan| plan.clamp(least..=most, &as_strs(&patterns)))
+            let (least, most, patterns): (f32, f32, Utf8Patterns) = arguments.extract()?;
+            Step::alone(move |plan| plan.clamp(least..=most, &patterns.as_strs()))
         }
         "repair" => {
             let (constant, patterns): (Option<f32>, Vec<Name>) = arguments.extract()?;

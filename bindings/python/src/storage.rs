@@ -5,10 +5,18 @@ use pyo3::prelude::*;
 
 use crate::attributes::{Change, Setting};
 use crate::error::OrRaise;
-use crate::values::Parsed;
 
-/// A codec and its level.
-pub type Codec = (Parsed<Compression>, Option<f32>);
+#[derive(FromPyObject)]
+pub struct Codec {
+    name: String,
+    pub level: Option<f32>,
+}
+
+impl Codec {
+    pub fn compression(&self) -> exrkit::Result<Compression> {
+        self.name.trim().parse()
+    }
+}
 
 /// The side of the tiles that a part of scan lines gets along with levels, since only tiles have those.
 const DEFAULT_TILE_SIZE: usize = 64;

@@ -12,7 +12,7 @@ use crate::call::{Call, Interrupt};
 use crate::error::{OrRaise, warn_of_all};
 use crate::file_object::Output;
 use crate::storage::{Codec, Tiling, changes};
-use crate::values::{DType, Name, Parsed, Region, rect_of};
+use crate::values::{DType, Name, Region, rect_of};
 
 /// A part as Python gives it.
 #[derive(FromPyObject)]
@@ -56,9 +56,8 @@ impl NewPart<'_> {
         header.set_display_window(rect_of(self.display_window))?;
         changes.iter().try_for_each(|change| change.apply(&mut header))?;
         self.tiling.apply(&mut header)?;
-        let (Parsed(compression), level) = self.codec;
-        header.set_compression(compression)?;
-        level.map_or(Ok(()), |level| header.set_compression_level(level))?;
+        header.set_compression(self.codec.compression()?)?;
+        self.codec.level.map_or(Ok(()), |level| header.set_compression_level(level))?;
         Ok(header)
     }
 }

@@ -235,6 +235,15 @@ impl<'a, 'r, W: Pod> Blocks<'a, 'r, W> {
 
     #[inline(always)]
     fn fill_row(&mut self, width: usize, bytes: &mut [u8]) {
+        // Plain RGB and RGBA need no blocks, and asking for each block's runs took a tenth of a ZIP read.
+        let is_done = match (self.channels, self.stride) {
+            (3, 3) => self.join_whole_rows::<3>(width, bytes),
+            (4, 4) => self.join_whole_rows::<4>(width, bytes),
+            _ => false,
+        };
+        if is_done {
+            return;
+        }
         for start in (0..width).step_by(BLOCK) {
             self.fill(
                 start,
@@ -242,6 +251,22 @@ impl<'a, 'r, W: Pod> Blocks<'a, 'r, W> {
                 &mut cast_slice_mut(bytes)[start * self.stride..],
             );
         }
+    }
+
+    /// Fills the row in one go if every channel has a sample of the right type for each pixel. Returns whether it has.
+    #[inline(always)]
+    fn join_whole_rows<const N: usize>(&self, width: usize, bytes: &mut [u8]) -> bool {
+        let mut rows: [&[W]; N] = [&[]; N];
+        for (at, row) in rows.iter_mut().enumerate() {
+            match (self.run)(at) {
+                Run::Samples { bytes, sample_type, first, repeat: 1 } if sample_type == self.to => {
+                    *row = cast_slice(&bytes[first * size_of::<W>()..][..width * size_of::<W>()]);
+                }
+                _ => return false,
+            }
+        }
+        join(rows, cast_slice_mut(bytes));
+        true
     }
 
     /// Puts `length` pixels from `start` on at the front of `target`.

@@ -3,7 +3,7 @@
 import numbers
 import reprlib
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Literal, NoReturn, TypeAlias
+from typing import Any, Literal, NoReturn, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -36,9 +36,15 @@ def integer(name: str, value: object, least: int = 0, most: int = MOST) -> int:
 
 def number(name: str, value: object) -> float:
     largest = float(np.finfo(np.float32).max)
-    if not isinstance(value, numbers.Real) or not (value <= largest and -value <= largest):
+    if not isinstance(value, numbers.Real) or not abs(cast(float, value)) <= largest:
         refuse(name, value, "a finite number")
     return float(value)
+
+
+def flag(name: str, value: object) -> bool:
+    if not isinstance(value, int | np.bool_):
+        refuse(name, value, "True or False")
+    return bool(value)
 
 
 def text(name: str, value: object) -> str:
@@ -57,6 +63,7 @@ def optional_text(name: str, value: object) -> str | None:
 
 def names(name: str, value: object) -> list[str]:
     """One name or several. A set is refused, since it has no order."""
+    value = value.tolist() if isinstance(value, np.ndarray) else value
     if isinstance(value, str):
         return [text(name, value)]
     is_list = isinstance(value, Iterable) and not isinstance(value, bytes | set | frozenset)
@@ -74,6 +81,10 @@ def mapping(name: str, value: object) -> Mapping[Any, Any]:
     if not isinstance(value, Mapping):
         refuse(name, value, "a dict")
     return value
+
+
+def optional_mapping(name: str, value: object) -> Mapping[Any, Any]:
+    return {} if value is None else mapping(name, value)
 
 
 def choice(name: str, value: object, choices: Sequence[str]) -> str:

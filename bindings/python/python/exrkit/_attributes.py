@@ -116,7 +116,7 @@ def _plain(type_name: str, content: str | list[str] | bytes) -> Any:
 
 def settings(attributes: Mapping[str, Any] | None) -> list[Setting]:
     result = []
-    for name, value in _arguments.mapping("attributes", {} if attributes is None else attributes).items():
+    for name, value in _arguments.optional_mapping("attributes", attributes).items():
         if _arguments.text("the name of an attribute", name) in LAYOUT:
             raise ArgumentError(f"the attribute {name} is set by {LAYOUT[name]}; leave it out of attributes")
         stored = value.stored if isinstance(value, _Stored) else None

@@ -104,7 +104,9 @@ class File:
         self._name = repr(os.fspath(source)) if isinstance(source, str | os.PathLike) else type(source).__name__
         self._open_reader: _native.Reader | None = None
         try:
-            self._open_reader = _native.Reader(self._source, vars(limits or Limits()), bool(recover))
+            self._open_reader = _native.Reader(
+                self._source, vars(limits or Limits()), _arguments.flag("recover", recover)
+            )
         except BaseException:
             self.close()
             raise

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from . import _arguments, _arrays
 from ._arrays import Array
-from ._errors import ArgumentError
+from ._errors import ArgumentError, warn
 
 Pixels: TypeAlias = ArrayLike | Mapping[Any, Any]
 
@@ -56,8 +56,16 @@ def _samples(what: str, value: Any) -> Array:
             "empty. A file holds one frame"
         )
     if array.dtype.itemsize > 4:
-        return array.astype(np.float32)
+        return _narrowed(what, array)
     return array if _arrays.is_addressable(array) else array.astype(array.dtype.name)
+
+
+def _narrowed(what: str, array: Array) -> Array:
+    with np.errstate(over="ignore", under="ignore"):
+        narrow = array.astype(np.float32)
+    if lost := np.count_nonzero(np.isfinite(array[np.isinf(narrow)])):
+        warn(f"{what}: {lost} of its samples are too large for float32, and become infinite")
+    return narrow
 
 
 def _channel_names(key: object, count: int) -> list[str]:

@@ -96,7 +96,9 @@ class Rewrite:
             codecs = [(None, _storage.codec(compression))]
         storage = Storage(codecs, _storage.tiling(tiles, levels), _attributes.settings(attributes))
         native_target = _io.native_target(target)
-        _native.write_plan(native_target, self._native_plan(), storage, bool(clamp), _arguments.threads(threads))
+        _native.write_plan(
+            native_target, self._native_plan(), storage, _arguments.flag("clamp", clamp), _arguments.threads(threads)
+        )
 
     # Parts
 
@@ -188,7 +190,7 @@ class Rewrite:
             _arguments.optional_names("channels", channels),
             _arguments.number("threshold", threshold),
             _arguments.integer("margin", margin),
-            bool(per_part),
+            _arguments.flag("per_part", per_part),
         )
 
     def translate(self, right: int, down: int) -> "Rewrite":

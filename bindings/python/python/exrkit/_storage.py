@@ -5,7 +5,11 @@ from typing import Literal, NamedTuple, TypeAlias
 from . import _arguments
 
 Levels: TypeAlias = Literal["mip", "rip"]
-Codec: TypeAlias = tuple[str, float | None]
+
+
+class Codec(NamedTuple):
+    name: str
+    level: float | None
 
 
 class Tiling(NamedTuple):
@@ -20,7 +24,7 @@ def codec(compression: object) -> Codec:
         _arguments.refuse("compression", compression, "the name of a codec, such as 'zip', 'dwaa:90' or 'none'")
     name, colon, level = compression.partition(":")
     try:
-        return name, float(level) if colon else None
+        return Codec(name, float(level) if colon else None)
     except ValueError:
         _arguments.refuse("the level of the compression", level, "a number")
 

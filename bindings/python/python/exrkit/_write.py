@@ -89,7 +89,7 @@ def write(
     parts = [_new_part(layer, _arguments.layout(layout)) for layer in _layers(defaults)]
     frame = _arguments.optional_rect("display_window", display_window) or _around([part.data_window for part in parts])
     parts = [part._replace(display_window=frame) for part in parts]
-    _native.write(native_target, parts, bool(clamp), _arguments.threads(threads))
+    _native.write(native_target, parts, _arguments.flag("clamp", clamp), _arguments.threads(threads))
 
 
 def _layers(file: Layer) -> list[Layer]:
@@ -110,7 +110,7 @@ def _layers(file: Layer) -> list[Layer]:
 def _completed(layer: Layer, file: Layer, name: Mapping[str, str]) -> Layer:
     own = {field: value for field, value in vars(layer).items() if value is not None}
     own["pixels"] = layer.pixels
-    attributes = [_arguments.mapping("attributes", each.attributes or {}) for each in (file, layer)]
+    attributes = [_arguments.optional_mapping("attributes", each.attributes) for each in (file, layer)]
     own["attributes"] = {**attributes[0], **attributes[1], **name}
     if layer.tiles is False:
         own["levels"] = layer.levels

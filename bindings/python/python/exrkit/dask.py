@@ -11,14 +11,16 @@ dask runs one task on each core.
 """
 
 import contextlib
+import functools
+import math
 import os
+import uuid
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, TypeAlias
 
 import dask.array as da
 import numpy as np
-from dask.array.core import normalize_chunks
 from dask.delayed import delayed
 from fsspec.core import OpenFile
 from numpy.typing import DTypeLike
@@ -36,6 +38,9 @@ from ._write import write
 __all__ = ["read_image", "read_sequence", "write_sequence"]
 
 _Place: TypeAlias = _io.Path | OpenFile
+
+# A square of this side takes milliseconds to decode, which is worth a task, and little memory.
+_CHUNK_SIDE = 1024
 
 
 @dataclass(frozen=True)
@@ -69,6 +74,9 @@ class _Reading:
 
     def describe(self, file: File) -> ArrayInfo:
         return file.describe(self.channels, self.part, self.region, self.level, self.dtype, self.layout)
+
+    def row_axis(self, info: ArrayInfo) -> int:
+        return len(info.shape) - 2 if self.layout == "chw" else 0
 
     def read(self, file: File, region: Rect) -> Array:
         return file.read(self.channels, self.part, region, self.level, self.dtype, self.layout, threads=1)
@@ -152,14 +160,14 @@ def read_image(
     dtype: DTypeLike | None = None,
     layout: Layout = "hwc",
     *,
-    chunks: Size | Literal["auto"] = "auto",
+    chunks: Size | None = None,
     limits: Limits | None = None,
     recover: bool = False,
 ) -> da.Array:
     """One image as a lazy array whose chunks are whole tiles of the file, or whole runs of its scan lines.
 
-    `chunks` is their size in pixels, as one side or `(rows, columns)`, and is rounded up to whole tiles. With `"auto"`
-    it follows dask's setting `array.chunk-size`. A slice of the array reads only the tiles that it touches.
+    `chunks` is their size in pixels, as one side or `(rows, columns)`, and is rounded up to whole tiles. By default
+    each has about a million pixels.
 
     `source` is a path, or what `fsspec.open` gives. The other arguments are those of `exrkit.read`.
     """
@@ -167,27 +175,35 @@ def read_image(
     reading = _Reading(channels, part, region, level, dtype, layout, limits, recover)
     with reading.open(place) as file:
         info = reading.describe(file)
-        rows, columns = _edges_of_chunks(file.parts[info.parts[0]], info, chunks)
-    pixels = _LazyPixels(place, reading, info)
+        rows, columns = _chunks_of(file.parts[info.parts[0]], info.region, chunks)
     sizes: list[tuple[int, ...]] = [(length,) for length in info.shape]
-    sizes[pixels.row_axis : pixels.row_axis + 2] = [rows, columns]
-    meta = np.empty((0,) * len(info.shape), info.dtype)
-    array: da.Array = da.from_array(pixels, chunks=tuple(sizes), name=False, fancy=False, meta=meta)
+    sizes[reading.row_axis(info) : reading.row_axis(info) + 2] = [rows, columns]
+    array: da.Array = da.map_blocks(
+        functools.partial(_read_chunk, place, reading, info),
+        # The path may hold another image by the time that it is opened again.
+        name=f"read-image-{uuid.uuid4().hex}",
+        chunks=tuple(sizes),
+        meta=np.empty((0,) * len(info.shape), info.dtype),
+    )
     return array
 
 
-def _edges_of_chunks(part: Part, info: ArrayInfo, chunks: Size | str) -> tuple[tuple[int, ...], tuple[int, ...]]:
-    """The heights and the widths of the chunks. They meet where those of the file do."""
-    region = info.region
+def _read_chunk(place: _Place, reading: _Reading, info: ArrayInfo, block_info: Any) -> Array:
+    (top, bottom), (left, right) = block_info[None]["array-location"][reading.row_axis(info) :][:2]
+    with reading.open(place) as file:
+        if reading.describe(file) != info:
+            raise ArgumentError(f"{place!r} has been replaced by another image since it was opened")
+        return reading.read(file, Rect(info.region.x + left, info.region.y + top, right - left, bottom - top))
+
+
+def _chunks_of(part: Part, region: Rect, chunks: Size | None) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """The heights and the widths of the array's chunks. They meet where those of the file do."""
     window = part.data_window
+    if chunks is None:
+        width = _CHUNK_SIDE if part.tiles else region.width
+        chunks = (math.ceil(_CHUNK_SIDE**2 / min(width, region.width)), width)
+    height, width = _arguments.pair("chunks", chunks, least=1)
     cell_width, cell_height = part.chunk_size
-    if chunks == "auto":
-        pixel = np.dtype(f"V{info.dtype.itemsize * len(info.channels)}")
-        wanted = ("auto", "auto" if part.tiles else -1)
-        heights, widths = normalize_chunks(wanted, (region.height, region.width), dtype=pixel)
-        height, width = heights[0], widths[0]
-    else:
-        height, width = _arguments.pair("chunks", chunks, least=1)
     return (
         _lengths(region.y - window.y, region.height, height, cell_height),
         _lengths(region.x - window.x, region.width, width, cell_width),
@@ -198,43 +214,9 @@ def _lengths(start: int, length: int, wanted: int, cell: int) -> tuple[int, ...]
     """Cuts a range into pieces of at least `wanted`, at multiples of `cell`. The outer ones may be shorter."""
     if wanted >= length:
         return (length,)
-    step = -(-wanted // cell) * cell
+    step = math.ceil(wanted / cell) * cell
     cuts = range(start - start % cell + step, start + length, step)
     return tuple(np.diff([start, *cuts, start + length]).tolist())
-
-
-class _LazyPixels:
-    """What `from_array` needs of an array. dask joins later slices with its own, and asks for just those pixels."""
-
-    def __init__(self, place: _Place, reading: _Reading, info: ArrayInfo) -> None:
-        self._place = place
-        self._reading = reading
-        self._info = info
-        self.shape = info.shape
-        self.ndim = len(info.shape)
-        self.dtype = info.dtype
-        self.row_axis = self.ndim - 2 if reading.layout == "chw" else 0
-
-    def __getitem__(self, key: tuple[int | slice, ...]) -> Array:
-        # The key is split into the rectangle around its pixels, and what it takes of that.
-        inner = [*key, *[slice(None)] * (self.ndim - len(key))]
-        spans = []
-        for axis in (self.row_axis, self.row_axis + 1):
-            chosen = range(self.shape[axis])[inner[axis]]
-            if isinstance(chosen, int):
-                spans.append((chosen, 1))
-                inner[axis] = 0
-            elif chosen:
-                spans.append((min(chosen[0], chosen[-1]), abs(chosen[-1] - chosen[0]) + 1))
-                inner[axis] = slice(None, None, chosen.step)
-            else:
-                return np.broadcast_to(np.zeros((), self.dtype), self.shape)[key].copy()
-        (top, height), (left, width) = spans
-        region = Rect(self._info.region.x + left, self._info.region.y + top, width, height)
-        with self._reading.open(self._place) as file:
-            if self._reading.describe(file) != self._info:
-                raise ArgumentError(f"{self._place!r} has been replaced by another image since it was opened")
-            return self._reading.read(file, region)[tuple(inner)]
 
 
 def write_sequence(
