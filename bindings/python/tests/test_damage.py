@@ -121,7 +121,7 @@ def test_any_value_for_any_argument_is_taken_or_refused_with_an_error_of_the_fam
         (plan.write, {"target": io.BytesIO()}),
     ]
     usual = {"channels": "R", "region": (0, 0, 4, 4), "right": 1, "down": 1, "role": "data", "dtype": "f2"}
-    usual |= {"stops": 1, "to": "acescg", "scale": 1}
+    usual |= {"stops": 1, "to": "acescg", "scale": 1, "names": {"R": "red"}}
     for name, step in inspect.getmembers(plan, inspect.ismethod):
         if not name.startswith("_") and name != "write":
             calls.append((step, {key: usual[key] for key in inspect.signature(step).parameters if key in usual}))

@@ -235,13 +235,9 @@ impl<'a, 'r, W: Pod> Blocks<'a, 'r, W> {
 
     #[inline(always)]
     fn fill_row(&mut self, width: usize, bytes: &mut [u8]) {
-        // Plain RGB and RGBA need no blocks, and asking for each block's runs took a tenth of a ZIP read.
-        let is_done = match (self.channels, self.stride) {
-            (3, 3) => self.join_whole_rows::<3>(width, bytes),
-            (4, 4) => self.join_whole_rows::<4>(width, bytes),
-            _ => false,
-        };
-        if is_done {
+        // RGBA in halves is the usual picture, and reads from ZIP about 8% faster without blocks. RGB gained 2%.
+        let is_half_rgba = (self.to, self.channels, self.stride) == (SampleType::F16, 4, 4);
+        if is_half_rgba && self.join_whole_rows(width, bytes) {
             return;
         }
         for start in (0..width).step_by(BLOCK) {
@@ -253,10 +249,11 @@ impl<'a, 'r, W: Pod> Blocks<'a, 'r, W> {
         }
     }
 
-    /// Fills the row in one go if every channel has a sample of the right type for each pixel. Returns whether it has.
+    /// Fills the row in one go if all four channels have a sample of the right type for each pixel. Returns whether
+    /// they have.
     #[inline(always)]
-    fn join_whole_rows<const N: usize>(&self, width: usize, bytes: &mut [u8]) -> bool {
-        let mut rows: [&[W]; N] = [&[]; N];
+    fn join_whole_rows(&self, width: usize, bytes: &mut [u8]) -> bool {
+        let mut rows: [&[W]; 4] = [&[]; 4];
         for (at, row) in rows.iter_mut().enumerate() {
             match (self.run)(at) {
                 Run::Samples { bytes, sample_type, first, repeat: 1 } if sample_type == self.to => {
@@ -390,7 +387,7 @@ mod tests {
 
     #[test]
     fn interleaving_equals_converting_sample_by_sample_and_spares_the_gaps() {
-        for (seed, cpu) in (0..300).zip(every_cpu().into_iter().cycle()) {
+        for (seed, cpu) in (0..3000).zip(every_cpu().into_iter().cycle()) {
             let random = &mut Random(seed);
             let width = 1 + random.below(600);
             let channels = 1 + random.below(9);
