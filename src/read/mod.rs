@@ -11,7 +11,8 @@ mod ranges;
 mod selection;
 
 use std::fmt;
-use std::sync::{Mutex, OnceLock};
+use std::ops::ControlFlow;
+use std::sync::{Arc, Mutex, OnceLock};
 
 pub use bands::Bands;
 pub use destination::Destination;
@@ -44,14 +45,14 @@ use crate::transfer::options::{ReadOptions, Scratch};
 /// # Ok::<(), exrkit::Error>(())
 /// ```
 pub struct Reader<'a> {
-    pub(crate) input: Box<dyn Input + 'a>,
+    pub(crate) input: Arc<dyn Input + 'a>,
     pub(crate) options: ReadOptions,
     /// What is left of the limit on the pixels of all calls.
-    pub(crate) pixels: Allowance,
+    pub(crate) pixels: Arc<Allowance>,
     pub(crate) path: String,
     headers: Vec<Header>,
-    directory: Directory,
-    table: OnceLock<Table>,
+    directory: Arc<Directory>,
+    table: Arc<OnceLock<Table>>,
     scratch: Scratch,
     warnings: Mutex<Warnings>,
 }
@@ -103,16 +104,46 @@ impl<'a> Reader<'a> {
             Directory::new(parsed.map_err(|error| error.in_file(&path))?, cursor.position());
         meaning::tie_to_new_file(&mut headers, options.limits.memory);
         Ok(Self {
-            input,
+            input: input.into(),
             options: options.clone(),
-            pixels: options.limits.for_pixels(),
+            pixels: Arc::new(options.limits.for_pixels()),
             path,
             headers,
-            directory,
-            table: OnceLock::new(),
+            directory: Arc::new(directory),
+            table: Arc::default(),
             scratch: options.common.scratch.clone().unwrap_or_default(),
             warnings: Mutex::new(warnings),
         })
+    }
+
+    /// Another reader of the same open file, for one of several jobs that use it at once. It has its own
+    /// [warnings](Self::take_warnings), and reports its [progress](ReadOptions::progress) to `report`, which cancels
+    /// only that job. Nothing is read again, and the limit on pixels stays one for all.
+    ///
+    /// ```
+    /// use std::ops::ControlFlow;
+    ///
+    /// let shared = exrkit::Reader::open("test-images/scene-zip.exr")?;
+    /// assert!(shared.for_job(|_| ControlFlow::Break(())).read_image().is_err());
+    /// assert!(shared.read_image().is_ok());
+    /// # Ok::<(), exrkit::Error>(())
+    /// ```
+    #[must_use]
+    pub fn for_job(&self, report: impl Fn(f64) -> ControlFlow<()> + Send + Sync + 'static) -> Self {
+        let common = &self.options.common;
+        let warnings =
+            Warnings { list: Vec::new(), strict: common.strict, place: self.path.clone() };
+        Self {
+            input: self.input.clone(),
+            options: self.options.clone().progress(report),
+            pixels: self.pixels.clone(),
+            path: self.path.clone(),
+            headers: self.headers.clone(),
+            directory: self.directory.clone(),
+            table: self.table.clone(),
+            scratch: common.scratch.clone().unwrap_or_default(),
+            warnings: Mutex::new(warnings),
+        }
     }
 
     /// The parts' headers. There is at least one.

@@ -1,15 +1,17 @@
 //! The one encode path: rows, through a codec, to chunks with their leaders.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::source::{DeepSource, SourcePlane};
 use crate::base::error::{Result, ensure};
 use crate::base::limits::within;
 use crate::base::memory::{recycle, reserve};
+use crate::base::simd::Cpu;
 use crate::base::text::Text;
 use crate::codec::{Encode, Rows, Settings, Shape, Spacing, raw};
 use crate::format::chunk::{Grid, Leader, LeaderFormat, Sizes};
-use crate::format::header::{ChannelInfo, Header, LineOrder, Role};
+use crate::format::header::{ChannelInfo, Compression, Header, LineOrder, Role};
 use crate::pixels::sample::SampleType;
 use crate::pixels::sample::overflow::Overflows;
 use crate::transfer::worker::{Staging, Worker};
@@ -22,6 +24,8 @@ pub(crate) struct PartFormat {
     leader_format: LeaderFormat,
     level: Option<f32>,
     exact: Vec<usize>,
+    /// The `f32` channels that the codec narrows to `f16`.
+    narrowed: Vec<usize>,
     pub overflows: Arc<Overflows>,
     /// The one channel of a deep chunk's table.
     totals: [ChannelInfo; 1],
@@ -44,12 +48,14 @@ pub(super) struct ChunkJob<'a> {
 
 impl PartFormat {
     pub fn new(header: Header, number: usize, multi_part: bool, clamp: bool) -> Self {
+        let exact = spared_channels(&header);
         Self {
             grid: Grid::new(&header),
             number: number as u32,
             leader_format: LeaderFormat::new(&header, multi_part),
             level: header.compression_level(),
-            exact: spared_channels(&header),
+            narrowed: narrowed_channels(&header, &exact),
+            exact,
             overflows: Arc::new(Overflows::new(clamp || header.implies_clamping())),
             totals: [ChannelInfo::new("count", SampleType::U32)],
             header,
@@ -209,9 +215,26 @@ impl PartFormat {
         if !coded || out.len() - start >= raw_size {
             out.truncate(start);
             raw::pack(shape, &rows, out);
+        } else {
+            self.count_clamped_by_codec(shape, &rows);
         }
         *spare = recycle(rows);
         Ok(out.len() - start)
+    }
+
+    fn count_clamped_by_codec(&self, shape: &Shape, rows: &[Rows]) {
+        for &at in &self.narrowed {
+            let channel = &shape.channels[at];
+            for line in 0..shape.rect.sampled(channel.sampling).height() {
+                self.overflows.count_in_floats(Cpu::new(), &channel.name, rows[at].row(line));
+            }
+        }
+    }
+
+    /// A sentence for each channel with samples that were too large.
+    pub fn overflow_messages(&self) -> impl Iterator<Item = String> {
+        let cause = if self.narrowed.is_empty() { "" } else { "; DWA stores all colours as f16" };
+        self.overflows.messages().into_iter().map(move |message| message + cause)
     }
 
     /// Copies what the sources have of a chunk into those planes for which there is room.
@@ -233,4 +256,16 @@ fn spared_channels(header: &Header) -> Vec<usize> {
         role => role.is_id() || codec.is_lossy_for(&channels[at]),
     };
     (0..channels.len()).filter(|at| codec.can_spare() && is_spared(at)).collect()
+}
+
+/// The `f32` colours of a DWA part. One is kept exact along with a spared channel of the same last name and type.
+fn narrowed_channels(header: &Header, exact: &[usize]) -> Vec<usize> {
+    if !matches!(header.compression(), Compression::Dwaa | Compression::Dwab) {
+        return Vec::new();
+    }
+    let channels = header.channels();
+    let is_float = |at: &usize| channels[*at].sample_type == SampleType::F32;
+    let base_name = |at: usize| channels[at].split_name().1;
+    let spared: BTreeSet<_> = exact.iter().copied().filter(is_float).map(base_name).collect();
+    header.lossy_channels().filter(is_float).filter(|&at| !spared.contains(base_name(at))).collect()
 }

@@ -293,7 +293,7 @@ impl<'a> Writer<'a> {
         for (index, ((header, format), tracker)) in parts.enumerate() {
             let label = header.label(index);
             tracker.check_finished(format).map_err(|error| error.at(&label))?;
-            for message in format.overflows.messages() {
+            for message in format.overflow_messages() {
                 self.warnings.advise(WarningKind::Overflow, format_args!("{label}: {message}"));
             }
             if !tracker.in_order {

@@ -126,3 +126,25 @@ fn faults_are_reported_in_the_order_of_the_chunks_whenever_they_are_found() {
     let (_, warnings) = Image::read_with(&file, &ReadOptions::new().recover(true)).unwrap();
     assert_eq!(missing_rects(&warnings), [Rect::from_size(200, 2)]);
 }
+
+#[test]
+fn a_reader_for_one_job_has_its_own_warnings_and_progress_but_shares_the_limit() {
+    use std::ops::ControlFlow::{Break, Continue};
+
+    let mut file = encode(numbered(Rect::from_size(8, 32), &halves(&["Y"])));
+    file.truncate(file.len() - 5);
+    let mut limits = Limits::default();
+    limits.pixels = 3 * 8 * 32;
+    let shared = Reader::open_with(file, &ReadOptions::new().recover(true).limits(limits)).unwrap();
+    let (one, other) = (shared.for_job(|_| Continue(())), shared.for_job(|_| Break(())));
+
+    assert_fails(other.read_image(), ErrorKind::Cancelled, &[]);
+    other.take_warnings();
+    assert_eq!(values(one.read_image().unwrap().layer(0).unwrap(), "Y")[9], number(0, 1, 1));
+    assert!(shared.take_warnings().is_empty() && other.take_warnings().is_empty());
+    let is_missing = |warning: &Warning| matches!(warning.kind(), WarningKind::Missing { .. });
+    assert!(one.take_warnings().iter().any(is_missing));
+
+    let later_jobs = (0..3).map(|_| shared.for_job(|_| Continue(())).read_image());
+    assert_fails(later_jobs.collect::<Result<Vec<_>>>(), ErrorKind::Limit, &["pixels"]);
+}

@@ -65,6 +65,13 @@ fn a_name_is_a_channel_a_pass_the_picture_or_a_pattern() {
 }
 
 #[test]
+fn numbered_channels_and_groups_come_in_the_order_of_their_numbers() {
+    let reader = file_with(&["f.0", "f.1", "f.10", "f.2", "light10.G", "light10.R", "light9.R"]);
+    assert_eq!(listed(reader.stack(["f"])), "f.0 f.1 f.2 f.10");
+    assert_eq!(listed(reader.stack(["light*"])), "light9.R light10.R light10.G");
+}
+
+#[test]
 fn a_pass_is_that_of_the_default_view_and_a_pattern_takes_all_views() {
     let reader = Reader::open(fixture("stereo-parts")).unwrap();
     let parts = |name| reader.stack([name]).unwrap().channel_parts();

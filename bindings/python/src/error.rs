@@ -26,8 +26,16 @@ pub fn argument_error(message: impl fmt::Display) -> PyErr {
     Python::attach(|py| new_exception(py, "ArgumentError", &message.to_string(), None))
 }
 
+/// The library's advice names the flags of the command.
+fn in_pythons_words(message: impl fmt::Display) -> String {
+    message
+        .to_string()
+        .replace("(--recover)", "(recover=True)")
+        .replace("(--clamp)", "(clamp=True)")
+}
+
 fn exception(py: Python, error: &Error) -> PyErr {
-    let message = error.to_string();
+    let message = in_pythons_words(error);
     let class = match error.kind() {
         ErrorKind::Io => return file_error(py, &message, error.as_io()),
         ErrorKind::Invalid | ErrorKind::Unsupported => "FormatError",
@@ -68,13 +76,13 @@ fn new_exception(py: Python, class: &str, message: &str, errno: Option<i32>) -> 
 
 /// Issues a warning. It fails if the program has turned warnings into errors.
 pub fn warn(py: Python, message: impl fmt::Display) -> PyResult<()> {
-    py.import(ERRORS)?.call_method1("warn", (message.to_string(),)).map(drop)
+    py.import(ERRORS)?.call_method1("warn", (in_pythons_words(message),)).map(drop)
 }
 
 pub fn warn_of_all(py: Python, warnings: Vec<Warning>) -> PyResult<()> {
     warnings.into_iter().try_for_each(|warning| match warning.kind() {
         WarningKind::Missing { part, level, rect, .. } => {
-            let facts = (warning.to_string(), part, (level.x(), level.y()), region_of(rect));
+            let facts = (in_pythons_words(&warning), part, (level.x(), level.y()), region_of(rect));
             py.import(ERRORS)?.call_method1("warn_of_missing_pixels", facts).map(drop)
         }
         _ => warn(py, warning),

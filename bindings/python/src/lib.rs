@@ -13,6 +13,7 @@ mod file_object;
 mod matte;
 mod parts;
 mod plan;
+mod query;
 mod reader;
 mod steps;
 mod storage;

@@ -1,10 +1,10 @@
 //! Writing what the steps of an `exrkit.Rewrite` make of its files.
 
-use exrkit::{Result, Rewrite, WriteOptions};
+use exrkit::{Result, Rewrite, Warning, WriteOptions};
 use pyo3::prelude::*;
 
 use crate::attributes::Setting;
-use crate::call::{Call, Interrupt};
+use crate::call::Call;
 use crate::error::{warn, warn_of_all};
 use crate::file_object::Output;
 use crate::reader::Reader;
@@ -16,21 +16,32 @@ use crate::values::Name;
 #[derive(FromPyObject)]
 pub struct Plan(Py<Reader>, Vec<(Py<Step>, Option<Plan>)>);
 
-impl Plan {
-    fn build(&self) -> Result<Rewrite<'_>> {
-        let Self(file, steps) = self;
-        let mut plan = Rewrite::new(&file.get().reader);
-        for (step, other) in steps {
-            let other = other.as_ref().map(Self::build).transpose()?;
-            step.get().0(&mut plan, other.unwrap_or_default())?;
+/// The same with readers that belong to one call.
+struct Job<'p> {
+    reader: exrkit::Reader<'static>,
+    steps: Vec<(&'p Step, Option<Job<'p>>)>,
+}
+
+impl<'p> Job<'p> {
+    fn new(Plan(file, steps): &'p Plan, call: &Call) -> Self {
+        let steps = steps
+            .iter()
+            .map(|(step, other)| (step.get(), other.as_ref().map(|other| Self::new(other, call))));
+        Self { reader: file.get().reader.for_job(call.progress()), steps: steps.collect() }
+    }
+
+    fn rewrite(&self) -> Result<Rewrite<'_>> {
+        let mut plan = Rewrite::new(&self.reader);
+        for (Step(change), other) in &self.steps {
+            let other = other.as_ref().map(Self::rewrite).transpose()?;
+            change(&mut plan, other.unwrap_or_default())?;
         }
         Ok(plan)
     }
 
-    fn files(&self) -> Vec<&Reader> {
-        let Self(file, steps) = self;
-        let others = steps.iter().flat_map(|(_, other)| other).flat_map(Self::files);
-        others.chain([file.get()]).collect()
+    fn take_warnings(&self) -> Vec<Warning> {
+        let others = self.steps.iter().flat_map(|(_, other)| other).flat_map(Self::take_warnings);
+        self.reader.take_warnings().into_iter().chain(others).collect()
     }
 }
 
@@ -74,13 +85,12 @@ pub fn write_plan(
     threads: Option<usize>,
 ) -> PyResult<()> {
     let changes = changes(py, &storage.attributes)?;
-    let files = plan.files();
-    let interrupt = Interrupt::default();
-    let options = WriteOptions::new().clamp(clamp).progress(interrupt.progress());
-    let interrupts = files.iter().map(|file| file.interrupt.clone()).chain([interrupt]);
+    let call = Call::new(threads);
+    let job = Job::new(&plan, &call);
+    let options = WriteOptions::new().clamp(clamp).progress(call.progress());
 
-    let (notes, warnings) = Call::new(threads, interrupts).run(py, || {
-        let mut rewrite = plan.build()?;
+    let (notes, warnings) = call.run(py, || {
+        let mut rewrite = job.rewrite()?;
         rewrite.edit_headers(|header| {
             storage.tiling.apply(header)?;
             changes.iter().try_for_each(|change| change.apply(header))
@@ -92,7 +102,7 @@ pub fn write_plan(
         Ok((notes, rewrite.write_with(target.sink(), &options)?))
     })?;
 
-    files.iter().try_for_each(|file| warn_of_all(py, file.reader.take_warnings()))?;
+    warn_of_all(py, job.take_warnings())?;
     notes.iter().try_for_each(|note| warn(py, note))?;
     warn_of_all(py, warnings)
 }

@@ -2,77 +2,79 @@
 
 use std::path::PathBuf;
 
-use exrkit::{ChannelStack, Limits, ReadOptions, Thumbnail};
+use exrkit::{ChannelStack, Limits, ReadOptions, Role, SampleType, Thumbnail};
 use numpy::PyArray1;
 use pyo3::prelude::*;
 
 use crate::arrays::{Strides, Writable, array_of, layout_of, with_any_type};
-use crate::call::{Call, Interrupt};
+use crate::call::Call;
 use crate::error::{OrRaise, warn_of_all};
 use crate::file_object::Input;
 use crate::matte::{self, MatteQuery, Objects};
 use crate::parts::PartFacts;
+use crate::query::Query;
 use crate::steps::Step;
 use crate::values::{DType, LimitFields, Name, Region, level_of, rect_of, region_of};
 
 #[pyclass(frozen, module = "exrkit._native")]
 pub struct Reader {
     pub reader: exrkit::Reader<'static>,
-    pub interrupt: Interrupt,
     pub limits: Limits,
     /// Where to look for sidecar files, whatever the working directory has become.
     pub absolute_path: Option<PathBuf>,
 }
 
-/// The arguments of `read` that choose pixels.
-#[derive(FromPyObject)]
-pub struct Query {
-    /// None stands for the main picture.
+/// What a query would read.
+#[derive(IntoPyObject)]
+struct Description {
     channels: Vec<Name>,
-    part: Option<PartKey>,
-    region: Option<Region>,
-    level: (usize, usize),
-}
-
-#[derive(FromPyObject)]
-pub enum PartKey {
-    Index(usize),
-    Name(Name),
+    parts: Vec<usize>,
+    region: Region,
+    dtype: &'static str,
+    /// The index of each channel of ids that is read in another type, and whether they are Cryptomatte's hashes.
+    converted_ids: Vec<(usize, bool)>,
 }
 
 /// The rectangle, the offsets and the samples of each channel.
 type DeepPixels<'py> = (Region, Bound<'py, PyArray1<i64>>, Vec<(Name, Bound<'py, PyAny>)>);
 
 impl Reader {
-    fn stack(&self, query: &Query) -> exrkit::Result<ChannelStack<'_>> {
-        let reader = &self.reader;
-        let stack = match &query.part {
-            None => reader.stack(&query.channels),
-            Some(PartKey::Index(index)) => reader.stack_in_part(*index, &query.channels),
-            Some(PartKey::Name(name)) => {
-                reader.stack_in_part(reader.find_part(name)?, &query.channels)
-            }
-        };
-        let stack = stack?.level(level_of(query.level));
-        Ok(match query.region {
-            Some(region) => stack.region(rect_of(region)),
-            None => stack,
-        })
-    }
-
-    pub fn call(&self, threads: Option<usize>) -> Call {
-        Call::new(threads, [self.interrupt.clone()])
-    }
-
-    /// Does a job on the file, and issues the warnings that it has given.
-    pub fn run<T: Send>(
+    /// Does a job on the file, and issues its warnings. Calls on other threads get neither those nor its Ctrl-C.
+    fn run<T: Send>(
         &self,
         py: Python,
         call: Call,
-        job: impl FnMut() -> exrkit::Result<T> + Send,
+        mut job: impl FnMut(&exrkit::Reader) -> exrkit::Result<T> + Send,
     ) -> PyResult<T> {
-        let result = call.run(py, job)?;
-        warn_of_all(py, self.reader.take_warnings()).map(|()| result)
+        let reader = self.reader.for_job(call.progress());
+        let result = call.run(py, || job(&reader))?;
+        warn_of_all(py, reader.take_warnings()).map(|()| result)
+    }
+
+    /// The most samples that it can take to read a stack, since a part's other channels may have to be decoded too.
+    fn samples_behind(&self, stack: &ChannelStack) -> exrkit::Result<usize> {
+        let mut parts = stack.channel_parts();
+        parts.dedup();
+        let headers = parts.into_iter().map(|part| &self.reader.headers()[part]);
+        let per_pixel = headers
+            .map(|header| if header.is_deep() { usize::MAX } else { header.channels().len() });
+        Ok(stack.rect()?.area().saturating_mul(per_pixel.fold(0, usize::saturating_add)))
+    }
+
+    fn converted_ids(&self, stack: &ChannelStack, sample_type: SampleType) -> Vec<(usize, bool)> {
+        let channels = stack.channel_parts().into_iter().zip(stack.channel_names()).enumerate();
+        let converted = channels.filter_map(|(nth, (part, name))| {
+            let header = &self.reader.headers()[part];
+            let at =
+                header.channels().binary_search_by(|channel| channel.name().cmp(&name)).ok()?;
+            let meaning = &header.meanings()[at];
+            let stored = header.channels()[at].sample_type();
+            let is_exact = stored == sample_type
+                || (stored, sample_type) == (SampleType::F16, SampleType::F32);
+            (meaning.role() == Role::Id && !is_exact)
+                .then(|| (nth, meaning.cryptomatte_rank().is_some()))
+        });
+        converted.collect()
     }
 }
 
@@ -85,34 +87,34 @@ impl Reader {
             _ => None,
         };
         let limits = Limits::from(limits);
-        let interrupt = Interrupt::default();
-        let options = ReadOptions::new().limits(limits).recover(recover);
-        let options = options.keep_stream(true).progress(interrupt.progress());
+        let options = ReadOptions::new().limits(limits).recover(recover).keep_stream(true);
         let reader = py.detach(|| exrkit::Reader::open_with(source.into_source(), &options));
         let reader = reader.or_raise()?;
         warn_of_all(py, reader.take_warnings())?;
-        Ok(Self { reader, interrupt, limits, absolute_path })
+        Ok(Self { reader, limits, absolute_path })
     }
 
     fn parts<'py>(&self, py: Python<'py>) -> Vec<PartFacts<'py>> {
         self.reader.headers().iter().map(|header| PartFacts::new(py, header)).collect()
     }
 
-    /// The name and the part of each channel, the rectangle, and the type: `dtype`, or else the stored one.
-    fn describe(
-        &self,
-        query: Query,
-        dtype: Option<DType>,
-    ) -> PyResult<(Vec<Name>, Vec<usize>, Region, &'static str)> {
-        let stack = self.stack(&query).or_raise()?;
+    /// Without a type, it is the stored one.
+    fn describe(&self, query: Query, dtype: Option<DType>) -> PyResult<Description> {
+        let stack = query.stack(&self.reader).or_raise()?;
         let dtype = dtype.map_or_else(|| stack.sample_type().map(DType), Ok).or_raise()?;
-        let names = stack.channel_names().into_iter().map(Name).collect();
-        Ok((names, stack.channel_parts(), region_of(stack.rect().or_raise()?), dtype.name()))
+        Ok(Description {
+            channels: stack.channel_names().into_iter().map(Name).collect(),
+            parts: stack.channel_parts(),
+            region: region_of(stack.rect().or_raise()?),
+            dtype: dtype.name(),
+            converted_ids: self.converted_ids(&stack, dtype.0),
+        })
     }
 
     /// Fails unless an array of this type may be made for the pixels.
     fn check_allocation(&self, py: Python, query: Query, dtype: DType) -> PyResult<()> {
-        py.detach(|| self.stack(&query)?.buffer_length(dtype.0)).or_raise().map(drop)
+        let call = Call::new(None).of_samples(0);
+        self.run(py, call, |reader| query.stack(reader)?.buffer_length(dtype.0)).map(drop)
     }
 
     fn read_into(
@@ -123,20 +125,11 @@ impl Reader {
         strides: Strides,
         threads: Option<usize>,
     ) -> PyResult<()> {
-        let stack = self.stack(&query).or_raise()?;
-        // Other channels of a part may have to be decoded too, and a deep pixel may have any number of samples.
-        let headers = stack.channel_parts().into_iter().map(|part| &self.reader.headers()[part]);
-        let per_pixel = headers
-            .map(|header| if header.is_deep() { usize::MAX } else { header.channels().len() });
-        let work = stack
-            .rect()
-            .or_raise()?
-            .area()
-            .saturating_mul(per_pixel.fold(0, usize::saturating_add));
-        let call = self.call(threads).of_samples(work);
+        let work = query.stack(&self.reader).and_then(|stack| self.samples_behind(&stack));
+        let call = Call::new(threads).of_samples(work.or_raise()?);
         with_any_type!(Writable, &mut samples, |array| {
             let buffer = array.as_slice_mut()?;
-            self.run(py, call, || stack.read_into(buffer, layout_of(strides)))
+            self.run(py, call, |reader| query.stack(reader)?.read_into(buffer, layout_of(strides)))
         })
     }
 
@@ -147,14 +140,11 @@ impl Reader {
         query: Query,
         threads: Option<usize>,
     ) -> PyResult<DeepPixels<'py>> {
-        let stack = self.stack(&query).or_raise()?;
+        let stack = query.stack(&self.reader).or_raise()?;
         let names = stack.channel_names();
-        let layer = self.run(py, self.call(threads), || {
-            let part = self.reader.part(stack.channel_parts()[0])?;
-            part.level(level_of(query.level))
-                .region(stack.rect()?)
-                .channels(&names)
-                .read_deep_layer()
+        let layer = self.run(py, Call::new(threads), |reader| {
+            let part = reader.part(stack.channel_parts()[0])?.level(level_of(query.level));
+            part.region(stack.rect()?).channels(&names).read_deep_layer()
         })?;
         let region = region_of(layer.rect());
         let offsets = PyArray1::from_iter(py, layer.offsets().iter().map(|&offset| offset as i64));
@@ -183,16 +173,16 @@ impl Reader {
         threads: Option<usize>,
     ) -> PyResult<(Region, Bound<'py, PyAny>)> {
         let matte = query.find(py, self)?;
-        let (rect, coverage) = self.run(py, self.call(threads), || {
-            matte::read(&self.reader, &matte, region.map(rect_of))
+        let (rect, coverage) = self.run(py, Call::new(threads), |reader| {
+            matte::read(reader, &matte, region.map(rect_of))
         })?;
         Ok((region_of(rect), array_of(py, coverage)?))
     }
 
     /// The main picture as a PNG file.
     fn preview(&self, py: Python, longest_side: usize) -> PyResult<Vec<u8>> {
-        self.run(py, self.call(None), || {
-            let picture = self.reader.picture().preview(longest_side, 0.0)?;
+        self.run(py, Call::new(None), |reader| {
+            let picture = reader.picture().preview(longest_side, 0.0)?;
             Ok(png_of(&picture).map_err(std::io::Error::from)?)
         })
     }

@@ -11,7 +11,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
 use crate::error::{OrRaise, argument_error};
-use crate::reader::PartKey;
+use crate::query::PartKey;
 use crate::values::{DType, Name, Parsed, Region, rect_of};
 
 /// Changes a plan. A step with a second input gets that too.

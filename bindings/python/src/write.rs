@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 
 use crate::arrays::{Readable, Samples, Strides, layout_of, with_any_type};
 use crate::attributes::{Change, Setting};
-use crate::call::{Call, Interrupt};
+use crate::call::Call;
 use crate::error::{OrRaise, warn_of_all};
 use crate::file_object::Output;
 use crate::storage::{Codec, Tiling, changes};
@@ -127,8 +127,7 @@ pub fn write(
     let parts = parts.iter().map(|part| part.ready(py)).collect::<PyResult<Vec<_>>>()?;
     let samples =
         parts.iter().map(|part| part.rect().area().saturating_mul(part.header.channels().len()));
-    let interrupt = Interrupt::default();
-    let options = WriteOptions::new().clamp(clamp).progress(interrupt.progress());
-    let call = Call::new(threads, [interrupt]).of_samples(samples.fold(0, usize::saturating_add));
+    let call = Call::new(threads).of_samples(samples.fold(0, usize::saturating_add));
+    let options = WriteOptions::new().clamp(clamp).progress(call.progress());
     warn_of_all(py, call.run(py, || write_parts(&target, &parts, &options))?)
 }

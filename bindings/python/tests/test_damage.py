@@ -8,6 +8,7 @@ import itertools
 import pickle
 import random
 import struct
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -56,7 +57,7 @@ def test_a_small_file_that_claims_a_huge_picture_gets_no_array():
 def test_recovery_gives_zeros_and_says_where():
     pixels = reference.noise(64, 32) + 1
     unfinished = reference.encoded(pixels)[:-10]
-    with pytest.raises(exrkit.FormatError, match="recover"):
+    with pytest.raises(exrkit.FormatError, match="recover=True"):
         exrkit.read(unfinished)
     with pytest.warns(exrkit.MissingPixelsWarning) as caught:
         found = exrkit.read(unfinished, recover=True)
@@ -66,6 +67,22 @@ def test_recovery_gives_zeros_and_says_where():
     assert (warning.part, warning.level, warning.region) == (0, (0, 0), (0, 48, 32, 16))
     pixels[48:] = 0
     assert_same(found, pixels)
+
+
+@pytest.mark.filterwarnings("ignore:.*offset table:exrkit.ExrWarning")
+def test_each_thread_is_warned_of_the_pixels_that_it_lacks():
+    file = exrkit.open(reference.encoded(reference.noise(64, 512))[:-10], recover=True)
+
+    def is_warned(top):
+        # In these tests a warning is an error.
+        try:
+            file.read(region=(0, top, 512, 16))
+        except exrkit.MissingPixelsWarning:
+            return True
+        return False
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(is_warned, [0, 48] * 1000)) == [False, True] * 1000
 
 
 @pytest.mark.filterwarnings("ignore::exrkit.ExrWarning")

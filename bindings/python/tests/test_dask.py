@@ -1,6 +1,7 @@
 """Lazy arrays, on threads and on a cluster of worker processes."""
 
 import contextlib
+import gzip
 import os
 import time
 import warnings
@@ -87,6 +88,19 @@ class TestOnThreads:
         assert_same(exrkit.dask.read_sequence(fsspec.open_files("memory://shot/*.exr")).compute(), FRAMES)
         assert_same(exrkit.dask.read_image(fsspec.open("memory://shot/2.exr"), chunks=8).compute(), FRAMES[2])
 
+    def test_a_compressed_file_of_fsspec_is_unpacked_and_a_missing_one_is_our_error(self):
+        Path("f.exr.gz").write_bytes(gzip.compress(reference.encoded(IMAGE)))
+        assert_same(exrkit.dask.read_image(fsspec.open("f.exr.gz", compression="gzip"), chunks=64).compute(), IMAGE)
+        with pytest.raises(exrkit.FileError, match="absent"):
+            exrkit.dask.read_image(fsspec.open("absent.exr"))
+
+    def test_a_sequence_is_not_written_over_what_it_is_made_from(self):
+        write_frames("f.%d.exr", range(4))
+        for array in [exrkit.dask.read_sequence("f.#.exr")[::-1] + 1, FRAMES - exrkit.dask.read_image("f.2.exr")]:
+            with pytest.raises(exrkit.ArgumentError, match="use new paths"):
+                exrkit.dask.write_sequence("./f.%d.exr", array)
+        assert_same(exrkit.dask.read_sequence("f.#.exr").compute(), FRAMES)
+
     def test_the_chunks_of_an_image_meet_where_its_tiles_do(self):
         exrkit.write("tiles.exr", IMAGE, tiles=(64, 32), origin=(-10, 7))
         whole = exrkit.dask.read_image("tiles.exr", chunks=(50, 100))
@@ -129,7 +143,7 @@ class TestOnThreads:
         [
             ("f.exr", FRAMES, "no place"),
             (["a", "b", "c", "./a"], FRAMES, "different"),
-            ("#", IMAGE[0], "axis of frames"),
+            ("#", IMAGE, "axis of frames"),
         ],
     )
     def test_frames_that_would_overwrite_each_other_are_refused(self, frames, array, message):
@@ -188,7 +202,7 @@ def test_a_job_finishes_with_whole_files_when_a_worker_is_killed_in_the_middle_o
 
     paths = job.result(PATIENCE)
     assert sorted(os.listdir()) == [abandoned.name, *(f"f.{number:04}.exr" for number in range(count))]
-    with pytest.raises(exrkit.FormatError):
+    with pytest.raises(exrkit.FormatError), warnings.catch_warnings(action="ignore"):
         exrkit.read(abandoned)
     for number, path in enumerate(paths):
         assert_same(reference.stacked(path, "RGBA"), noisy_frame([number])[0])

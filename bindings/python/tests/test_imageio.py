@@ -16,7 +16,7 @@ PIXELS = reference.stacked(SCENE, "RGBA")
 
 @pytest.mark.parametrize("source", [SCENE, str(SCENE), SCENE.read_bytes(), io.BytesIO(SCENE.read_bytes())], ids=type)
 def test_imread_finds_the_plugin(source):
-    assert_same(iio.imread(source, extension=".exr"), PIXELS)
+    assert_same(iio.imread(source), PIXELS)
 
 
 def test_options_and_the_index_are_passed_on():
@@ -26,6 +26,10 @@ def test_options_and_the_index_are_passed_on():
     assert_same(iio.imread(path, index=0, region=(0, 0, 9, 9)), depth[:9, :9])
     assert_same(iio.imread(SCENE, index=..., channels="RGB", plugin="exrkit"), PIXELS[None, ..., :3])
     assert [part.shape for part in iio.imiter(path)] == [(64, 96), (37, 53, 4)]
+    with pytest.raises(exrkit.ArgumentError, match="imiter"):
+        iio.imread(path, index=...)
+    with pytest.raises(exrkit.ArgumentError, match="from 0 to 1"):
+        iio.immeta(path, index=2)
     with pytest.raises(exrkit.LimitError):
         iio.imread(SCENE, limits=exrkit.Limits(dimension=9))
 
@@ -61,5 +65,21 @@ def test_the_older_interface_works_and_other_formats_are_left_alone():
     assert_same(np.asarray(imageio.v2.imread("out.exr")), PIXELS)
     iio.imwrite("out.png", np.zeros((4, 4), "uint8"))
     assert Path("out.png").read_bytes().startswith(b"\x89PNG")
+    assert iio.imread(Path("out.png").read_bytes()).shape == (4, 4)
+    with open("out.png", "rb") as file:
+        assert iio.imread(file).shape == (4, 4)
     with pytest.raises(OSError, match="can not handle"):
         iio.imread("out.png", plugin="exrkit")
+
+
+def test_a_pipe_is_read_by_its_extension_and_otherwise_left_to_other_plugins():
+    def pipe_with(content):
+        reading, writing = os.pipe()
+        with open(writing, "wb") as file:
+            file.write(content)
+        return open(reading, "rb")
+
+    with pipe_with(reference.encoded(PIXELS[:4, :4])) as pipe:
+        assert_same(iio.imread(pipe, extension=".exr"), PIXELS[:4, :4])
+    with pipe_with(iio.imwrite("<bytes>", np.zeros((4, 4), "uint8"), extension=".png")) as pipe:
+        assert iio.imread(pipe).shape == (4, 4)

@@ -85,13 +85,30 @@ def test_the_levels_are_those_that_the_reference_decodes():
 
 
 def test_any_of_the_three_types_can_be_asked_for():
-    values = np.array([[0, 1, 300, 2048]])
+    values = np.array([[0, 1, 300, 2047]])
     reference.write("types.exr", {dtype: values.astype(dtype) for dtype in ["float16", "float32", "uint32"]})
     for stored, wanted in itertools.product(["float16", "float32", "uint32"], [np.float16, "float32", np.dtype("u4")]):
         assert_same(exrkit.read("types.exr", stored, dtype=wanted), values.astype(wanted))
     assert exrkit.read("types.exr", "float*").dtype == np.float32
     with pytest.raises(exrkit.ArgumentError, match="no type holds both floats and the integers of uint32"):
         exrkit.read("types.exr", "*")
+
+
+def test_ids_that_another_type_changes_get_a_warning():
+    reference.write("ids.exr", {"id": np.array([[1, 2049]], "uint32"), "objectid": np.array([[3, 70_000]], "float32")})
+    assert exrkit.read("ids.exr", "id", dtype="float32").tolist() == [[1, 2049]]
+    assert exrkit.read("ids.exr", "objectid", dtype="uint32").tolist() == [[3, 70_000]]
+    with pytest.warns(exrkit.ExrWarning, match="'id' has ids of 2048 or more"):
+        exrkit.read("ids.exr", "id", out=np.empty((1, 2), "float16"))
+    with pytest.warns(exrkit.ExrWarning, match=r"view\(numpy.uint32\)"):
+        exrkit.read(PASSES, "CryptoObject00.R", dtype="uint32")
+
+
+def test_numbered_channels_come_back_in_their_order():
+    bands = reference.noise(3, 4, 12)
+    file = reference.encoded({tuple(f"band.{nth}" for nth in range(12)): bands})
+    assert_same(exrkit.read(file, "band"), bands)
+    assert_same(exrkit.read(file), bands)
 
 
 @pytest.mark.parametrize("order", list(itertools.permutations(range(3))))

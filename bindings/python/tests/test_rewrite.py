@@ -51,7 +51,7 @@ STEPS = {
     "premultiply": (lambda plan: plan.premultiply(), with_alpha(RGB * ALPHA)),
     "unpremultiply": (lambda plan: plan.unpremultiply(), with_alpha(RGB / ALPHA)),
     "clamp": (lambda plan: plan.clamp(0.5, 0.75), with_alpha(RGB.clip(0.5, 0.75))),
-    "clamp alpha": (lambda plan: plan.clamp(max=1, channels="A"), np.dstack([RGB, ALPHA.clip(max=1)])),
+    "clamp alpha": (lambda plan: plan.clamp(-np.inf, 1, channels="A"), np.dstack([RGB, ALPHA.clip(max=1)])),
     "set_role": (lambda plan: plan.set_role("B", "data").expose(1), RGBA * [2, 2, 1, 1]),
     "rename": (lambda plan: plan.rename({"R": "B", "B": "R"}), RGBA[..., [2, 1, 0, 3]]),
     "shuffle": (

@@ -160,6 +160,7 @@ def test_errors_of_the_system_have_their_usual_classes():
     ("source", "message"),
     [
         (io.StringIO("text"), "'rb'"),
+        (fsspec.open("memory://frame.exr"), "with statement"),
         (17, "a path, bytes"),
         ("s3://bucket/frame.exr", "fsspec"),
         ("zero\0.exr", "zero"),

@@ -94,7 +94,7 @@ def test_a_part_with_levels_keeps_its_attributes():
 def test_layers_are_parts_with_settings_of_their_own():
     small = noise(5, 6, dtype="float32")
     layers = {
-        "beauty": PIXELS,
+        "beauty": exrkit.Layer(PIXELS),
         "depth": exrkit.Layer({"Z": small}, "piz", {"owner": "fx"}, origin=(-4, 50), dtype="float32", tiles=False),
         "masks": {"sky": PIXELS[..., 0]},
     }
@@ -122,11 +122,16 @@ def test_the_windows_and_the_codecs_level_are_set():
 @pytest.mark.parametrize(("clamp", "wanted"), [(False, np.inf), (True, 65504)])
 def test_narrowing_warns_of_what_is_too_large_and_spares_ids(clamp, wanted):
     large = np.full((2, 2), 100_001, "float32")
-    with pytest.warns(exrkit.ExrWarning, match="f16") as caught:
+    with pytest.warns(exrkit.ExrWarning, match="clamped" if clamp else "clamp=True") as caught:
         exrkit.write("out.exr", {"Y": large, "objectid": large}, dtype=np.float16, clamp=clamp)
     assert caught[0].filename == __file__
     assert_same(reference.planes("out.exr")["Y"], np.full((2, 2), wanted, "float16"))
     assert_same(reference.planes("out.exr")["objectid"], large)
+
+
+def test_dwa_warns_of_a_sun_that_it_clamps():
+    with pytest.warns(exrkit.ExrWarning, match="4096 samples beyond.*DWA"):
+        exrkit.write("out.exr", np.full((64, 64), 2e6), "dwaa")
 
 
 def test_float64_that_no_float32_holds_is_not_lost_in_silence():
@@ -153,6 +158,7 @@ def test_the_bytes_do_not_depend_on_the_threads():
         ({"RGB": np.zeros((20, 30, 4))}, {}, "has 4 channels"),
         (np.zeros((2, 4, 4, 3)), {}, "one frame"),
         (np.zeros((0, 4)), {}, "not empty"),
+        ({"beauty": exrkit.Layer(PIXELS), "Z": PIXELS[..., 0]}, {}, "make that a part too"),
         ({}, {}, "needs a channel"),
         ({"Y": np.zeros((4, 4)), "Z": np.zeros((4, 5))}, {}, "5 x 4"),
         ({"RGB": PIXELS, "R": PIXELS[..., 0]}, {}, 'two channels are named "R"'),

@@ -67,6 +67,19 @@ impl Overflows {
         self.add(channel, count);
     }
 
+    /// Counts those in a row of `f32` that a codec narrows and clamps.
+    pub fn count_in_floats(&self, cpu: Cpu, channel: &Text, row: &[u8]) {
+        /// Anything less is rounded to 65504.
+        const LEAST_TOO_LARGE: f32 = 65520.0;
+        let is_too_large = |bytes: &[u8; 4]| {
+            (LEAST_TOO_LARGE..f32::INFINITY).contains(&f32::from_le_bytes(*bytes).abs())
+        };
+        let floats = row.as_chunks().0;
+        let count: u32 =
+            dispatch!(cpu, _ => floats.iter().map(|float| u32::from(is_too_large(float))).sum());
+        self.add(channel, count.into());
+    }
+
     pub fn add(&self, channel: &Text, count: u64) {
         if let (Some(counts), 1..) = (&self.counts, count) {
             *lock(counts).entry(channel.clone()).or_default() += count;

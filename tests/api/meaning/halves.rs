@@ -22,6 +22,26 @@ fn assert_counted(warnings: &[Warning], outcome: &str) {
 }
 
 #[test]
+fn floats_that_dwa_clamps_are_counted_but_not_those_that_it_keeps() {
+    let write = |mut layer: Layer, codec| {
+        layer.header_mut().set_compression(codec).unwrap();
+        let mut file = Vec::new();
+        let warnings = Image::from(layer).write_with(&mut file, &WriteOptions::new().strict(true));
+        (Image::read(file).unwrap().layer(0).unwrap().clone(), warnings.unwrap())
+    };
+    let (clamped, warnings) = write(sky(), Compression::Dwab);
+    assert!(values(&clamped, "G").iter().all(|value| value.abs() <= 65504.0));
+    assert_counted(&warnings, "DWA stores all colours as f16");
+
+    let mut normals = sky();
+    normals.header_mut().set_role(["*"], Role::Vector).unwrap();
+    for (layer, codec) in [(normals, Compression::Dwaa), (sky(), Compression::Pxr24)] {
+        let (kept, warnings) = write(layer, codec);
+        assert!(values(&kept, "G")[0] > 1.9e6 && warnings.is_empty(), "{warnings:?}");
+    }
+}
+
+#[test]
 fn overflow_is_counted_and_clamped_alike_in_memory_in_a_rewrite_and_in_a_writer() {
     for (clamp, most, outcome) in [(false, INFINITY, "infinite"), (true, 65504.0, "clamped")] {
         let (halves, warnings) =

@@ -29,8 +29,8 @@ LAYOUT = {
     "version": "exrkit",
 }
 
-_INTEGER_TUPLES = {2: "v2i", 3: "v3i", 4: "box2i", 7: "keycode"}
-_FLOAT_TUPLES = {4: "box2f", 8: "chromaticities"}
+# For these, four integers are a `Rect` although they are not given as one.
+_STANDARD_RECTS = ("originalDataWindow", "sensorAcquisitionRectangle")
 _SIZES_OF_MATRICES = {"m33f": 3, "m33d": 3, "m44f": 4, "m44d": 4}
 
 
@@ -128,7 +128,12 @@ def _given(name: str, value: Any) -> str | bytes | Numbers | list[str]:
     what = f"the attribute {name!r}"
     if isinstance(value, np.ndarray | np.generic):
         value = _from_numpy(np.asarray(value))
+    if name in _STANDARD_RECTS and isinstance(value, list | tuple) and len(value) == len(Rect._fields):
+        value = Rect(*value)
     match value:
+        case Rect():
+            x, y, width, height = (_arguments.integer(what, item, -(2**32), 2**32) for item in value)
+            return Numbers("box2i", _listed([x, y, x + width - 1, y + height - 1]))
         case str():
             return _arguments.text(what, value)
         case bytes() | bytearray():
@@ -148,7 +153,7 @@ def _given(name: str, value: Any) -> str | bytes | Numbers | list[str]:
             if found := _vector(items, is_list=isinstance(value, list)) or _matrix(items):
                 return found
     _arguments.refuse(
-        what, value, "a string, a number, bytes, a list of strings or numbers, or a matrix of 3 or 4 rows"
+        what, value, "a string, a number, bytes, a matrix, or a list of strings or of numbers that floats hold"
     )
 
 
@@ -164,16 +169,13 @@ def _vector(items: Sequence[Any], is_list: bool) -> Numbers | None:
     if not all(isinstance(item, int | float) for item in items):
         return None
     count = len(items)
-    if all(isinstance(item, int) for item in items) and count in _INTEGER_TUPLES:
-        if count == 4:
-            x, y, width, height = items
-            items = [x, y, x + width - 1, y + height - 1]
-        return Numbers(_INTEGER_TUPLES[count], ",".join(str(int(item)) for item in items))
-    if is_list:
-        return Numbers("floatvector", _listed(items))
-    if count in (2, 3):
+    integers = [item for item in items if isinstance(item, int)]
+    if count in (2, 3) and len(integers) == count:
+        return Numbers(f"v{count}i", _listed(items))
+    if count in (2, 3) and not is_list:
         return Numbers(f"v{count}{'f' if _are_single(items) else 'd'}", _listed(items))
-    return Numbers(_FLOAT_TUPLES.get(count, "floatvector"), _listed(items))
+    # A longer list can only be of 32-bit floats, which would make other integers of large ones.
+    return Numbers("floatvector", _listed(items)) if all(abs(item) <= 2**24 for item in integers) else None
 
 
 def _matrix(rows: Sequence[Any]) -> Numbers | None:

@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 from . import _arguments, _arrays, _io, _native
 from ._arguments import Layout, Level, Names, Region
 from ._arrays import Array
-from ._errors import ArgumentError, LimitError
+from ._errors import ArgumentError, LimitError, warn
 from ._geometry import Rect
 from ._limits import Limits
 from ._parts import ArrayInfo, DeepPixels, Part, part_of
@@ -62,7 +62,7 @@ def read(
         part: The index or the name of the only part to look in.
         region: `(x, y, width, height)` in the file's coordinates, instead of the data window. Pixels outside that
             window are zero. Only the chunks that the region touches are read.
-        level: A level of a mip map, or a pair for a rip map.
+        level: A level of a mip map, or a pair for a rip map. `region` then counts that level's pixels.
         dtype: `float16`, `float32` or `uint32`. By default it is the smallest that holds the stored samples.
         layout: `"hwc"` for the axes height, width and channel, or `"chw"`. A single channel has no axis of its own,
             unless `channels` is a list.
@@ -166,18 +166,11 @@ class File:
         ...     file.describe(["ViewLayer.Normal", "@depth"]).channels
         ('ViewLayer.Normal.X', 'ViewLayer.Normal.Y', 'ViewLayer.Normal.Z', 'ViewLayer.Depth.Z')
         """
-        return self._describe(Query.of(channels, part, region, level), channels, dtype, _arguments.layout(layout))
+        query = Query.of(channels, part, region, level)
+        return _array_info(self._description(query, dtype), channels, _arguments.layout(layout))
 
-    def _describe(self, query: Query, channels: Names | None, dtype: DTypeLike | None, layout: str) -> ArrayInfo:
-        wanted = None if dtype is None else _arguments.dtype("dtype", dtype)
-        names, parts, corners, dtype_name = self._reader().describe(query, wanted)
-        region = Rect(*corners)
-        shape: tuple[int, ...] = (region.height, region.width)
-        if len(names) > 1 or not isinstance(channels, str | None):
-            shape = (*shape, len(names)) if layout == "hwc" else (len(names), *shape)
-        return ArrayInfo(
-            shape=shape, dtype=np.dtype(dtype_name), region=region, channels=tuple(names), parts=tuple(parts)
-        )
+    def _description(self, query: Query, dtype: DTypeLike | None) -> dict[str, Any]:
+        return self._reader().describe(query, None if dtype is None else _arguments.dtype("dtype", dtype))
 
     def read(
         self,
@@ -195,14 +188,18 @@ class File:
         query = Query.of(channels, part, region, level)
         axes = _arguments.layout(layout)
         threads = _arguments.threads(threads)
+        if out is not None:
+            _check_out(out, dtype)
+        description = self._description(query, dtype if out is None else out.dtype)
+        info = _array_info(description, channels, axes)
         if out is None:
-            info = self._describe(query, channels, dtype, axes)
             reader.check_allocation(query, info.dtype.name)
             out = _allocate(info)
-        else:
-            _check_out(out, dtype)
-            _check_shape(out, self._describe(query, channels, out.dtype, axes), axes)
-        reader.read_into(query, *_arrays.flat_view(_arrays.as_hwc(np.asarray(out), axes)), threads)
+        _check_shape(out, info, axes)
+        pixels = _arrays.as_hwc(np.asarray(out), axes)
+        reader.read_into(query, *_arrays.flat_view(pixels), threads)
+        for index, is_hash in description["converted_ids"]:
+            _warn_of_changed_ids(info.channels[index], pixels[:, :, index], is_hash)
         return out
 
     def read_deep(
@@ -265,6 +262,26 @@ class File:
     def rewrite(self) -> Rewrite:
         """Starts a plan for a new file, with all parts of this one."""
         return Rewrite(self._reader)
+
+
+def _array_info(description: dict[str, Any], channels: Names | None, layout: str) -> ArrayInfo:
+    names = tuple(description["channels"])
+    region = Rect(*description["region"])
+    shape: tuple[int, ...] = (region.height, region.width)
+    if len(names) > 1 or not isinstance(channels, str | None):
+        shape = (*shape, len(names)) if layout == "hwc" else (len(names), *shape)
+    dtype = np.dtype(description["dtype"])
+    return ArrayInfo(shape=shape, dtype=dtype, region=region, channels=names, parts=tuple(description["parts"]))
+
+
+def _warn_of_changed_ids(name: str, ids: Array, is_hash: bool) -> None:
+    """For a channel of ids that was read in another type than its own. Small whole numbers are exact in all."""
+    if is_hash:
+        warn(
+            f"the ids in {name!r} are bits, which {ids.dtype} loses; read float32, and call view(numpy.uint32) on that"
+        )
+    elif ids.dtype.kind == "f" and max(-ids.min(), ids.max()) >= (exact := 2 ** (np.finfo(ids.dtype).nmant + 1)):
+        warn(f"{name!r} has ids of {exact} or more, which {ids.dtype} rounds; read it apart, in its own type")
 
 
 def _allocate(info: ArrayInfo) -> Array:

@@ -122,8 +122,10 @@ def native_source(source: Any) -> NativeSource:
 
 
 def _file_source(file: Any) -> StreamSource | SeekableSource:
+    if not hasattr(file, "read") and hasattr(file, "__enter__"):
+        raise ArgumentError("the source is not open yet; pass what it gives in a with statement")
     if not hasattr(file, "read"):
-        _arguments.refuse("the source", file, "a path, bytes, another buffer or a binary file object")
+        _arguments.refuse("the source", file, "a path, bytes, another buffer or an open binary file object")
     _check_binary("the source", file, "rb")
     try:
         can_seek = file.seekable() if hasattr(file, "seekable") else hasattr(file, "seek") and hasattr(file, "tell")

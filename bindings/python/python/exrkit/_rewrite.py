@@ -1,6 +1,7 @@
 """Operations from file to file."""
 
 import math
+import numbers
 from collections.abc import Callable, Mapping
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -44,6 +45,7 @@ class Rewrite:
     ids and depths, and keep a render's mattes, views and colour space true.
 
     Where a step takes `channels`, they are names, groups, patterns with `*` and `?`, or roles such as `"@colour"`.
+    Unlike in `read`, a group stands for all its views, and `"RGB"` is no name for the main picture.
 
     >>> with exrkit.open("render.exr") as file:
     ...     plan = file.rewrite().auto_crop("@alpha").rename({"ViewLayer.*": "*"}).split_groups()
@@ -283,8 +285,8 @@ class Rewrite:
         """Limits the colours, or these channels, to a range."""
         return self._then(
             "clamp",
-            -math.inf if min is None else _arguments.number("min", min),
-            math.inf if max is None else _arguments.number("max", max),
+            -math.inf if _is_open(min, -math.inf) else _arguments.number("min", min),
+            math.inf if _is_open(max, math.inf) else _arguments.number("max", max),
             _arguments.optional_names("channels", channels),
         )
 
@@ -300,3 +302,7 @@ class Rewrite:
     def add(self, other: "Rewrite") -> "Rewrite":
         """Adds the light of another plan."""
         return self._joined("add", other)
+
+
+def _is_open(bound: object, infinity: float) -> bool:
+    return bound is None or (isinstance(bound, numbers.Real) and bound == infinity)

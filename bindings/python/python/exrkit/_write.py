@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike
 from . import _arguments, _arrays, _attributes, _io, _native, _storage
 from ._arguments import Layout, Region, Size
 from ._arrays import Array, Strides
+from ._errors import ArgumentError
 from ._geometry import Rect
 from ._pixels import Pixels, named_arrays
 from ._storage import Levels
@@ -64,9 +65,10 @@ def write(
         pixels: An array of `float16`, `float32` or `uint32`, with any strides; `float64` is narrowed to `float32`.
             By the number of its channels it is grey, grey and alpha, RGB or RGBA. In a dict, the key of a single
             channel is its name, that of three or four is the group for `R G B A`, and a tuple names each channel.
-            If a value is a `Layer` or a dict itself, each entry is a part, with the key as its name.
+            If the values are `Layer`s or dicts themselves, each is a part, with the key as its name.
         compression: `none`, `rle`, `zips`, `zip`, `piz`, `pxr24`, `b44`, `b44a`, `dwaa`, `dwab`, `htj2k256`,
-            `htj2k32`, `lj2k` or `zstd`, perhaps with a level: `"dwaa:90"`.
+            `htj2k32`, `lj2k` or `zstd`, perhaps with a level: `"dwaa:90"`. DWA stores colours as `float16`, and
+            warns of those that it has to clamp.
         attributes: Plain values by name, such as those of `File.attributes`. Every part gets them.
         dtype: `float16` or `float32`, to store floats in that type. Ids keep theirs.
         layout: `"chw"` if the channels are the first axis.
@@ -99,12 +101,16 @@ def _layers(file: Layer) -> list[Layer]:
         return [_completed(pixels, file, {})]
     if not isinstance(pixels, Mapping) or not any(isinstance(value, Layer | Mapping) for value in pixels.values()):
         return [file]
-    return [
-        _completed(
-            value if isinstance(value, Layer) else Layer(value), file, {"name": _arguments.text("a part's name", name)}
-        )
-        for name, value in pixels.items()
-    ]
+    layers = []
+    for name, value in pixels.items():
+        if not isinstance(value, Layer | Mapping):
+            raise ArgumentError(
+                f"pixels has both parts and the array {name!r}; make that a part too, as Layer(array) for a picture "
+                f"or as {{{name!r}: array}} for a channel of that name"
+            )
+        layer = value if isinstance(value, Layer) else Layer(value)
+        layers.append(_completed(layer, file, {"name": _arguments.text("a part's name", name)}))
+    return layers
 
 
 def _completed(layer: Layer, file: Layer, name: Mapping[str, str]) -> Layer:

@@ -11,6 +11,7 @@ dask runs one task on each core.
 """
 
 import contextlib
+import copy
 import functools
 import math
 import os
@@ -23,12 +24,13 @@ import dask.array as da
 import numpy as np
 from dask.delayed import delayed
 from fsspec.core import OpenFile
+from fsspec.implementations.local import LocalFileSystem
 from numpy.typing import DTypeLike
 
 from . import _arguments, _io, _sequence
 from ._arguments import Layout, Level, Names, Region, Size
 from ._arrays import Array
-from ._errors import ArgumentError
+from ._errors import ArgumentError, FileError, _FileNotFoundError
 from ._file import File
 from ._geometry import Rect
 from ._limits import Limits
@@ -41,6 +43,8 @@ _Place: TypeAlias = _io.Path | OpenFile
 
 # A square of this side takes milliseconds to decode, which is worth a task, and little memory.
 _CHUNK_SIDE = 1024
+
+_SOURCES = "exrkit sources"
 
 
 @dataclass(frozen=True)
@@ -64,13 +68,9 @@ class _Reading:
 
     @contextlib.contextmanager
     def open(self, place: _Place) -> Iterator[File]:
-        # Tasks on several threads must not share the file object of one `OpenFile`.
-        opened = place.fs.open(place.path, "rb", cache_type="none") if isinstance(place, OpenFile) else None
-        with (
-            opened or contextlib.nullcontext(place) as source,
-            File(source, limits=self.limits, recover=self.recover) as file,
-        ):
-            yield file
+        with contextlib.ExitStack() as stack:
+            source = stack.enter_context(_opened(place)) if isinstance(place, OpenFile) else place
+            yield stack.enter_context(File(source, limits=self.limits, recover=self.recover))
 
     def describe(self, file: File) -> ArrayInfo:
         return file.describe(self.channels, self.part, self.region, self.level, self.dtype, self.layout)
@@ -80,6 +80,40 @@ class _Reading:
 
     def read(self, file: File, region: Rect) -> Array:
         return file.read(self.channels, self.part, region, self.level, self.dtype, self.layout, threads=1)
+
+
+def _opened(place: OpenFile) -> Any:
+    """A file object for one task, which fetches only the ranges that it is asked for."""
+    try:
+        if place.compression:
+            return copy.copy(place).open()
+        return place.fs.open(place.path, "rb", cache_type="none")
+    except OSError as error:
+        failure = _FileNotFoundError if isinstance(error, FileNotFoundError) else FileError
+        raise failure(f"{place.path!r} cannot be opened: {error}") from error
+
+
+def _remember_sources(array: da.Array, places: Iterable[_Place]) -> da.Array:
+    """Notes its files in the array's layer of the graph, which all arrays that are made from it share."""
+    local = [place for place in places if not isinstance(place, OpenFile) or isinstance(place.fs, LocalFileSystem)]
+    paths = [os.path.realpath(place.path if isinstance(place, OpenFile) else place) for place in local]
+    layer = array.dask.layers[array.name]
+    layer.collection_annotations = {**(layer.collection_annotations or {}), _SOURCES: frozenset(paths)}
+    return array
+
+
+def _refuse_sources(array: da.Array, paths: list[str]) -> None:
+    """A frame could be replaced before another task has read it, or be graded twice by a task that is repeated."""
+    targets = set(map(os.path.realpath, paths))
+    for layer in array.dask.layers.values():
+        if both := targets & (layer.collection_annotations or {}).get(_SOURCES, frozenset()):
+            raise ArgumentError(f"the array is read from {min(both)!r}, so it cannot be written there; use new paths")
+
+
+def _listed(frames: Any) -> list[Any]:
+    if not isinstance(frames, Iterable) or isinstance(frames, set | frozenset | bytes):
+        _arguments.refuse("frames", frames, "a pattern or a list")
+    return list(frames)
 
 
 def _absolute(place: object) -> _Place:
@@ -113,7 +147,7 @@ def read_sequence(
     """
     if isinstance(frames, str | os.PathLike):
         frames = _sequence.existing_paths(os.path.abspath(_io.path("frames", frames)))
-    places = [_absolute(place) for place in frames]
+    places = [_absolute(place) for place in _listed(frames)]
     if not places:
         raise ArgumentError("frames is empty")
     reading = _Reading(channels, part, region, level, dtype, layout, limits, recover)
@@ -129,7 +163,7 @@ def read_sequence(
         new_axis=frame_axes,
         meta=np.empty((0,) * (1 + len(first.shape)), first.dtype),
     )
-    return array
+    return _remember_sources(array, places)
 
 
 def _objects(places: list[_Place]) -> Array:
@@ -185,7 +219,7 @@ def read_image(
         chunks=tuple(sizes),
         meta=np.empty((0,) * len(info.shape), info.dtype),
     )
-    return array
+    return _remember_sources(array, [place])
 
 
 def _read_chunk(place: _Place, reading: _Reading, info: ArrayInfo, block_info: Any) -> Array:
@@ -225,7 +259,7 @@ def write_sequence(
     """Writes a file for each item along the first axis of an array, and returns their paths.
 
     Each file is whole or absent, so dask may safely repeat the task of a worker that has died. Such a worker can
-    leave a hidden `.exrkit-*.tmp` beside the frames.
+    leave a hidden `.exrkit-*.tmp` beside the frames. The files that the array is read from cannot be its targets.
 
     Args:
         frames: A pattern such as `shot.####.exr` or `shot.%04d.exr`, or a path for each frame. The folder must exist.
@@ -235,14 +269,19 @@ def write_sequence(
         options: The other arguments of `exrkit.write`.
     """
     array = da.asarray(array)
-    if array.ndim not in (3, 4) or np.isnan(array.shape).any():
-        raise ArgumentError(f"the array has the shape {array.shape}, but needs an axis of frames and two or three more")
+    is_one_picture = array.ndim == 3 and array.shape[-1] <= len("RGBA")
+    if array.ndim not in (3, 4) or is_one_picture or np.isnan(array.shape).any():
+        raise ArgumentError(
+            f"the array has the shape {array.shape}, but needs an axis of frames before those of each picture; "
+            "for a single frame, pass array[None]"
+        )
     if isinstance(frames, str | os.PathLike):
         first = _arguments.integer("first_frame", first_frame, _arguments.LEAST)
         frames = _sequence.new_paths(_io.path("frames", frames), range(first, first + len(array)))
-    paths = [os.path.abspath(_io.path("a frame", path)) for path in frames]
+    paths = [os.path.abspath(_io.path("a frame", path)) for path in _listed(frames)]
     if not len(array) == len(paths) == len(set(paths)):
         raise ArgumentError(f"{len(array)} frames need as many different paths, but there are {len(set(paths))}")
+    _refuse_sources(array, paths)
 
     whole_frames = array.rechunk((1, *array.shape[1:])).to_delayed().ravel()
     writer = _FrameWriter({"threads": 1, **options})

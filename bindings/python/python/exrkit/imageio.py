@@ -7,6 +7,7 @@
 >>> iio.imwrite("copy.exr", pixels, compression="piz")
 
 Other keywords go to `exrkit.read` and `exrkit.write`. imageio's `index` is a part; without one, it is the main picture.
+To write to `"<bytes>"` or a file object, pass `extension=".exr"`.
 """
 
 import io
@@ -20,10 +21,12 @@ from imageio.config import FileExtension, PluginConfig, known_extensions, known_
 from imageio.core.request import InitializationError, IOMode, Request
 from imageio.core.v3_plugin_api import ImageProperties, PluginV3
 
+from . import _arguments
 from ._arrays import Array
 from ._errors import ArgumentError
 from ._file import File
 from ._limits import Limits
+from ._parts import ArrayInfo
 from ._write import write
 
 __all__ = ["ExrkitPlugin"]
@@ -42,11 +45,7 @@ class ExrkitPlugin(PluginV3):
         self._files: dict[tuple[Limits | None, bool], File] = {}
         self._is_written = False
         super().__init__(request)
-        if request.mode.io_mode == IOMode.read:
-            is_exr = request.firstbytes.startswith(_MAGIC)
-        else:
-            is_exr = request.extension in (None, *_EXTENSIONS)
-        if not is_exr:
+        if not _is_exr(request):
             raise InitializationError("exrkit takes OpenEXR files only")
 
     def _place(self) -> Any:
@@ -71,6 +70,7 @@ class ExrkitPlugin(PluginV3):
     ) -> Array:
         """Reads one part, or with `index=...` all parts along a new first axis."""
         if index is ...:
+            self._describe_all(self._file(limits, recover), options)
             return np.stack(list(self.iter(limits=limits, recover=recover, **options)))
         return self._file(limits, recover).read(**{"part": index, **options})
 
@@ -85,14 +85,23 @@ class ExrkitPlugin(PluginV3):
         if index is not ...:
             info = file.describe(**{"part": index, **options})
             return ImageProperties(shape=info.shape, dtype=info.dtype)
-        info = file.describe(part=0, **options)
+        info = self._describe_all(file, options)
         count = len(file.parts)
         return ImageProperties(shape=(count, *info.shape), dtype=info.dtype, n_images=count, is_batch=True)
+
+    def _describe_all(self, file: File, options: dict[str, Any]) -> ArrayInfo:
+        """What every part gives, if they can be stacked."""
+        choices = {name: value for name, value in options.items() if name not in ("out", "threads")}
+        infos = [file.describe(part=index, **choices) for index in range(len(file.parts))]
+        if len({(info.shape, info.dtype) for info in infos}) > 1:
+            raise ArgumentError("the parts differ in shape or type, so index=... cannot stack them; use imiter")
+        return infos[0]
 
     def metadata(self, index: _Index = None, exclude_applied: bool = True) -> dict[str, Any]:
         """The attributes of a part, or of the file."""
         file = self._file()
-        return dict(file.attributes if index is None or index is ... else file.parts[index].attributes)
+        part = 0 if index is None or index is ... else _arguments.integer("index", index, most=len(file.parts) - 1)
+        return dict(file.parts[part].attributes)
 
     def write(self, ndimage: Any, *, is_batch: bool | None = None, **options: Any) -> bytes | None:
         """Writes the file."""
@@ -109,8 +118,25 @@ class ExrkitPlugin(PluginV3):
         super().close()
 
 
+def _is_exr(request: Request) -> bool:
+    """This is asked about pictures of every format, so it must leave a source as it is for the next plugin."""
+    uri = request.raw_uri
+    is_stream = hasattr(uri, "read") and not (hasattr(uri, "seekable") and uri.seekable())
+    if request.mode.io_mode == IOMode.write or is_stream:
+        return request.extension in _EXTENSIONS
+    try:
+        return bool(request.firstbytes.startswith(_MAGIC))
+    except OSError:
+        # It is no file, but a camera or the like.
+        return False
+
+
 def _register() -> None:
+    # Without an extension, imageio asks the plugins in this order, and some take any bytes for a picture of theirs.
+    others = {name: plugin for name, plugin in known_plugins.items() if name != _NAME}
+    known_plugins.clear()
     known_plugins[_NAME] = PluginConfig(name=_NAME, class_name=ExrkitPlugin.__name__, module_name=__name__)
+    known_plugins.update(others)
     for extension in _EXTENSIONS:
         formats = known_extensions.setdefault(extension, [FileExtension(extension=extension, priority=[])])
         formats[0].priority = [_NAME, *(name for name in formats[0].priority if name != _NAME)]

@@ -3,12 +3,13 @@
 //! Blender writes `ViewLayer.Normal` as a group of channels in one part, or as a part of its own. Other
 //! renderers name only the part. In stereo, the view is in the channels' names or in the part's.
 
+use std::cmp::Ordering;
 use std::collections::BTreeSet;
 
 use super::Meaning;
 use super::names::{Component, in_group};
 use crate::base::error::{Result, ensure, error, listing};
-use crate::base::sort::{sort_by, sort_by_key};
+use crate::base::sort::sort_by;
 use crate::base::suggest::nearest_or_all;
 use crate::base::text::Text;
 use crate::format::header::Header;
@@ -128,12 +129,30 @@ impl Header {
         let coloured = groups_with(|component| matches!(component, Component::Primary(_)));
         let spatial = groups_with(|component| component == Component::X);
         let mut ordered = channels.to_vec();
-        sort_by_key(&mut ordered, |&at| {
-            let group = group(at);
-            (group, place(&meanings[at], coloured.contains(group), spatial.contains(group)))
+        let place =
+            |at| place(&meanings[at], coloured.contains(group(at)), spatial.contains(group(at)));
+        let name = |at: usize| self.channels[at].name.as_bytes();
+        sort_by(&mut ordered, |&a, &b| {
+            let by_place = || place(a).cmp(&place(b));
+            by_numbers(group(a), group(b))
+                .then_with(by_place)
+                .then_with(|| by_numbers(name(a), name(b)))
         });
         ordered
     }
+}
+
+/// Orders names by their bytes, but runs of digits by their value: `band2` comes before `band10`.
+fn by_numbers(a: &[u8], b: &[u8]) -> Ordering {
+    /// Each run of digits, and each other byte. All numbers sort where `0` does, and then by their length.
+    fn pieces(name: &[u8]) -> impl Iterator<Item = (u8, usize, &[u8])> {
+        name.chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit()).map(|piece| {
+            let zeros = piece.iter().take_while(|&&byte| byte == b'0').count();
+            let first = if piece[0].is_ascii_digit() { b'0' } else { piece[0] };
+            (first, piece.len() - zeros, &piece[zeros..])
+        })
+    }
+    pieces(a).cmp(pieces(b)).then_with(|| a.cmp(b))
 }
 
 /// A channel's place in its group: `R G B A`, `X Y Z W`, `Y RY BY A`, `U V W A`, and then depths and all others.
