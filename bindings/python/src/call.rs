@@ -1,45 +1,76 @@
 //! Running the library's work without the GIL, on the chosen threads, and so that Ctrl-C stops it.
 //!
-//! Python runs signal handlers on its main thread only, while the library reports progress from any thread. So the
-//! main thread hands a long job to another, and looks for signals while it waits. If a handler raises, the
-//! job's next report cancels it.
+//! Python runs signal handlers on its main thread only. That looks for signals whenever the library reports progress
+//! on it, and an exception from a handler cancels the job at its next report. Among several threads, though, another
+//! may get all the reports. So the main thread hands a long job for several threads to another, and only looks.
+//!
+//! A job for one thread stays where it is: on a core that had been idle, a frame took up to 1.5 times as long.
 
 use std::ops::ControlFlow;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, LazyLock, Mutex};
-use std::time::Duration;
-use std::{panic, thread};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
+use std::thread::{self, ThreadId};
+use std::time::{Duration, Instant};
 
 use exrkit::Threads;
 use pyo3::prelude::*;
 
 use crate::error::OrRaise;
 
-/// How long a signal may go unnoticed.
-const SIGNAL_INTERVAL: Duration = Duration::from_millis(20);
+/// How long a signal may go unnoticed. Each look takes the GIL, for which it may have to wait 5 ms.
+const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// A job of fewer samples is over in milliseconds, and would feel the start of a thread.
 const LONG_JOB_SAMPLES: usize = 1 << 20;
 
-/// The stack of a main thread on Linux, where the library's tests run.
+/// As much as a main thread has on Linux.
 const STACK_BYTES: usize = 8 << 20;
 
 /// A thread for each core, which all calls without a number of their own share.
 static DEFAULT_THREADS: LazyLock<Threads> =
     LazyLock::new(|| Threads::new(thread::available_parallelism().map_or(1, usize::from)));
 
+/// The signals during one call.
+struct Signals {
+    /// The calling thread, if it is Python's main one.
+    main_thread: Option<ThreadId>,
+    last_look: Mutex<Instant>,
+    /// What a handler has raised.
+    raised: OnceLock<PyErr>,
+}
+
+impl Signals {
+    /// Runs the handlers of any new signals, if this is the thread and the time for that.
+    fn look(&self) -> ControlFlow<()> {
+        if self.raised.get().is_none() && self.main_thread == Some(thread::current().id()) {
+            let mut last_look = self.last_look.lock().expect("only this thread takes the lock");
+            if last_look.elapsed() >= SIGNAL_INTERVAL {
+                if let Err(raised) = Python::attach(|py| py.check_signals()) {
+                    self.raised.get_or_init(|| raised);
+                }
+                *last_look = Instant::now();
+            }
+        }
+        self.raised.get().map_or(ControlFlow::Continue(()), |_| ControlFlow::Break(()))
+    }
+}
+
 /// How one call from Python runs.
 pub struct Call {
     threads: Threads,
     is_long: bool,
-    is_interrupted: Arc<AtomicBool>,
+    signals: Arc<Signals>,
 }
 
 impl Call {
-    pub fn new(threads: Option<usize>) -> Self {
+    pub fn new(py: Python, threads: Option<usize>) -> PyResult<Self> {
+        let signals = Signals {
+            main_thread: is_main_thread(py)?.then(|| thread::current().id()),
+            last_look: Mutex::new(Instant::now()),
+            raised: OnceLock::new(),
+        };
         let threads = threads.map_or_else(|| DEFAULT_THREADS.clone(), Threads::new);
-        Self { threads, is_long: true, is_interrupted: Arc::default() }
+        Ok(Self { threads, is_long: true, signals: Arc::new(signals) })
     }
 
     /// The same, if it is known how many samples it reads or writes.
@@ -49,11 +80,8 @@ impl Call {
 
     /// The callback for its readers and writers.
     pub fn progress(&self) -> impl Fn(f64) -> ControlFlow<()> + Send + Sync + 'static {
-        let is_interrupted = self.is_interrupted.clone();
-        move |_| match is_interrupted.load(SeqCst) {
-            true => ControlFlow::Break(()),
-            false => ControlFlow::Continue(()),
-        }
+        let signals = self.signals.clone();
+        move |_| signals.look()
     }
 
     /// Does the job, once.
@@ -63,38 +91,33 @@ impl Call {
         mut job: impl FnMut() -> exrkit::Result<T> + Send,
     ) -> PyResult<T> {
         let mut job = || self.threads.run(&mut job);
-        if self.is_long
-            && is_main_thread(py)?
-            && let Some(outcome) = self.watch(py, &mut job)?
-        {
-            return outcome.or_raise();
+        let is_handed_over =
+            self.is_long && self.threads.count() > 1 && self.signals.main_thread.is_some();
+        let outcome = py.detach(|| {
+            let outcome = if is_handed_over { self.hand_over(&mut job) } else { None };
+            outcome.unwrap_or_else(job)
+        });
+        match self.signals.raised.get() {
+            Some(raised) => Err(raised.clone_ref(py)),
+            None => outcome.or_raise(),
         }
-        py.detach(job).or_raise()
     }
 
-    /// Has another thread do the job, and stops it if a signal handler raises. It is `None` if no thread can be started.
-    fn watch<T: Send>(&self, py: Python, job: impl FnOnce() -> T + Send) -> PyResult<Option<T>> {
+    /// Has another thread do the job, while this one looks for signals. It is `None` if no thread can be started.
+    fn hand_over<T: Send>(&self, job: impl FnOnce() -> T + Send) -> Option<T> {
         // Nothing is sent. The receiver learns that the sender is gone, however the job has ended.
         let (while_running, ended) = mpsc::channel::<()>();
-        let ended = Mutex::new(ended);
-        let is_running = || {
-            let ended = ended.lock().expect("only this thread takes the lock");
-            ended.recv_timeout(SIGNAL_INTERVAL) == Err(RecvTimeoutError::Timeout)
-        };
         thread::scope(|scope| {
             let started =
                 thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || {
                     let _while_running = while_running;
                     job()
                 });
-            let Ok(worker) = started else { return Ok(None) };
-            let mut signals = Ok(());
-            while signals.is_ok() && py.detach(is_running) {
-                signals = py.check_signals();
-            }
-            self.is_interrupted.store(signals.is_err(), SeqCst);
-            let outcome = py.detach(|| worker.join());
-            signals.map(|()| Some(outcome.unwrap_or_else(|payload| panic::resume_unwind(payload))))
+            let worker = started.ok()?;
+            let is_running =
+                || ended.recv_timeout(SIGNAL_INTERVAL) == Err(RecvTimeoutError::Timeout);
+            while is_running() && self.signals.look().is_continue() {}
+            Some(worker.join().unwrap_or_else(|payload| std::panic::resume_unwind(payload)))
         })
     }
 }

@@ -85,7 +85,7 @@ pub fn write_plan(
     threads: Option<usize>,
 ) -> PyResult<()> {
     let changes = changes(py, &storage.attributes)?;
-    let call = Call::new(threads);
+    let call = Call::new(py, threads)?;
     let job = Job::new(&plan, &call);
     let options = WriteOptions::new().clamp(clamp).progress(call.progress());
 

@@ -113,7 +113,7 @@ impl Reader {
 
     /// Fails unless an array of this type may be made for the pixels.
     fn check_allocation(&self, py: Python, query: Query, dtype: DType) -> PyResult<()> {
-        let call = Call::new(None).of_samples(0);
+        let call = Call::new(py, None)?.of_samples(0);
         self.run(py, call, |reader| query.stack(reader)?.buffer_length(dtype.0)).map(drop)
     }
 
@@ -126,7 +126,7 @@ impl Reader {
         threads: Option<usize>,
     ) -> PyResult<()> {
         let work = query.stack(&self.reader).and_then(|stack| self.samples_behind(&stack));
-        let call = Call::new(threads).of_samples(work.or_raise()?);
+        let call = Call::new(py, threads)?.of_samples(work.or_raise()?);
         with_any_type!(Writable, &mut samples, |array| {
             let buffer = array.as_slice_mut()?;
             self.run(py, call, |reader| query.stack(reader)?.read_into(buffer, layout_of(strides)))
@@ -142,7 +142,7 @@ impl Reader {
     ) -> PyResult<DeepPixels<'py>> {
         let stack = query.stack(&self.reader).or_raise()?;
         let names = stack.channel_names();
-        let layer = self.run(py, Call::new(threads), |reader| {
+        let layer = self.run(py, Call::new(py, threads)?, |reader| {
             let part = reader.part(stack.channel_parts()[0])?.level(level_of(query.level));
             part.region(stack.rect()?).channels(&names).read_deep_layer()
         })?;
@@ -173,7 +173,7 @@ impl Reader {
         threads: Option<usize>,
     ) -> PyResult<(Region, Bound<'py, PyAny>)> {
         let matte = query.find(py, self)?;
-        let (rect, coverage) = self.run(py, Call::new(threads), |reader| {
+        let (rect, coverage) = self.run(py, Call::new(py, threads)?, |reader| {
             matte::read(reader, &matte, region.map(rect_of))
         })?;
         Ok((region_of(rect), array_of(py, coverage)?))
@@ -181,7 +181,7 @@ impl Reader {
 
     /// The main picture as a PNG file.
     fn preview(&self, py: Python, longest_side: usize) -> PyResult<Vec<u8>> {
-        self.run(py, Call::new(None), |reader| {
+        self.run(py, Call::new(py, None)?, |reader| {
             let picture = reader.picture().preview(longest_side, 0.0)?;
             Ok(png_of(&picture).map_err(std::io::Error::from)?)
         })

@@ -127,7 +127,7 @@ pub fn write(
     let parts = parts.iter().map(|part| part.ready(py)).collect::<PyResult<Vec<_>>>()?;
     let samples =
         parts.iter().map(|part| part.rect().area().saturating_mul(part.header.channels().len()));
-    let call = Call::new(threads).of_samples(samples.fold(0, usize::saturating_add));
+    let call = Call::new(py, threads)?.of_samples(samples.fold(0, usize::saturating_add));
     let options = WriteOptions::new().clamp(clamp).progress(call.progress());
     warn_of_all(py, call.run(py, || write_parts(&target, &parts, &options))?)
 }

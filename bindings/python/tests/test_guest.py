@@ -23,7 +23,7 @@ import exrkit
 PATIENCE = 120
 
 ROW = reference.noise(4096, 4) + 1
-HEIGHT = 16384
+HEIGHT = 65536
 
 
 def repeated():
@@ -127,7 +127,7 @@ import os, sys, threading, warnings, numpy as np, exrkit
 warnings.simplefilter("ignore", DeprecationWarning)
 file = exrkit.open(sys.argv[1])
 wanted = file.read(region=(0, 0, 4096, 128))
-out = np.zeros((16384, 4096), "float16")
+out = np.zeros(file.describe("R").shape, "float16")
 threading.Thread(target=file.read, args=["R"], kwargs={"out": out}).start()
 while not out[0, 0]:
     pass
