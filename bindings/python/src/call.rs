@@ -16,6 +16,7 @@ use exrkit::Threads;
 use pyo3::prelude::*;
 
 use crate::error::OrRaise;
+use crate::shutdown::run_python;
 
 /// How long a signal may go unnoticed. Each look takes the GIL, for which it may have to wait 5 ms.
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
@@ -65,7 +66,7 @@ pub struct Call {
 impl Call {
     pub fn new(py: Python, threads: Option<usize>) -> PyResult<Self> {
         let signals = Signals {
-            main_thread: is_main_thread(py)?.then(|| thread::current().id()),
+            main_thread: run_python(py, || is_main_thread(py))?.then(|| thread::current().id()),
             last_look: Mutex::new(Instant::now()),
             raised: OnceLock::new(),
         };

@@ -3,12 +3,12 @@
 use std::{fmt, io};
 
 use exrkit::{Error, ErrorKind, Warning, WarningKind};
+use pyo3::call::PyCallArgs;
 use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
 
+use crate::shutdown::run_python;
 use crate::values::region_of;
-
-const ERRORS: &str = "exrkit._errors";
 
 /// Turns a result of the library into one for Python.
 pub trait OrRaise<T> {
@@ -66,24 +66,33 @@ fn file_error(py: Python, message: &str, cause: Option<&io::Error>) -> PyErr {
     error
 }
 
+/// Calls a class or a function of `exrkit._errors`.
+fn call<'py>(
+    py: Python<'py>,
+    name: &str,
+    arguments: impl PyCallArgs<'py>,
+) -> PyResult<Bound<'py, PyAny>> {
+    run_python(py, || py.import("exrkit._errors")?.call_method1(name, arguments))
+}
+
 fn new_exception(py: Python, class: &str, message: &str, errno: Option<i32>) -> PyErr {
-    let made = py.import(ERRORS).and_then(|errors| match errno {
-        Some(errno) => errors.call_method1(class, (errno, message)),
-        None => errors.call_method1(class, (message,)),
-    });
+    let made = match errno {
+        Some(errno) => call(py, class, (errno, message)),
+        None => call(py, class, (message,)),
+    };
     made.map_or_else(|failure| failure, PyErr::from_value)
 }
 
 /// Issues a warning. It fails if the program has turned warnings into errors.
 pub fn warn(py: Python, message: impl fmt::Display) -> PyResult<()> {
-    py.import(ERRORS)?.call_method1("warn", (in_pythons_words(message),)).map(drop)
+    call(py, "warn", (in_pythons_words(message),)).map(drop)
 }
 
 pub fn warn_of_all(py: Python, warnings: Vec<Warning>) -> PyResult<()> {
     warnings.into_iter().try_for_each(|warning| match warning.kind() {
         WarningKind::Missing { part, level, rect, .. } => {
             let facts = (in_pythons_words(&warning), part, (level.x(), level.y()), region_of(rect));
-            py.import(ERRORS)?.call_method1("warn_of_missing_pixels", facts).map(drop)
+            call(py, "warn_of_missing_pixels", facts).map(drop)
         }
         _ => warn(py, warning),
     })

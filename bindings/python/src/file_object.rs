@@ -8,6 +8,8 @@ use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyBytes;
 
+use crate::shutdown::run_python;
+
 #[derive(FromPyObject)]
 pub enum Input {
     Bytes(PyBackedBytes),
@@ -55,7 +57,7 @@ impl Output {
 
 /// Calls into Python from any of the library's threads. An exception travels inside the error.
 fn in_python<T>(call: impl FnOnce(Python) -> PyResult<T>) -> io::Result<T> {
-    let outcome = Python::try_attach(|py| call(py).map_err(io::Error::other));
+    let outcome = Python::try_attach(|py| run_python(py, || call(py)).map_err(io::Error::other));
     outcome.unwrap_or_else(|| Err(io::Error::other("the interpreter is shutting down")))
 }
 

@@ -15,6 +15,7 @@ mod parts;
 mod plan;
 mod query;
 mod reader;
+mod shutdown;
 mod steps;
 mod storage;
 mod values;
@@ -26,6 +27,8 @@ mod _native {
     use crate::plan::write_plan;
     #[pymodule_export]
     use crate::reader::Reader;
+    #[pymodule_export]
+    use crate::shutdown::stop_other_threads;
     #[pymodule_export]
     use crate::steps::Step;
     #[pymodule_export]

@@ -138,23 +138,54 @@ print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
     assert run_python(program, slow_file) == "7\n"
 
 
-def test_the_interpreter_exits_cleanly_while_daemon_threads_read_file_objects():
-    program = """
-import io, sys, threading, exrkit
-content = open(sys.argv[1], "rb").read()
-started = threading.Semaphore(0)
-def read_forever():
+@pytest.mark.parametrize(
+    "job",
+    [
+        "exrkit.read(Slow(content), threads=2)",
+        "exrkit.write(Slow(), [[0.5]])",
+        "exrkit.read(content[:-5], recover=True, region=(0, 599, 1, 1))",
+        "exrkit.read(content, region=(0, 0, 1, 1))",
+    ],
+)
+def test_the_interpreter_exits_cleanly_while_daemon_threads_work(job):
+    program = f"""
+import atexit, io, sys, threading, time, warnings
+done = threading.Semaphore(0)
+
+# This handler runs after that of exrkit, and still needs the threads.
+@atexit.register
+def wait_for_more_jobs():
+    while done.acquire(blocking=False):
+        pass
+    for _ in range(30):
+        done.acquire()
+    print("done")
+
+import exrkit
+
+class Slow(io.BytesIO):
+    def read(self, size):
+        time.sleep(0.0002)
+        return super().read(size)
+    def write(self, data):
+        time.sleep(0.0002)
+        return super().write(data)
+
+warnings.simplefilter("always")
+warnings.showwarning = lambda *_: time.sleep(0.0002)
+content = open("in.exr", "rb").read()
+
+def work_forever():
     while True:
-        exrkit.read(io.BytesIO(content), threads=2)
-        started.release()
-for _ in range(3):
-    threading.Thread(target=read_forever, daemon=True).start()
+        {job}
+        done.release()
+
 for _ in range(6):
-    started.acquire()
-print("done")
+    threading.Thread(target=work_forever, daemon=True).start()
+done.acquire()
 """
     exrkit.write("in.exr", reference.noise(600, 800, 4))
-    assert run_python(program, "in.exr") == "done\n"
+    assert run_python(program) == "done\n"
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")

@@ -9,7 +9,7 @@
 `open` tells what else a file has, and processes it. `exrkit.dask` and `exrkit.imageio` connect to those packages.
 """
 
-from . import _native
+from . import _native, _shutdown
 from ._errors import (
     ArgumentError,
     Error,
@@ -25,6 +25,8 @@ from ._limits import Limits
 from ._parts import ArrayInfo, Channel, DeepPixels, Part
 from ._rewrite import Rewrite
 from ._write import Layer, write
+
+_shutdown.register()
 
 __version__: str = _native.VERSION
 

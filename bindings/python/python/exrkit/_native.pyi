@@ -11,7 +11,7 @@ from ._io import NativeSource, StreamTarget
 from ._rewrite import MatteQuery, NativePlan, Storage
 from ._write import NewPart
 
-__all__ = ["VERSION", "Reader", "Step", "limits", "write", "write_plan"]
+__all__ = ["VERSION", "Reader", "Step", "limits", "stop_other_threads", "write", "write_plan"]
 
 _Region: TypeAlias = tuple[int, int, int, int]
 
@@ -39,6 +39,7 @@ class Step:
     def __new__(cls, name: str, arguments: tuple[object, ...]) -> Self: ...
 
 def limits(untrusted: bool) -> dict[str, int]: ...
+def stop_other_threads() -> None: ...
 def write(target: str | StreamTarget, parts: list[NewPart], clamp: bool, threads: int | None) -> None: ...
 def write_plan(
     target: str | StreamTarget, plan: NativePlan, storage: Storage, clamp: bool, threads: int | None
