@@ -168,7 +168,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Selects a render pass, whether it is a part or a group of channels in one. Its channels come in their
-    /// natural order: `R G B A`, `X Y Z W`, `U V W`, and then any others by name.
+    /// natural order: `R G B A`, `X Y Z W`, `U V W`, and then any others by name, with numbers by value.
     ///
     /// The name is that of a group, or else of a part, or else of a single channel. It stands for the default
     /// view, unless it ends in another: `ViewLayer.Normal.right`. The group of channels without a dot is `""`.

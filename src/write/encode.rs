@@ -11,7 +11,7 @@ use crate::base::simd::Cpu;
 use crate::base::text::Text;
 use crate::codec::{Encode, Rows, Settings, Shape, Spacing, raw};
 use crate::format::chunk::{Grid, Leader, LeaderFormat, Sizes};
-use crate::format::header::{ChannelInfo, Compression, Header, LineOrder, Role};
+use crate::format::header::{ChannelInfo, Header, LineOrder, Role};
 use crate::pixels::sample::SampleType;
 use crate::pixels::sample::overflow::Overflows;
 use crate::transfer::worker::{Staging, Worker};
@@ -260,7 +260,7 @@ fn spared_channels(header: &Header) -> Vec<usize> {
 
 /// The `f32` colours of a DWA part. One is kept exact along with a spared channel of the same last name and type.
 fn narrowed_channels(header: &Header, exact: &[usize]) -> Vec<usize> {
-    if !matches!(header.compression(), Compression::Dwaa | Compression::Dwab) {
+    if !header.is_dwa() {
         return Vec::new();
     }
     let channels = header.channels();

@@ -31,6 +31,8 @@ struct Description {
     parts: Vec<usize>,
     region: Region,
     dtype: &'static str,
+    /// The most samples that it can take to read it.
+    work: usize,
     /// The index of each channel of ids that is read in another type, and whether they are Cryptomatte's hashes.
     converted_ids: Vec<(usize, bool)>,
 }
@@ -98,35 +100,42 @@ impl Reader {
         self.reader.headers().iter().map(|header| PartFacts::new(py, header)).collect()
     }
 
-    /// Without a type, it is the stored one.
-    fn describe(&self, query: Query, dtype: Option<DType>) -> PyResult<Description> {
-        let stack = query.stack(&self.reader).or_raise()?;
-        let dtype = dtype.map_or_else(|| stack.sample_type().map(DType), Ok).or_raise()?;
-        Ok(Description {
-            channels: stack.channel_names().into_iter().map(Name).collect(),
-            parts: stack.channel_parts(),
-            region: region_of(stack.rect().or_raise()?),
-            dtype: dtype.name(),
-            converted_ids: self.converted_ids(&stack, dtype.0),
+    /// Without a type, it is the stored one. If the caller `allocates`, it fails unless such an array may be made.
+    fn describe(
+        &self,
+        py: Python,
+        query: Query,
+        dtype: Option<DType>,
+        allocates: bool,
+    ) -> PyResult<Description> {
+        self.run(py, Call::new(py, None)?.of_samples(0), |reader| {
+            let stack = query.stack(reader)?;
+            let dtype = dtype.map_or_else(|| stack.sample_type().map(DType), Ok)?;
+            if allocates {
+                stack.buffer_length(dtype.0)?;
+            }
+            Ok(Description {
+                channels: stack.channel_names().into_iter().map(Name).collect(),
+                parts: stack.channel_parts(),
+                region: region_of(stack.rect()?),
+                dtype: dtype.name(),
+                work: self.samples_behind(&stack)?,
+                converted_ids: self.converted_ids(&stack, dtype.0),
+            })
         })
     }
 
-    /// Fails unless an array of this type may be made for the pixels.
-    fn check_allocation(&self, py: Python, query: Query, dtype: DType) -> PyResult<()> {
-        let call = Call::new(py, None)?.of_samples(0);
-        self.run(py, call, |reader| query.stack(reader)?.buffer_length(dtype.0)).map(drop)
-    }
-
+    /// `work` is that of its description.
     fn read_into(
         &self,
         py: Python,
         query: Query,
         mut samples: Writable,
         strides: Strides,
+        work: usize,
         threads: Option<usize>,
     ) -> PyResult<()> {
-        let work = query.stack(&self.reader).and_then(|stack| self.samples_behind(&stack));
-        let call = Call::new(py, threads)?.of_samples(work.or_raise()?);
+        let call = Call::new(py, threads)?.of_samples(work);
         with_any_type!(Writable, &mut samples, |array| {
             let buffer = array.as_slice_mut()?;
             self.run(py, call, |reader| query.stack(reader)?.read_into(buffer, layout_of(strides)))

@@ -389,7 +389,7 @@ impl Header {
         rules::check_layout(&self).map_err(Error::into_argument_error).map(|()| self)
     }
 
-    fn is_dwa(&self) -> bool {
+    pub(crate) fn is_dwa(&self) -> bool {
         matches!(self.compression, Compression::Dwaa | Compression::Dwab)
     }
 

@@ -167,10 +167,10 @@ class File:
         ('ViewLayer.Normal.X', 'ViewLayer.Normal.Y', 'ViewLayer.Normal.Z', 'ViewLayer.Depth.Z')
         """
         query = Query.of(channels, part, region, level)
-        return _array_info(self._description(query, dtype), channels, _arguments.layout(layout))
+        return _array_info(self._description(query, dtype, allocates=False), channels, _arguments.layout(layout))
 
-    def _description(self, query: Query, dtype: DTypeLike | None) -> dict[str, Any]:
-        return self._reader().describe(query, None if dtype is None else _arguments.dtype("dtype", dtype))
+    def _description(self, query: Query, dtype: DTypeLike | None, allocates: bool) -> dict[str, Any]:
+        return self._reader().describe(query, None if dtype is None else _arguments.dtype("dtype", dtype), allocates)
 
     def read(
         self,
@@ -190,14 +190,13 @@ class File:
         threads = _arguments.threads(threads)
         if out is not None:
             _check_out(out, dtype)
-        description = self._description(query, dtype if out is None else out.dtype)
+        description = self._description(query, dtype if out is None else out.dtype, allocates=out is None)
         info = _array_info(description, channels, axes)
         if out is None:
-            reader.check_allocation(query, info.dtype.name)
             out = _allocate(info)
         _check_shape(out, info, axes)
         pixels = _arrays.as_hwc(np.asarray(out), axes)
-        reader.read_into(query, *_arrays.flat_view(pixels), threads)
+        reader.read_into(query, *_arrays.flat_view(pixels), description["work"], threads)
         for index, is_hash in description["converted_ids"]:
             _warn_of_changed_ids(info.channels[index], pixels[:, :, index], is_hash)
         return out

@@ -176,11 +176,11 @@ def _read_frame(places: Array, reading: _Reading, first: ArrayInfo) -> Array:
     (place,) = places
     with reading.open(place) as file:
         info = reading.describe(file)
-        for field, remedy in [("region", "region="), ("channels", "channels="), ("dtype", "dtype=")]:
+        for field in ("region", "channels", "dtype"):
             found, wanted = getattr(info, field), getattr(first, field)
             if found != wanted:
                 raise ArgumentError(
-                    f"{place!r} has the {field} {found}, but the first frame has {wanted}; pass {remedy}"
+                    f"{place!r} has the {field} {found}, but the first frame has {wanted}; pass {field}="
                 )
         return reading.read(file, info.region)[np.newaxis]
 
