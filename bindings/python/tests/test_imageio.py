@@ -28,6 +28,8 @@ def test_options_and_the_index_are_passed_on():
     assert [part.shape for part in iio.imiter(path)] == [(64, 96), (37, 53, 4)]
     with pytest.raises(exrkit.ArgumentError, match="imiter"):
         iio.imread(path, index=...)
+    with pytest.raises(exrkit.ArgumentError, match="out takes one part"):
+        iio.imread(SCENE, index=..., out=np.empty_like(PIXELS))
     with pytest.raises(exrkit.ArgumentError, match="from 0 to 1"):
         iio.immeta(path, index=2)
     with pytest.raises(exrkit.LimitError):

@@ -70,6 +70,8 @@ class ExrkitPlugin(PluginV3):
     ) -> Array:
         """Reads one part, or with `index=...` all parts along a new first axis."""
         if index is ...:
+            if options.get("out") is not None:
+                raise ArgumentError("out takes one part, so it cannot go with index=...; read each part into its slice")
             self._describe_all(self._file(limits, recover), options)
             return np.stack(list(self.iter(limits=limits, recover=recover, **options)))
         return self._file(limits, recover).read(**{"part": index, **options})
