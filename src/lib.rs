@@ -99,6 +99,7 @@ pub use crate::base::parallel::Threads;
 pub use crate::base::text::Text;
 pub use crate::base::warning::{Warning, WarningKind};
 pub use crate::format::chunk::Chunk;
+pub use crate::format::header::meaning::Curve;
 pub use crate::format::header::{
     Attribute, ChannelInfo, Chromaticities, ColourSpace, Compression, DeepState, EnvironmentMap,
     Header, IdGroup, IdLifetime, IdManifest, KeyCode, LevelMode, LineOrder, Meaning, Role,

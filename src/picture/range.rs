@@ -3,11 +3,18 @@
 //! Pixels are counted row by row through the whole picture, so the sample does not depend on the pieces in which
 //! they come.
 
+use std::ops::RangeInclusive;
+
+use super::derive::{channels_of_piece, demand_for, flat_pixels};
 use super::shade::{Stretch, nth_smallest};
+use super::subject::Subject;
+use super::{Picture, PictureKind};
 use crate::base::error::Result;
 use crate::base::geometry::Rect;
 use crate::base::memory::zeroed;
+use crate::format::header::Role;
 use crate::image::Channel;
+use crate::pipeline::pass::Pass;
 
 /// About this many pixels are taken, spread evenly.
 const SAMPLED_PIXELS: usize = 1 << 18;
@@ -44,10 +51,53 @@ impl RangeSample {
     }
 }
 
+impl Picture<'_> {
+    /// The values that a [preview](Self::preview) shows as black and as white, for a viewer that shades pixels itself.
+    ///
+    /// For data and vectors, that is the range of the pixels less a few strays and any background, and finding it
+    /// decodes them. For light and ids it is 0 to 1.
+    ///
+    /// ```
+    /// let reader = exrkit::Reader::open("test-images/passes.exr")?;
+    /// let depths = reader.picture_named("ViewLayer.Depth")?.shown_range()?;
+    /// assert!(*depths.end() < 100.0, "the far background is left out");
+    /// # Ok::<(), exrkit::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If there is no such level, or a chunk cannot be read.
+    pub fn shown_range(&self) -> Result<RangeInclusive<f32>> {
+        let (level, rect) = self.selection.resolve()?;
+        let window = self.selection.part.chunks.grid.levels[level].window;
+        let inside = window.intersection(rect);
+        let Some(sampler) = inside.and_then(|inside| RangeSampler::new(&self.subject, inside))
+        else {
+            return Ok(0.0..=1.0);
+        };
+        let flat = flat_pixels(&self.selection, self.subject.sources_of(sampler.rect, window))?;
+        let mut channels = self.subject.rgba(&flat)?;
+        channels[sampler.components..].fill(None);
+
+        let mut sample = RangeSample::default();
+        Pass::new(&[demand_for(&channels, sampler.rect)?])?.run_in_order(|_, parts| {
+            let (area, channels) = channels_of_piece(&channels, parts)?;
+            sampler.sample(area, &channels).map(|next| sample.append(next))
+        })?;
+        let Stretch { low, high } = sampler.stretch(sample);
+        Ok(low..=high)
+    }
+}
+
 impl RangeSampler {
-    pub fn new(rect: Rect, components: usize, is_depth: bool) -> Self {
+    /// For a rectangle of a picture, if that is of a kind that is stretched over its range.
+    pub fn new(subject: &Subject, rect: Rect) -> Option<Self> {
+        let (components, is_depth) = match subject.choice.kind {
+            PictureKind::Vector => (3, false),
+            PictureKind::Data => (1, subject.role() == Role::Depth),
+            _ => return None,
+        };
         // An odd step does not fall on the same columns in every row of the usual widths.
-        Self { rect, step: rect.area().div_ceil(SAMPLED_PIXELS) | 1, components, is_depth }
+        Some(Self { rect, step: rect.area().div_ceil(SAMPLED_PIXELS) | 1, components, is_depth })
     }
 
     /// The sample of a piece that covers `area`.

@@ -145,16 +145,13 @@ impl<'r> Rendering<'r> {
             PictureKind::Grey | PictureKind::Data => 1,
             _ => 3,
         };
-        let task = match subject.choice.kind {
-            PictureKind::Ids => Task::Show(subject.display(Shading::Ids, options)),
-            PictureKind::Vector => Task::FindRange(RangeSampler::new(inside, 3, false)),
-            PictureKind::Data => {
-                Task::FindRange(RangeSampler::new(inside, 1, subject.role() == Role::Depth))
-            }
-            _ => {
-                let shading = Shading::Light(subject.header.colour_space().curve);
-                Task::Show(subject.display(shading, options))
-            }
+        let shading = match subject.choice.kind {
+            PictureKind::Ids => Shading::Ids,
+            _ => Shading::Light(subject.header.colour_space().curve),
+        };
+        let task = match RangeSampler::new(subject, inside) {
+            Some(sampler) => Task::FindRange(sampler),
+            None => Task::Show(subject.display(shading, options)),
         };
         Self { channels: Default::default(), count, task }
     }

@@ -22,8 +22,8 @@ pub(super) fn id_colour(bits: u32, primary: usize) -> f32 {
 /// The values that become black and white.
 #[derive(Clone, Copy)]
 pub(super) struct Stretch {
-    low: f32,
-    high: f32,
+    pub low: f32,
+    pub high: f32,
 }
 
 impl Stretch {

@@ -1,5 +1,6 @@
 //! Channels from any parts of a file, read as one array.
 
+use super::Picture;
 use super::stack_choice::{self, PartChannels};
 use crate::base::error::{Result, ensure, listing};
 use crate::base::geometry::Rect;
@@ -74,6 +75,18 @@ impl Reader<'_> {
         let mut runs = runs.map_err(|error| part.error_here(error))?;
         runs.iter_mut().for_each(|run| run.part = index);
         Ok(ChannelStack::new(self, runs))
+    }
+}
+
+/// The picture's red, green, blue and alpha, at its level and in its region.
+impl<'r> From<Picture<'r>> for ChannelStack<'r> {
+    fn from(Picture { selection, subject }: Picture<'r>) -> Self {
+        Self {
+            reader: selection.part.reader,
+            runs: vec![PartChannels::of_rgba(subject, 4)],
+            level: selection.choices.level,
+            region: selection.choices.region,
+        }
     }
 }
 

@@ -50,6 +50,23 @@ pub(crate) fn between(source: Chromaticities, target: Chromaticities) -> Option<
     rows.as_flattened().iter().all(|value| value.is_finite()).then_some(rows)
 }
 
+impl Chromaticities {
+    /// The rows of the matrix that takes linear colours with these primaries to others, white to white, as a shader
+    /// needs it. It is `None` if either makes no colour space.
+    ///
+    /// ```
+    /// use exrkit::{Chromaticities, ColourSpace};
+    ///
+    /// let aces = "acescg".parse::<ColourSpace>()?.chromaticities().unwrap();
+    /// let [to_red, _, _] = aces.matrix_to(Chromaticities::REC_709).unwrap();
+    /// assert!((to_red[0] - 1.705).abs() < 0.001 && (to_red[1] + 0.622).abs() < 0.001);
+    /// # Ok::<(), exrkit::Error>(())
+    /// ```
+    pub fn matrix_to(self, target: Self) -> Option<[[f32; 3]; 3]> {
+        between(self, target)
+    }
+}
+
 /// A colour under such a matrix.
 #[inline(always)]
 pub(crate) fn transform(rows: &[[f32; 3]; 3], [red, green, blue]: [f32; 3]) -> [f32; 3] {

@@ -8,7 +8,7 @@
 //! half   1     5, biased by 15     10
 //! ```
 
-use fearless_simd::{Simd, f32x8, prelude::*, u16x8};
+use fearless_simd::{Simd, f32x4, f32x8, i32x4, prelude::*, u16x8, u32x4};
 
 /// Masks for the bits of a half.
 pub(crate) const HALF_SIGN: u16 = 0x8000;
@@ -25,6 +25,9 @@ const DROPPED: u32 = 13;
 const INFINITY: u32 = 0x7F80_0000;
 const QUIET_NAN: u32 = 0x7FC0_0000;
 const SMALLEST_NORMAL_HALF: u32 = 0x3880_0000;
+const TWO_TO_THE_16: u32 = 0x4780_0000;
+/// In the bits that a half lacks.
+const JUST_UNDER_A_TIE: u32 = (1 << (DROPPED - 1)) - 1;
 
 /// [`widen`] for the caller's loops over single samples, where one load is faster than arithmetic. Nothing on the way
 /// from a file to a buffer uses it, so a program that only reads is spared its 256 KiB.
@@ -64,9 +67,6 @@ pub(crate) const fn widen(bits: u16) -> f32 {
 /// Has no branches either.
 #[inline(always)]
 pub(crate) fn narrow(value: f32) -> u16 {
-    const TWO_TO_THE_16: u32 = 0x4780_0000;
-    const JUST_UNDER_A_TIE: u32 = (1 << (DROPPED - 1)) - 1;
-
     let magnitude = value.to_bits() & 0x7FFF_FFFF;
     let half = if magnitude > INFINITY {
         HALF_QUIET_NAN as u32 | (magnitude >> DROPPED) & 0x3FF
@@ -93,7 +93,8 @@ pub(crate) fn widen8<S: Simd>(simd: S, bits: u16x8<S>) -> f32x8<S> {
     if let Some(neon) = simd.level().as_neon() {
         return hardware::widen8(neon, bits.to_array()).simd_into(simd);
     }
-    f32x8::from_fn(simd, |lane| widen(bits[lane]))
+    let (low, high) = bits.widen();
+    widen4(simd, low).combine(widen4(simd, high))
 }
 
 #[inline(always)]
@@ -106,7 +107,46 @@ pub(crate) fn narrow8<S: Simd>(simd: S, values: f32x8<S>) -> u16x8<S> {
     if let Some(neon) = simd.level().as_neon() {
         return hardware::narrow8(neon, values.to_array()).simd_into(simd);
     }
-    u16x8::from_fn(simd, |lane| narrow(values[lane]))
+    let (low, high) = values.split();
+    narrow4(simd, low).narrow(narrow4(simd, high))
+}
+
+/// [`widen`] in vectors, for SSE2 and WebAssembly, where the compiler would go lane by lane. Magnitudes are compared
+/// as signed numbers, which takes one instruction there.
+#[inline(always)]
+fn widen4<S: Simd>(simd: S, bits: u32x4<S>) -> f32x4<S> {
+    let shifted = (bits & u32::from(HALF_MAGNITUDE)) << DROPPED;
+    let signed: i32x4<S> = shifted.bitcast();
+    let infinity = i32::from(HALF_INFINITY) << DROPPED;
+
+    let normal: f32x4<S> = (shifted + SMALLEST_NORMAL_HALF).bitcast();
+    let subnormal: u32x4<S> = (normal - f32::from_bits(SMALLEST_NORMAL_HALF)).bitcast();
+    let is_subnormal = signed.simd_lt((SMALLEST_NORMAL_HALF - REBIAS) as i32);
+    let finite = is_subnormal.select(subnormal, shifted + REBIAS);
+
+    let zero = u32x4::splat(simd, 0);
+    let exponent = signed.simd_ge(infinity).select(u32x4::splat(simd, INFINITY), zero);
+    let quiet = signed.simd_gt(infinity).select(u32x4::splat(simd, QUIET_NAN), zero);
+    (finite | exponent | quiet | (bits & u32::from(HALF_SIGN)) << 16).bitcast()
+}
+
+/// [`narrow`] likewise.
+#[inline(always)]
+fn narrow4<S: Simd>(simd: S, values: f32x4<S>) -> u32x4<S> {
+    let bits: u32x4<S> = values.bitcast();
+    let magnitude = bits & 0x7FFF_FFFF;
+    let signed: i32x4<S> = magnitude.bitcast();
+    let kept = magnitude >> DROPPED;
+
+    let normal = (magnitude - (REBIAS - JUST_UNDER_A_TIE) + (kept & 1)) >> DROPPED;
+    let sum: u32x4<S> = (magnitude.bitcast::<f32x4<S>>() + 0.5).bitcast();
+    let finite = signed.simd_lt(SMALLEST_NORMAL_HALF as i32).select(sum - 0.5f32.to_bits(), normal);
+
+    let nan = (kept & 0x3FF) | u32::from(HALF_QUIET_NAN);
+    let infinity = u32x4::splat(simd, HALF_INFINITY.into());
+    let beyond = signed.simd_gt(INFINITY as i32).select(nan, infinity);
+    signed.simd_lt(TWO_TO_THE_16 as i32).select(finite, beyond)
+        | (bits >> 16) & u32::from(HALF_SIGN)
 }
 
 #[cfg(target_arch = "x86_64")]
@@ -169,7 +209,10 @@ mod tests {
         for cpu in every_cpu() {
             for bits in 0..=u16::MAX {
                 let exact = f16::from_bits(bits).to_f32().to_bits();
-                let wide = dispatch!(cpu, simd => widen8(simd, u16x8::splat(simd, bits))[7]);
+                let lane = usize::from(bits) % 8;
+                let mut eight = [0; 8];
+                eight[lane] = bits;
+                let wide = dispatch!(cpu, simd => widen8(simd, eight.simd_into(simd))[lane]);
                 assert_eq!([wide, widen(bits), widen_by_table(bits)].map(f32::to_bits), [exact; 3]);
                 let near = [0, 1, 0xFFF, 0x1000, 0x1001, 0x2000, 0x40_0000, 0xFFFF_FFFF]
                     .map(|step| f32::from_bits(exact.wrapping_add(step)));

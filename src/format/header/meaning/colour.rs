@@ -46,12 +46,17 @@ pub(super) const CURVES: [(&str, Curve); 5] = [
     ("g24", Curve::Gamma(2.4)),
 ];
 
-/// How stored values relate to amounts of light.
+/// How stored values relate to amounts of light; see [`ColourSpace::curve`].
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Curve {
+#[non_exhaustive]
+pub enum Curve {
+    /// They are proportional.
     Linear,
+    /// By the curve of sRGB.
     Srgb,
+    /// Light is the value to this power.
     Gamma(f32),
+    /// The space has an id that exrkit does not know.
     Unknown,
 }
 
@@ -97,6 +102,11 @@ impl ColourSpace {
     /// The primaries and the white point, unless there is only an id that is not known.
     pub fn chromaticities(&self) -> Option<Chromaticities> {
         self.chromaticities
+    }
+
+    /// How values relate to amounts of light.
+    pub fn curve(&self) -> Curve {
+        self.curve
     }
 
     /// Whether values are known to be proportional to light.

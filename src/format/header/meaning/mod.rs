@@ -33,8 +33,9 @@ use std::sync::OnceLock;
 
 pub(crate) use changes::{Change, describes_pixels};
 pub use colour::ColourSpace;
+pub use colour::Curve;
+pub(crate) use colour::check_one_space;
 pub(super) use colour::chromaticities_in;
-pub(crate) use colour::{Curve, check_one_space};
 pub(crate) use cryptomatte::MatteSet;
 pub(super) use file::Ties;
 pub(crate) use file::{adopt_unlabelled, link, link_each, settle, tie_to_new_file};
