@@ -1,0 +1,4 @@
+import type { Editing, Glue } from "../native.js";
+
+/** `scripts/wasm.js` generates it. */
+export default function createGlue(): Glue<Editing>;

@@ -1,0 +1,35 @@
+// The rectangle that is saved.
+
+import type { Rect } from "exrkit";
+
+import { note, startJob } from "./jobs.js";
+import { alphaOf } from "./picture/passes.js";
+import { grown, intersection, isSame, union } from "./rect.js";
+import { state, update } from "./state.js";
+import { ask } from "./worker/ask.js";
+
+/** Keeps it to the frame and the pixels, and to the samples of channels that do not have one in each pixel. */
+export function setCrop(rect: Rect): void {
+  const part = state.scene?.pass.part;
+  if (!part) return;
+  const inside = intersection(rect, union(part.dataWindow, part.displayWindow));
+  update({ crop: inside && part.channels.reduce((crop, { sampling }) => grown(crop, ...sampling), inside) });
+}
+
+/** Crops to the alpha of the pass that is shown or, if it has none, to its channels. */
+export function cropAutomatically(): void {
+  const { scene } = state;
+  if (!scene) return;
+  const { entry, pass } = scene;
+  const alpha = alphaOf(pass);
+  const channels = alpha ? [alpha.name] : pass.components.map(({ channel }) => channel.name);
+  startJob(async () => {
+    const { result: bounds, warnings } = await ask(entry, "bounds", { part: pass.picture.part, channels });
+    if (state.scene?.pass !== pass) return;
+    note(...warnings);
+    if (!bounds) note(`There is nothing to crop to: ${channels.join(", ")} is zero everywhere.`);
+    else if (isSame(bounds, pass.part.dataWindow))
+      note(`There is nothing to crop: ${channels.join(", ")} reaches all edges.`);
+    else setCrop(bounds);
+  });
+}

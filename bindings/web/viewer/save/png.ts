@@ -1,0 +1,60 @@
+// Saves the crop or the frame as it is shown, pixel for pixel. Where the checkerboard shows, the PNG is clear.
+
+import type { Rect } from "exrkit";
+
+import { download, element } from "../dom.js";
+import { describeRect, stem } from "../format.js";
+import { startJob } from "../jobs.js";
+import { shadingOf } from "../picture/shading.js";
+import { between, cellsOf, grown, intersection } from "../rect.js";
+import { contextOf, type Look, Renderer } from "../stage/renderer.js";
+import { CELL_SIDE } from "../stage/tiles.js";
+import { type Scene, state } from "../state.js";
+
+/** The most that a canvas of Chromium holds. A display window can have any size, however few pixels are stored. */
+const MOST_PIXELS = 2 ** 28;
+const LONGEST_SIDE = 2 ** 16 - 1;
+
+/** A rectangle of the file's space in pixels of the level that is shown. */
+function inLevel({ image, pass }: Scene, { x, y, width, height }: Rect): Rect {
+  const full = pass.part.dataWindow;
+  const column = (at: number): number => full.x + ((at - full.x) * image.width) / full.width;
+  const row = (at: number): number => full.y + ((at - full.y) * image.height) / full.height;
+  return grown(between(column(x), row(y), column(x + width), row(y + height)));
+}
+
+/** It is drawn piece by piece, since it may be larger than the GPU can draw at once. */
+function render(scene: Scene, look: Look, area: Rect): HTMLCanvasElement {
+  const whole = element("canvas", { width: area.width, height: area.height });
+  const piece = element("canvas");
+  const gl = contextOf(piece);
+  const renderer = new Renderer(gl);
+  for (const cell of cellsOf(area, CELL_SIDE)) {
+    const { x, y, width, height } = intersection(cell, area) as Rect;
+    Object.assign(piece, { width, height });
+    renderer.draw(scene, look, { offset: { x: -x, y: -y }, scale: { x: 1, y: 1 } }, { x: 0, y: 0, width, height });
+    whole.getContext("2d")?.drawImage(piece, x - area.x, y - area.y);
+  }
+  gl.getExtension("WEBGL_lose_context")?.loseContext();
+  return whole;
+}
+
+export function savePng(): void {
+  const { scene } = state;
+  if (!scene) return;
+  const area = inLevel(scene, state.crop ?? scene.pass.part.displayWindow);
+  const look: Look = {
+    shading: shadingOf(scene, state.component),
+    display: { ...state, hasMarks: false },
+    checker: "alpha",
+  };
+  const passName =
+    scene.pass === state.contents?.mainPass ? "" : `-${scene.pass.name.replace(/[^\p{L}\p{N}.]+/gu, "_").slice(0, 80)}`;
+
+  startJob(async () => {
+    const fits = area.width * area.height <= MOST_PIXELS && Math.max(area.width, area.height) <= LONGEST_SIDE;
+    const png = fits && (await new Promise<Blob | null>((resolve) => render(scene, look, area).toBlob(resolve)));
+    if (!png) throw new Error(`This browser cannot make a PNG of ${describeRect(area)} pixels. Crop it first.`);
+    download(png, `${stem(scene.entry.name)}${passName}.png`);
+  });
+}
