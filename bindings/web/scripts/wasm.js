@@ -6,6 +6,8 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
+import { minifySync } from "vite";
+
 import { provideTools, TARGET } from "./tools.js";
 
 const inPackage = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
@@ -50,10 +52,8 @@ function build(name) {
 
   // The script holds one instance for good. Inside a function, it makes a new one for each call of that.
   const glue = readFileSync(join(bound, `${name}.js`), "utf8");
-  writeFileSync(
-    join(output, `${name}.js`),
-    `export default function createGlue() {\n${glue}\nreturn wasm_bindgen;\n}\n`,
-  );
+  const factory = `export default function createGlue() {\n${glue}\nreturn wasm_bindgen;\n}`;
+  writeFileSync(join(output, `${name}.js`), minifySync(`${name}.js`, factory).code);
 }
 
 provideTools(join(work, "tools"));

@@ -18,6 +18,9 @@ pub use threads::Threads;
 /// system calls rare, and few enough to stay in the L2 cache. Less is not worth starting a thread.
 pub(crate) const TASK_BYTES: usize = 256 << 10;
 
+/// WebAssembly without shared memory can start none, so its modules are spared the code for them.
+const HAS_THREADS: bool = cfg!(any(not(target_family = "wasm"), target_feature = "atomics"));
+
 /// Locks a mutex. A panic under it is already on its way to the caller, so poison is ignored.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)

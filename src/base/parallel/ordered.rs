@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Mutex;
 
 use super::team::{self, CallForHelp, Ended};
-use super::{Pool, lock, workers};
+use super::{HAS_THREADS, Pool, lock, workers};
 use crate::base::error::Result;
 
 /// How much runs at once.
@@ -36,7 +36,7 @@ pub(crate) fn run_in_order<W: Default + Send, T, R: Send>(
     work: impl Fn(&mut W, T) -> Result<R> + Sync,
     mut deliver: impl FnMut(R) -> Result<()> + Send,
 ) -> Result<()> {
-    if concurrency.workers <= 1 {
+    if concurrency.workers <= 1 || !HAS_THREADS {
         return pool.lend(|worker| {
             while let Some(task) = claim(worker) {
                 deliver(work(worker, task)?)?;

@@ -16,8 +16,8 @@ use std::sync::{Mutex, MutexGuard};
 
 use smallvec::SmallVec;
 
-use super::lock;
 use super::team::{self, CallForHelp, Ended};
+use super::{HAS_THREADS, lock};
 use crate::base::error::{Error, Result};
 
 /// The indices of some jobs.
@@ -70,7 +70,7 @@ pub(crate) fn run_jobs<T: Sync, V: Clone + Send>(
         failure: None,
     };
     let schedule = Schedule { jobs, takers, workers, budget, work, state: Mutex::new(state) };
-    if workers > 1 {
+    if workers > 1 && HAS_THREADS {
         team::run(&|call_for_help| schedule.serve(call_for_help));
     } else {
         schedule.serve(&|| false);

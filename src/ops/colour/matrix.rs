@@ -60,10 +60,13 @@ impl Chromaticities {
     /// let aces = "acescg".parse::<ColourSpace>()?.chromaticities().unwrap();
     /// let [to_red, _, _] = aces.matrix_to(Chromaticities::REC_709).unwrap();
     /// assert!((to_red[0] - 1.705).abs() < 0.001 && (to_red[1] + 0.622).abs() < 0.001);
+    /// assert_eq!(aces.matrix_to(aces).unwrap()[0], [1.0, 0.0, 0.0]);
     /// # Ok::<(), exrkit::Error>(())
     /// ```
     pub fn matrix_to(self, target: Self) -> Option<[[f32; 3]; 3]> {
-        between(self, target)
+        // Worked out, it would have rounding errors for zeros, through which a vast value leaks into other channels.
+        const IDENTITY: [[f32; 3]; 3] = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]];
+        between(self, target).map(|rows| if self == target { IDENTITY } else { rows })
     }
 }
 

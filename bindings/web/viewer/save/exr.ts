@@ -37,7 +37,7 @@ function describePlan(contents: Contents, chosen: ReadonlySet<Channel>): string 
   const withChannels = contents.parts.filter(({ channels }) => channels.some((channel) => chosen.has(channel)));
   const outside = withChannels.length - partsToKeep(contents, chosen).length;
   const loss = outside > 0 ? ` It leaves out ${counted(outside, "part")} with no pixel there.` : "";
-  return `${area}, with ${counted(chosen.size, "channel")} as they are stored.${loss}`;
+  return `${area}, with ${counted(chosen.size, "channel")}.${loss}`;
 }
 
 function save(contents: Contents, chosen: ReadonlySet<Channel>): void {

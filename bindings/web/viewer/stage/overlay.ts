@@ -10,7 +10,7 @@ import { type Scene, state } from "../state.js";
 import { frameMapping, fromScreen, imageMapping, rectOnScreen, toScreen } from "./camera.js";
 
 /** In sizes of the page's font: a pixel needs this much room for its values, and is seen without a ring at that. */
-const ROOM_FOR_VALUES = 7.5;
+const ROOM_FOR_VALUES = 8.5;
 const RING_RADIUS = 0.7;
 
 export const COMPONENT_COLOURS = ["#ff7b72", "#6fdd8b", "#6cb6ff", "#e6e6e6"];
@@ -86,19 +86,19 @@ function drawValues(pen: Pen, scene: Scene, em: number): void {
   pen.font = `${0.9 * em}px ${getComputedStyle(document.body).getPropertyValue("--mono")}`;
   pen.textAlign = "center";
   pen.textBaseline = "middle";
-  pen.lineJoin = "round";
-  pen.lineWidth = em / 4;
-  pen.strokeStyle = "#000c";
+  const lineHeight = 1.25 * em;
+  const plate = { width: 0.92 * ROOM_FOR_VALUES * em, height: (pass.components.length + 0.3) * lineHeight };
   for (let y = visible.y; y < visible.y + visible.height; y++) {
     for (let x = visible.x; x < visible.x + visible.width; x++) {
       const middle = toScreen(mapping, { x: x + 0.5, y: y + 0.5 });
+      pen.fillStyle = "#000b";
+      pen.fillRect(middle.x - plate.width / 2, middle.y - plate.height / 2, plate.width, plate.height);
       pass.components.forEach(({ index }, row, all) => {
         const own = valueAt(image, x, y, index);
         const text = exact(reference ? Math.fround(distance(own, valueAt(reference, x, y, index))) : own);
-        const baseline = middle.y + (row - (all.length - 1) / 2) * 1.25 * em;
+        const baseline = middle.y + (row - (all.length - 1) / 2) * lineHeight;
         pen.fillStyle = COMPONENT_COLOURS[all.length > 2 ? index : 3] as string;
-        pen.strokeText(text, middle.x, baseline);
-        pen.fillText(text, middle.x, baseline);
+        pen.fillText(text, middle.x, baseline, plate.width);
       });
     }
   }
