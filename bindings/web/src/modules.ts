@@ -88,7 +88,8 @@ async function download(url: URL): Promise<BufferSource> {
 function onFirstUse<Functions>(locate: () => URL, createGlue: () => Glue<Functions>): () => Promise<Module<Functions>> {
   let loading: Promise<Module<Functions>> | undefined;
   const load = async (): Promise<Module<Functions>> => {
-    const url = locate();
+    // Before version 8, Vite's development server copies a package's scripts to its cache without their other files.
+    const url = new URL(locate().href.replace("/.vite/deps/wasm/", "/exrkit/dist/wasm/"));
     try {
       return new Module(await WebAssembly.compile(await download(url)), createGlue);
     } catch (cause) {
