@@ -78,7 +78,8 @@ impl Reader<'_> {
     }
 }
 
-/// The picture's red, green, blue and alpha, at its level and in its region.
+/// The picture's red, green, blue and alpha, at its level and in its region. They are read from the file, even if it was
+/// given [fetched bytes](Picture::with_fetched).
 impl<'r> From<Picture<'r>> for ChannelStack<'r> {
     fn from(Picture { selection, subject }: Picture<'r>) -> Self {
         Self {

@@ -143,6 +143,25 @@ fn a_preview_shows_the_region_or_the_level_that_was_chosen() {
 }
 
 #[test]
+fn the_shown_range_is_that_of_the_data_in_the_region_less_its_background() {
+    let pixels: Vec<[f32; 5]> = (0..600)
+        .map(|at| (at / 20) as f32)
+        .map(|row| [if row < 10.0 { 1e10 } else { row }, -row, 0.0, 2.0 * row, 5.0])
+        .collect();
+    let names = ["Z", "N.X", "N.Y", "N.Z", "glow.Y"];
+    let layer = Layer::from_pixels(Rect::from_size(20, 30), names, &pixels, Layout::Interleaved);
+    let reader = Reader::open(encode(layer.unwrap())).unwrap();
+    let picture = |name| reader.picture_named(name).unwrap();
+    let in_rows = |top, count| picture("Z").region(Rect::new(0, top, 20, count)).shown_range();
+
+    assert_eq!(picture("Z").shown_range().unwrap(), 10.0..=29.0);
+    assert_eq!(picture("N").shown_range().unwrap(), -29.0..=58.0);
+    assert_eq!(picture("glow").shown_range().unwrap(), 0.0..=1.0);
+    assert_eq!(in_rows(25, 99).unwrap(), 25.0..=29.0);
+    assert_eq!(in_rows(40, 1).unwrap(), 0.0..=1.0);
+}
+
+#[test]
 fn a_preview_is_the_display_window_in_srgb() {
     assert_eq!(
         preview([0.18, f32::NAN, f32::INFINITY], |_| (), 99, 0.0).pixels(),

@@ -133,6 +133,16 @@ fn chroma_and_deep_samples_give_what_the_picture_does() {
 }
 
 #[test]
+fn a_picture_becomes_a_stack_with_its_level_and_its_region() {
+    let reader = Reader::open(fixture("mip-down")).unwrap();
+    let (level, region) = (Level::mip(1), Rect::new(5, 3, 1, 1));
+    let stack = ChannelStack::from(reader.picture_named("G").unwrap().level(level).region(region));
+    let green = pixel(&layer("mip-down").level(level).unwrap(), 5, 3)[1];
+    assert_eq!(read(&stack), [green, green, green, 1.0]);
+    assert_eq!(listed(Ok(stack)), "G G G A");
+}
+
+#[test]
 fn any_deep_channel_is_flattened() {
     let reader = Reader::open(fixture("deep-zips")).unwrap();
     let flat = reader.part(0).unwrap().read_deep_layer().unwrap().flatten().unwrap();

@@ -1,7 +1,7 @@
 //! Small values on their way between JavaScript and the library.
 
 use exrkit::{Rect, SampleType};
-use js_sys::{Array, Object, Reflect};
+use js_sys::{Object, Reflect};
 use wasm_bindgen::prelude::*;
 
 /// A plain object, with values that convert to `JsValue`.
@@ -20,7 +20,8 @@ pub fn object_of(fields: &[(&str, JsValue)]) -> JsValue {
     object.into()
 }
 
-pub fn array(items: impl IntoIterator<Item = impl Into<JsValue>>) -> Array {
+#[cfg(feature = "read")]
+pub fn array(items: impl IntoIterator<Item = impl Into<JsValue>>) -> js_sys::Array {
     items.into_iter().map(Into::into).collect()
 }
 

@@ -105,6 +105,12 @@ impl ColourSpace {
     }
 
     /// How values relate to amounts of light.
+    ///
+    /// ```
+    /// use exrkit::{ColourSpace, Curve};
+    /// assert_eq!("g22_rec709_scene".parse::<ColourSpace>()?.curve(), Curve::Gamma(2.2));
+    /// # Ok::<(), exrkit::Error>(())
+    /// ```
     pub fn curve(&self) -> Curve {
         self.curve
     }
