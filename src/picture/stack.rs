@@ -162,7 +162,8 @@ impl<'r> ChannelStack<'r> {
     pub fn buffer_length(&self, sample_type: SampleType) -> Result<usize> {
         let rect = self.rect()?;
         let length = rect.area().saturating_mul(self.channel_count());
-        let bytes = (length as u64).saturating_mul(sample_type.size() as u64);
+        let pixel_size = (self.channel_count() * sample_type.size()) as u64;
+        let bytes = rect.wide_area().saturating_mul(pixel_size);
         for run in &self.runs {
             self.selection(run, Some(rect))?.check_allocation(bytes)?;
         }

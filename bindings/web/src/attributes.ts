@@ -45,6 +45,7 @@ export function settingsOf(attributes: unknown): Setting[] {
     if (LAYOUT.includes(name)) {
       throw new ExrError("argument", `${what} follows from the pixels and the other options; leave it out`);
     }
+    if (given === null) return { name, type: "", isGuessed: false };
     const isGuessed = classOf(given) !== "Object";
     const value = isGuessed ? given : record(what, given).value;
     const type = isGuessed ? guessType(what, value) : text(`the type of ${what}`, record(what, given).type);
@@ -71,10 +72,14 @@ function guessType(what: string, value: unknown): string {
   if (!isListOf("number", value)) {
     refuse(what, value, "a string, a number or a list of either, or come with its type as { type, value }");
   }
-  const letter = narrowest(value as number[]);
+  const numbers = value as number[];
+  const letter = narrowest(numbers);
   if (value.length === 2 || value.length === 3) return `v${value.length}${letter}`;
   const side = Math.sqrt(value.length);
-  return side === 3 || side === 4 ? `m${side}${side}${letter === "d" ? "d" : "f"}` : "floatvector";
+  // Floats would make other integers of large ones.
+  const fitsFloats = numbers.every((number) => !Number.isInteger(number) || Math.fround(number) === number);
+  if (side === 3 || side === 4) return `m${side}${side}${letter === "d" || !fitsFloats ? "d" : "f"}`;
+  return fitsFloats ? "floatvector" : refuse(what, value, "a list of numbers that floats of 32 bits hold");
 }
 
 /** Whether integers, floats or only doubles give these numbers back. A float gives 0.1 back, but not 1 / 3. */

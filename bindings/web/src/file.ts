@@ -43,7 +43,7 @@ export class ExrFile {
   /** One for each group of channels in each part, and for each channel that those do not show in colour. */
   readonly pictures: readonly Picture[];
   /** The main one of those: the beauty of a render, in its default view. */
-  readonly picture: Picture;
+  readonly mainPicture: Picture;
 
   readonly #reading: Module<Reading>;
   readonly #source: Source;
@@ -57,7 +57,7 @@ export class ExrFile {
     const { parts, pictures, mainPicture } = this.#run(module, {}, (native, call) => native.describe(source, call));
     this.parts = parts.map((part) => ({ ...part, attributes: attributesOf(part.attributes) })) as [Part, ...Part[]];
     this.pictures = pictures;
-    this.picture = pictures[mainPicture] as Picture;
+    this.mainPicture = pictures[mainPicture] as Picture;
   }
 
   /**
@@ -76,7 +76,7 @@ export class ExrFile {
   read(options: ReadOptions = {}): Pixels {
     return read(
       options,
-      (picture) => this.#indexOf(picture ?? this.picture),
+      (picture) => this.#indexOf(picture ?? this.mainPicture),
       (query) => {
         this.#run(this.#reading, options, (native, call) => {
           native.read(this.#source, query, call);
@@ -133,6 +133,7 @@ export class ExrFile {
 
   /**
    * Makes a new file from this one, and keeps all that is not asked to change: types, attributes, levels, deep samples.
+   * A crop drops smaller levels and the attributes that it makes untrue, with a warning.
    *
    * ```js
    * const crop = await file.nonzeroBounds({ channels: "@alpha" });

@@ -60,9 +60,13 @@ function callFor({ onProgress, onWarning }: JobOptions): Call {
     typeof value === "function" || refuse(what, value, "a function");
   optional("onProgress", onProgress, callable);
   optional("onWarning", onWarning, callable);
+  // Grey is read three times, once for each colour.
+  const told = new Set<string>();
   return {
     progress: (fraction) => onProgress?.(fraction),
     warn: (message) => {
+      if (told.has(message)) return;
+      told.add(message);
       if (onWarning) onWarning(message);
       else console.warn(`exrkit: ${message}`);
     },

@@ -6,7 +6,7 @@ export interface Limits {
   memory: number;
   /** The pixels that are decoded, counted once for every 16 bytes of their channels. The default is 2²⁹. */
   pixels: number;
-  /** The width and the height of a part. The default is 65,536. */
+  /** The width and the height of a part or a region. The default is 65,536. */
   dimension: number;
   /** The parts in a file. The default is 1,024. */
   parts: number;
@@ -42,7 +42,7 @@ export interface OpenOptions extends CallOptions {
 export interface ChannelChoice {
   /** The index or the name of a part. */
   part?: number | string | undefined;
-  /** Names of channels, patterns such as `"*.Z"`, or roles such as `"@alpha"`. */
+  /** Names of channels or their groups, patterns such as `"*.Z"`, or roles such as `"@alpha"`. */
   channels?: string | readonly string[] | undefined;
 }
 
@@ -55,7 +55,7 @@ export interface ReadOptions<Type extends SampleType = SampleType> extends Chann
   region?: Rect | undefined;
   /** How often the size is halved, in a mip map; or the width and the height, in a rip map. */
   level?: number | readonly [number, number] | undefined;
-  /** The default is that of `out`, or `"f32"`. Floats that are too large for `"f16"` become ±65504. */
+  /** The default is that of `out`, or `"f32"`. As `"f16"`, floats beyond ±65504 become that, infinite ones too. */
   type?: Type | undefined;
   /** Whether the bottom row comes first, as WebGL has it. */
   bottomUp?: boolean | undefined;
@@ -79,8 +79,8 @@ export interface WriteOptions extends JobOptions {
   clamp?: boolean | undefined;
   /** The frame that is shown, if that is not just the pixels. */
   displayWindow?: Rect | undefined;
-  /** A value without a type gets the standard's for its name, or else the one that it looks like. */
-  attributes?: Readonly<Record<string, Attribute | AttributeValue>> | undefined;
+  /** A value without a type gets the standard's for its name, or else the one that it looks like. `null` removes one. */
+  attributes?: Readonly<Record<string, Attribute | AttributeValue | null>> | undefined;
 }
 
 export interface RewriteOptions extends WriteOptions {
@@ -88,7 +88,7 @@ export interface RewriteOptions extends WriteOptions {
   channels?: string | readonly string[] | undefined;
   /** Instead of that, the parts to keep, in order, each with all its channels or some. */
   parts?: readonly (ChannelChoice & { part: number | string })[] | undefined;
-  /** Each part keeps what it has of this rectangle. The display window stays. */
+  /** Each part keeps what it has of this rectangle, which must be something. The display window stays. */
   crop?: Rect | undefined;
 }
 

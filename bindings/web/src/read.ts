@@ -25,11 +25,15 @@ export function read(
   const bottomUp = flag("bottomUp", options.bottomUp);
   const [levelX, levelY] = levelOf(options.level ?? 0);
 
+  const wanted = channels.length === 0 ? ["RGBA"] : channels;
+  // A picture's sources may repeat, as that of grey does, and a file could not be written with those names.
+  const letters = /^rgba?$/i.test(wanted.join()) ? ["R", "G", "B", "A"].slice(0, wanted.join().length) : [];
+
   let pixels: Pixels | undefined;
   decode({
     picture: isPicture ? indexOfPicture(options.picture) : undefined,
     part,
-    channels: channels.length === 0 ? ["RGBA"] : channels,
+    channels: wanted,
     region: optional("region", options.region, rect),
     levelX,
     levelY,
@@ -37,7 +41,7 @@ export function read(
     bottomUp,
     target(covered, names) {
       const data = arrayFor(covered, names.length, type, options.out);
-      pixels = { ...covered, channels: names, data, bottomUp };
+      pixels = { ...covered, channels: names.length === letters.length ? letters : names, data, bottomUp };
       return bytesOf(data);
     },
   });

@@ -5,7 +5,7 @@ import { ExrError } from "./errors.js";
 import type { Source } from "./native.js";
 import type { Limits, OpenOptions } from "./options.js";
 
-/** They admit an environment map of 16384 x 8192 half floats, and keep any one call within seconds. */
+/** They admit an environment map of 16384 x 8192 half floats. */
 const LIMITS_OF_A_TAB: Readonly<Limits> = {
   memory: 2 ** 30,
   pixels: 2 ** 29,

@@ -75,7 +75,7 @@ export class EXRLoader extends DataTextureLoader {
       bottomUp: true,
     });
     return {
-      header: headerOf(file.parts[part ?? file.picture.part] as Part),
+      header: headerOf(file.parts[part ?? file.mainPicture.part] as Part),
       width,
       height,
       data: firstChannels(data, channels.length, kept),

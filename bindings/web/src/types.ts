@@ -17,6 +17,7 @@ export type SampleType = keyof SampleArrays;
 
 /** Samples, pixel after pixel and each with all its channels, and the rectangle that they cover. */
 export interface Pixels<Type extends SampleType = SampleType> extends Rect {
+  /** Their names in the file. Those of a picture are `R G B A`, whatever they come from. */
   readonly channels: readonly string[];
   readonly data: SampleArrays[Type];
   /** Whether `data` starts with the bottom row. */

@@ -57,13 +57,14 @@ test("sizes above the limits are refused before anything is allocated", async ()
   const sized = async (width, height, options) =>
     (await open(withWindow(image("scene-dwab"), "dataWindow", [0, 0, width - 1, height - 1]), options)).read();
   await assert.rejects(sized(70000, 64), { kind: "limit", message: /70000 .* the limit is 65536/ });
-  await assert.rejects(sized(60000, 60000), { kind: "limit", message: /the limit is 1073741824/ });
+  await assert.rejects(sized(60000, 60000), { kind: "limit", message: /57600000000 bytes.* the limit is 1073741824/ });
   await assert.rejects(sized(60000, 60000, { recover: true, limits: { memory: Infinity } }), { kind: "limit" });
   await assert.rejects(sized(96, 64, { limits: { memory: 1000 } }), { kind: "limit", message: /the limit is 1000/ });
   await assert.rejects(sized(96, 64, { limits: { pixels: 1000 } }), { kind: "limit", message: /the limit is 1000/ });
   await assert.rejects(sized(96, 64, { limits: { memory: "1G" } }), { kind: "argument" });
   const file = await open(image("scene-zip"));
   assert.throws(() => file.read({ region: { x: 0, y: 0, width: 2 ** 30, height: 2 ** 30 } }), { kind: "limit" });
+  assert.throws(() => file.read({ region: { x: 0, y: 0, width: 1, height: 2 ** 24 } }), /16777216 pixels on a side/);
   assert.ok((await bytesInUse()) <= before + 2 ** 20);
   await assertStillWorks();
 });

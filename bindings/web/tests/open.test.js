@@ -42,13 +42,13 @@ test("channels have their roles, views and Cryptomatte sets", async () => {
 test("the main picture is the beauty, wherever it stands among the others", async () => {
   const file = await open(image("passes"));
   const channels = [..."RGBA"].map((base) => `ViewLayer.Combined.${base}`);
-  assert.deepEqual(file.picture, { name: "ViewLayer.Combined", part: 0, kind: "colour", channels });
+  assert.deepEqual(file.mainPicture, { name: "ViewLayer.Combined", part: 0, kind: "colour", channels });
   const kinds = Object.fromEntries(file.pictures.map(({ name, kind }) => [name, kind]));
   assert.deepEqual(
     [kinds.CryptoObject00, kinds["ViewLayer.Depth"], kinds["ViewLayer.Normal"]],
     ["ids", "data", "vector"],
   );
-  assert.equal((await open(image("multi-part"))).picture.part, 1);
+  assert.equal((await open(image("multi-part"))).mainPicture.part, 1);
 });
 
 test("a colour space comes with its curve and its matrix", async () => {

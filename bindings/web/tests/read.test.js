@@ -12,14 +12,17 @@ const native = nativePixels(imagePath("passes"));
 const inPass = (pass, bases) => [...bases].map((base) => `ViewLayer.${pass}.${base}`);
 
 test("by default it is the main picture, as RGBA in floats", () => {
-  const channels = inPass("Combined", "RGBA");
-  const data = interleaved(native, channels);
+  const channels = ["R", "G", "B", "A"];
+  const data = interleaved(native, inPass("Combined", channels));
   assert.deepEqual(passes.read(), { x: 0, y: 0, width: 288, height: 192, channels, data, bottomUp: false });
 });
 
 test("grey fills all three colours, and a missing alpha is 1", async () => {
   const file = await open(await write(painted(2, 1, (x) => [x + 0.5])));
   assert.deepEqual([...file.read().data], [0.5, 0.5, 0.5, 1, 1.5, 1.5, 1.5, 1]);
+  for (const options of [{}, { part: 0 }, { channels: "RGB" }]) {
+    assert.deepEqual([...nativePixels(saved(await write(file.read(options)))).planes.G], [0.5, 1.5]);
+  }
 });
 
 test("channels are named singly, as passes, by patterns and by roles", () => {
@@ -105,7 +108,7 @@ test("floats above the largest half become that, and stored halves keep their bi
     [...(await open(await write(sun))).read({ type: "f16", onWarning }).data],
     [0x7bff, 0xfbff, 0x4000, 0x3c00],
   );
-  assert.deepEqual(warnings, ["2 samples are too large for f16, and became ±65504"]);
+  assert.deepEqual(warnings, ["2 samples are beyond ±65504, the most that f16 holds, and became that"]);
 
   const mixed = chained(saved(await write(painted(1, 1, () => [Infinity, 1e6, 2]))), "convert --type R=f16");
   assert.deepEqual(
@@ -114,13 +117,17 @@ test("floats above the largest half become that, and stored halves keep their bi
   );
 });
 
-test("ids that are read in another type get a warning, at the callback of open", async () => {
+test("ids and floats that the type may change get one warning, at the callback of open", async () => {
   const warnings = [];
   const file = await open(image("mixed-zip"), { onWarning: (warning) => warnings.push(warning) });
   file.read({ channels: "id", type: "u32" });
   assert.deepEqual(warnings, []);
-  file.read({ channels: "id" });
-  assert.deepEqual(warnings, ['"id" has ids that f32 may change; read them as u32 to keep them all']);
+  file.read({ channels: ["id", "id"] });
+  file.read({ channels: "Z", type: "u32" });
+  assert.deepEqual(warnings, [
+    '"id" has ids that f32 may change; read them as u32 to keep them all',
+    '"Z" is f32, and loses its signs and fractions as u32',
+  ]);
 });
 
 test("progress rises to 1, and its callback may read too", () => {
@@ -137,8 +144,8 @@ test("progress rises to 1, and its callback may read too", () => {
 test("the shown range of a depth leaves out its background", async () => {
   const depths = painted(30, 30, (x) => [x < 10 ? 1e10 : x], { channels: ["Z"] });
   const file = await open(await write(depths));
-  assert.deepEqual(file.shownRange(file.picture), [10, 29]);
-  assert.deepEqual(passes.shownRange(passes.picture), [0, 1]);
+  assert.deepEqual(file.shownRange(file.mainPicture), [10, 29]);
+  assert.deepEqual(passes.shownRange(passes.mainPicture), [0, 1]);
 });
 
 test("wrong options are refused, with what was found and what is allowed", () => {
@@ -159,7 +166,7 @@ test("wrong options are refused, with what was found and what is allowed", () =>
     [{ channels: [] }, /one or more/],
     [{ channels: "ViewLayer.Norml" }, /did you mean "ViewLayer.Normal"/],
     [{ picture: "Normal" }, /one of the file's pictures/],
-    [{ picture: passes.picture, part: 0 }, /its own part and channels/],
+    [{ picture: passes.mainPicture, part: 0 }, /its own part and channels/],
     [{ bottomUp: "no" }, /true or false/],
     [{ onProgress: 1 }, /must be a function/],
     ["f32", /"f32", but must be an object/],

@@ -4,8 +4,8 @@ import assert from "node:assert/strict";
 
 import { open, write } from "exrkit";
 
-import { image, imagePath, painted, patched, withWindow } from "./support/files.js";
-import { nativePixels } from "./support/native.js";
+import { image, imagePath, painted, patched, saved, withWindow } from "./support/files.js";
+import { chained, nativePixels } from "./support/native.js";
 import { assertNear, named, pixelOf, srgb, viewerTest } from "./support/viewer.js";
 
 const flat = (light) => painted(16, 16, () => [light, light, light]);
@@ -118,7 +118,7 @@ viewerTest(
       ],
       [[0, srgb(0.25), 0], [0, 0, 0], [0.5, 0.5, 0.5].map(srgb)],
     );
-    assert.equal(await viewer.text("#badge"), "Difference from b.exr: 17 pixels, by up to 0.5");
+    assert.equal(await viewer.text("#badge"), "Difference from b.exr: 17 pixels in R G B, by up to 0.5");
     await page.mouse.move(...viewer.place(3, 3));
     assert.match(await viewer.text("#values"), /G 0.5 vs 0.75/);
 
@@ -249,4 +249,63 @@ viewerTest("names and attributes from a file are text, never markup", async (vie
   await viewer.press("Escape", "ArrowRight");
   assert.equal(await viewer.text("#set"), "<u>Crypt</u>");
   assert.equal(await page.locator('img[src="x"], i, u').count(), 0);
+});
+
+viewerTest("a PNG keeps light that has no alpha, and a frame that is vast and empty is refused", async (viewer) => {
+  await viewer.open(
+    named(
+      "flame.exr",
+      painted(1, 1, () => [0.5, 0.125, 0, 0]),
+    ),
+  );
+  assertNear(pixelOf(await viewer.savedPng(), 0, 0), [255, srgb(0.25), 0, 128]);
+
+  await viewer.open(named("vast.exr", flat(1), { displayWindow: { x: 0, y: 0, width: 16000, height: 16000 } }));
+  await viewer.press("p");
+  assert.match(await viewer.text("#notes"), /A PNG of 16000 × 16000 is too large/);
+});
+
+viewerTest("a crop is fitted to the next file, and no choice outlives all files", async (viewer, page) => {
+  const mip = chained(saved(await write(painted(200, 16, () => [0.5]))), "convert --mipmap");
+  await viewer.open(mip);
+  await viewer.zoomTo(200, 16, 2);
+  await viewer.press("c");
+  await viewer.drag(viewer.place(91, 3), viewer.place(150, 8));
+  await viewer.open(imagePath("scene-chroma"));
+  assert.equal(await viewer.text("#crop-size"), "crop 6 × 8 at 90, 2");
+  await viewer.open(named("small.exr", flat(1)));
+  assert.equal(await viewer.text("#crop-size"), "");
+
+  await viewer.press("w", "w");
+  await page.getByLabel("Level").focus();
+  await viewer.press(".");
+  assert.equal(await page.getByLabel("Level").inputValue(), "1: 100 × 8");
+  await viewer.press("w");
+  await viewer.open(mip);
+  assert.equal(await page.getByLabel("Level").inputValue(), "0: 200 × 16");
+});
+
+viewerTest("each channel of a group of integers and floats can be seen", async (viewer, page) => {
+  const floats = await write(
+    painted(1, 1, () => [0.25, 0, 0.75]),
+    { compression: "none" },
+  );
+  await viewer.open(named("mixed.exr", patched(floats, "G\0\x02", "G\0\0")));
+  assert.deepEqual(await viewer.rows("passes"), ["R data", "G ids", "B data"]);
+  await viewer.press("ArrowUp");
+  await page.mouse.move(600, 350);
+  assert.deepEqual([await viewer.text("#values"), await page.locator("#notes").isHidden()], ["B 0.75", true]);
+});
+
+viewerTest("a deep pass is saved with its depths", async (viewer) => {
+  await viewer.open(imagePath("deep-zips"));
+  await viewer.press("s");
+  await viewer.click("This pass");
+  const { bytes } = await viewer.saved(() => viewer.click("Save"));
+  const file = await open(bytes);
+  assert.deepEqual(
+    file.parts[0].channels.map(({ name }) => name),
+    ["A", "B", "G", "R", "Z"],
+  );
+  assert.deepEqual(file.read(), (await open(image("deep-zips"))).read());
 });

@@ -76,6 +76,7 @@ test("wrong pixels and options are refused", async () => {
     [dot, { compression: "zip:99" }, /99/],
     [dot, { compression: "dwaa:." }, /a codec such as/],
     [dot, { attributes: { compression: "piz" } }, /leave it out/],
+    [dot, { attributes: { ids: [2 ** 24 + 1, 1, 2, 3] } }, /that floats of 32 bits hold/],
     [dot, { attributes: { done: true } }, /"done" is true/],
     [dot, { attributes: new Map([["owner", "me"]]) }, /a plain object/],
     [dot, { attributes: { timeCode: "noon" } }, /noon/],
@@ -118,7 +119,10 @@ test("each part keeps its own channels, and what it has of a crop", async () => 
     parts[0].channels.map(({ name }) => name),
     ["G"],
   );
-  await assert.rejects(file.rewrite({ crop: { ...crop, width: 5 } }), { kind: "argument", message: /data window/ });
+  await assert.rejects(file.rewrite({ crop: { ...crop, width: 5 } }), {
+    kind: "argument",
+    message: /misses part 1, whose data window is 53 x 37/,
+  });
 });
 
 test("the bounds are those of what is not zero in the channels that are named", async () => {
@@ -130,4 +134,29 @@ test("the bounds are those of what is not zero in the channels that are named", 
   assert.deepEqual(await file.nonzeroBounds({ channels: "@alpha" }), { x: 12, y: 3, width: 3, height: 1 });
   assert.deepEqual(await file.nonzeroBounds(), { x: 12, y: 0, width: 7, height: 7 });
   assert.equal(await file.nonzeroBounds({ part: 0, channels: "G" }), undefined);
+});
+
+test("a rewrite tells what a crop loses, and removes an attribute that is null", async () => {
+  const warnings = [];
+  const map = await write(
+    painted(8, 4, () => [1]),
+    { compression: "dwaa", attributes: { envmap: "latlong", owner: "me" } },
+  );
+  const file = await open(readFileSync(chained(saved(map), "convert --mipmap")), {
+    onWarning: (warning) => warnings.push(warning),
+  });
+  const crop = { x: 0, y: 0, width: 2, height: 2 };
+  const [part] = (await open(await file.rewrite({ crop, attributes: { owner: null } }))).parts;
+  assert.deepEqual([part.levels.length, part.attributes.envmap, part.attributes.owner], [1, undefined, undefined]);
+  assert.match(warnings[0], /part 0 loses the attribute envmap.* and its smaller levels/);
+  assert.match(warnings[1], /name a codec \(compression: ...\)/);
+});
+
+test("a list of channels' own names keeps just those, even if they look like patterns or groups", async () => {
+  const channels = ["a*", "ab", "glow", "glow.R"];
+  const file = await open(await write(painted(2, 1, (x) => [x, 1, 2, 3], { channels })));
+  const kept = async (names) => nativePixels(saved(await file.rewrite({ channels: names }))).planes;
+  assert.deepEqual(await kept(["a*", "glow"]), { "a*": Float32Array.of(0, 1), glow: Float32Array.of(2, 2) });
+  assert.deepEqual(Object.keys(await kept("a?")), ["a*", "ab"]);
+  assert.deepEqual(await file.nonzeroBounds({ channels: "a*" }), { x: 1, y: 0, width: 1, height: 1 });
 });

@@ -76,9 +76,9 @@ function labelOf(key: string): string {
 
 /** Whether the control with the focus has its own use for a key. */
 function isTaken({ target, key }: KeyboardEvent): boolean {
-  if (document.querySelector("dialog[open]") || target instanceof HTMLSelectElement) return true;
-  if (!(target instanceof HTMLInputElement) || target.type === "checkbox") return false;
-  return target.type !== "range" || key.startsWith("Arrow");
+  if (document.querySelector("dialog[open]")) return true;
+  const type = target instanceof HTMLInputElement || target instanceof HTMLSelectElement ? target.type : "";
+  return type === "search" || (["range", "select-one"].includes(type) && key.startsWith("Arrow"));
 }
 
 function onKey(event: KeyboardEvent): void {

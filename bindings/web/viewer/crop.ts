@@ -5,15 +5,23 @@ import type { Rect } from "exrkit";
 import { note, startJob } from "./jobs.js";
 import { alphaOf } from "./picture/passes.js";
 import { grown, intersection, isSame, union } from "./rect.js";
-import { state, update } from "./state.js";
+import { state, update, watch } from "./state.js";
 import { ask } from "./worker/ask.js";
 
 /** Keeps it to the frame and the pixels, and to the samples of channels that do not have one in each pixel. */
 export function setCrop(rect: Rect): void {
-  const part = state.scene?.pass.part;
-  if (!part) return;
-  const inside = intersection(rect, union(part.dataWindow, part.displayWindow));
-  update({ crop: inside && part.channels.reduce((crop, { sampling }) => grown(crop, ...sampling), inside) });
+  const parts = state.contents?.parts;
+  if (!parts) return;
+  const inside = intersection(rect, parts.flatMap((part) => [part.dataWindow, part.displayWindow]).reduce(union));
+  const channels = parts.flatMap((part) => part.channels);
+  update({ crop: inside && channels.reduce((crop, { sampling }) => grown(crop, ...sampling), inside) });
+}
+
+/** A crop stays from file to file, as far as it fits. */
+export function startCrop(): void {
+  watch(["contents"], () => {
+    if (state.crop) setCrop(state.crop);
+  });
 }
 
 /** Crops to the alpha of the pass that is shown or, if it has none, to its channels. */

@@ -30,7 +30,7 @@ export function describeRect({ x, y, width, height }: Rect): string {
 
 /** Without the package's advice to programmers. */
 export function messageOf(error: unknown): string {
-  return (error instanceof Error ? error.message : String(error)).replace(/ \(\w+: true\)/g, "");
+  return (error instanceof Error ? error.message : String(error)).replace(/ \(\w+: (true|\.\.\.)\)/g, "");
 }
 
 /** `shot.exr` without its ending. */

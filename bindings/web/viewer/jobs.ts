@@ -22,3 +22,8 @@ export function startJob(job: () => Promise<void>): void {
       update({ jobs: state.jobs - 1, progress: 0 });
     });
 }
+
+/** Gives the page a turn, in the middle of long work. */
+export function pause(): Promise<void> {
+  return new Promise((resolve) => setTimeout(resolve));
+}

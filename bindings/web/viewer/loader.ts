@@ -88,7 +88,9 @@ async function describe(entry: Entry): Promise<Answer<Contents>> {
   const { result, warnings } = await ask(entry, "describe");
   const { parts, pictures, main } = result;
   const passes = passesOf(parts, pictures);
-  const mainPass = passes.find(({ picture }) => picture === pictures[main]) as Pass;
+  // A picture that has been split is not among them.
+  const mainIndex = passes.findIndex(({ picture }) => picture === pictures[main]);
+  const mainPass = passes[Math.max(mainIndex, 0)] as Pass;
   const sets = new Set(parts.flatMap((part) => part.channels.flatMap((channel) => channel.cryptomatte ?? [])));
   return { result: { entry, parts, passes, mainPass, sets: [...sets] }, warnings };
 }

@@ -1,6 +1,7 @@
 // The viewer. `state.ts` holds what the user has asked for, `loader.ts` has the worker decode that, and `stage` draws it.
 
 import { startCommands } from "./commands.js";
+import { startCrop } from "./crop.js";
 import { messageOf } from "./format.js";
 import { note } from "./jobs.js";
 import { startLoader } from "./loader.js";
@@ -24,6 +25,7 @@ try {
   startSummary();
   startCryptomatte();
   startAttributes();
+  startCrop();
   startSaveDialog();
   startCommands();
   startFiles();

@@ -38,22 +38,25 @@ impl Call {
 
 /// The library's advice names the flags of the command.
 fn in_javascripts_words(message: &dyn Display) -> String {
-    message
-        .to_string()
-        .replace("(--recover)", "(recover: true)")
-        .replace("(--clamp)", "(clamp: true)")
+    const OPTIONS: [(&str, &str); 3] = [
+        ("(--recover)", "(recover: true)"),
+        ("(--clamp)", "(clamp: true)"),
+        ("(--compression, or `set_compression`)", "(compression: ...)"),
+    ];
+    OPTIONS.iter().fold(message.to_string(), |text, (flag, option)| text.replace(flag, option))
 }
 
 /// What becomes an `ExrError`.
 pub struct Failure {
-    kind: &'static str,
-    message: String,
+    pub kind: &'static str,
+    pub message: String,
 }
 
 pub type Result<T> = std::result::Result<T, Failure>;
 
 impl Failure {
     /// A mistake of the caller's that the library does not get to see.
+    #[cfg(feature = "edit")]
     pub fn argument(message: String) -> Self {
         Self { kind: "argument", message }
     }

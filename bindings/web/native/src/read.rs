@@ -87,6 +87,7 @@ pub fn read(file: &File, query: &Query, call: &Call) -> Result<()> {
         let stack = query.stack(reader)?;
         let sample_type = sample_type_named(&query.sample_type());
         stack.buffer_length(sample_type)?;
+        file.check_sides(stack.rect()?)?;
         let names = stack.channel_names();
         let reading = Reading {
             target: query
@@ -114,7 +115,7 @@ struct Reading<'r> {
 }
 
 impl Reading<'_> {
-    /// The type of each channel in the file, if it is stored as such. It warns of ids that `wanted` would change.
+    /// The type of each channel in the file, if it is stored as such. It warns of ids and fractions that `wanted` may change.
     fn stored_types(&self, wanted: SampleType) -> Vec<Option<SampleType>> {
         let channels = self.stack.channel_parts().into_iter().zip(self.stack.channel_names());
         let types = channels.map(|(part, name)| {
@@ -126,6 +127,10 @@ impl Reading<'_> {
             if header.meanings()[at].role() == Role::Id && !is_exact {
                 let advice = format!("read them as {stored} to keep them all");
                 self.call.warn(&format!("{name:?} has ids that {wanted} may change; {advice}"));
+            } else if wanted == SampleType::U32 && !is_exact {
+                self.call.warn(&format!(
+                    "{name:?} is {stored}, and loses its signs and fractions as u32"
+                ));
             }
             Some(stored)
         });
@@ -150,7 +155,9 @@ impl Reading<'_> {
             }
         })?;
         if clamped > 0 {
-            self.call.warn(&format!("{clamped} samples are too large for f16, and became ±65504"));
+            self.call.warn(&format!(
+                "{clamped} samples are beyond ±65504, the most that f16 holds, and became that"
+            ));
         }
         Ok(())
     }

@@ -1,10 +1,10 @@
 //! A new file from an open one, which keeps all that is not asked to change.
 
-use exrkit::{CropWindow, Reader, Rect, Rewrite};
+use exrkit::{CropWindow, Reader, Rect, Rewrite, Text};
 use js_sys::Uint8Array;
 use wasm_bindgen::prelude::*;
 
-use crate::call::{Call, Result};
+use crate::call::{Call, Failure, Result};
 use crate::names;
 use crate::source::File;
 use crate::values::{Region, region_of};
@@ -24,19 +24,24 @@ extern "C" {
 }
 
 impl Choice {
-    fn parts<'r>(&self, reader: &'r Reader) -> Result<Rewrite<'r>> {
-        let whole = Rewrite::new(reader);
-        Ok(match names::part(reader, &self.part())? {
-            Some(index) => whole.part(index)?,
-            None => whole,
-        })
-    }
-
     fn plan<'r>(&self, reader: &'r Reader) -> Result<Rewrite<'r>> {
-        let mut plan = self.parts(reader)?;
+        let mut plan = Rewrite::new(reader);
+        if let Some(index) = names::part(reader, &self.part())? {
+            plan = plan.part(index)?;
+        }
         let patterns = names::channels(reader, &self.channels());
-        if !patterns.is_empty() {
-            plan.select(patterns)?;
+        if patterns.is_empty() {
+            return Ok(plan);
+        }
+        plan.select(&patterns)?;
+
+        // As a pattern, the name of a channel can stand for others too: `a*` for `ab`, or `glow` for `glow.R`.
+        let is_channel = |name: &Text| plan.headers().all(|header| header.meaning(name).is_ok());
+        if patterns.iter().all(is_channel) {
+            plan.edit_headers(|header| {
+                let named = header.channels().iter().filter(|info| patterns.contains(info.name()));
+                header.with_channels(named.cloned()).map(|fewer| *header = fewer)
+            })?;
         }
         Ok(plan)
     }
@@ -51,12 +56,32 @@ pub fn nonzero_bounds(file: &File, choice: &Choice, call: &Call) -> Result<JsVal
 }
 
 /// Cuts each part to what it has of the rectangle.
-fn crop(plan: &mut Rewrite, rect: Rect) -> exrkit::Result<()> {
-    let windows: Vec<_> = plan.headers().map(|header| header.data_window()).collect();
-    windows.into_iter().enumerate().try_for_each(|(index, window)| {
-        // If it has nothing, the library says so.
-        plan.edit_parts([index], |part| part.crop(window.intersection(rect).unwrap_or(rect)))
-    })
+fn crop(plan: &mut Rewrite, rect: Rect, call: &Call) -> Result<()> {
+    let headers: Vec<_> = plan.headers().cloned().collect();
+    for (index, header) in headers.iter().enumerate() {
+        let window = header.data_window();
+        let inside = window.intersection(rect).ok_or_else(|| {
+            Failure::argument(format!(
+                "the crop {rect} misses part {index}, whose data window is {window}"
+            ))
+        })?;
+        plan.edit_parts([index], |part| part.crop(inside))?;
+    }
+    for (index, (before, after)) in headers.iter().zip(plan.headers()).enumerate() {
+        let names = before.attributes().map(|attribute| attribute.name().clone());
+        let dropped = names.filter(|name| after.get(name).is_none());
+        let mut lost: Vec<_> = dropped.map(|name| format!("the attribute {name}")).collect();
+        if before.levels().len() > 1 && after.levels().len() == 1 {
+            lost.push("its smaller levels".into());
+        }
+        if !lost.is_empty() {
+            call.warn(&format!(
+                "part {index} loses {}, which the crop makes untrue",
+                lost.join(" and ")
+            ));
+        }
+    }
+    Ok(())
 }
 
 #[wasm_bindgen]
@@ -73,7 +98,7 @@ pub fn rewrite(
             plan.append(choice.plan(reader)?);
         }
         if let Some(region) = region {
-            crop(&mut plan, region.rect())?;
+            crop(&mut plan, region.rect(), call)?;
         }
         if let Some((compression, level)) = storage.codec()? {
             for index in plan.set_compression(compression, level)? {

@@ -55,6 +55,14 @@ impl File {
         limits
     }
 
+    /// The library bounds the sides of a part, but not of a region, whose every band takes time.
+    #[cfg(feature = "read")]
+    pub fn check_sides(&self, rect: exrkit::Rect) -> crate::call::Result<()> {
+        let (side, limit) = (rect.width().max(rect.height()) as u64, self.limits().dimension);
+        let message = format!("too large: {side} pixels on a side, but the limit is {limit}");
+        if side <= limit { Ok(()) } else { Err(crate::call::Failure { kind: "limit", message }) }
+    }
+
     pub fn open(&self) -> Result<Reader<'static>> {
         let options = ReadOptions::new()
             .limits(self.limits())

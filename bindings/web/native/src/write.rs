@@ -34,7 +34,7 @@ extern "C" {
     #[wasm_bindgen(method, getter)]
     fn attributes(this: &Storage) -> Vec<Setting>;
 
-    /// An attribute. It has one of `text`, `texts` and `bytes`.
+    /// An attribute. It has one of `text`, `texts` and `bytes`, or none if it is to be removed.
     type Setting;
 
     #[wasm_bindgen(method, getter)]
@@ -54,22 +54,24 @@ extern "C" {
     fn texts(this: &Setting) -> Option<Vec<String>>;
 
     #[wasm_bindgen(method, getter)]
-    fn bytes(this: &Setting) -> Vec<u8>;
+    fn bytes(this: &Setting) -> Option<Vec<u8>>;
 }
 
 impl Setting {
-    fn value(&self) -> exrkit::Result<Value> {
+    fn value(&self) -> exrkit::Result<Option<Value>> {
         let (name, type_name) = (self.name(), self.type_name());
-        match (self.text(), self.texts()) {
+        Ok(match (self.text(), self.texts()) {
             // The standard's type comes before a guess. An attribute without one parses as a string.
             (Some(text), _) if self.is_guessed() => match Value::parse(&name, None, &text)? {
-                Value::Text(_) => Value::parse(&name, Some(&type_name), &text),
-                standard => Ok(standard),
+                Value::Text(_) => Some(Value::parse(&name, Some(&type_name), &text)?),
+                standard => Some(standard),
             },
-            (Some(text), _) => Value::parse(&name, Some(&type_name), &text),
-            (_, Some(texts)) => Ok(Value::Texts(texts.into_iter().map(Into::into).collect())),
-            _ => Ok(Value::Opaque { type_name: type_name.into(), bytes: self.bytes().into() }),
-        }
+            (Some(text), _) => Some(Value::parse(&name, Some(&type_name), &text)?),
+            (_, Some(texts)) => Some(Value::Texts(texts.into_iter().map(Into::into).collect())),
+            _ => self
+                .bytes()
+                .map(|bytes| Value::Opaque { type_name: type_name.into(), bytes: bytes.into() }),
+        })
     }
 }
 
@@ -81,7 +83,10 @@ impl Storage {
     /// Sets all but the codec.
     pub fn edit(&self, header: &mut Header) -> exrkit::Result<()> {
         for setting in self.attributes() {
-            header.set(setting.name(), setting.value()?)?;
+            match setting.value()? {
+                Some(value) => header.set(setting.name(), value)?,
+                None => drop(header.remove(setting.name())?),
+            }
         }
         if let Some(window) = self.display_window() {
             header.set_display_window(window.rect())?;

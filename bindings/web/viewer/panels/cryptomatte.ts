@@ -5,7 +5,7 @@ import type { MatteObject } from "exrkit";
 import { byId, element, listRow, refill } from "../dom.js";
 import { note, startJob } from "../jobs.js";
 import { contains, type Point } from "../rect.js";
-import { state, update, watch } from "../state.js";
+import { type Entry, state, update, watch } from "../state.js";
 import { ask } from "../worker/ask.js";
 
 /** The one that the user has chosen, or else one of objects. */
@@ -14,7 +14,11 @@ function chosenSet(): string | undefined {
   return sets.find((set) => set === state.set) ?? sets.find((set) => /object/i.test(set)) ?? sets[0];
 }
 
+/** The last click, unless it has been cleared. The objects' shares of the pixel hold only for its file. */
+let click: { entry: Entry } | undefined;
+
 export function clearObject(): void {
+  click = undefined;
   update({ objects: [], object: undefined });
 }
 
@@ -26,8 +30,10 @@ export function pickObject({ x, y }: Point): void {
     clearObject();
     return;
   }
+  const own = (click = { entry: scene.entry });
   startJob(async () => {
     const { result, warnings } = await ask(scene.entry, "objectsAt", x, y, set);
+    if (click !== own) return;
     const view = scene.pass.view ?? result[0]?.view;
     const objects = result.filter((object) => object.view === undefined || object.view === view);
     note(...warnings);
@@ -38,7 +44,8 @@ export function pickObject({ x, y }: Point): void {
 function rowOf(object: MatteObject): HTMLElement {
   const name = object.name ?? `id ${object.id.toString(16).padStart(8, "0")}`;
   const isShown = object === state.object;
-  return listRow([name], `${Math.round(100 * object.coverage)}%`, isShown, () => {
+  const share = click?.entry === state.current ? `${Math.round(100 * object.coverage)}%` : "";
+  return listRow([name], share, isShown, () => {
     update({ object: isShown ? undefined : object });
   });
 }
@@ -59,7 +66,7 @@ export function startCryptomatte(): void {
     byId("cryptomatte").hidden = sets.length === 0;
     select.replaceChildren(...sets.map((set) => element("option", { value: set, selected: set === chosen }, set)));
   });
-  watch(["objects", "object"], () => {
+  watch(["objects", "object", "current"], () => {
     byId("object-hint").hidden = state.objects.length > 0;
     refill(byId("objects"), state.objects.map(rowOf));
   });

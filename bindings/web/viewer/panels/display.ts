@@ -52,7 +52,7 @@ function exposeNewFiles(): void {
     const isGlaring = (quantile(scene, shading, 2 / 3) ?? 0) > 1;
     setSlider("exposure", isGlaring ? fittingExposure(scene, shading) : 0);
     automatic = state.exposure;
-    if (isGlaring) note(`Over a third of this picture is above white, so the exposure is ${automatic} stops.`);
+    if (isGlaring) note(`Much of this picture is above white, so the exposure is ${automatic} stops.`);
   });
 }
 

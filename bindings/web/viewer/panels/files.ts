@@ -3,7 +3,22 @@
 import { byId, element, listRow, refill } from "../dom.js";
 import { note, startJob } from "../jobs.js";
 import sampleUrl from "../sample.exr?url";
-import { type Entry, state, update, watch } from "../state.js";
+import { type Entry, type State, state, update, watch } from "../state.js";
+
+/** What was chosen for files that are all closed does not suit the next ones. */
+const NO_CHOICES: Partial<State> = {
+  reference: undefined,
+  wantedPass: undefined,
+  level: [0, 0],
+  component: undefined,
+  camera: undefined,
+  crop: undefined,
+  isCropping: false,
+  set: undefined,
+  objects: [],
+  object: undefined,
+  isMatteAlone: false,
+};
 
 let lastId = 0;
 
@@ -19,18 +34,8 @@ function openFiles(files: Iterable<File>): void {
   const added = inOrder.map((file) => entryOf(file.name, file));
   if (added.length === 0) return;
   const others = state.entries.filter((entry) => entry !== sample);
-  // Nothing that was chosen for the sample suits them.
-  const afresh = {
-    camera: undefined,
-    crop: undefined,
-    wantedPass: undefined,
-    component: undefined,
-    reference: undefined,
-    object: undefined,
-    objects: [],
-  };
   update({
-    ...(others.length === 0 ? afresh : {}),
+    ...(others.length === 0 ? NO_CHOICES : {}),
     entries: [...others, ...added],
     current: added[0],
     opened: added[0],

@@ -95,6 +95,8 @@ export function startPasses(): void {
     } else if (event.key === "Enter") {
       if (!found().some((pass) => pass === state.wantedPass)) update({ wantedPass: found()[0] ?? state.wantedPass });
       search.blur();
+    } else if (event.key === "Escape" && search.value === "") {
+      search.blur();
     }
   };
   byId("level").onchange = () => {

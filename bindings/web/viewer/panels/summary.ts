@@ -2,7 +2,7 @@
 
 import { byId } from "../dom.js";
 import { counted, rounded } from "../format.js";
-import { startJob } from "../jobs.js";
+import { pause, startJob } from "../jobs.js";
 import type { Image } from "../picture/image.js";
 import { compare } from "../picture/measure.js";
 import { type Scene, state, watch } from "../state.js";
@@ -24,12 +24,14 @@ async function tellDifference(scene: Scene, reference: Image, title: string): Pr
   for (let end = 0; state.scene === scene;) {
     const { done, value } = rows.next();
     if (done) {
+      const labels = scene.pass.components.filter(({ index }) => value.channels[index]).map(({ label }) => label);
       const amount = scene.pass.picture.kind === "ids" ? "" : `, by up to ${rounded(value.largest)}`;
-      byId("badge").textContent = `${title}: ${value.pixels === 0 ? "none" : counted(value.pixels, "pixel") + amount}`;
+      const found = `${counted(value.pixels, "pixel")} in ${labels.join(" ")}${amount}`;
+      byId("badge").textContent = `${title}: ${value.pixels === 0 ? "none" : found}`;
       return;
     }
     if (performance.now() > end) {
-      await new Promise((resolve) => setTimeout(resolve));
+      await pause();
       end = performance.now() + SLICE;
     }
   }

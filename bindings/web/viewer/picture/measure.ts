@@ -46,11 +46,13 @@ export function fittingExposure(scene: Scene, shading: Shading): number {
 export interface Difference {
   pixels: number;
   largest: number;
+  /** Whether red, green, blue and alpha differ. */
+  channels: boolean[];
 }
 
 /** Compares all pixels of two images. It yields after each row, so that the caller can keep the page alive. */
 export function* compare(a: Image, b: Image, components: readonly Component[]): Generator<undefined, Difference> {
-  const found = { pixels: 0, largest: 0 };
+  const found = { pixels: 0, largest: 0, channels: [false, false, false, false] };
   const indices = components.map(({ index }) => index);
   // The second window only adds the pixels that the first lacks.
   const windows: Rect[] = isSame(a, b) ? [a] : [a, b];
@@ -62,7 +64,7 @@ export function* compare(a: Image, b: Image, components: readonly Component[]): 
         let differs = false;
         for (const index of indices) {
           const apart = distance(valueAt(a, x, y, index), valueAt(b, x, y, index));
-          differs ||= apart !== 0;
+          if (apart !== 0) differs = found.channels[index] = true;
           if (apart > found.largest) found.largest = apart;
         }
         found.pixels += Number(differs);

@@ -37,7 +37,7 @@ function channelsOf(part: Part, picture: Picture): (Channel | undefined)[] {
 /** The smallest that holds its colours as they are stored. */
 export function sampleTypeOf(part: Part, picture: Picture): SampleType {
   const types = channelsOf(part, picture).flatMap((channel) => channel?.type ?? []);
-  return types[0] === "u32" ? "u32" : types.every((type) => type === "f16") ? "f16" : "f32";
+  return types.includes("u32") ? "u32" : types.includes("f32") ? "f32" : "f16";
 }
 
 export function baseName(channel: Channel): string {
@@ -56,10 +56,8 @@ function withoutView(name: string, view: string | undefined): string {
 
 function passOf(parts: readonly Part[], picture: Picture): Pass {
   const part = parts[picture.part] as Part;
-  const isInteger = sampleTypeOf(part, picture) === "u32";
   const components = channelsOf(part, picture).flatMap((channel, index, all) => {
-    // No type holds both integers and floats.
-    if (!channel || all.indexOf(channel) < index || (channel.type === "u32") !== isInteger) return [];
+    if (!channel || all.indexOf(channel) < index) return [];
     return { index, channel, label: picture.kind === "luminance-chroma" ? "RGBA".charAt(index) : baseName(channel) };
   });
   const view = components[0]?.channel.view;
@@ -70,9 +68,27 @@ function passOf(parts: readonly Part[], picture: Picture): Pass {
   return { picture, part, name, view, partName, isLight, components };
 }
 
+/** It is the same for a picture and its copies. */
+export function keyOf({ part, channels }: Picture): string {
+  return JSON.stringify([part, channels]);
+}
+
+/** No type holds both integers and floats, so a picture of both becomes one for each of its channels. */
+function unmixed(parts: readonly Part[], picture: Picture): Picture[] {
+  const channels = channelsOf(parts[picture.part] as Part, picture);
+  if (new Set(channels.flatMap((channel) => (channel ? channel.type === "u32" : []))).size < 2) return [picture];
+  return channels.flatMap((channel) => {
+    if (!channel) return [];
+    const { name, role } = channel;
+    return { name, part: picture.part, kind: role === "id" ? "ids" : "data", channels: [name, name, name, undefined] };
+  });
+}
+
 /** A pass for each picture, but for an alpha that can be seen with its colours. */
 export function passesOf(parts: readonly Part[], pictures: readonly Picture[]): Pass[] {
-  const passes = pictures.map((picture) => passOf(parts, picture));
+  const all = pictures.flatMap((picture) => unmixed(parts, picture));
+  const distinct = new Map(all.map((picture) => [keyOf(picture), picture]));
+  const passes = [...distinct.values()].map((picture) => passOf(parts, picture));
   const alphas = new Set(passes.map(alphaOf));
   return passes.filter(({ components }) => components.length > 1 || !alphas.has(components[0]?.channel));
 }

@@ -23,6 +23,12 @@ function channelsOf({ part, picture }: Pass): Channel[] {
   return names.flatMap((name) => part.channels.find((channel) => channel.name === name) ?? []);
 }
 
+/** Deep samples mean nothing without their depths and alphas. */
+function channelsNeededBy(pass: Pass): Channel[] {
+  const { isDeep, channels } = pass.part;
+  return [...channelsOf(pass), ...channels.filter(({ role }) => isDeep && (role === "depth" || role === "alpha"))];
+}
+
 /** A part that lies outside the crop, or has no chosen channel, is left out. */
 function partsToKeep({ parts }: Contents, chosen: ReadonlySet<Channel>): NonNullable<RewriteOptions["parts"]> {
   return parts.flatMap(({ channels, dataWindow }, part) => {
@@ -56,7 +62,7 @@ export function openSaveDialog(): void {
   if (!contents) return;
   const dialog = byId("save", HTMLDialogElement);
   const all = contents.parts.flatMap((part) => part.channels);
-  const boxes: [Channel, HTMLInputElement][] = [];
+  const boxes = new Map<Channel, HTMLInputElement>();
   let chosen = new Set<Channel>();
 
   const choose = (channels: readonly Channel[]): void => {
@@ -70,17 +76,19 @@ export function openSaveDialog(): void {
     box.onchange = () => {
       choose(box.checked ? [...chosen, channel] : [...chosen].filter((other) => other !== channel));
     };
-    boxes.push([channel, box]);
+    boxes.set(channel, box);
     return element("label", {}, box, baseName(channel));
   };
-  const rows = contents.passes.slice(0, MOST_ROWS).map((pass) => {
+  const rows = contents.passes.slice(0, MOST_ROWS).flatMap((pass) => {
+    const unlisted = channelsOf(pass).filter((channel) => !boxes.has(channel));
+    if (unlisted.length === 0) return [];
     const title = [pass.partName, pass.name, pass.view].filter((piece) => piece !== undefined).join(" · ");
-    return element("fieldset", {}, element("legend", {}, title), ...channelsOf(pass).map(labelFor));
+    return element("fieldset", {}, element("legend", {}, title), ...unlisted.map(labelFor));
   });
   byId("save-channels").replaceChildren(...rows);
 
   byId("save-all").onclick = choose.bind(null, all);
-  byId("save-shown").onclick = choose.bind(null, channelsOf(scene?.pass ?? contents.mainPass));
+  byId("save-shown").onclick = choose.bind(null, channelsNeededBy(scene?.pass ?? contents.mainPass));
   byId("save-none").onclick = choose.bind(null, []);
   byId("save-cancel").onclick = () => {
     dialog.close();

@@ -4,16 +4,20 @@ import type { Rect } from "exrkit";
 
 import { download, element } from "../dom.js";
 import { describeRect, stem } from "../format.js";
-import { startJob } from "../jobs.js";
+import { pause, startJob } from "../jobs.js";
 import { shadingOf } from "../picture/shading.js";
 import { between, cellsOf, grown, intersection } from "../rect.js";
 import { contextOf, type Look, Renderer } from "../stage/renderer.js";
-import { CELL_SIDE } from "../stage/tiles.js";
-import { type Scene, state } from "../state.js";
+import { type Scene, state, update } from "../state.js";
 
-/** The most that a canvas of Chromium holds. A display window can have any size, however few pixels are stored. */
+/** The most that a canvas of Chromium holds. */
 const MOST_PIXELS = 2 ** 28;
 const LONGEST_SIDE = 2 ** 16 - 1;
+
+/** A display window can have any size, however few pixels are stored. This admits any crop of a frame of 8K. */
+const MOST_EMPTY_PIXELS = 8192 * 4320;
+
+const SIDE_OF_A_PIECE = 1024;
 
 /** A rectangle of the file's space in pixels of the level that is shown. */
 function inLevel({ image, pass }: Scene, { x, y, width, height }: Rect): Rect {
@@ -23,20 +27,23 @@ function inLevel({ image, pass }: Scene, { x, y, width, height }: Rect): Rect {
   return grown(between(column(x), row(y), column(x + width), row(y + height)));
 }
 
-/** It is drawn piece by piece, since it may be larger than the GPU can draw at once. */
-function render(scene: Scene, look: Look, area: Rect): HTMLCanvasElement {
+/** It is drawn piece by piece, since it may be larger than the GPU can draw at once, and so that the page stays alive. */
+async function render(scene: Scene, look: Look, area: Rect): Promise<Blob | null> {
   const whole = element("canvas", { width: area.width, height: area.height });
   const piece = element("canvas");
   const gl = contextOf(piece);
   const renderer = new Renderer(gl);
-  for (const cell of cellsOf(area, CELL_SIDE)) {
+  const cells = [...cellsOf(area, SIDE_OF_A_PIECE)];
+  for (const [index, cell] of cells.entries()) {
     const { x, y, width, height } = intersection(cell, area) as Rect;
     Object.assign(piece, { width, height });
     renderer.draw(scene, look, { offset: { x: -x, y: -y }, scale: { x: 1, y: 1 } }, { x: 0, y: 0, width, height });
     whole.getContext("2d")?.drawImage(piece, x - area.x, y - area.y);
+    update({ progress: (index + 1) / cells.length });
+    await pause();
   }
   gl.getExtension("WEBGL_lose_context")?.loseContext();
-  return whole;
+  return new Promise((resolve) => whole.toBlob(resolve));
 }
 
 export function savePng(): void {
@@ -52,9 +59,10 @@ export function savePng(): void {
     scene.pass === state.contents?.mainPass ? "" : `-${scene.pass.name.replace(/[^\p{L}\p{N}.]+/gu, "_").slice(0, 80)}`;
 
   startJob(async () => {
-    const fits = area.width * area.height <= MOST_PIXELS && Math.max(area.width, area.height) <= LONGEST_SIDE;
-    const png = fits && (await new Promise<Blob | null>((resolve) => render(scene, look, area).toBlob(resolve)));
-    if (!png) throw new Error(`This browser cannot make a PNG of ${describeRect(area)} pixels. Crop it first.`);
+    const pixels = Math.min(MOST_PIXELS, scene.image.width * scene.image.height + MOST_EMPTY_PIXELS);
+    const fits = area.width * area.height <= pixels && Math.max(area.width, area.height) <= LONGEST_SIDE;
+    const png = fits && (await render(scene, look, area));
+    if (!png) throw new Error(`A PNG of ${describeRect(area)} is too large. Crop the picture first.`);
     download(png, `${stem(scene.entry.name)}${passName}.png`);
   });
 }

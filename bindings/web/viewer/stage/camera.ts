@@ -2,7 +2,7 @@
 
 import type { Rect } from "exrkit";
 
-import { between, isSame, type Point } from "../rect.js";
+import { between, intersection, isSame, type Point } from "../rect.js";
 import { type Scene, state, update } from "../state.js";
 
 /** The position in the file's space that is in the middle of the stage, and the height of a pixel on the screen. */
@@ -29,7 +29,9 @@ function aspectOf({ pass }: Scene): number {
 
 export function cameraOf(scene: Scene): Camera {
   if (state.camera) return state.camera;
-  const { x, y, width, height } = scene.pass.part.displayWindow;
+  // A frame that has none of the pixels would look like an empty file.
+  const { displayWindow, dataWindow } = scene.pass.part;
+  const { x, y, width, height } = intersection(displayWindow, dataWindow) ? displayWindow : dataWindow;
   const zoom = FILL * Math.min(state.stageSize.width / (width * aspectOf(scene)), state.stageSize.height / height);
   return { x: x + width / 2, y: y + height / 2, zoom: Math.min(zoom, MOST_ZOOM) };
 }

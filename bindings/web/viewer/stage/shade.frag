@@ -137,22 +137,29 @@ vec3 rollOff(vec3 light) {
   return mix(1.0 - 0.25 / max(light, 0.5), light, lessThanEqual(light, vec3(0.5)));
 }
 
-vec3 finish(vec3 exposed, float alpha) {
+/** From exposed light or shades to the colour on the screen. Only a file gets an alpha below 1. */
+vec4 finish(vec3 exposed, float alpha) {
   exposed = clamp(exposed, 0.0, VAST);
   if (hasFalseColour) {
     float stops = log2(max(dot(exposed, LUMINANCE), 1e-20) / middleGrey);
-    return falseColour(kind == LIGHT ? 0.5 + stops / (2.0 * falseColourStops) : dot(exposed, vec3(1.0 / 3.0)));
+    float fraction = kind == LIGHT ? 0.5 + stops / (2.0 * falseColourStops) : dot(exposed, vec3(1.0 / 3.0));
+    return vec4(falseColour(fraction), 1.0);
   }
   if (kind == LIGHT && hasToneCurve) exposed = rollOff(exposed);
   vec3 adjusted = pow(min(exposed, 1.0), vec3(1.0 / gamma));
-  if (kind == DATA) return adjusted;
+  if (kind == DATA) return vec4(adjusted, 1.0);
 
+  if (checkerSide < 0.0) {
+    // A PNG's colours are not premultiplied. Light without alpha, such as a flame, gets as much as it takes to be seen.
+    float needed = max(alpha, max(adjusted.r, max(adjusted.g, adjusted.b)));
+    return vec4(toSrgb(needed > 0.0 ? adjusted / needed : adjusted), needed);
+  }
   // Colours are premultiplied, so the checkerboard is added as light.
   if (checkerSide > 0.0) {
     ivec2 square = ivec2(gl_FragCoord.xy / checkerSide);
     adjusted += (1.0 - alpha) * (((square.x ^ square.y) & 1) == 0 ? 0.03 : 0.06);
   }
-  return toSrgb(min(adjusted, 1.0));
+  return vec4(toSrgb(min(adjusted, 1.0)), 1.0);
 }
 
 void main() {
@@ -170,15 +177,11 @@ void main() {
   vec4 mean = sum / float(taps.x * taps.y);
   coverage = clamp(coverage / float(taps.x * taps.y), 0.0, 1.0);
 
-  // A PNG's colours are not premultiplied.
-  float alpha = checkerSide < 0.0 && !hasFalseColour ? mean.a : 1.0;
-  vec3 colour = kind == IDS ? mean.rgb : finish(mean.rgb * gain / (alpha > 0.0 ? alpha : 1.0), mean.a);
-  shown = vec4(colour, alpha);
-
+  shown = kind == IDS ? mean : finish(mean.rgb * gain, mean.a);
   if (hasMatte && isMatteAlone) {
     shown = vec4(vec3(coverage), 1.0);
   } else if (hasMatte) {
-    shown.rgb = mix(vec3(0.3 * dot(colour, LUMINANCE)), colour, coverage);
+    shown.rgb = mix(vec3(0.3 * dot(shown.rgb, LUMINANCE)), shown.rgb, coverage);
   }
   if (hasMarks && odd != FINE) shown = odd == NAN ? vec4(1.0, 0.0, 1.0, 1.0) : vec4(0.0, 1.0, 1.0, 1.0);
 }

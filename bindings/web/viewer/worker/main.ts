@@ -15,7 +15,7 @@ import {
 } from "exrkit";
 
 import { type Image, imageOf } from "../picture/image.js";
-import { sampleTypeOf } from "../picture/passes.js";
+import { keyOf, sampleTypeOf } from "../picture/passes.js";
 import type { Entry } from "../state.js";
 
 /** Enough for the file that is shown and the one that it is compared with. Others are read again when needed. */
@@ -25,17 +25,20 @@ const jobs = {
   describe: ({
     parts,
     pictures,
-    picture,
+    mainPicture,
   }: ExrFile): { parts: readonly Part[]; pictures: readonly Picture[]; main: number } => {
-    return { parts, pictures, main: pictures.indexOf(picture) };
+    return { parts, pictures, main: pictures.indexOf(mainPicture) };
   },
 
   decode: (file: ExrFile, options: JobOptions, picture: Picture, level: readonly [number, number]): Image => {
     const type = sampleTypeOf(file.parts[picture.part] as Part, picture);
-    return imageOf(
-      file.read({ ...options, picture, level, type }),
-      file.shownRange(picture, { onWarning: options.onWarning }),
-    );
+    const { part, name } = picture;
+    // The page makes pictures of its own, of single channels.
+    if (!file.pictures.map(keyOf).includes(keyOf(picture))) {
+      return imageOf(file.read({ ...options, part, channels: [name, name, name, name], level, type }), [0, 1]);
+    }
+    const range = file.shownRange(picture, { onWarning: options.onWarning });
+    return imageOf(file.read({ ...options, picture, level, type }), range);
   },
 
   objectsAt: (
