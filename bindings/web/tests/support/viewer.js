@@ -26,6 +26,8 @@ after(() => Promise.all([browser.close(), server.close()]));
 export function viewerTest(name, body, pageOptions = {}) {
   test(name, async () => {
     const page = await browser.newPage({ viewport: { width: 1200, height: 700 }, ...pageOptions });
+    // Drawing without a GPU is slow, above all on a busy machine.
+    page.setDefaultTimeout(180_000);
     const faults = [];
     page.on("pageerror", (error) => faults.push(error.message));
     page.on(
@@ -110,7 +112,8 @@ class Viewer {
   /** Says how the picture now lies: the position in the file that is in the middle of the stage, and the zoom. */
   async expectCamera(x, y, zoom) {
     const box = await this.page.locator("#stage").boundingBox();
-    const offset = [Math.round(box.width / 2 - x * zoom), Math.round(box.height / 2 - y * zoom)];
+    const { width, height } = await this.page.locator("#picture").evaluate(({ width, height }) => ({ width, height }));
+    const offset = [Math.round(width / 2 - x * zoom), Math.round(height / 2 - y * zoom)];
     /** The pixel of the page in the middle of one of the file. */
     this.place = (column, row) => [
       Math.round(box.x) + offset[0] + Math.floor((column + 0.5) * zoom),

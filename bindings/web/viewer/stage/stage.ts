@@ -42,9 +42,11 @@ export function startStage(): void {
   });
 
   const measure = (): void => {
-    const onDevice = (side: number): number => Math.max(1, Math.round(side * devicePixelRatio));
-    const { width, height } = picture.getBoundingClientRect();
-    update({ stageSize: { width: onDevice(width), height: onDevice(height) } });
+    // The browser moves each edge to a pixel of the screen. A canvas of any other size would be blurred to fit.
+    const span = (start: number, end: number): number =>
+      Math.max(1, Math.round(end * devicePixelRatio) - Math.round(start * devicePixelRatio));
+    const { left, top, right, bottom } = picture.getBoundingClientRect();
+    update({ stageSize: { width: span(left, right), height: span(top, bottom) } });
   };
   new ResizeObserver(measure).observe(picture);
   // Moving to a screen of another density changes no size of the page.
