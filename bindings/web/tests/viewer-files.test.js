@@ -255,10 +255,17 @@ viewerTest("a PNG keeps light that has no alpha, and a frame that is vast and em
   await viewer.open(
     named(
       "flame.exr",
-      painted(1, 1, () => [0.5, 0.125, 0, 0]),
+      painted(2, 1, (x) => [0.5, 0.125, 0, x]),
     ),
   );
   assertNear(pixelOf(await viewer.savedPng(), 0, 0), [255, srgb(0.25), 0, 128]);
+  await viewer.open(
+    named(
+      "photo.exr",
+      painted(1, 1, () => [0.5, 0.125, 0, 0]),
+    ),
+  );
+  assertNear(pixelOf(await viewer.savedPng(), 0, 0), [srgb(0.5), srgb(0.125), 0, 255]);
 
   await viewer.open(named("vast.exr", flat(1), { displayWindow: { x: 0, y: 0, width: 16000, height: 16000 } }));
   await viewer.press("p");

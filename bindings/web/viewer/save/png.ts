@@ -5,6 +5,7 @@ import type { Rect } from "exrkit";
 import { download, element } from "../dom.js";
 import { describeRect, stem } from "../format.js";
 import { pause, startJob } from "../jobs.js";
+import { ALPHA } from "../picture/passes.js";
 import { shadingOf } from "../picture/shading.js";
 import { between, cellsOf, grown, intersection } from "../rect.js";
 import { contextOf, type Look, Renderer } from "../stage/renderer.js";
@@ -46,6 +47,14 @@ async function render(scene: Scene, look: Look, area: Rect): Promise<Blob | null
   return new Promise((resolve) => whole.toBlob(resolve));
 }
 
+/** Some photographs have an alpha that is zero everywhere, and means nothing. */
+function coversAnything({ image }: Scene): boolean {
+  for (let at = ALPHA; at < image.data.length; at += image.channels.length) {
+    if (image.data[at] !== 0) return true;
+  }
+  return false;
+}
+
 export function savePng(): void {
   const { scene } = state;
   if (!scene) return;
@@ -53,7 +62,7 @@ export function savePng(): void {
   const look: Look = {
     shading: shadingOf(scene, state.component),
     display: { ...state, hasMarks: false },
-    checker: "alpha",
+    checker: coversAnything(scene) ? "alpha" : 0,
   };
   const passName =
     scene.pass === state.contents?.mainPass ? "" : `-${scene.pass.name.replace(/[^\p{L}\p{N}.]+/gu, "_").slice(0, 80)}`;
