@@ -3,7 +3,7 @@
 import type { Rect } from "exrkit";
 
 import { note, startJob } from "./jobs.js";
-import { alphaOf } from "./picture/passes.js";
+import { alphaOf, channelsOf } from "./picture/passes.js";
 import { grown, intersection, isSame, union } from "./rect.js";
 import { state, update, watch } from "./state.js";
 import { ask } from "./worker/ask.js";
@@ -30,7 +30,7 @@ export function cropAutomatically(): void {
   if (!scene) return;
   const { entry, pass } = scene;
   const alpha = alphaOf(pass);
-  const channels = alpha ? [alpha.name] : pass.components.map(({ channel }) => channel.name);
+  const channels = (alpha ? [alpha] : channelsOf(pass)).map(({ name }) => name);
   startJob(async () => {
     const { result: bounds, warnings } = await ask(entry, "bounds", { part: pass.picture.part, channels });
     if (state.scene?.pass !== pass) return;

@@ -8,6 +8,7 @@ import { messageOf } from "./format.js";
 import { note, startJob } from "./jobs.js";
 import type { Image } from "./picture/image.js";
 import { counterpart, type Pass, passesOf } from "./picture/passes.js";
+import { isSame } from "./rect.js";
 import { type Contents, type Entry, type Scene, type State, state, update, watch } from "./state.js";
 import { type Answer, ask, FileError } from "./worker/ask.js";
 
@@ -40,7 +41,7 @@ class Loading {
     const pass =
       (wantedPass && (passes.includes(wantedPass) ? wantedPass : counterpart(wantedPass, passes))) ?? mainPass;
     const image = await this.#pass(entry, pass, windowOf(pass, level) ? level : [0, 0]);
-    const isFullLevel = image.width === pass.part.dataWindow.width && image.height === pass.part.dataWindow.height;
+    const isFullLevel = isSame(image, pass.part.dataWindow);
     const matteOf = object && { ...object, view: pass.view };
     const matte =
       matteOf && isFullLevel && sets.includes(matteOf.cryptomatte)

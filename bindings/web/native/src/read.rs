@@ -5,8 +5,7 @@
 use std::ops::Range;
 
 use exrkit::{
-    ChannelStack, Layout, Level, Picture, Reader, Rect, Role, SampleOrPixel, SampleType, Scalar,
-    f16,
+    ChannelStack, Level, Picture, Reader, Rect, Role, SampleOrPixel, SampleType, Scalar, Text, f16,
 };
 use js_sys::{Array, Uint8Array};
 use wasm_bindgen::prelude::*;
@@ -14,7 +13,7 @@ use wasm_bindgen::prelude::*;
 use crate::call::{Call, Result};
 use crate::names;
 use crate::source::File;
-use crate::values::{Region, array, region_of, sample_type_named};
+use crate::values::{Region, array, layout_of, region_of, sample_type_named};
 
 /// A band has at least this many rows, which are the four chunks that PIZ and DWAA decode side by side.
 const FEWEST_ROWS: usize = 128;
@@ -87,11 +86,13 @@ pub fn read(file: &File, query: &Query, call: &Call) -> Result<()> {
         let stack = query.stack(reader)?;
         let sample_type = sample_type_named(&query.sample_type());
         stack.buffer_length(sample_type)?;
-        file.check_sides(stack.rect()?)?;
+        let rect = stack.rect()?;
+        file.check_sides(rect)?;
         let names = stack.channel_names();
         let reading = Reading {
-            target: query
-                .target(region_of(stack.rect()?), array(names.iter().map(names::to_string))),
+            target: query.target(region_of(rect), array(names.iter().map(names::to_string))),
+            rect,
+            names,
             bottom_up: query.bottom_up(),
             reader,
             stack,
@@ -109,6 +110,8 @@ pub fn read(file: &File, query: &Query, call: &Call) -> Result<()> {
 struct Reading<'r> {
     reader: &'r Reader<'r>,
     stack: ChannelStack<'r>,
+    rect: Rect,
+    names: Vec<Text>,
     target: Uint8Array,
     bottom_up: bool,
     call: &'r Call,
@@ -117,10 +120,10 @@ struct Reading<'r> {
 impl Reading<'_> {
     /// The type of each channel in the file, if it is stored as such. It warns of ids and fractions that `wanted` may change.
     fn stored_types(&self, wanted: SampleType) -> Vec<Option<SampleType>> {
-        let channels = self.stack.channel_parts().into_iter().zip(self.stack.channel_names());
+        let channels = self.stack.channel_parts().into_iter().zip(&self.names);
         let types = channels.map(|(part, name)| {
             let header = &self.reader.headers()[part];
-            let at = header.channels().binary_search_by(|info| info.name().cmp(&name)).ok()?;
+            let at = header.channels().binary_search_by(|info| info.name().cmp(name)).ok()?;
             let stored = header.channels()[at].sample_type();
             let is_exact =
                 stored == wanted || (stored, wanted) == (SampleType::F16, SampleType::F32);
@@ -167,13 +170,9 @@ impl Reading<'_> {
     where
         T: SampleOrPixel<Sample: Scalar> + bytemuck::Pod,
     {
-        let rect = self.stack.rect()?;
-        let channels = self.stack.channel_names().len();
-        let row = rect.width() * channels;
-        let layout = match self.bottom_up {
-            true => Layout::Strided { pixel: channels, row: -(row as isize), channel: 1 },
-            false => Layout::Interleaved,
-        };
+        let rect = self.rect;
+        let row = rect.width() * self.names.len();
+        let layout = layout_of(rect.width(), self.names.len(), self.bottom_up);
         let mut samples = Vec::new();
         for rows in self.rows_of_bands(rect) {
             let band = Rect::new(

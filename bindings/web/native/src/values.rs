@@ -1,6 +1,6 @@
 //! Small values on their way between JavaScript and the library.
 
-use exrkit::{Rect, SampleType};
+use exrkit::{Layout, Rect, SampleType};
 use js_sys::{Object, Reflect};
 use wasm_bindgen::prelude::*;
 
@@ -58,5 +58,15 @@ pub fn sample_type_named(name: &str) -> SampleType {
         "f16" => SampleType::F16,
         "u32" => SampleType::U32,
         _ => SampleType::F32,
+    }
+}
+
+/// That of the package's `Pixels`.
+pub fn layout_of(width: usize, channels: usize, bottom_up: bool) -> Layout {
+    match bottom_up {
+        true => {
+            Layout::Strided { pixel: channels, row: -((width * channels) as isize), channel: 1 }
+        }
+        false => Layout::Interleaved,
     }
 }

@@ -1,14 +1,13 @@
 //! Writing an array as a file.
 
 use exrkit::{
-    ChannelData, ChannelInfo, Compression, Header, Layout, SampleType, Value, WriteOptions, Writer,
-    f16,
+    ChannelData, ChannelInfo, Compression, Header, SampleType, Value, WriteOptions, Writer, f16,
 };
 use js_sys::{Float32Array, Uint8Array, Uint16Array, Uint32Array};
 use wasm_bindgen::prelude::*;
 
 use crate::call::{Call, Result};
-use crate::values::{Region, sample_type_named};
+use crate::values::{Region, layout_of, sample_type_named};
 
 #[wasm_bindgen]
 extern "C" {
@@ -114,11 +113,7 @@ pub fn write(
     call: &Call,
 ) -> Result<Uint8Array> {
     let rect = region.rect();
-    let row = (rect.width() * channels.len()) as isize;
-    let layout = match bottom_up {
-        true => Layout::Strided { pixel: channels.len(), row: -row, channel: 1 },
-        false => Layout::Interleaved,
-    };
+    let layout = layout_of(rect.width(), channels.len(), bottom_up);
     let write_samples = |sample_type, samples: ChannelData| {
         let infos = channels.iter().map(|name| ChannelInfo::new(name, sample_type));
         let mut header = Header::new(rect, infos)?;

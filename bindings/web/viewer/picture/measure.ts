@@ -2,7 +2,7 @@
 
 import type { Rect } from "exrkit";
 
-import { isSame } from "../rect.js";
+import { contains, isSame } from "../rect.js";
 import type { Scene } from "../state.js";
 import { distance, type Image, valueAt } from "./image.js";
 import type { Component } from "./passes.js";
@@ -11,8 +11,15 @@ import type { Shading } from "./shading.js";
 /** Enough for a smooth histogram, and few enough to take between two frames. */
 const SAMPLED_PIXELS = 2 ** 17;
 
+/** A sample of the image or, if there is a reference, how far it is from that. */
+export function shownValueAt({ image, reference }: Scene, x: number, y: number, channel: number): number {
+  const own = valueAt(image, x, y, channel);
+  return reference ? distance(own, valueAt(reference, x, y, channel)) : own;
+}
+
 /** The finite values of each shown channel, in pixels that are spread evenly. */
-export function sample({ image, reference }: Scene, { components }: Shading): number[][] {
+export function sample(scene: Scene, { components }: Shading): number[][] {
+  const { image } = scene;
   const area = image.width * image.height;
   // An odd step does not fall on the same columns in every row of the usual widths.
   const step = Math.ceil(area / SAMPLED_PIXELS) | 1;
@@ -20,8 +27,7 @@ export function sample({ image, reference }: Scene, { components }: Shading): nu
     const values = [];
     for (let pixel = 0; pixel < area; pixel += step) {
       const [x, y] = [image.x + (pixel % image.width), image.y + Math.floor(pixel / image.width)];
-      const own = valueAt(image, x, y, index);
-      const value = reference ? distance(own, valueAt(reference, x, y, index)) : own;
+      const value = shownValueAt(scene, x, y, index);
       if (Number.isFinite(value)) values.push(value);
     }
     return values;
@@ -58,9 +64,8 @@ export function* compare(a: Image, b: Image, components: readonly Component[]): 
   const windows: Rect[] = isSame(a, b) ? [a] : [a, b];
   for (const window of windows) {
     for (let y = window.y; y < window.y + window.height; y++) {
-      const isRowOfFirst = window !== a && y >= a.y && y < a.y + a.height;
       for (let x = window.x; x < window.x + window.width; x++) {
-        if (isRowOfFirst && x >= a.x && x < a.x + a.width) continue;
+        if (window !== a && contains(a, x, y)) continue;
         let differs = false;
         for (const index of indices) {
           const apart = distance(valueAt(a, x, y, index), valueAt(b, x, y, index));

@@ -28,7 +28,7 @@ export const ALPHA = 3;
 
 const channelsByName = new WeakMap<Part, Map<string, Channel>>();
 
-function channelsOf(part: Part, picture: Picture): (Channel | undefined)[] {
+function sourcesOf(part: Part, picture: Picture): (Channel | undefined)[] {
   const byName = channelsByName.get(part) ?? new Map(part.channels.map((channel) => [channel.name, channel]));
   channelsByName.set(part, byName);
   return picture.channels.map((name) => (name === undefined ? undefined : byName.get(name)));
@@ -36,7 +36,7 @@ function channelsOf(part: Part, picture: Picture): (Channel | undefined)[] {
 
 /** The smallest that holds its colours as they are stored. */
 export function sampleTypeOf(part: Part, picture: Picture): SampleType {
-  const types = channelsOf(part, picture).flatMap((channel) => channel?.type ?? []);
+  const types = sourcesOf(part, picture).flatMap((channel) => channel?.type ?? []);
   return types.includes("u32") ? "u32" : types.includes("f32") ? "f32" : "f16";
 }
 
@@ -56,7 +56,7 @@ function withoutView(name: string, view: string | undefined): string {
 
 function passOf(parts: readonly Part[], picture: Picture): Pass {
   const part = parts[picture.part] as Part;
-  const components = channelsOf(part, picture).flatMap((channel, index, all) => {
+  const components = sourcesOf(part, picture).flatMap((channel, index, all) => {
     if (!channel || all.indexOf(channel) < index) return [];
     return { index, channel, label: picture.kind === "luminance-chroma" ? "RGBA".charAt(index) : baseName(channel) };
   });
@@ -75,7 +75,7 @@ export function keyOf({ part, channels }: Picture): string {
 
 /** No type holds both integers and floats, so a picture of both becomes one for each of its channels. */
 function unmixed(parts: readonly Part[], picture: Picture): Picture[] {
-  const channels = channelsOf(parts[picture.part] as Part, picture);
+  const channels = sourcesOf(parts[picture.part] as Part, picture);
   if (new Set(channels.flatMap((channel) => (channel ? channel.type === "u32" : []))).size < 2) return [picture];
   return channels.flatMap((channel) => {
     if (!channel) return [];
@@ -91,6 +91,10 @@ export function passesOf(parts: readonly Part[], pictures: readonly Picture[]): 
   const passes = [...distinct.values()].map((picture) => passOf(parts, picture));
   const alphas = new Set(passes.map(alphaOf));
   return passes.filter(({ components }) => components.length > 1 || !alphas.has(components[0]?.channel));
+}
+
+export function channelsOf({ components }: Pass): Channel[] {
+  return components.map(({ channel }) => channel);
 }
 
 /** The alpha that its colours are premultiplied by. */
@@ -109,7 +113,7 @@ export function counterpart(wanted: Pass, passes: readonly Pass[]): Pass | undef
 
 /** Whether each word of a search is in its name, view, part, kind or channels. */
 export function matches(pass: Pass, search: string): boolean {
-  const channels = pass.components.map(({ channel }) => channel.name);
+  const channels = channelsOf(pass).map(({ name }) => name);
   const text = [pass.name, pass.view, pass.part.name, pass.picture.kind, ...channels].join("\n").toLowerCase();
   return search
     .toLowerCase()

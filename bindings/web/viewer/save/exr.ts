@@ -5,7 +5,7 @@ import type { Channel, RewriteOptions } from "exrkit";
 import { byId, download, element } from "../dom.js";
 import { counted, describeRect, stem } from "../format.js";
 import { note, startJob } from "../jobs.js";
-import { baseName, type Pass } from "../picture/passes.js";
+import { baseName, channelsOf, type Pass } from "../picture/passes.js";
 import { intersection } from "../rect.js";
 import { type Contents, state } from "../state.js";
 import { ask } from "../worker/ask.js";
@@ -17,11 +17,6 @@ const CODECS = {
   Lossless: ["zip", "zips", "piz", "zstd", "htj2k256", "htj2k32", "rle", "none"],
   Lossy: ["dwaa", "dwab", "lj2k", "pxr24", "b44", "b44a"],
 };
-
-function channelsOf({ part, picture }: Pass): Channel[] {
-  const names = [...new Set(picture.channels)];
-  return names.flatMap((name) => part.channels.find((channel) => channel.name === name) ?? []);
-}
 
 /** Deep samples mean nothing without their depths and alphas. */
 function channelsNeededBy(pass: Pass): Channel[] {

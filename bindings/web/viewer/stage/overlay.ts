@@ -3,7 +3,7 @@
 import type { Rect } from "exrkit";
 
 import { exact } from "../format.js";
-import { distance, valueAt } from "../picture/image.js";
+import { shownValueAt } from "../picture/measure.js";
 import { shadingOf } from "../picture/shading.js";
 import { between, grown, intersection, isSame, type Point } from "../rect.js";
 import { type Scene, state } from "../state.js";
@@ -94,8 +94,8 @@ function drawValues(pen: Pen, scene: Scene, em: number): void {
       pen.fillStyle = "#000b";
       pen.fillRect(middle.x - plate.width / 2, middle.y - plate.height / 2, plate.width, plate.height);
       pass.components.forEach(({ index }, row, all) => {
-        const own = valueAt(image, x, y, index);
-        const text = exact(reference ? Math.fround(distance(own, valueAt(reference, x, y, index))) : own);
+        const value = shownValueAt(scene, x, y, index);
+        const text = exact(reference ? Math.fround(value) : value);
         const baseline = middle.y + (row - (all.length - 1) / 2) * lineHeight;
         pen.fillStyle = COMPONENT_COLOURS[all.length > 2 ? index : 3] as string;
         pen.fillText(text, middle.x, baseline, plate.width);

@@ -122,7 +122,7 @@ vec4 shade(ivec2 pixel, inout int odd) {
 
   if (curve != 1.0) values = curve == 0.0 ? fromSrgb(values) : pow(clamp(values, 0.0, 1e9), vec3(curve));
   if (!hasAlpha) return vec4(toRec709 * values, 1.0);
-  if (!hasReference) odd = max(odd, oddity(own[ALPHA], image.type));
+  odd = max(odd, oddity(own[ALPHA], image.type));
   return vec4(toRec709 * values, clamp(valueOf(own[ALPHA], image.type), 0.0, 1.0));
 }
 
