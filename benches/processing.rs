@@ -52,7 +52,7 @@ pub fn bench(criterion: &mut Criterion) {
     };
     for filter in [Filter::Box, Filter::Triangle, Filter::Mitchell, Filter::Lanczos3] {
         time(&format!("resize: {filter}"), &|output| {
-            layer.resize_into(&Resize::by(0.5).filter(filter), output)
+            layer.resize_into(&Resize::scale(0.5).filter(filter), output)
         });
     }
     for space in ["acescg", "srgb"] {
@@ -64,20 +64,20 @@ pub fn bench(criterion: &mut Criterion) {
     time("cut", &|output| layer.cut_into(layer.rect().translated(8, 8), output));
     time("turn", &|output| layer.turn_into(Turn::Clockwise, output));
     time("clamp", &|output| layer.clamp_into(0.0..=1.0, &[], output));
-    time("texture", &|output| layer.to_texture_into(&Texture::new(), output));
+    time("texture", &|output| layer.texture_into(&Texture::new(), output));
     time("subsample chroma", &|output| layer.subsample_chroma_into(output));
     let chroma = layer.subsample_chroma().unwrap();
     time("expand chroma", &|output| chroma.expand_chroma_into(output));
 
     let set = ranks(&layer).unwrap();
-    time("resize: ranks", &|output| set.resize_into(&Resize::by(0.5), output));
+    time("resize: ranks", &|output| set.resize_into(&Resize::scale(0.5), output));
     let set = Image::from(set);
     let discs = Matte::find(&set.cryptomattes(), ["disc*"]).unwrap();
     time("matte", &|output| set.matte_into(&discs, output));
 
     layer.header_mut().set("envmap", EnvironmentMap::LatitudeLongitude).unwrap();
     time("environment map", &|output| {
-        layer.convert_environment_map_into(EnvironmentMap::Cube, 256, &[], output)
+        layer.remap_envmap_into(EnvironmentMap::Cube, 256, &[], output)
     });
     let mut red = layer.plane_mut::<f16>("R").unwrap();
     red.rows_mut().step_by(10).for_each(|row| row[77] = f16::NAN);

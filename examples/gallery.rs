@@ -24,8 +24,8 @@ fn filters() -> Result<Vec<(String, Layer)>> {
 
     let mut results = Vec::new();
     for filter in [Filter::Box, Filter::Triangle, Filter::Mitchell, Filter::Lanczos3] {
-        let small = sky.resize(&Resize::by(0.5).filter(filter))?;
-        results.push((filter.to_string(), small.resize(&Resize::by(7.0).filter(Filter::Box))?));
+        let small = sky.resize(&Resize::scale(0.5).filter(filter))?;
+        results.push((filter.to_string(), small.resize(&Resize::scale(7.0).filter(Filter::Box))?));
     }
     Ok(results)
 }

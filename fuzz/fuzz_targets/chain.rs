@@ -36,13 +36,13 @@ fn step<'r>(plan: &mut Rewrite<'r>, input: &Rewrite<'r>, kind: u8, number: u8) -
         4 => plan.translate(shift << (number % 24), shift),
         5 => plan.turn(pick(number, &[Turn::Clockwise, Turn::Half, Turn::Anticlockwise])),
         6 => plan.flip_horizontally().and_then(|()| plan.flip_vertically()),
-        7 => plan.resize(&Resize::by(size as f64 / 64.0).filter(filter)),
-        8 => plan.resize(&Resize::to_fit(size, size).filter(filter)),
+        7 => plan.resize(&Resize::scale(size as f64 / 64.0).filter(filter)),
+        8 => plan.resize(&Resize::fit(size, size).filter(filter)),
         9 => plan.select([pattern]),
         10 => plan.without([pattern]),
         11 => plan.rename([("*", pick(number, &["a.*", "*.R", "*left"]))]),
         12 => {
-            plan.set_channel_types([pattern], pick(number / 8, &[SampleType::F16, SampleType::F32]))
+            plan.convert_channels([pattern], pick(number / 8, &[SampleType::F16, SampleType::F32]))
         }
         13 => plan.set_compression(pick(number, Compression::ALL), None).map(drop),
         14 => plan.split_groups(),
@@ -61,8 +61,8 @@ fn step<'r>(plan: &mut Rewrite<'r>, input: &Rewrite<'r>, kind: u8, number: u8) -
         25 => plan.subsample_chroma(),
         26 => plan.expand_chroma(),
         27 => plan.texture(&Texture::new().filter(filter).tiles(Tiles::new(size, 16))),
-        28 => plan.texture(&Texture::new().environment_map(map)),
-        29 => plan.convert_environment_map(map, size, &[]),
+        28 => plan.texture(&Texture::new().envmap(map)),
+        29 => plan.remap_envmap(map, size, &[]),
         30 => plan.matte(&Matte::find(&plan.cryptomattes(), ["*"])?),
         _ => {
             plan.append(input.clone());

@@ -30,7 +30,7 @@ pub enum WarningKind {
     Overflow,
     /// A part has joined a file of another colour space.
     ColourSpace,
-    /// The smaller levels of a layer were made anew, since it lacked them or an edit had outdated them.
+    /// The smaller levels of a part were dropped or made anew, since they were missing or did not fit an edit.
     Levels,
 }
 

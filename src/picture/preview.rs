@@ -19,7 +19,7 @@ const BYTES_PER_PIXEL: u64 = 16;
 /// A small file can have thousands of pictures. This is a gibibyte at four bytes a pixel.
 const MOST_PIXELS_OF_ALL: u64 = 1 << 28;
 
-/// How a picture is shown; see [`Picture::preview_with`].
+/// How a picture is shown; see [`Rewrite::preview`](crate::Rewrite::preview).
 #[derive(Clone, Debug)]
 pub struct PreviewOptions {
     longest_side: usize,
@@ -175,14 +175,7 @@ impl Picture<'_> {
     /// If `longest_side` is 0, the region is empty, there is no such level, a chunk cannot be read, or
     /// the result is above the limits.
     pub fn preview(&self, longest_side: usize, exposure: f32) -> Result<Thumbnail> {
-        self.preview_with(&PreviewOptions::new(longest_side).exposure(exposure))
-    }
-
-    /// The same with another filter, a tone curve or alpha.
-    ///
-    /// # Errors
-    /// As for [`preview`](Self::preview).
-    pub fn preview_with(&self, options: &PreviewOptions) -> Result<Thumbnail> {
+        let options = &PreviewOptions::new(longest_side).exposure(exposure);
         let selection = &self.selection;
         let _threads = selection.part.enter_threads();
         let is_whole = selection.choices.region.is_none() && selection.choices.level == Level::FULL;

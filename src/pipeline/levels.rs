@@ -41,5 +41,5 @@ fn mapping(header: &Header, from: Rect, to: Rect) -> Mapping {
     let filter = header.level_filter();
     let of_environment = |map| Mapping::of_environment(filter, map, from, to);
     let plain = || Mapping::edge_to_edge(filter, header.wrap_modes().map(Edge::Wrap), from, to);
-    header.environment_map().and_then(of_environment).unwrap_or_else(plain)
+    header.envmap().and_then(of_environment).unwrap_or_else(plain)
 }

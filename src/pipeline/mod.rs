@@ -43,6 +43,8 @@ pub(crate) mod whole;
 pub(crate) use band::check_window_is_kept;
 pub use band::{Inputs, Output};
 pub use operation::Operation;
+#[cfg(feature = "processing")]
+pub(crate) use planned_part::ExpectedLevels;
 pub(crate) use planned_part::PlannedPart;
 #[cfg(feature = "processing")]
 pub(crate) use planned_part::input_of;

@@ -8,7 +8,7 @@ use crate::image::Part;
 use crate::pixels::sample::SampleType;
 use crate::read::StoredPart;
 
-/// One part of a [`Rewrite`](crate::Rewrite): its recipe, and what is needed to tell whether a lossy codec harms it again.
+/// One part of a [`Rewrite`](crate::Rewrite): its recipe, and what is needed to tell whether writing it loses anything.
 #[derive(Clone)]
 pub(crate) struct PlannedPart<'r> {
     pub recipe: Recipe<'r>,
@@ -16,8 +16,23 @@ pub(crate) struct PlannedPart<'r> {
     pub(super) inherited_codec: Option<Compression>,
     /// Whether a step may have done more than move samples and rename channels.
     changes_samples: bool,
-    /// Whether it comes from a layer that declares levels and does not hold them.
-    pub(super) lacks_levels: bool,
+    /// Which smaller levels the caller can expect in the result, so that a warning tells of any others.
+    pub expected_levels: ExpectedLevels,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum ExpectedLevels {
+    None,
+    /// New ones, which a step has asked for.
+    New,
+    /// Those of its source.
+    Own,
+}
+
+impl ExpectedLevels {
+    fn if_declared_by(self, header: &Header) -> Self {
+        if header.levels().len() > 1 { self } else { Self::None }
+    }
 }
 
 impl<'r> PlannedPart<'r> {
@@ -27,7 +42,7 @@ impl<'r> PlannedPart<'r> {
             recipe: Recipe::of_part(part),
             inherited_codec,
             changes_samples: false,
-            lacks_levels: false,
+            expected_levels: ExpectedLevels::Own.if_declared_by(part.header),
         }
     }
 
@@ -36,8 +51,8 @@ impl<'r> PlannedPart<'r> {
         // Nothing records the edits of a layer, but its samples show whether PXR24 would change them.
         let changes_samples =
             inherited_codec != Some(Compression::Pxr24) || has_floats_beyond_24_bits(&part);
-        let lacks_levels = part.data().lacks_levels();
-        Self { recipe: Recipe::of_memory(part), inherited_codec, changes_samples, lacks_levels }
+        let expected_levels = ExpectedLevels::Own.if_declared_by(part.header());
+        Self { recipe: Recipe::of_memory(part), inherited_codec, changes_samples, expected_levels }
     }
 
     /// Adds a step, whose first input is this part.
@@ -88,6 +103,10 @@ impl<'r> PlannedPart<'r> {
             );
         }
         header.follow_edit(before);
+        // With another window, other levels are a side effect. With the same, they are what the edit is for.
+        if header.data_window() == before.data_window() && header.levels().ne(before.levels()) {
+            self.expected_levels = ExpectedLevels::New.if_declared_by(&header);
+        }
         self.recipe = self.recipe.with_header(header);
         Ok(())
     }
@@ -105,6 +124,22 @@ impl<'r> PlannedPart<'r> {
         // Only decoding finds every chunk that recovery has to replace.
         let source = self.recipe.stored_part().filter(|source| !source.reader.options.recover)?;
         self.recipe.header.takes_chunks_of(source.header).then_some(source)
+    }
+
+    /// What becomes of its smaller levels, if that is not what the caller can expect.
+    pub(super) fn surprise_in_levels(&self) -> Option<String> {
+        let header = &self.recipe.header;
+        let has_levels = header.levels().len() > 1;
+        match self.expected_levels {
+            ExpectedLevels::New | ExpectedLevels::Own if !has_levels => {
+                Some("the smaller levels are dropped, since they do not fit the edit".into())
+            }
+            ExpectedLevels::Own if !self.recipe.has_its_levels() => Some(format!(
+                "the smaller levels were missing or out of date, and were made with a {} filter",
+                header.level_filter()
+            )),
+            _ => None,
+        }
     }
 
     /// A channel that the source's codec would degrade once more, though nobody asked for that codec.

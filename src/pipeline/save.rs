@@ -75,16 +75,12 @@ impl<'r> Rewrite<'r> {
         save(files.into_iter().map(|(plan, sink)| (plan, sink.into())).collect(), options)
     }
 
-    /// Warns of what writing does that nobody has asked for: making levels anew, and using a lossy codec.
+    /// Warns of what writing does that nobody has asked for: dropping or remaking levels, and using a lossy codec.
     pub(crate) fn warn_of_losses(&self, warnings: &mut Warnings) -> Result<()> {
         for (index, part) in self.parts.iter().enumerate() {
             let label = part.recipe.header.label(index);
-            if part.lacks_levels && part.recipe.header.levels().len() > 1 {
-                let filter = part.recipe.header.level_filter();
-                let message = format_args!(
-                    "{label}: the smaller levels were missing or out of date, and were made with a {filter} filter"
-                );
-                warnings.advise(WarningKind::Levels, message);
+            if let Some(surprise) = part.surprise_in_levels() {
+                warnings.advise(WarningKind::Levels, format_args!("{label}: {surprise}"));
             }
             let Some(channel) = part.degraded_unasked() else { continue };
             let codec = part.recipe.header.compression();

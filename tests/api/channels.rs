@@ -404,3 +404,14 @@ fn the_exact_merge_refuses_what_the_other_pads() {
     assert_eq!(mip.merge_channels(&flat).unwrap().header().levels().len(), 1);
     assert_eq!(names(red.merge_channels_exact(&green(4)).unwrap().channels()), ["G", "R"]);
 }
+
+#[test]
+fn a_constant_for_integers_must_be_one() {
+    let ids = numbered(Rect::from_size(2, 1), &[ChannelInfo::new("id", SampleType::U32)]);
+    for wrong in [-1.0, 1.5, f64::NAN, 5e9] {
+        let shuffled = ids.shuffle(&Shuffle::new().constant("id", wrong));
+        assert_fails(shuffled, ErrorKind::Argument, &["\"id\" holds u32"]);
+    }
+    let shuffled = ids.shuffle(&Shuffle::new().constant("id", 4e9)).unwrap();
+    assert_eq!(values(&shuffled, "id"), [4e9; 2]);
+}

@@ -268,7 +268,11 @@ fn a_file_cut_at_any_byte_is_an_error_and_recovery_keeps_only_right_pixels() {
             for index in (0..header.chunk_count()).rev() {
                 let start = end - 8 - reader.read_chunk(0, index).unwrap().as_bytes().len();
                 let row = Rect::new(0, (index * lines) as i32, 1, 1);
-                for length in start..end {
+                // The codec never sees a chunk that is cut, so its middle needs every byte only once.
+                let is_tried = |length: &usize| {
+                    name == "scene-zip" || *length < start + 16 || *length >= end - 16
+                };
+                for length in (start..end).filter(is_tried) {
                     let cut = Reader::open(&file[..length]).unwrap();
                     assert!(
                         cut.part(0).unwrap().region(row).read_layer().is_err(),

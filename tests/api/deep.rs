@@ -337,3 +337,43 @@ fn an_id_manifest_with_long_shared_names_survives_a_file() {
         Some(manifest)
     );
 }
+
+/// One pixel with these channels, which are sorted.
+fn typed_pixel(channels: &[(&str, SampleType)], samples: &[f32]) -> DeepLayer {
+    let channels = channels.iter().map(|&(name, sample_type)| ChannelInfo::new(name, sample_type));
+    let header = Header::new(Rect::from_size(1, 1), channels).unwrap();
+    let mut builder = DeepBuilder::new(&header).unwrap();
+    builder.push_pixel(samples).unwrap();
+    builder.finish().unwrap()
+}
+
+#[test]
+fn light_that_adds_up_beyond_halves_is_counted_and_can_be_clamped() {
+    let halves = ["A", "R", "Z"].map(|name| (name, SampleType::F16));
+    let glow = typed_pixel(&halves, &[0.0, -60000.0, 1.0, 0.0, -60000.0, 1.0]);
+    for step in [Rewrite::flatten, Rewrite::tidy] {
+        for (clamp, red) in [(false, f32::NEG_INFINITY), (true, -65504.0)] {
+            let mut plan = Rewrite::from(glow.clone());
+            step(&mut plan).unwrap();
+            let mut file = Vec::new();
+            let warnings = plan.write_with(&mut file, &WriteOptions::new().clamp(clamp)).unwrap();
+            assert!(warnings[0].to_string().contains("\"R\" has 1 sample beyond"), "{warnings:?}");
+            let found = Reader::open(file).unwrap().picture().read::<f32>().unwrap();
+            assert_eq!(found.samples[0], red);
+        }
+    }
+}
+
+#[test]
+fn depths_of_two_types_are_tidied_in_the_wider_one() {
+    let channels = [("A", SampleType::F32), ("Z", SampleType::F16), ("ZBack", SampleType::F32)];
+    let tidy = typed_pixel(&channels, &[0.5, 1000.0, 1000.2, 0.5, 1000.0, 1001.0]).tidy().unwrap();
+    assert_eq!(tidy.as_slice::<f32>("Z").unwrap(), [1000.0, 1000.2]);
+    assert_eq!(tidy.as_slice::<f32>("ZBack").unwrap(), [1000.2, 1001.0]);
+}
+
+#[test]
+fn flattening_without_z_keeps_the_back_of_the_last_sample_that_is_seen() {
+    let tidy = one_pixel(&[[0.5, 0.1, 0.0, 1.0], [0.5, 0.1, 1.0, 2.0]]).tidy().unwrap();
+    assert_eq!(values(&tidy.without(["Z"]).unwrap().flatten().unwrap(), "ZBack"), [2.0]);
+}

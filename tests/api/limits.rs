@@ -91,7 +91,7 @@ fn enlarging_obeys_the_limits_and_a_tiny_frame_is_no_way_around_them() {
     image.set_display_window(Rect::from_size(1, 1)).unwrap();
     let file = encode(image);
     for (resize, words) in
-        [(Resize::by(20.0), "in the job"), (Resize::to_fit(999, 999), "beyond the frame")]
+        [(Resize::scale(20.0), "in the job"), (Resize::fit(999, 999), "beyond the frame")]
     {
         let reader = limited(&file, |limits| limits.pixels = 1 << 20);
         let mut plan = Rewrite::new(&reader);
@@ -104,7 +104,7 @@ fn a_preview_of_a_vast_display_window_obeys_the_limits() {
     let file = RawFile::new().set("displayWindow", "box2i", ints(&[0, 0, 8999, 8999])).build();
     let reader = limited(&file, |limits| limits.dimension = 100);
     let options = PreviewOptions::new(8192);
-    assert_refused_cheaply("side of a preview", || reader.picture().preview_with(&options));
+    assert_refused_cheaply("side of a preview", || reader.picture().preview(8192, 0.0));
     assert_refused_cheaply("side of a preview", || Rewrite::new(&reader).preview::<u8>(&options));
     assert_eq!(reader.picture().preview(100, 0.0).unwrap().width(), 100);
 }
@@ -114,9 +114,9 @@ fn the_pixels_that_previews_add_count_towards_the_limit() {
     let file = RawFile::new().set("displayWindow", "box2i", ints(&[0, 0, 99, 99])).build();
     let reader = limited(&file, |limits| limits.pixels = 25_000);
     let options = PreviewOptions::new(100);
-    reader.picture().preview_with(&options).unwrap();
+    reader.picture().preview(100, 0.0).unwrap();
     Rewrite::new(&reader).preview::<u8>(&options).unwrap();
-    assert_refused_cheaply("in the job", || reader.picture().preview_with(&options));
+    assert_refused_cheaply("in the job", || reader.picture().preview(100, 0.0));
     assert_refused_cheaply("in the job", || Rewrite::new(&reader).preview::<u8>(&options));
 }
 

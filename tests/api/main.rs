@@ -12,6 +12,7 @@ mod fixtures;
 mod interop;
 mod io;
 mod layout;
+mod levels;
 mod limits;
 mod meaning;
 mod memory;

@@ -28,10 +28,15 @@ pub fn argument_error(message: impl fmt::Display) -> PyErr {
 
 /// The library's advice names the flags of the command.
 fn in_pythons_words(message: impl fmt::Display) -> String {
-    message
-        .to_string()
-        .replace("(--recover)", "(recover=True)")
-        .replace("(--clamp)", "(clamp=True)")
+    const ARGUMENTS: [(&str, &str); 6] = [
+        ("(--recover)", "(recover=True)"),
+        ("(--clamp)", "(clamp=True)"),
+        ("(--compression, or `set_compression`)", "(compression=...)"),
+        ("(--from)", "(source=...)"),
+        ("(--role)", "(set_role)"),
+        (" (--pad)", ""),
+    ];
+    ARGUMENTS.iter().fold(message.to_string(), |text, (flag, words)| text.replace(flag, words))
 }
 
 fn exception(py: Python, error: &Error) -> PyErr {

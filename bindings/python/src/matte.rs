@@ -45,7 +45,7 @@ impl MatteQuery {
             return Err(argument_error("the file has no Cryptomatte set"));
         }
         if let Some(Name(wanted)) = &self.cryptomatte {
-            sets = sets_named(sets, wanted)?;
+            sets = Cryptomatte::find(&sets, wanted).or_raise()?;
         }
         let matte = Matte::find(&sets, &self.names).or_raise()?;
         Ok(match &self.view {
@@ -53,24 +53,6 @@ impl MatteQuery {
             None => matte,
         })
     }
-}
-
-fn sets_named(sets: Vec<Cryptomatte>, wanted: &exrkit::Text) -> PyResult<Vec<Cryptomatte>> {
-    if let Some(exact) = sets.iter().find(|set| set.name() == wanted) {
-        return Ok(vec![exact.clone()]);
-    }
-    let ending = wanted.as_bytes().to_ascii_lowercase();
-    let (fitting, others): (Vec<_>, Vec<_>) = sets
-        .into_iter()
-        .partition(|set| set.name().as_bytes().to_ascii_lowercase().ends_with(&ending));
-    if fitting.is_empty() {
-        let known: Vec<_> = others.iter().map(|set| set.name().to_string()).collect();
-        let known = known.join(", ");
-        return Err(argument_error(format_args!(
-            "there is no set {wanted:?}; the sets are {known}"
-        )));
-    }
-    Ok(fitting)
 }
 
 /// The coverage in the matte's view, or else in the default one.

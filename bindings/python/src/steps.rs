@@ -105,14 +105,11 @@ fn of_channels(name: &str, arguments: &Bound<PyTuple>) -> PyResult<Option<Step>>
             let (patterns, Parsed(role)): (Vec<Name>, Parsed<Role>) = arguments.extract()?;
             Step::alone(move |plan| plan.set_role(&patterns, role))
         }
-        "astype" => {
+        "convert" => {
             let (DType(sample_type), patterns): (DType, Vec<Name>) = arguments.extract()?;
             Step::alone(move |plan| match patterns.is_empty() {
-                false => plan.set_channel_types(&patterns, sample_type),
-                true => plan.edit_headers(|header| {
-                    *header = header.with_sample_type(sample_type);
-                    Ok(())
-                }),
+                false => plan.convert_channels(&patterns, sample_type),
+                true => plan.convert(sample_type),
             })
         }
         _ => return Ok(None),
@@ -169,9 +166,9 @@ fn resize(arguments: &Bound<PyTuple>) -> PyResult<Resize> {
         Vec<Name>,
     ) = arguments.extract()?;
     let resize = match (size, fit) {
-        (Some((width, height)), _) => Resize::to(width, height),
-        (_, Some((width, height))) => Resize::to_fit(width, height),
-        _ => Resize::by(scale.unwrap_or(1.0)),
+        (Some((width, height)), _) => Resize::size(width, height),
+        (_, Some((width, height))) => Resize::fit(width, height),
+        _ => Resize::scale(scale.unwrap_or(1.0)),
     };
     let resize = resize.filter(filter);
     Ok(if patterns.is_empty() { resize } else { resize.channels(patterns) })
@@ -186,12 +183,12 @@ fn texture(arguments: &Bound<PyTuple>) -> PyResult<Texture> {
         texture = texture.wrap(across, down);
     }
     if let Some(map) = map {
-        texture = texture.environment_map(environment_map(&map)?);
+        texture = texture.envmap(envmap(&map)?);
     }
     Ok(texture)
 }
 
-fn environment_map(name: &str) -> PyResult<EnvironmentMap> {
+fn envmap(name: &str) -> PyResult<EnvironmentMap> {
     match Value::parse("envmap", None, name).or_raise()? {
         Value::EnvironmentMap(map) => Ok(map),
         _ => unreachable!("that is the attribute's type"),
@@ -212,7 +209,7 @@ fn of_colours(name: &str, arguments: &Bound<PyTuple>) -> PyResult<Option<Step>> 
         }
         "repair" => {
             let (constant, patterns): (Option<f32>, Vec<Name>) = arguments.extract()?;
-            let repair = constant.map_or_else(Repair::from_neighbours, Repair::with_constant);
+            let repair = constant.map_or_else(Repair::from_neighbours, Repair::with_value);
             let repair = if patterns.is_empty() { repair } else { repair.channels(patterns) };
             Step::alone(move |plan| plan.repair(&repair).map(drop))
         }

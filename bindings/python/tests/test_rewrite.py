@@ -114,7 +114,7 @@ def test_a_render_is_slimmed_in_place_with_a_codec_for_each_kind_of_pass():
     shutil.copy(PASSES, "render.exr")
     with exrkit.open("render.exr") as file:
         plan = file.rewrite().without("*.Specular.*").rename({"ViewLayer.*": "*"}).split_groups()
-        plan.astype("float32", "Normal").write("render.exr", {"*": "piz", "@colour": "dwaa"})
+        plan.convert("float32", "Normal").write("render.exr", {"*": "piz", "@colour": "dwaa"})
     parts = {part.name(): part for part in reference.parts("render.exr")}
     assert {name: part.compression() == OpenEXR.DWAA_COMPRESSION for name, part in parts.items()} == {
         "Combined": True,
@@ -135,7 +135,7 @@ def test_a_part_that_cannot_have_a_codec_says_so():
 
 def test_parts_are_picked_joined_and_merged():
     parts = exrkit.open(IMAGES / "multi-part.exr").rewrite()
-    parts.part("rgba").select(["R", "A"]).append(parts.part(0).astype("float16")).merge_parts().write("out.exr")
+    parts.part("rgba").select(["R", "A"]).append(parts.part(0).convert("float16")).merge_parts().write("out.exr")
     assert len(reference.parts("out.exr")) == 1
     assert sorted(reference.planes("out.exr")) == ["A", "R", "Z"]
     assert_same(reference.planes("out.exr")["Z"], reference.planes(IMAGES / "multi-part.exr")["Z"].astype("float16"))

@@ -64,7 +64,7 @@ export interface ReadOptions<Type extends SampleType = SampleType> extends Chann
 }
 
 export interface MatteOptions extends CallOptions {
-  /** The name of a set. By default it is the first that lists all the names. */
+  /** The name of a set, or the end of it. By default it is the first that lists all the names. */
   cryptomatte?: string | undefined;
   /** By default it is the file's default view. */
   view?: string | undefined;

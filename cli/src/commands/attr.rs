@@ -81,7 +81,10 @@ impl Attr {
     fn copy(&self, stage: &mut Stage) -> Result<()> {
         let Some(typed) = &self.copy_from else { return Ok(()) };
         let source = stage.other(typed);
-        let namesake = self.part.part.as_ref().and_then(|part| source.find_part(part).ok());
+        // With `--part`, the plan has only that part here.
+        let name = stage.plan.headers().next().and_then(Header::name);
+        let name = name.filter(|_| self.part.part.is_some());
+        let namesake = name.and_then(|name| source.find_part(name).ok());
         let from = source.headers().nth(namesake.unwrap_or(0)).expect("a file has a part");
         let copied =
             stage.plan.edit_headers(|header| header.copy_attributes(from, &as_strs(&self.copy)));
@@ -120,6 +123,11 @@ fn stamp_time_code(stage: &mut Stage, start: Start<TimeCode>) -> Result<()> {
         let name = stage.input_name();
         return Err(format!("{name} has no rate for the time code to count at; add one, as in --set framesPerSecond=24").into());
     };
+    if job.frame == job.batch.first_frame()
+        && let Some(note) = job.batch.note_on_late_start("--timecode-start", start.frame)
+    {
+        job.log.note(note);
+    }
     let frames = match (job.frame, start.frame) {
         (Some(frame), first) => job.batch.frames_since(first, frame),
         (None, None) => 0,

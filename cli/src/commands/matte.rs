@@ -29,7 +29,7 @@ pub struct Matte {
     name: Vec<String>,
     /// The set, or the end of its name [default: the first that has all names, objects before materials]
     #[arg(long, value_name = "NAME")]
-    set: Option<String>,
+    cryptomatte: Option<String>,
     /// Only this view, instead of a channel for each
     #[arg(long, value_name = "NAME")]
     view: Option<String>,
@@ -50,28 +50,15 @@ impl Step for Matte {
 }
 
 impl Matte {
-    /// Those that `--set` allows, with the manifests of their sidecars. There is at least one.
+    /// Those that `--cryptomatte` allows, with the manifests of their sidecars. There is at least one.
     fn sets(&self, plan: &Rewrite, job: &Job, typed: &Path) -> Result<Vec<Cryptomatte>> {
         let path = job.path(typed);
         let mut sets = plan.cryptomattes();
-        let known: Vec<_> = sets.iter().map(|set| set.name().to_string()).collect();
         if sets.is_empty() {
             return Err(format!("{} has no Cryptomatte set", printable(&path)).into());
         }
-        if let Some(wanted) = &self.set {
-            let is_exact = sets.iter().any(|set| set.name() == wanted);
-            let ending = wanted.trim().to_ascii_lowercase();
-            sets.retain(|set| match is_exact {
-                true => set.name() == wanted,
-                false => set.name().as_bytes().to_ascii_lowercase().ends_with(ending.as_bytes()),
-            });
-            if sets.is_empty() {
-                return Err(format!(
-                    "there is no set {wanted:?}; the sets are {}",
-                    known.join(", ")
-                )
-                .into());
-            }
+        if let Some(name) = &self.cryptomatte {
+            sets = Cryptomatte::find(&sets, name)?;
         }
         for set in sets.iter_mut().filter(|_| !is_standard_stream(&path)) {
             // A name without a wildcard needs no manifest.

@@ -49,11 +49,23 @@ impl Step for Merge {
     }
 }
 
-/// Gives the parts that have no name that of their file.
+/// Gives the parts that have no name that of their file. A name such as `normal` also gives a role, which a note tells.
 fn name_after_file(plan: &mut Rewrite, job: &Job, typed: &Path) -> exrkit::Result<()> {
-    plan.edit_headers(|header| match (given_name(header), name_from_file(job.batch.input(typed))) {
-        (None, Some(name)) => header.set("name", name),
-        _ => Ok(()),
+    let Some(name) = name_from_file(job.batch.input(typed)) else { return Ok(()) };
+    plan.edit_headers(|header| {
+        if given_name(header).is_some() {
+            return Ok(());
+        }
+        let unnamed = header.clone();
+        header.set("name", name.clone())?;
+        let mut roles = unnamed.meanings().iter().zip(header.meanings());
+        if let Some((_, now)) = roles.find(|(was, now)| was.is_light() && !now.is_light()) {
+            job.log.note(format_args!(
+                "the part {name:?} is taken for {} and not for colour, by that name; `attr --role` overrides it",
+                now.role()
+            ));
+        }
+        Ok(())
     })
 }
 

@@ -41,7 +41,7 @@ impl Step for Repair {
 
     fn apply(&self, stage: &mut Stage) -> Result<()> {
         let mut repair =
-            self.value.map_or_else(exrkit::Repair::from_neighbours, exrkit::Repair::with_constant);
+            self.value.map_or_else(exrkit::Repair::from_neighbours, exrkit::Repair::with_value);
         if !self.channels.is_empty() {
             repair = repair.channels(&self.channels);
         }

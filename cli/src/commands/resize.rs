@@ -40,10 +40,10 @@ pub struct Resize {
 impl Step for Resize {
     fn apply(&self, stage: &mut Stage) -> Result<()> {
         let mut resize = match (self.size, self.fit) {
-            (Some((width, height)), _) => exrkit::Resize::to(width, height),
-            (_, Some((width, height))) => exrkit::Resize::to_fit(width, height),
+            (Some((width, height)), _) => exrkit::Resize::size(width, height),
+            (_, Some((width, height))) => exrkit::Resize::fit(width, height),
             // clap demands one of the three.
-            _ => exrkit::Resize::by(self.scale.unwrap_or(1.0)),
+            _ => exrkit::Resize::scale(self.scale.unwrap_or(1.0)),
         };
         if !self.channels.is_empty() {
             resize = resize.channels(&self.channels);

@@ -20,10 +20,10 @@ Examples:
   exrkit texture sky.exr cube.exr --envmap latlong --remap cube")]
 pub struct Texture {
     /// Says that the input is an environment map, with this layout
-    #[arg(long, value_name = "latlong|cube", value_parser = values::environment_map)]
+    #[arg(long, value_name = "latlong|cube", value_parser = values::envmap)]
     envmap: Option<EnvironmentMap>,
     /// Converts an environment map to this layout
-    #[arg(long, value_name = "latlong|cube", value_parser = values::environment_map)]
+    #[arg(long, value_name = "latlong|cube", value_parser = values::envmap)]
     remap: Option<EnvironmentMap>,
     /// The width of that map, or of each face of a cube [default: as fine as the input]
     #[arg(long, value_name = "N", requires = "remap")]
@@ -62,7 +62,7 @@ impl Step for Texture {
             let width = self
                 .width
                 .map_or_else(|| equally_fine_width(plan, map), |width| Ok(width.into()))?;
-            plan.convert_environment_map(map, width, &as_strs(&self.channels))?;
+            plan.remap_envmap(map, width, &as_strs(&self.channels))?;
         }
         plan.texture(&self.texture())?;
         self.types.apply(plan)?;

@@ -71,14 +71,11 @@ pub struct Types {
 impl Types {
     pub fn apply(&self, plan: &mut Rewrite) -> exrkit::Result<()> {
         if let Some(sample_type) = ByPattern::for_the_rest(&self.types) {
-            plan.edit_headers(|header| {
-                *header = header.with_sample_type(sample_type);
-                Ok(())
-            })?;
+            plan.convert(sample_type)?;
         }
         let mut settings = ByPattern::with_patterns(&self.types);
         settings
-            .try_for_each(|(patterns, sample_type)| plan.set_channel_types(patterns, sample_type))
+            .try_for_each(|(patterns, sample_type)| plan.convert_channels(patterns, sample_type))
     }
 }
 

@@ -10,6 +10,8 @@ use std::path::Path;
 use exrkit::{ImportOptions, Layer, Rewrite, Text};
 use image::codecs::hdr::HdrDecoder;
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
+use zune_jpeg::JpegDecoder;
+use zune_jpeg::zune_core::options::DecoderOptions;
 
 use crate::console::printable;
 use crate::error::Result;
@@ -64,14 +66,16 @@ impl OtherFile<'_> {
     fn import(&self, file: BufReader<File>, format: ImageFormat) -> Result<Rewrite<'static>> {
         let decoded = match format {
             ImageFormat::Tiff => self.decode_tiff(file)?,
-            ImageFormat::Hdr => self.decode_with(HdrDecoder::new_nonstrict(file)?)?.into(),
+            ImageFormat::Hdr => self.decode_radiance(file)?.into(),
             _ => self.decode(file, format)?.into(),
         };
-        if format == ImageFormat::Png && self.has_unusual_gamma()? {
-            self.note_unread("a gamma that is not that of sRGB");
+        match format {
+            ImageFormat::Png => self.check_png()?,
+            ImageFormat::Jpeg => self.check_jpeg(&decoded.picture)?,
+            _ => {}
         }
         let options = match self.from {
-            Some(Encoding::Colour(space)) => ImportOptions::new().space(space.clone()),
+            Some(Encoding::Colour(space)) => ImportOptions::new().source(space.clone()),
             Some(Encoding::Data) => ImportOptions::new().data(true),
             None => ImportOptions::new(),
         };
@@ -134,10 +138,56 @@ impl OtherFile<'_> {
         }
     }
 
-    fn has_unusual_gamma(&self) -> Result<bool> {
-        let png = png::Decoder::new(BufReader::new(File::open(self.path)?)).read_info()?;
+    fn reopen(&self) -> Result<BufReader<File>> {
+        Ok(BufReader::new(File::open(self.path)?))
+    }
+
+    fn decode_radiance(&self, file: BufReader<File>) -> Result<DynamicImage> {
+        let decoder = HdrDecoder::new_nonstrict(file)?;
+        if decoder.metadata().custom_attributes.iter().any(|(name, _)| name == "PRIMARIES") {
+            self.note_unread("a line of primaries");
+        }
+        self.decode_with(decoder)
+    }
+
+    /// Tells of what `image` has passed over.
+    fn check_png(&self) -> Result<()> {
+        /// The primaries and the curve of sRGB, as ITU-T H.273 numbers them.
+        const SRGB_CODES: (u8, u8) = (1, 13);
+        let png = png::Decoder::new(self.reopen()?).read_info()?;
+        let info = png.info();
+        let codes = info.coding_independent_code_points;
+        if codes.is_some_and(|codes| (codes.color_primaries, codes.transfer_function) != SRGB_CODES)
+        {
+            self.note_unread("a code for another colour space than sRGB");
+        }
         // That of sRGB is stored as about 1 / 2.2.
-        Ok(png.info().gamma().is_some_and(|gamma| !(0.44..0.47).contains(&gamma.into_value())))
+        if info.gamma().is_some_and(|gamma| !(0.44..0.47).contains(&gamma.into_value())) {
+            self.note_unread("a gamma that is not that of sRGB");
+        }
+        if info.is_animated() {
+            let name = printable(self.path);
+            self.job
+                .warn(format_args!("{name} has more frames than the first, which are left out"))?;
+        }
+        Ok(())
+    }
+
+    /// `image` makes up the rest of a JPEG that is cut short, and has no way to ask its decoder to be strict.
+    fn check_jpeg(&self, picture: &DynamicImage) -> Result<()> {
+        let side = picture.width().max(picture.height()) as usize;
+        let options = DecoderOptions::default()
+            .set_strict_mode(true)
+            .set_max_width(side)
+            .set_max_height(side);
+        match JpegDecoder::new_with_options(self.reopen()?, options).decode() {
+            Ok(_) => Ok(()),
+            Err(error) if self.job.common.recover => {
+                let cause = Text::from(error.to_string());
+                self.job.warn(format_args!("{} is damaged: {cause}", printable(self.path)))
+            }
+            Err(error) => Err(format!("{error}; --recover reads what is left").into()),
+        }
     }
 }
 

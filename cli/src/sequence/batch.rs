@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::frames::Frames;
-use super::output::{add_outputs, check_distinct, renumber};
+use super::output::{add_outputs, check_outputs, renumber};
 use super::place::{Place, is_folder};
 use crate::action::Paths;
-use crate::console::is_standard_stream;
+use crate::console::{is_standard_stream, printable};
 use crate::flags::Common;
 
 pub struct Batch {
@@ -20,6 +20,8 @@ pub struct Batch {
     pub frames: Option<Frames>,
     /// What `--renumber` adds to the frame in the output's path.
     pub renumbering: i64,
+    /// The first frame of all batches.
+    earliest_frame: Option<i32>,
 }
 
 impl Batch {
@@ -36,8 +38,24 @@ impl Batch {
 
     /// How many frames lie between `start`, or else the first, and this one.
     pub fn frames_since(&self, start: Option<i32>, frame: i32) -> i64 {
-        let first = self.frames.iter().flat_map(Frames::iter).next();
-        i64::from(frame) - i64::from(start.or(first).unwrap_or(frame))
+        i64::from(frame) - i64::from(start.or(self.first_frame()).unwrap_or(frame))
+    }
+
+    pub fn first_frame(&self) -> Option<i32> {
+        self.frames.iter().flat_map(Frames::iter).next()
+    }
+
+    /// Unless a flag names the `start`, each sequence counts from its own first frame. That suits different shots, but
+    /// puts the passes of one out of step.
+    pub fn note_on_late_start(&self, flag: &str, start: Option<i32>) -> Option<String> {
+        let (first, earliest) = (self.first_frame()?, self.earliest_frame?);
+        let name = printable(&self.leading_input()?.as_typed());
+        (start.is_none() && first != earliest).then(|| {
+            format!(
+                "{name} counts from frame {first}, and another sequence from {earliest}; \
+                 to keep them in step, put {earliest}= in front of the value of {flag}"
+            )
+        })
     }
 
     pub fn output_path(&self, frame: Option<i32>) -> Option<PathBuf> {
@@ -81,6 +99,8 @@ pub fn batches(paths: &Paths, common: &Common) -> Result<Vec<Batch>, Refusal> {
         .enumerate()
         .map(|(index, inputs)| batch(index, inputs, common))
         .collect();
+    let earliest_frame = batches.iter().filter_map(Batch::first_frame).min();
+    batches.iter_mut().for_each(|batch| batch.earliest_frame = earliest_frame);
     if let Some((typed, formats)) = paths.output {
         add_outputs(&mut batches, typed, formats, has_frames).map_err(Refusal::Misuse)?;
     }
@@ -88,7 +108,7 @@ pub fn batches(paths: &Paths, common: &Common) -> Result<Vec<Batch>, Refusal> {
     for batch in batches.iter_mut().filter(|_| paths.is_in_place) {
         batch.output = Some(batch.inputs[0].1.clone());
     }
-    check_distinct(&batches, common).map_err(Refusal::Misuse)?;
+    check_outputs(&batches, paths, common).map_err(Refusal::Misuse)?;
     Ok(batches)
 }
 
@@ -137,5 +157,5 @@ fn batch(index: usize, inputs: Inputs, common: &Common) -> Batch {
         .frames
         .clone()
         .or_else(|| is_sequence.then(|| on_disk.flat_map(Frames::iter).collect()));
-    Batch { index, inputs, output: None, frames, renumbering: 0 }
+    Batch { index, inputs, output: None, frames, renumbering: 0, earliest_frame: None }
 }

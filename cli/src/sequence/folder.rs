@@ -11,6 +11,9 @@ use std::path::Path;
 use super::pattern::{Pattern, names_in};
 use super::place::Place;
 
+/// The other two are for files with several views.
+const EXR_EXTENSIONS: [&str; 3] = ["exr", "sxr", "mxr"];
+
 /// Read only from a folder without OpenEXR files, since beside those they are usually previews.
 const OTHER_EXTENSIONS: [&str; 6] = ["png", "jpg", "jpeg", "tif", "tiff", "hdr"];
 
@@ -26,7 +29,7 @@ pub fn images_in(folder: &Path) -> io::Result<Vec<Place>> {
         };
         names.iter().filter(has_one).cloned().collect()
     };
-    let exr = with_extension(&["exr"]);
+    let exr = with_extension(&EXR_EXTENSIONS);
     Ok(group(folder, &if exr.is_empty() { with_extension(&OTHER_EXTENSIONS) } else { exr }))
 }
 

@@ -1,7 +1,7 @@
 //! Where each batch is written to.
 
 use std::collections::{HashMap, HashSet};
-use std::path::{Path, is_separator};
+use std::path::{Path, PathBuf, is_separator};
 
 use exrkit::Sink;
 
@@ -9,6 +9,7 @@ use super::batch::Batch;
 use super::frames::Frames;
 use super::pattern::{Pattern, is_padded_sequence};
 use super::place::{Place, is_folder};
+use crate::action::Paths;
 use crate::console::{is_standard_stream, print_message, printable};
 use crate::flags::Common;
 use crate::format::Format;
@@ -65,30 +66,84 @@ pub fn add_outputs(
     Ok(())
 }
 
-/// Fails if two frames or inputs would be written to one file, however their paths are spelled.
-pub fn check_distinct(batches: &[Batch], common: &Common) -> Result<(), String> {
-    let mut sources = HashMap::new();
+/// One run of a command that writes a file.
+struct Writing<'a> {
+    batch: &'a Batch,
+    frame: Option<i32>,
+    /// Its leading input.
+    source: PathBuf,
+    output: PathBuf,
+    /// Where the output leads, however its path is spelled.
+    file: PathBuf,
+}
+
+fn writings<'a>(batches: &'a [Batch], common: &Common) -> Vec<Writing<'a>> {
+    let writing = |batch: &'a Batch, frame: Option<i32>| {
+        let output = batch.output_path(frame)?;
+        let source = batch.leading_input()?.path(frame.map(i64::from));
+        // A frame that is missing or skipped writes nothing.
+        let writes = !is_standard_stream(&output) && source.exists() && !common.skips(&output);
+        let file = writes.then(|| Sink::from(&output).destination())??;
+        Some(Writing { batch, frame, source, output, file })
+    };
+    let mut found = Vec::new();
     for batch in batches.iter().filter(|batch| batch.output.is_some()) {
-        let Some(input) = batch.leading_input() else { continue };
         let once = batch.frames.is_none().then_some(None);
-        for frame in batch.frames.iter().flat_map(Frames::iter).map(Some).chain(once) {
-            let source = input.path(frame.map(i64::from));
-            // A frame that is missing or skipped writes nothing.
-            let output = batch
-                .output_path(frame)
-                .filter(|path| !is_standard_stream(path) && source.exists() && !common.skips(path));
-            let Some(output) = output else { continue };
-            let Some(file) = Sink::from(&output).destination() else { continue };
-            if let Some((earlier, its_output)) =
-                sources.insert(file, (source.clone(), output.clone()))
-            {
-                let has_link =
-                    output != its_output && (output.is_symlink() || its_output.is_symlink());
-                let how = if has_link { " through a link" } else { "" };
-                let [output, earlier, later] =
-                    [&output, &earlier, &source].map(|path| printable(path));
+        let frames = batch.frames.iter().flat_map(Frames::iter).map(Some).chain(once);
+        found.extend(frames.filter_map(|frame| writing(batch, frame)));
+    }
+    found
+}
+
+/// Fails if writing the outputs would lose a file.
+pub fn check_outputs(batches: &[Batch], paths: &Paths, common: &Common) -> Result<(), String> {
+    let writings = writings(batches, common);
+    let writers = check_distinct(&writings)?;
+    // An edit in place takes only attributes from its other input, so that may be one of its files.
+    let Some((_, formats)) = paths.output else { return Ok(()) };
+    check_inputs_survive(&writings, &writers, formats == [Format::Exr])
+}
+
+/// Fails if two frames or inputs would be written to one file. Returns who writes each.
+fn check_distinct<'w>(
+    writings: &'w [Writing<'w>],
+) -> Result<HashMap<&'w Path, &'w Writing<'w>>, String> {
+    let mut writers = HashMap::new();
+    for later in writings {
+        if let Some(earlier) = writers.insert(later.file.as_path(), later) {
+            let has_link = later.output != earlier.output
+                && (later.output.is_symlink() || earlier.output.is_symlink());
+            let how = if has_link { " through a link" } else { "" };
+            let [output, earlier, later] =
+                [&later.output, &earlier.source, &later.source].map(|path| printable(path));
+            return Err(format!(
+                "two inputs would be written to {output}{how}: {earlier} and {later}"
+            ));
+        }
+    }
+    Ok(writers)
+}
+
+/// An output may replace an input only if it is OpenEXR, and no other frame reads that input.
+fn check_inputs_survive(
+    writings: &[Writing],
+    writers: &HashMap<&Path, &Writing>,
+    writes_exr: bool,
+) -> Result<(), String> {
+    for reader in writings {
+        for (_, input) in &reader.batch.inputs {
+            let path = input.path(reader.frame.map(i64::from));
+            let file = path.is_file().then(|| Sink::from(&path).destination()).flatten();
+            let Some(&writer) = file.and_then(|file| writers.get(file.as_path())) else { continue };
+            let name = printable(&path);
+            if !writes_exr {
+                return Err(format!("the picture would replace the input {name}; write elsewhere"));
+            }
+            if !std::ptr::eq(reader, writer) {
                 return Err(format!(
-                    "two inputs would be written to {output}{how}: {earlier} and {later}"
+                    "{name} is read for {}, but would be replaced by the result for {}; write elsewhere",
+                    printable(&reader.output),
+                    printable(&writer.source)
                 ));
             }
         }
@@ -103,6 +158,9 @@ pub fn renumber(batches: &mut [Batch], common: &Common) -> Result<(), String> {
     }
     for batch in batches {
         batch.renumbering = i64::from(start.value) + batch.frames_since(start.frame, 0);
+        if let Some(note) = batch.note_on_late_start("--renumber", start.frame) {
+            print_message("note", note);
+        }
         if batch.renumbering != 0 {
             check_no_frame_is_replaced(batch)?;
         }

@@ -104,7 +104,7 @@ pub fn encoding(text: &str) -> Result<Encoding> {
     Ok(if is_data { Encoding::Data } else { Encoding::Colour(text.parse()?) })
 }
 
-pub fn environment_map(text: &str) -> Result<EnvironmentMap> {
+pub fn envmap(text: &str) -> Result<EnvironmentMap> {
     match Value::parse("envmap", None, text) {
         Ok(Value::EnvironmentMap(map)) => Ok(map),
         _ => Err("expected latlong or cube".into()),

@@ -156,13 +156,10 @@ fn an_input_in_another_format_is_never_replaced() {
     let shell = Shell::new();
     shell.succeed("preview scene-zip.exr textures/a.png --create-dirs");
     let before = fs::read(shell.path("textures/a.png")).unwrap();
-    for line in [
-        "attr --in-place textures --set a=b",
-        "attr --in-place textures/a.png --set a=b",
-        "preview textures textures --size 9",
-    ] {
+    for line in ["attr --in-place textures --set a=b", "attr --in-place textures/a.png --set a=b"] {
         shell.run(line, 1, &["a.png", "in place"]);
     }
+    shell.run("preview textures textures --size 9", 2, &["a.png", "would replace"]);
     assert_eq!(fs::read(shell.path("textures/a.png")).unwrap(), before);
 }
 
@@ -191,4 +188,55 @@ fn a_colour_profile_gets_a_note_in_a_tiff_of_floats_too() {
     picture.encoder().write_tag(Tag::IccProfile, &b"ProPhoto RGB"[..]).unwrap();
     picture.write_data(&[0.5; 3]).unwrap();
     shell.run("convert in.tif out.exr", 0, &["has a colour profile", "--from"]);
+}
+
+#[test]
+fn a_jpeg_that_is_cut_short_needs_recover() {
+    let shell = Shell::new();
+    shell.succeed("preview passes.exr whole.jpg");
+    let whole = fs::read(shell.path("whole.jpg")).unwrap();
+    fs::write(shell.path("cut.jpg"), &whole[..whole.len() / 2]).unwrap();
+    shell.run("convert cut.jpg out.exr", 1, &["cut.jpg", "--recover"]);
+    assert!(!shell.path("out.exr").exists());
+    shell.run("convert cut.jpg out.exr --recover", 0, &["cut.jpg is damaged"]);
+    // Phones put more data behind the picture.
+    fs::write(shell.path("long.jpg"), [&whole[..], b"\xFF\xDA and a film"].concat()).unwrap();
+    shell.succeed("convert long.jpg out.exr --strict");
+}
+
+#[test]
+fn only_an_extra_sample_of_a_tiff_that_may_be_alpha_is_taken_for_it() {
+    let shell = Shell::new();
+    let save = |photometric: u16, extras: &[u16], samples: &[f32]| {
+        let mut encoder = TiffEncoder::new(File::create(shell.path("in.tif")).unwrap()).unwrap();
+        let mut tags = encoder.image_directory().unwrap();
+        let offset = tags.write_data(samples).unwrap() as u32;
+        let count = samples.len();
+        for (tag, values) in [
+            (Tag::ImageWidth, vec![1]),
+            (Tag::ImageLength, vec![1]),
+            (Tag::BitsPerSample, vec![32; count]),
+            (Tag::SampleFormat, vec![3; count]),
+            (Tag::SamplesPerPixel, vec![count as u16]),
+            (Tag::PhotometricInterpretation, vec![photometric]),
+            (Tag::StripOffsets, vec![offset as u16]),
+            (Tag::StripByteCounts, vec![4 * count as u16]),
+            (Tag::ExtraSamples, extras.to_vec()),
+        ] {
+            if !values.is_empty() {
+                tags.write_tag(tag, &values[..]).unwrap();
+            }
+        }
+        tags.finish().unwrap();
+    };
+    let (grey, cmyk) = (1, 5);
+    let (unspecified, straight_alpha) = (0, 2);
+    save(grey, &[unspecified], &[0.5, 0.0]);
+    shell.run("convert in.tif out.exr", 0, &["left out"]);
+    assert_eq!((first_pixel(&shell, "Y"), shell.layer("out.exr").channels().len()), (vec![0.5], 1));
+    save(grey, &[straight_alpha, unspecified], &[0.5, 0.25, 9.0]);
+    shell.run("convert in.tif out.exr", 0, &["left out"]);
+    assert_eq!(first_pixel(&shell, "YA"), [0.125, 0.25]);
+    save(cmyk, &[], &[0.1, 0.2, 0.3, 0.0]);
+    shell.run("convert in.tif out.exr", 1, &["may be grey or RGB"]);
 }

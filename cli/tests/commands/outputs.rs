@@ -187,3 +187,25 @@ mod unix {
         assert_eq!(shell.list("out"), "a.exr");
     }
 }
+
+#[test]
+fn an_output_does_not_replace_what_another_frame_reads_nor_a_picture_its_input() {
+    let shell = Shell::new();
+    for name in ["fg.0001.exr", "fg.0002.exr", "bg.0001.exr", "eye.sxr"] {
+        shell.copy("scene-zip.exr", name);
+    }
+    shell.succeed("preview scene-zip.exr a.png");
+    let contents =
+        || ["bg.0001.exr", "eye.sxr", "a.png"].map(|name| fs::read(shell.path(name)).unwrap());
+    let before = contents();
+    shell.run(
+        "over fg.####.exr bg.0001.exr --out bg.####.exr",
+        2,
+        &["bg.0001.exr is read for bg.0002.exr"],
+    );
+    shell.run("preview eye.sxr eye.sxr", 2, &["would replace the input eye.sxr"]);
+    shell.run("diff scene-zip.exr a.png --out a.png", 2, &["would replace the input a.png"]);
+    assert!(contents() == before);
+    shell.succeed("over fg.####.exr bg.0001.exr --out fg.####.exr");
+    shell.succeed("attr --in-place fg.####.exr --copy-from fg.0001.exr");
+}

@@ -79,3 +79,11 @@ fn groups_go_to_named_pipes_that_are_read_in_turn() {
     }
     assert!(child.wait().unwrap().success());
 }
+
+#[test]
+fn a_note_tells_when_a_files_name_makes_data_of_its_colours() {
+    let shell = Shell::new();
+    shell.copy("scene-zip.exr", "forest_mist.exr");
+    let note = "the part \"forest_mist\" is taken for depth";
+    shell.run("parts merge scene-zip.exr forest_mist.exr -o out.exr", 0, &[note, "--role"]);
+}

@@ -112,7 +112,7 @@ fn matte_lists_and_sums_coverage_also_with_a_sidecar() {
         .map(|at| of_bunny(ids[at], shares[at]) + of_bunny(more_ids[at], more_shares[at]))
         .collect();
     assert_eq!(shell.run("matte passes.exr --list", 0, &[]), "CryptoObject\n  bunny\n  default\n");
-    shell.succeed("matte passes.exr out.exr --name 'bun*' --set object");
+    shell.succeed("matte passes.exr out.exr --name 'bun*' --cryptomatte object");
     assert_eq!(values(&shell.layer("out.exr"), "A"), expected);
     let covered = expected.iter().position(|&share| share == 1.0).unwrap();
     shell.run(
@@ -136,7 +136,7 @@ fn matte_lists_and_sums_coverage_also_with_a_sidecar() {
 
     shell.run("matte passes.exr out.exr --name hare", 1, &["bunny, default"]);
     shell.run("matte passes.exr out.exr", 2, &["--name"]);
-    shell.run("matte passes.exr --list --set asset", 1, &["CryptoObject"]);
+    shell.run("matte passes.exr --list --cryptomatte asset", 1, &["CryptoObject"]);
     shell.run("matte scene-zip.exr --list", 1, &["no Cryptomatte"]);
 }
 

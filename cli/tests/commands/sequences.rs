@@ -241,3 +241,23 @@ fn a_frame_that_is_cut_short_fails_the_shared_crop_with_its_own_error() {
     );
     assert_eq!(shell.list("out"), "shot.1001.exr shot.1002.exr shot.1003.exr");
 }
+
+#[test]
+fn a_note_tells_of_sequences_that_count_from_different_frames() {
+    let shell = Shell::new();
+    for name in ["beauty.1001.exr", "beauty.1002.exr", "depth.1002.sxr"] {
+        shell.copy("scene-zip.exr", &format!("in/{name}"));
+    }
+    let line = |start| {
+        format!(
+            "chain in out/ --create-dirs --renumber {start}1 \
+             attr --set framesPerSecond=24 --timecode-start {start}01:00:00:00"
+        )
+    };
+    let quiet = shell.command(&line("1001=")).output().unwrap();
+    assert_eq!((quiet.status.code(), &quiet.stderr[..]), (Some(0), &b""[..]));
+    assert_eq!(shell.list("out"), "beauty.0001.exr beauty.0002.exr depth.0002.sxr");
+    let notes = ["--renumber", "--timecode-start"]
+        .map(|flag| format!("put 1001= in front of the value of {flag}"));
+    shell.run(&line(""), 0, &["depth.####.sxr counts from frame 1002", &notes[0], &notes[1]]);
+}

@@ -54,6 +54,11 @@ impl Header {
         Self { data_window, tiles, ..self.clone() }.checked()
     }
 
+    /// The same for a step of a plan. If nothing is cut or padded, the levels stay.
+    pub(crate) fn reframed(&self, data_window: Rect) -> Result<Self> {
+        if data_window == self.data_window { Ok(self.clone()) } else { self.for_cut(data_window) }
+    }
+
     /// The header of one level as a part of its own.
     pub(crate) fn for_level(&self, level: Level) -> Result<Self> {
         let mut header = self.for_cut(self.find_level(level)?.1)?;

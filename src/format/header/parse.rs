@@ -241,7 +241,7 @@ impl Parser<'_> {
             let chunks = self.needed("chunkCount")?;
             self.warn(
                 WarningKind::Dropped,
-                format_args!("its type \"{kind}\" is unsupported; skipped"),
+                format_args!("its type \"{kind}\" is unsupported, so it is skipped: it is neither read nor written"),
             )?;
             return Ok(Declared::Unknown { chunks: chunks.to_f64().unwrap_or_default() as usize });
         };

@@ -5,7 +5,7 @@ use crate::pixels::filter::{Filter, Wrap};
 
 impl Header {
     /// The attribute `envmap`.
-    pub fn environment_map(&self) -> Option<EnvironmentMap> {
+    pub fn envmap(&self) -> Option<EnvironmentMap> {
         if let Value::EnvironmentMap(map) = self.get("envmap")? { Some(map) } else { None }
     }
 

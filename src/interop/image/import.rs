@@ -31,7 +31,7 @@ impl ImportOptions {
     }
 
     /// The colours are in this space.
-    pub fn space(self, space: ColourSpace) -> Self {
+    pub fn source(self, space: ColourSpace) -> Self {
         Self { space: Some(space), ..self }
     }
 

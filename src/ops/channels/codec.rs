@@ -18,7 +18,7 @@ impl Rewrite<'_> {
     /// let reader = Reader::open("test-images/passes.exr")?;
     /// let mut plan = Rewrite::new(&reader);
     /// plan.split_groups()?;
-    /// plan.set_channel_types(["@colour"], SampleType::F16)?;
+    /// plan.convert_channels(["@colour"], SampleType::F16)?;
     /// plan.set_channel_compression(["@colour"], Compression::Dwaa, None)?;
     /// # Ok::<(), exrkit::Error>(())
     /// ```

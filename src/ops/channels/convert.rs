@@ -19,13 +19,8 @@ impl Header {
         header
     }
 
-    /// [`with_sample_type`](Self::with_sample_type) for only the channels that match a pattern of
-    /// [`Layer::select`](crate::Layer::select).
-    ///
-    /// # Errors
-    /// If a pattern matches nothing, or only ids that keep another type.
-    /// [`Channel::convert`](crate::Channel::convert) converts anything.
-    pub fn with_channel_types(
+    /// The same for only the channels that match a pattern. It fails if one matches nothing, or only ids.
+    pub(crate) fn with_channel_types(
         &self,
         patterns: impl IntoIterator<Item = impl AsRef<[u8]>>,
         sample_type: SampleType,
@@ -80,11 +75,22 @@ fn retypable<'h>(
 }
 
 impl Rewrite<'_> {
-    /// Applies [`Header::with_channel_types`] to every part.
+    /// Applies [`Layer::convert`](crate::Layer::convert) to every part, flat or deep.
+    ///
+    /// # Errors
+    /// If the new headers are above the limits.
+    pub fn convert(&mut self, sample_type: SampleType) -> Result<()> {
+        self.edit_headers(|header| {
+            *header = header.with_sample_type(sample_type);
+            Ok(())
+        })
+    }
+
+    /// Applies [`Layer::convert_channels`](crate::Layer::convert_channels) to every part, flat or deep.
     ///
     /// # Errors
     /// As for that. A pattern need only match in one part.
-    pub fn set_channel_types(
+    pub fn convert_channels(
         &mut self,
         patterns: impl IntoIterator<Item = impl AsRef<[u8]>>,
         sample_type: SampleType,

@@ -68,10 +68,8 @@ impl Shuffle {
                 }
                 Pick::Constant(value) => {
                     let replaced = old.find_channel(name.as_bytes()).map(|at| &old.channels()[at]);
-                    let value = typed_constant(
-                        *value,
-                        replaced.map_or(usual_type, ChannelInfo::sample_type),
-                    );
+                    let preferred = replaced.map_or(usual_type, ChannelInfo::sample_type);
+                    let value = typed_constant(name, *value, preferred)?;
                     channels.push(ChannelInfo::new(name, value.sample_type()));
                     constants.push((name.clone(), value));
                 }
@@ -129,12 +127,17 @@ impl Rewrite<'_> {
     }
 }
 
-/// A constant in the type that is preferred for it, if that can hold it.
-pub(crate) fn typed_constant(value: f64, preferred: SampleType) -> Sample {
+/// A channel's constant in the type that is preferred for it, or as `f32` if `f16` cannot hold it.
+pub(crate) fn typed_constant(name: &Text, value: f64, preferred: SampleType) -> Result<Sample> {
     let half = f16::from_f64(value);
-    match preferred {
-        SampleType::U32 => Sample::U32(value as u32),
+    Ok(match preferred {
+        SampleType::U32 => {
+            let whole = value as u32;
+            let fits = f64::from(whole) == value;
+            ensure!(fits, Argument, "channel {name:?} holds u32, but {value} is no such number");
+            Sample::U32(whole)
+        }
         SampleType::F16 if half.is_finite() == value.is_finite() => Sample::F16(half),
         _ => Sample::F32(value as f32),
-    }
+    })
 }

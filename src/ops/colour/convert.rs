@@ -132,11 +132,12 @@ impl Convert {
             alphas: channels.iter().map(|&at| old.meanings()[at].alpha()).collect(),
             channels,
         };
+        let in_triples = old.rgb_groups().into_iter().flatten().collect();
         let colours = match matrix {
             None => colours.into_iter().flatten().map(|at| colour(vec![at])).collect(),
             Some(_) => colours
                 .into_iter()
-                .map(|channels| check_whole(old, &channels).map(|()| colour(channels)))
+                .map(|channels| check_whole(old, &channels, &in_triples).map(|()| colour(channels)))
                 .collect::<Result<_>>()?,
         };
         let mut header = old.clone();
@@ -222,11 +223,12 @@ impl Convert {
 }
 
 /// Fails unless these channels are one grey, or three primaries that can go through a matrix.
-fn check_whole(header: &Header, channels: &[usize]) -> Result<()> {
+fn check_whole(header: &Header, channels: &[usize], in_triples: &HashSet<usize>) -> Result<()> {
     let infos = channels.iter().map(|&at| &header.channels()[at]);
     let first = &header.channels()[channels[0]];
+    // A lone `R` is taken for a grey mask, unless green and blue stand beside it.
     ensure!(
-        matches!(channels.len(), 1 | 3)
+        (channels.len() == 3 || matches!(channels, [only] if !in_triples.contains(only)))
             && infos.clone().all(|info| info.sampling == first.sampling),
         Argument,
         "{} are not three primaries of one sampling; if they are no colour, give them another role (--role)",

@@ -39,7 +39,7 @@ impl Repair {
     }
 
     /// One finite value for all.
-    pub fn with_constant(value: f32) -> Self {
+    pub fn with_value(value: f32) -> Self {
         Self { constant: Some(value), channels: Choice::default() }
     }
 

@@ -68,6 +68,9 @@ impl Rewrite<'_> {
         check_one_frame(&headers)?;
         let mut merged = self.parts[0].clone();
         let others: Vec<_> = self.parts[1..].iter().collect();
+        for other in &others {
+            merged.expected_levels = merged.expected_levels.max(other.expected_levels);
+        }
         merged.push_rearranging(merging(&headers, Clashes::Regroup)?, &others)?;
         self.replace(vec![merged]);
         Ok(())

@@ -1,7 +1,8 @@
 //! Putting one image over another, or adding them: which channels go together, and what covers them.
 //!
-//! Channels pair by their pass, their view and their base name, in whichever parts they are. A pass without an alpha
-//! of its own, as most of a render's are, is covered like the picture of its view.
+//! Channels pair by their pass, their view and their base name, in whichever parts they are. The two pictures pair
+//! even if their parts have different names. A pass without an alpha of its own, as most of a render's are, is covered
+//! like the picture of its view.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
@@ -23,7 +24,8 @@ type Place = (usize, usize);
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Key {
     view: Option<Text>,
-    /// Empty for the channels without a group in the part that has the picture.
+    /// Empty for the channels without a group in the part that has the picture, unless the other image has a pass
+    /// of that part's name.
     pass: Text,
     base_name: Vec<u8>,
 }
@@ -42,8 +44,9 @@ struct Side {
 impl Side {
     /// `parts` are its indices among `headers`.
     fn new(headers: &[&Header], parts: std::ops::Range<usize>, has_views: bool) -> Self {
-        let places =
-            parts.flat_map(|part| (0..headers[part].channels().len()).map(move |at| (part, at)));
+        let places = parts
+            .clone()
+            .flat_map(|part| (0..headers[part].channels().len()).map(move |at| (part, at)));
         let meaning = |&(part, at): &Place| &headers[part].meanings()[at];
         let view = |place: &Place| meaning(place).view().filter(|_| has_views).cloned();
         // Colours come first, then their alphas, and of each those of the picture.
@@ -58,12 +61,25 @@ impl Side {
             )
         });
 
-        let mut side = Self::default();
+        // Of several parts with plain `R G B`, only a name can say that one is the picture and no pass.
         let mut main_parts = HashMap::new();
         for place in &ranked {
+            let main = main_parts.entry(view(place)).or_insert(Some(*place));
+            let is_rival = meaning(place).is_light() && *meaning(place).group() == "";
+            main.take_if(|main| {
+                is_rival && main.0 != place.0 && meaning(main).beauty() == Beauty::Not
+            });
+        }
+        let other_parts = (0..headers.len()).filter(|part| !parts.contains(part));
+        let other_passes: HashSet<&Text> =
+            other_parts.flat_map(|part| headers[part].meanings()).map(Meaning::pass).collect();
+
+        let mut side = Self::default();
+        for place in &ranked {
             let (meaning, view) = (meaning(place), view(place));
-            let is_in_main_part = *main_parts.entry(view.clone()).or_insert(place.0) == place.0;
-            let pass = if is_in_main_part { meaning.group() } else { meaning.pass() }.clone();
+            let is_in_main_part = main_parts[&view].is_some_and(|(part, _)| part == place.0);
+            let is_nameless = is_in_main_part && !other_passes.contains(meaning.pass());
+            let pass = if is_nameless { meaning.group() } else { meaning.pass() }.clone();
             let (beauty, alpha) =
                 side.pictures.entry(view.clone()).or_insert((meaning.beauty(), None));
             if meaning.role() == Role::Alpha

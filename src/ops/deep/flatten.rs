@@ -1,6 +1,6 @@
 //! Compositing the samples of each deep pixel from front to back.
 
-use super::samples::{Points, SampleLayout};
+use super::samples::{Points, SampleLayout, check_overflows};
 use crate::base::error::{Result, ensure};
 use crate::base::memory::reserve;
 use crate::format::header::{DeepState, Header, Value};
@@ -43,6 +43,7 @@ impl Operation for Flatten {
     fn fill(&self, inputs: &mut Inputs, output: &mut Output) -> Result<()> {
         let deep = DeepLayer::from_part(inputs.part(0)?.clone());
         let memory_limit = output.memory_limit;
+        let overflows = output.overflows();
         output.fill_all(|header, channels| {
             let mut view = ViewMut::new(header.data_window(), channels)?;
             let mut typed = Vec::new();
@@ -54,6 +55,7 @@ impl Operation for Flatten {
                     reserve(row, header.channels().len())?;
                     row.resize(start + header.channels().len(), 0.0);
                     self.layout.flatten(samples, &mut row[start..]);
+                    check_overflows(header, &mut row[start..], overflows);
                     Ok(())
                 },
                 |y, row| {

@@ -4,6 +4,7 @@
 //! depth, through `ln_1p` and `exp_m1`, which stay accurate when alpha is tiny.
 
 use crate::format::header::{Header, Role};
+use crate::pixels::sample::overflow::Overflows;
 use crate::pixels::sample::{Sample, SampleType};
 
 /// What splitting, merging and compositing do with a channel.
@@ -79,6 +80,15 @@ pub(super) fn opacity(sample: &[f32], alpha: Option<usize>) -> f32 {
     alpha.map_or(1.0, |at| sample[at].clamp(0.0, 1.0))
 }
 
+/// Counts or clamps the values in some samples that are too large for their channel's `f16`.
+pub(super) fn check_overflows(header: &Header, samples: &mut [f32], overflows: &Overflows) {
+    for (value, channel) in samples.iter_mut().zip(header.channels().iter().cycle()) {
+        if channel.sample_type == SampleType::F16 {
+            overflows.check_value(&channel.name, value);
+        }
+    }
+}
+
 impl SampleLayout {
     pub(super) fn new(header: &Header, points: Points) -> Self {
         let (front, back) = (header.find_channel(b"Z"), header.find_channel(b"ZBack"));
@@ -101,7 +111,8 @@ impl SampleLayout {
     pub(super) fn extent(&self, sample: &[f32]) -> (f32, f32) {
         // Adding zero makes negative zero positive.
         let front = self.front.map_or(f32::NAN, |at| sample[at] + 0.0);
-        (front, self.back.map(|at| sample[at] + 0.0).filter(|&back| back > front).unwrap_or(front))
+        let back = self.back.map(|at| sample[at] + 0.0);
+        (front, back.filter(|&back| back > front || self.front.is_none()).unwrap_or(front))
     }
 
     /// Sets `piece` to the part of a sample between two depths.

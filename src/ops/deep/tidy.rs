@@ -1,6 +1,6 @@
 //! Making the samples of each deep pixel ascend without overlapping.
 
-use super::samples::{Points, SampleLayout};
+use super::samples::{Points, SampleLayout, check_overflows};
 use crate::base::error::{Result, ensure};
 use crate::base::memory::reserve;
 use crate::format::header::meaning::Change;
@@ -8,14 +8,27 @@ use crate::format::header::{DeepState, Header};
 use crate::image::{DeepBuilder, DeepLayer};
 use crate::pipeline::whole::FromPart;
 use crate::pipeline::{Inputs, Operation, Output, Rewrite};
-use crate::pixels::sample::Sample;
+use crate::pixels::sample::{Sample, SampleType};
 
 #[derive(Clone, Default)]
 pub(crate) struct Tidy(SampleLayout);
 
+/// A piece starts where another ends, so `Z` has to hold every value of `ZBack`, and the reverse.
+fn with_depths_of_one_type(header: &Header) -> Result<Header> {
+    let mut channels = header.channels().to_vec();
+    if let (Some(front), Some(back)) = (header.find_channel(b"Z"), header.find_channel(b"ZBack")) {
+        let types = [front, back].map(|at| channels[at].sample_type);
+        if types.contains(&SampleType::F16) && types.contains(&SampleType::F32) {
+            channels[front].sample_type = SampleType::F32;
+            channels[back].sample_type = SampleType::F32;
+        }
+    }
+    header.with_channels(channels)
+}
+
 impl Operation for Tidy {
     fn prepare(&mut self, inputs: &[&Header]) -> Result<Header> {
-        let mut header = inputs[0].clone();
+        let mut header = with_depths_of_one_type(inputs[0])?;
         ensure!(
             header.find_channel(b"Z").is_some(),
             Argument,
@@ -34,19 +47,24 @@ impl Operation for Tidy {
 
     fn fill(&self, inputs: &mut Inputs, output: &mut Output) -> Result<()> {
         let mut builder = DeepBuilder::new(output.header())?;
+        let mut pixel: Vec<Sample> = Vec::new();
         DeepLayer::from_part(inputs.take(0)?).tidy_rows(
             &self.0,
             output.memory_limit,
-            |samples, (values, lengths): &mut (Vec<Sample>, Vec<usize>)| {
+            |samples, (values, lengths): &mut (Vec<f32>, Vec<usize>)| {
                 reserve(values, samples.len())?;
-                values.extend(self.0.typed(samples));
+                values.extend_from_slice(samples);
                 lengths.push(samples.len());
                 Ok(())
             },
-            |_, (values, lengths)| {
+            |_, (mut values, lengths)| {
+                check_overflows(output.header(), &mut values, output.overflows());
                 let mut rest = &values[..];
                 lengths.into_iter().try_for_each(|length| {
-                    builder.push_pixel(rest.split_off(..length).unwrap_or_default())
+                    pixel.clear();
+                    reserve(&mut pixel, length)?;
+                    pixel.extend(self.0.typed(rest.split_off(..length).unwrap_or_default()));
+                    builder.push_pixel(&pixel)
                 })
             },
         )?;

@@ -166,7 +166,7 @@ impl Rewrite<'_> {
         self.filling = found.filling.iter().map(describe).collect();
         let mut windows = found.windows.into_iter();
         self.edit_headers(|header| {
-            header.for_cut(windows.next().unwrap_or_default()).map(|cut| *header = cut)
+            header.reframed(windows.next().unwrap_or_default()).map(|cut| *header = cut)
         })?;
         Ok(found.content)
     }

@@ -82,6 +82,6 @@ impl Rewrite<'_> {
     /// # Errors
     /// If the window does not suit one of them.
     pub fn reframe(&mut self, window: Rect) -> Result<()> {
-        self.edit_headers(|header| header.for_cut(window).map(|cut| *header = cut))
+        self.edit_headers(|header| header.reframed(window).map(|cut| *header = cut))
     }
 }

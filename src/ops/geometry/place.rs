@@ -46,7 +46,8 @@ impl Header {
 }
 
 impl Rewrite<'_> {
-    /// Applies [`Layer::translate`](crate::Layer::translate) to every part. Smaller levels are made anew.
+    /// Applies [`Layer::translate`](crate::Layer::translate) to every part. Smaller levels are made anew, which
+    /// those of a deep part cannot be.
     ///
     /// # Errors
     /// As for that.
@@ -61,7 +62,7 @@ impl Rewrite<'_> {
     pub fn cut(&mut self, rect: Rect) -> Result<()> {
         let limits = self.limits();
         self.edit_headers(|header| {
-            let cut = header.for_cut(rect)?;
+            let cut = header.reframed(rect)?;
             check_growth(header, &cut, &limits)?;
             *header = cut;
             header.frame_the_pixels()

@@ -22,7 +22,6 @@ pub struct Resize {
     target: Target,
     filter: Filter,
     blended: Choice,
-    limits: Option<Limits>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -34,17 +33,17 @@ enum Target {
 
 impl Resize {
     /// Multiplies the width and the height by a factor, and rounds them to at least one pixel.
-    pub fn by(scale: f64) -> Self {
+    pub fn scale(scale: f64) -> Self {
         Self::new(Target::Scale(scale))
     }
 
     /// To just this size. If that has other proportions, the pixel aspect ratio makes up for it.
-    pub fn to(width: usize, height: usize) -> Self {
+    pub fn size(width: usize, height: usize) -> Self {
         Self::new(Target::Size(width, height))
     }
 
     /// To the largest size with the same proportions that fits into this one.
-    pub fn to_fit(width: usize, height: usize) -> Self {
+    pub fn fit(width: usize, height: usize) -> Self {
         Self::new(Target::Fit(width, height))
     }
 
@@ -59,13 +58,8 @@ impl Resize {
         Self { blended: Choice::of(patterns), ..self }
     }
 
-    /// Bounds the result. By default the limits are those of the plan's sources, or else [`Limits::default`].
-    pub fn limits(self, limits: Limits) -> Self {
-        Self { limits: Some(limits), ..self }
-    }
-
     fn new(target: Target) -> Self {
-        Self { target, filter: Filter::Triangle, blended: Choice::default(), limits: None }
+        Self { target, filter: Filter::Triangle, blended: Choice::default() }
     }
 
     /// The new display window.
@@ -93,7 +87,7 @@ impl Resize {
             }
         };
         // Rounding each side on its own would leave a cube without square faces.
-        let has_faces = header.environment_map() == Some(EnvironmentMap::Cube) && is_cube(old);
+        let has_faces = header.envmap() == Some(EnvironmentMap::Cube) && is_cube(old);
         let with_faces = |side: usize| [side, side.saturating_mul(6)];
         let [width, height] = match self.target {
             Target::Scale(_) if has_faces => with_faces(width),
@@ -134,8 +128,8 @@ impl Resize {
         let holds = |map: &EnvironmentMap| {
             [from, to] == frames && (*map != EnvironmentMap::Cube || is_cube(from) && is_cube(to))
         };
-        let map = old.environment_map().filter(holds);
-        if old.environment_map() != map {
+        let map = old.envmap().filter(holds);
+        if old.envmap() != map {
             header.outdate(Change::CubeFaces);
         }
         let mapping = map.and_then(|map| Mapping::of_environment(self.filter, map, from, to));
@@ -210,7 +204,7 @@ impl Rewrite<'_> {
     /// As for that. A pattern need only match in one part.
     pub fn resize(&mut self, resize: &Resize) -> Result<()> {
         self.refuse_deep("resized")?;
-        let limits = resize.limits.unwrap_or_else(|| self.limits());
+        let limits = self.limits();
         let chosen = resize.blended.resolve(self.planned(), is_colour_or_alpha)?;
         let blended: Vec<_> = self.planned().map(|header| chosen.names(header)).collect();
         let mut sets =
@@ -230,7 +224,7 @@ impl Rewrite<'_> {
             for at in parts {
                 // An edit looks at every channel, and a part may have thousands of sets.
                 if sets_of_part[at].is_empty() || inputs[at].recipe.header.data_window() != window {
-                    inputs[at].edit(|header| header.for_cut(window).map(|cut| *header = cut))?;
+                    inputs[at].edit(|header| header.reframed(window).map(|cut| *header = cut))?;
                 }
                 sets_of_part[at].push(set);
             }

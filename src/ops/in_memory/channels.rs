@@ -1,6 +1,6 @@
 //! Choosing, naming and adding channels, alike for flat and deep layers. No pixel is copied.
 
-use crate::base::error::{Result, ensure};
+use crate::base::error::Result;
 use crate::base::text::Text;
 use crate::format::header::{ChannelInfo, Header};
 use crate::image::{DeepLayer, Layer, Part};
@@ -53,12 +53,7 @@ fn setting_constant(old: &Header, name: Text, value: Sample) -> Result<Arrange> 
     let mut kept = old.channels().to_vec();
     let replaced = kept.remove(at);
     let number = if let Sample::U32(whole) = value { whole.into() } else { value.to_f32().into() };
-    let value = typed_constant(number, replaced.sample_type);
-    ensure!(
-        !matches!(value, Sample::U32(whole) if f64::from(whole) != number),
-        Argument,
-        "channel {name:?} holds u32, but {number} is no such number"
-    );
+    let value = typed_constant(&name, number, replaced.sample_type)?;
     let added = ChannelInfo { sample_type: value.sample_type(), ..replaced };
     let mut arrange = adding_constant(old, kept, added, value)?;
     arrange.header.outdate_samples_of(name.as_bytes());

@@ -220,7 +220,8 @@ impl Layer {
     /// ```
     ///
     /// # Errors
-    /// As for [`Header::with_channel_types`](crate::Header::with_channel_types), and if there is no memory.
+    /// If a pattern matches nothing or only ids, which keep their type, or if there is no memory.
+    /// [`Channel::convert`](crate::Channel::convert) converts anything.
     pub fn convert_channels(
         &self,
         patterns: impl IntoIterator<Item = impl AsRef<[u8]>>,

@@ -79,7 +79,7 @@ impl Layer {
     /// use exrkit::{Filter, Image, Resize};
     ///
     /// let image = Image::read("test-images/passes.exr")?;
-    /// let proxy = image.layer(0)?.resize(&Resize::by(0.5).filter(Filter::Lanczos3))?;
+    /// let proxy = image.layer(0)?.resize(&Resize::scale(0.5).filter(Filter::Lanczos3))?;
     /// assert_eq!(proxy.width(), 144);
     /// # Ok::<(), exrkit::Error>(())
     /// ```
@@ -223,13 +223,13 @@ impl Layer {
     ///
     /// let image = Image::read("test-images/scene-zip.exr")?;
     /// let tiling = Texture::new().filter(Filter::Mitchell).wrap(Wrap::Periodic, Wrap::Periodic);
-    /// assert_eq!(image.layer(0)?.to_texture(&tiling)?.header().levels().len(), 7);
+    /// assert_eq!(image.layer(0)?.texture(&tiling)?.header().levels().len(), 7);
     /// # Ok::<(), exrkit::Error>(())
     /// ```
     ///
     /// # Errors
     /// If a channel other than chroma is subsampled, a cube map has the wrong proportions, or a pattern matches nothing.
-    pub fn to_texture(&self, texture: &Texture) -> Result<Layer> {
+    pub fn texture(&self, texture: &Texture) -> Result<Layer> {
         let full = Planned::new(self, |plan| plan.texture(texture))?.layer()?;
         full.with_levels_in(Vec::new())
     }
@@ -237,8 +237,8 @@ impl Layer {
     /// The same into another layer, as with [`resize_into`](Self::resize_into).
     ///
     /// # Errors
-    /// As for [`to_texture`](Self::to_texture).
-    pub fn to_texture_into(&self, texture: &Texture, output: &mut Layer) -> Result<()> {
+    /// As for [`texture`](Self::texture).
+    pub fn texture_into(&self, texture: &Texture, output: &mut Layer) -> Result<()> {
         let planned = Planned::new(self, |plan| plan.texture(texture))?;
         let mut memory = take_memory(output)?;
         let smaller = memory.split_off(1);
@@ -254,17 +254,17 @@ impl Layer {
     ///
     /// # Errors
     /// If there is no `envmap`, the width is 0 or above the default limits, or a pattern matches nothing.
-    pub fn convert_environment_map(
+    pub fn remap_envmap(
         &self,
         map: EnvironmentMap,
         width: usize,
         patterns: &[&str],
     ) -> Result<Layer> {
-        Planned::new(self, |plan| plan.convert_environment_map(map, width, patterns))?.layer()
+        Planned::new(self, |plan| plan.remap_envmap(map, width, patterns))?.layer()
     }
     into_form!(
-        convert_environment_map_into for convert_environment_map(map: EnvironmentMap, width: usize, patterns: &[&str])
-            => |plan| plan.convert_environment_map(map, width, patterns)
+        remap_envmap_into for remap_envmap(map: EnvironmentMap, width: usize, patterns: &[&str])
+            => |plan| plan.remap_envmap(map, width, patterns)
     );
 
     /// Replaces each group's red, green and blue by luminance `Y`, and chroma `RY` and `BY` at half the resolution,

@@ -72,7 +72,7 @@ impl Matte {
     }
 
     /// The name of its set.
-    pub fn set(&self) -> &Text {
+    pub fn cryptomatte(&self) -> &Text {
         &self.set
     }
 
@@ -83,6 +83,24 @@ impl Matte {
 }
 
 impl Cryptomatte {
+    /// The one of some sets that has this name or, failing that, all whose names end so in any letter case:
+    /// `CryptoObject` finds `ViewLayer.CryptoObject`.
+    ///
+    /// # Errors
+    /// If there is none. The message lists the sets.
+    pub fn find(sets: &[Self], name: impl AsRef<[u8]>) -> Result<Vec<Self>> {
+        let name = Text::from(name.as_ref());
+        let ending = name.as_bytes().trim_ascii().to_ascii_lowercase();
+        let ends_so = |set: &&Self| set.name.as_bytes().to_ascii_lowercase().ends_with(&ending);
+        let found: Vec<_> = match sets.iter().find(|set| set.name == name) {
+            Some(exact) => vec![exact.clone()],
+            None => sets.iter().filter(ends_so).cloned().collect(),
+        };
+        let known = listing(sets.iter().map(Self::name));
+        ensure!(!found.is_empty(), Argument, "there is no set {name:?}; the sets are {known}");
+        Ok(found)
+    }
+
     fn ids_of(&self, names: &[Text]) -> Result<Vec<u32>> {
         let set = &self.name;
         let objects = self.objects()?;

@@ -36,6 +36,7 @@ use crate::pixels::sample::SampleType;
 pub struct Cryptomatte {
     name: Text,
     manifest: Option<Text>,
+    /// The path of a file with the manifest, from the image's folder.
     sidecar: Option<Text>,
 }
 
@@ -77,11 +78,6 @@ impl Cryptomatte {
     /// The JSON object from names to ids, unparsed, if the header holds it or its sidecar has been read.
     pub fn manifest(&self) -> Option<&Text> {
         self.manifest.as_ref()
-    }
-
-    /// The path of a file with the manifest, from the image's folder, if the header names one.
-    pub fn sidecar(&self) -> Option<&Text> {
-        self.sidecar.as_ref()
     }
 
     /// An `f32` channel named `A` with how much of each pixel these objects cover. Of a layer with

@@ -234,12 +234,12 @@ impl Operation for Remap {
 }
 
 impl Rewrite<'_> {
-    /// Applies [`Layer::convert_environment_map`](crate::Layer::convert_environment_map) to every part. Each is held
+    /// Applies [`Layer::remap_envmap`](crate::Layer::remap_envmap) to every part. Each is held
     /// in memory as a whole, within the limits.
     ///
     /// # Errors
     /// As for that. A pattern need only match in one part.
-    pub fn convert_environment_map(
+    pub fn remap_envmap(
         &mut self,
         map: EnvironmentMap,
         width: usize,
@@ -259,7 +259,7 @@ impl Rewrite<'_> {
         let blended = choice.resolve(plan.planned(), |meaning| !meaning.role().is_id())?;
         plan.update(|part| {
             let old = &part.recipe.header;
-            let old_map = old.environment_map().ok_or_else(|| {
+            let old_map = old.envmap().ok_or_else(|| {
                 error!(Argument, "there is no attribute envmap; set it to latlong or cube to say what the image is")
             })?;
             let channels = old.channels().iter().map(|info| info.clone().with_sampling(1, 1));

@@ -5,17 +5,17 @@ mod envmap;
 use crate::base::error::{Result, ensure};
 use crate::format::header::{EnvironmentMap, Header, LevelMode, LineOrder, Role, Rounding, Tiles};
 use crate::ops::channels::choice::{Choice, Chosen};
-use crate::pipeline::Rewrite;
+use crate::pipeline::{ExpectedLevels, Rewrite};
 use crate::pixels::filter::{Filter, Wrap};
 
-/// How an image becomes a texture; see [`Layer::to_texture`](crate::Layer::to_texture).
+/// How an image becomes a texture; see [`Layer::texture`](crate::Layer::texture).
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Texture {
     tiles: Tiles,
     filter: Filter,
     wrap: Option<[Wrap; 2]>,
-    environment_map: Option<EnvironmentMap>,
+    envmap: Option<EnvironmentMap>,
     blended: Choice,
 }
 
@@ -25,7 +25,7 @@ impl Default for Texture {
             tiles: Tiles::new(64, 64).with_levels(LevelMode::Mip, Rounding::Down),
             filter: Filter::Box,
             wrap: None,
-            environment_map: None,
+            envmap: None,
             blended: Choice::default(),
         }
     }
@@ -54,8 +54,8 @@ impl Texture {
     }
 
     /// Says that the image is laid out as this environment map. By default the attribute `envmap` says so.
-    pub fn environment_map(self, map: EnvironmentMap) -> Self {
-        Self { environment_map: Some(map), ..self }
+    pub fn envmap(self, map: EnvironmentMap) -> Self {
+        Self { envmap: Some(map), ..self }
     }
 
     /// Filters only the channels that match a pattern of [`Layer::select`](crate::Layer::select), instead of all but
@@ -66,7 +66,7 @@ impl Texture {
 
     fn describe(&self, header: &mut Header, blended: &Chosen) -> Result<()> {
         let window = header.data_window();
-        let map = self.environment_map.or(header.environment_map());
+        let map = self.envmap.or(header.envmap());
         let (format, [across, down]) = match map {
             None => ("Plain Texture", self.wrap.unwrap_or(header.wrap_modes())),
             Some(EnvironmentMap::LatitudeLongitude) => {
@@ -104,8 +104,8 @@ impl Texture {
 }
 
 impl Rewrite<'_> {
-    /// Makes a texture of every part; see [`Layer::to_texture`](crate::Layer::to_texture). Its levels are made last,
-    /// after any later steps.
+    /// Makes a texture of every part; see [`Layer::texture`](crate::Layer::texture). Its levels are made last,
+    /// after any later steps. A later crop or resize gives one level again, with a warning.
     ///
     /// # Errors
     /// As for that. A pattern need only match in one part.
@@ -117,6 +117,7 @@ impl Rewrite<'_> {
         plan.update(|part| {
             part.edit(|header| texture.describe(header, &blended))?;
             part.recipe = part.recipe.without_levels();
+            part.expected_levels = part.expected_levels.min(ExpectedLevels::New);
             Ok(())
         })?;
         *self = plan;

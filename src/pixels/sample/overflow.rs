@@ -19,6 +19,13 @@ fn is_infinite(half: u16) -> bool {
     half & HALF_MAGNITUDE == HALF_INFINITY
 }
 
+#[inline(always)]
+fn is_too_large(value: f32) -> bool {
+    /// Anything less is rounded to 65504.
+    const LEAST_TOO_LARGE: f32 = 65520.0;
+    (LEAST_TOO_LARGE..f32::INFINITY).contains(&value.abs())
+}
+
 /// What to do with samples that overflow, and how many have so far in each channel.
 pub(crate) struct Overflows {
     clamp: bool,
@@ -69,15 +76,20 @@ impl Overflows {
 
     /// Counts those in a row of `f32` that a codec narrows and clamps.
     pub fn count_in_floats(&self, cpu: Cpu, channel: &Text, row: &[u8]) {
-        /// Anything less is rounded to 65504.
-        const LEAST_TOO_LARGE: f32 = 65520.0;
-        let is_too_large = |bytes: &[u8; 4]| {
-            (LEAST_TOO_LARGE..f32::INFINITY).contains(&f32::from_le_bytes(*bytes).abs())
-        };
-        let floats = row.as_chunks().0;
+        let floats = row.as_chunks().0.iter().map(|bytes| f32::from_le_bytes(*bytes));
         let count: u32 =
-            dispatch!(cpu, _ => floats.iter().map(|float| u32::from(is_too_large(float))).sum());
+            dispatch!(cpu, _ => floats.map(|float| u32::from(is_too_large(float))).sum());
         self.add(channel, count.into());
+    }
+
+    /// Counts or clamps one value that is about to be narrowed.
+    pub fn check_value(&self, channel: &Text, value: &mut f32) {
+        if is_too_large(*value) {
+            self.add(channel, 1);
+            if self.clamp {
+                *value = half::f16::MAX.to_f32_const().copysign(*value);
+            }
+        }
     }
 
     pub fn add(&self, channel: &Text, count: u64) {

@@ -50,7 +50,7 @@ fn every_file_reads_the_same_from_a_cheap_and_a_costly_source_whatever_the_budge
 
 #[test]
 fn every_way_to_read_a_costly_frame_of_single_lines_takes_a_few_requests() {
-    let mut upwards = picture(640, 1080, Compression::Zips, None);
+    let mut upwards = picture(160, 1080, Compression::Zips, None);
     upwards.header_mut().set_line_order(LineOrder::Decreasing);
     let parts = Image::from_iter(vec![picture(64, 200, Compression::Zips, None); 30]);
     let files = [

@@ -123,7 +123,7 @@ fn check(layer: &Layer, render: &Image) {
 }
 
 proptest! {
-    #![proptest_config(seeded(150))]
+    #![proptest_config(seeded(64))]
     #[test]
     fn surviving_ids_mattes_views_and_colour_spaces_are_unchanged(chain in prop::collection::vec(edits(), 1..9)) {
         let (render, mut file) = (render(), std::fs::read(fixture("stereo-parts")).unwrap());

@@ -114,3 +114,48 @@ fn colours_of_two_spaces_never_share_a_part_but_data_joins_any() {
     other.header_mut().set("chromaticities", AP1).unwrap();
     assert_fails(deep.merge(&other), ErrorKind::Argument, &["lin_ap1_scene"]);
 }
+
+#[test]
+fn a_part_with_an_unknown_id_does_not_get_the_primaries_of_its_file() {
+    let file = reread(Image::from_iter([
+        floats("R,G,B", &[("chromaticities", AP1.into())]),
+        floats("R,G,B", &[("colorInteropID", "ocio:lin_awg4_scene".into())]),
+    ]));
+    let later = file.layer(1).unwrap();
+    assert_eq!(later.header().colour_space().chromaticities(), None);
+    assert_eq!(first(&reread(later.clone())).chromaticities(), None);
+    assert_fails(file.merge_parts(), ErrorKind::Argument, &["lin_awg4_scene"]);
+}
+
+#[test]
+fn chroma_does_not_join_a_file_whose_chromaticities_would_change_its_colours() {
+    let joined = |attributes| {
+        let chroma = floats("Y,RY,BY", &[]);
+        Image::from_iter([floats("R,G,B", attributes), chroma]).write(&mut Vec::new())
+    };
+    let in_aces = [("chromaticities", AP1.into())];
+    let in_srgb = [("colorInteropID", "srgb_rec709_scene".into())];
+    assert_fails(joined(&in_aces), ErrorKind::Argument, &["luminance and chroma", "lin_ap1_scene"]);
+    joined(&in_srgb).unwrap();
+}
+
+#[test]
+fn a_comparison_by_channels_sees_the_labels_of_later_parts() {
+    let in_parts = |name: &str, value: &str| {
+        let shared = [("owner", "us".into()), ("colorInteropID", "lin_rec709_scene".into())];
+        let later = labelled(floats("glow.R", &shared), &[(name, value.into())]);
+        Rewrite::from(Image::from_iter([floats("R", &shared), later]))
+    };
+    let by_channels = CompareOptions::new().matching(Matching::Channels);
+    let differences =
+        |other| in_parts("owner", "us").compare_with(&other, &by_channels).unwrap().attributes;
+    assert_eq!(differences(in_parts("owner", "us")), [""; 0]);
+    assert_eq!(
+        differences(in_parts("owner", "them")),
+        ["owner: us (string) against them (string), us (string)"]
+    );
+    assert_eq!(
+        differences(in_parts("colorInteropID", "lin_ap1_scene")),
+        ["part 1: the colour space: lin_rec709_scene against lin_ap1_scene"]
+    );
+}

@@ -137,3 +137,20 @@ fn rgb_groups_keep_the_eyes_apart_and_leave_out_normals_and_incomplete_groups() 
         .map(|at| header.channels()[at].name().to_string());
     assert_eq!(found.collect::<Vec<_>>(), names[..6]);
 }
+
+#[test]
+fn the_role_that_a_parts_name_gave_outlives_that_name() {
+    let ids = floats("R,G,B", &[("name", "objectid".into())]);
+    let renamed = rewritten(ids, |plan| plan.edit_headers(|header| header.set("name", "masks")));
+    assert_eq!(roles(first(&renamed)), "id id id");
+}
+
+#[test]
+fn a_declared_role_follows_a_renamed_channel_unless_that_is_newly_named_as_a_colour() {
+    let mut layer = floats("R,foo,glow", &[]);
+    layer.header_mut().set_role(["foo"], Role::Colour).unwrap();
+    layer.header_mut().set_role(["R", "glow"], Role::Depth).unwrap();
+    let renamed = layer.rename([("foo", "bar"), ("R", "red"), ("glow", "G")]).unwrap();
+    assert_eq!(channel_names(renamed.header()), "G bar red");
+    assert_eq!(roles(renamed.header()), "colour colour depth");
+}

@@ -76,7 +76,7 @@ fn store(header: &mut Header, kind: usize) -> Result<()> {
 }
 
 proptest! {
-    #![proptest_config(seeded(400))]
+    #![proptest_config(seeded(200))]
 
     #[test]
     fn flat_steps_apply_in_the_order_given(

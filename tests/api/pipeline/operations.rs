@@ -161,10 +161,9 @@ fn the_driver_outdates_attributes_counts_overflows_remakes_levels_and_zeroes_the
     rewrite.apply(per_band(too_bright)).unwrap();
     let mut file = Vec::new();
     let warnings = rewrite.write_with(&mut file, &WriteOptions::new()).unwrap();
-    assert!(
-        matches!(&warnings[..], [only] if only.to_string().contains("1200 samples")),
-        "{warnings:?}"
-    );
+    let kinds: Vec<_> = warnings.iter().map(Warning::kind).collect();
+    assert_eq!(kinds, [WarningKind::Levels, WarningKind::Overflow]);
+    assert!(warnings[1].to_string().contains("1200 samples"), "{warnings:?}");
     let image = Image::read(file).unwrap();
     let result = image.layer(0).unwrap();
     assert_eq!(pixel(&result.level(Level::mip(1)).unwrap(), 3, 3), [0.0, 65504.0]);

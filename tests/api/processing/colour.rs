@@ -241,3 +241,24 @@ fn colours_that_a_pattern_leaves_out_are_not_said_to_be_in_the_new_space() {
     let brighter = converted(&old, &to("rec709").exposure(1.0).channels(["R", "G", "B"]));
     assert_eq!(brighter.header().meaning("key.R").unwrap().role(), Role::Colour);
 }
+
+#[test]
+fn one_primary_of_three_is_not_converted_alone() {
+    let to_aces = ColourConversion::to("acescg".parse().unwrap());
+    let layer = noisy(Rect::from_size(2, 2), &["R", "G", "B", "mask.R"], 1);
+    let red_alone = layer.convert_colour(&to_aces.clone().channels(["R"]));
+    assert_fails(red_alone, ARGUMENT, &["not three primaries"]);
+    let converted = layer.convert_colour(&to_aces).unwrap();
+    assert_eq!(values(&converted, "mask.R"), values(&layer, "mask.R"));
+}
+
+#[test]
+fn openimageios_name_for_the_space_goes_with_the_space() {
+    let layer = noisy(Rect::from_size(2, 2), &["R", "G", "B"], 1);
+    let layer = labelled(layer, "oiio:ColorSpace", "lin_rec709");
+    for (space, stays) in [("rec709", true), ("acescg", false)] {
+        let converted =
+            layer.convert_colour(&ColourConversion::to(space.parse().unwrap())).unwrap();
+        assert_eq!(converted.header().get("oiio:ColorSpace").is_some(), stays);
+    }
+}

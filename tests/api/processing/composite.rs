@@ -154,3 +154,22 @@ fn the_manifest_lists_the_objects_of_both() {
     };
     assert_eq!([matte("cat"), matte("mat")], [[1.0, 0.0], [0.0, 1.0]]);
 }
+
+#[test]
+fn parts_with_plain_colours_pair_by_their_names_and_pictures_under_any() {
+    let image = |parts: &[(&str, f32)]| -> Image {
+        parts.iter().map(|&(name, red)| labelled(constant(&["R"], &[red]), "name", name)).collect()
+    };
+    let sums = |front: &[(&str, f32)], back: &[(&str, f32)]| -> Vec<f32> {
+        let sum = image(front).add(&image(back), &[]).unwrap();
+        sum.layers().map(|layer| values(layer, "R")[0]).collect()
+    };
+    let passes = [("diffuse", 1.0), ("specular", 2.0)];
+    assert_eq!(sums(&passes, &[("specular", 20.0)]), [1.0, 22.0]);
+    assert_eq!(sums(&passes, &[("specular", 20.0), ("diffuse", 10.0)]), [11.0, 22.0]);
+    assert_eq!(sums(&[("beauty", 30.0), ("diffuse", 10.0)], &passes), [30.0, 11.0, 2.0]);
+    assert_eq!(sums(&[("beauty", 30.0), ("glow", 5.0)], &[("plate", 1.0)]), [31.0, 5.0]);
+    assert_eq!(sums(&[("key", 30.0)], &[("plate", 1.0)]), [31.0]);
+    let plate = image(&[("plate", 1.0)]);
+    assert_fails(image(&passes).add(&plate, &[]), ARGUMENT, &["no channel in common"]);
+}

@@ -38,7 +38,7 @@ proptest! {
     ) {
         let set = built("things", window, 6, seed);
         let image = Image::read(encode(if split { set.split_groups() } else { set.into() }))?;
-        let resize = Resize::by(scale).filter(if is_box { Filter::Box } else { Filter::Triangle });
+        let resize = Resize::scale(scale).filter(if is_box { Filter::Box } else { Filter::Triangle });
         let proxy = image.resize(&resize)?;
         prop_assert!(image_bytes(&proxy) == image_bytes(&streamed([image.clone()], |plan, _| plan.resize(&resize))));
         for (names, objects) in [(&["Pebble.*"][..], &[0, 1][..]), (&[OBJECTS[2], "a*b", "a?b"], &[2, 4])] {
@@ -113,7 +113,7 @@ fn ranks_whose_parts_were_cropped_apart_are_resized_as_one_set() {
     let parts = builder.finish().unwrap().split_groups();
     let cropped = parts.auto_crop(&[], CropWindow::PerPart).unwrap().unwrap();
     assert_eq!(cropped.layer(1).unwrap().width(), 1);
-    let [whole, apart] = [parts, cropped].map(|image| image.resize(&Resize::by(0.5)).unwrap());
+    let [whole, apart] = [parts, cropped].map(|image| image.resize(&Resize::scale(0.5)).unwrap());
     assert!(image_bytes(&whole) == image_bytes(&apart));
 }
 
@@ -178,7 +178,8 @@ fn names_are_looked_up_in_one_set_and_objects_come_first() {
     let bare = declared("CryptoAsset", &[]);
     let sets = [bare, materials, objects];
     let find = |sets, names: &[&str]| {
-        Matte::find(sets, names).map(|matte| (matte.set().to_string(), matte.ids().to_vec()))
+        Matte::find(sets, names)
+            .map(|matte| (matte.cryptomatte().to_string(), matte.ids().to_vec()))
     };
     assert_eq!(find(&sets, &["Ground", "Néon"]).unwrap(), ("CryptoObject".into(), vec![10, 11]));
     assert_eq!(find(&sets, &["Ground", "St*"]).unwrap(), ("CryptoMaterial".into(), vec![1, 2]));

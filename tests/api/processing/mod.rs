@@ -171,7 +171,7 @@ fn weighted(samples: &impl Fn(i32, i32) -> f64, across: &[(i32, f64)], down: &[(
 fn into_forms_keep_the_memory_and_allocate_nothing_for_a_row() {
     type Into = fn(&Layer, &mut Layer) -> Result<()>;
     let forms: [Into; 12] = [
-        |layer, output| layer.resize_into(&Resize::by(0.7), output),
+        |layer, output| layer.resize_into(&Resize::scale(0.7), output),
         |layer, output| layer.convert_colour_into(&ColourConversion::to("srgb".parse()?), output),
         |layer, output| layer.convert_colour_into(&ColourConversion::to("rec709".parse()?), output),
         |layer, output| layer.over_into(layer, &[], output),
@@ -182,14 +182,9 @@ fn into_forms_keep_the_memory_and_allocate_nothing_for_a_row() {
         |layer, output| layer.clamp_into(0.0..=0.5, &[], output),
         |layer, output| layer.subsample_chroma_into(output),
         |layer, output| {
-            layer.convert_environment_map_into(
-                EnvironmentMap::Cube,
-                layer.height() / 64,
-                &[],
-                output,
-            )
+            layer.remap_envmap_into(EnvironmentMap::Cube, layer.height() / 64, &[], output)
         },
-        |layer, output| layer.to_texture_into(&Texture::new(), output),
+        |layer, output| layer.texture_into(&Texture::new(), output),
     ];
     for (nth, form) in forms.into_iter().enumerate() {
         let counts = [1024, 2046].map(|height| {
@@ -224,7 +219,7 @@ fn into_forms_keep_the_memory_and_allocate_nothing_for_a_row() {
 fn a_mistake_leaves_the_output_as_it_was() {
     let mut output = layer("mixed-zip");
     assert_fails(
-        layer("scene-zip").resize_into(&Resize::by(0.0), &mut output),
+        layer("scene-zip").resize_into(&Resize::scale(0.0), &mut output),
         ARGUMENT,
         &["above 0"],
     );
@@ -236,14 +231,14 @@ fn a_deep_part_is_told_to_be_flattened() {
     let deep = Rewrite::from(Image::read(fixture("deep-zips")).unwrap());
     let flat = Rewrite::from(layer("scene-zip"));
     let results = [
-        deep.clone().resize(&Resize::by(0.5)),
+        deep.clone().resize(&Resize::scale(0.5)),
         deep.clone().turn(Turn::Half),
         deep.clone().over(&flat, &[]),
         flat.clone().add(&deep, &[]),
         deep.clone().repair(&Repair::from_neighbours()).map(drop),
         deep.clone().clamp(0.0..=1.0, &[]),
         deep.clone().texture(&Texture::new()),
-        deep.clone().convert_environment_map(EnvironmentMap::Cube, 4, &[]),
+        deep.clone().remap_envmap(EnvironmentMap::Cube, 4, &[]),
         deep.clone().subsample_chroma(),
     ];
     results.into_iter().for_each(|result| assert_fails(result, ARGUMENT, &["deep", "flatten"]));

@@ -48,7 +48,7 @@ proptest! {
         prop_assert_eq!((repairs.nan_count(), repairs.infinity_count()), expected);
         // This plan makes its pixels twice.
         let mut plan = Rewrite::from(old);
-        let repairs = plan.repair(&Repair::with_constant(1.0))?;
+        let repairs = plan.repair(&Repair::with_value(1.0))?;
         plan.auto_crop(&[], CropWindow::Shared)?;
         plan.write(&mut Vec::new())?;
         prop_assert_eq!((repairs.nan_count(), repairs.infinity_count()), expected);
@@ -83,14 +83,14 @@ fn ids_and_infinite_depths_are_left_alone_unless_they_are_named() {
         .unwrap();
     let text = |layer: &Layer| format!("{:?}", names.map(|name| values(layer, name)));
     assert_eq!(
-        text(&repaired(&old, &Repair::with_constant(1e6))),
+        text(&repaired(&old, &Repair::with_value(1e6))),
         "[[65504.0, 65504.0], [1000000.0, inf], [NaN, inf]]"
     );
     assert_eq!(
-        text(&repaired(&old, &Repair::with_constant(2.0).channels(["Z"]))),
+        text(&repaired(&old, &Repair::with_value(2.0).channels(["Z"]))),
         "[[NaN, inf], [2.0, 2.0], [NaN, inf]]"
     );
-    assert_fails(old.repair(&Repair::with_constant(f32::NAN)), ARGUMENT, &["finite"]);
+    assert_fails(old.repair(&Repair::with_value(f32::NAN)), ARGUMENT, &["finite"]);
     assert_fails(old.clamp(1.0..=0.0, &[]), ARGUMENT, &["from 1 to 0"]);
     assert_fails(old.clamp(f32::NAN..=0.0, &[]), ARGUMENT, &["NaN"]);
     assert_eq!(

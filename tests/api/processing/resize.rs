@@ -51,7 +51,7 @@ proptest! {
         let place = |channel: usize, x: i32, y: i32| [x, y][channel] as f32;
         let old = noisy(window, &["R", "A"], seed).merge_channels_exact(&painted(window, &["Z", "index"], place))?;
         let old = framed(old.convert(if is_half { SampleType::F16 } else { SampleType::F32 })?, frame);
-        let new = resized(&old, &Resize::to(size.0, size.1).filter(filter));
+        let new = resized(&old, &Resize::size(size.0, size.1).filter(filter));
         let new_frame = new.header().display_window();
         prop_assert_eq!((new_frame.width(), new_frame.height()), size);
 
@@ -100,38 +100,43 @@ fn the_windows_and_the_attributes_follow() {
         )
     };
     assert_eq!(
-        facts(Resize::by(0.5)),
+        facts(Resize::scale(0.5)),
         (Rect::from_size(51, 26), Rect::new(-6, -3, 63, 32), 1.0, 36.0)
     );
     assert_eq!(
-        facts(Resize::to(202, 51)),
+        facts(Resize::size(202, 51)),
         (Rect::from_size(202, 51), Rect::new(-20, -4, 242, 59), 0.5, 144.0)
     );
-    assert_eq!(facts(Resize::to_fit(500, 102)).0, Rect::from_size(202, 102));
-    assert_eq!(facts(Resize::by(1e-9)).0, Rect::from_size(1, 1));
-    assert_eq!(layer("mip-down").resize(&Resize::by(0.5)).unwrap().header().levels().len(), 1);
+    assert_eq!(facts(Resize::fit(500, 102)).0, Rect::from_size(202, 102));
+    assert_eq!(facts(Resize::scale(1e-9)).0, Rect::from_size(1, 1));
+    assert_eq!(layer("mip-down").resize(&Resize::scale(0.5)).unwrap().header().levels().len(), 1);
 }
 
 #[test]
 fn wrong_and_vast_sizes_are_refused_before_any_memory_is_taken() {
     let scene = layer("scene-zip");
     for scale in [0.0, -1.0, f64::NAN, f64::INFINITY] {
-        assert_fails(scene.resize(&Resize::by(scale)), ARGUMENT, &["above 0"]);
+        assert_fails(scene.resize(&Resize::scale(scale)), ARGUMENT, &["above 0"]);
     }
-    assert_fails(scene.resize(&Resize::to_fit(0, 9)), ARGUMENT, &["0 x 9", "1 or more"]);
-    assert_fails(scene.resize(&Resize::by(1.0).channels(["Q"])), ARGUMENT, &["\"Q\""]);
-    for vast in [Resize::by(1e300), Resize::to(usize::MAX, 1), Resize::to(1 << 20, 1 << 20)] {
+    assert_fails(scene.resize(&Resize::fit(0, 9)), ARGUMENT, &["0 x 9", "1 or more"]);
+    assert_fails(scene.resize(&Resize::scale(1.0).channels(["Q"])), ARGUMENT, &["\"Q\""]);
+    for vast in [Resize::scale(1e300), Resize::size(usize::MAX, 1), Resize::size(1 << 20, 1 << 20)]
+    {
         assert_fails(scene.resize(&vast), ErrorKind::Limit, &["the limit is"]);
     }
     let mut limits = Limits::default();
     limits.memory = 100_000;
-    assert_fails(scene.resize(&Resize::by(2.0).limits(limits)), ErrorKind::Limit, &["100000"]);
+    assert_fails(
+        Rewrite::limited(scene.clone(), limits).resize(&Resize::scale(2.0)),
+        ErrorKind::Limit,
+        &["100000"],
+    );
     let reader =
         Reader::open_with(fixture("scene-zip"), &ReadOptions::new().limits(limits)).unwrap();
-    assert_fails(Rewrite::new(&reader).resize(&Resize::by(2.0)), ErrorKind::Limit, &["100000"]);
+    assert_fails(Rewrite::new(&reader).resize(&Resize::scale(2.0)), ErrorKind::Limit, &["100000"]);
     // A tiny frame far from its pixels would send them beyond any coordinate.
     let far = framed(noisy(Rect::new(1 << 29, 0, 4, 4), &["Y"], 1), Rect::from_size(1, 1));
-    assert_fails(far.resize(&Resize::to(1000, 1)), ARGUMENT, &["beyond"]);
+    assert_fails(far.resize(&Resize::size(1000, 1)), ARGUMENT, &["beyond"]);
     assert_fails("sinc".parse::<Filter>(), ARGUMENT, &["box, triangle, mitchell, lanczos3"]);
 }
 
@@ -143,19 +148,21 @@ fn with_spot(value: f32) -> Layer {
 fn the_default_filter_leaves_no_ring_and_no_filter_overflows_a_half() {
     let least = |layer: &Layer| layer.channels()[0].statistics().min().unwrap();
     let sun = with_spot(6e4).convert(SampleType::F16).unwrap();
-    assert_eq!(least(&resized(&sun, &Resize::by(0.5))), 0.5);
-    assert!(least(&resized(&sun, &Resize::by(0.5).filter(Filter::Lanczos3))) < 0.0);
+    assert_eq!(least(&resized(&sun, &Resize::scale(0.5))), 0.5);
+    assert!(least(&resized(&sun, &Resize::scale(0.5).filter(Filter::Lanczos3))) < 0.0);
 
     let step = painted(Rect::from_size(16, 1), &["Y"], |_, x, _| if x < 8 { 0.0 } else { 65504.0 });
-    let rung =
-        resized(&step.convert(SampleType::F16).unwrap(), &Resize::by(3.0).filter(Filter::Lanczos3));
+    let rung = resized(
+        &step.convert(SampleType::F16).unwrap(),
+        &Resize::scale(3.0).filter(Filter::Lanczos3),
+    );
     assert_eq!(rung.channels()[0].statistics().infinity_count(), 0);
 }
 
 #[test]
 fn nan_is_left_out_and_infinity_stays_in_its_pixel() {
     for filter in [Filter::Box, Filter::Triangle, Filter::Mitchell, Filter::Lanczos3] {
-        let half = Resize::by(0.5).filter(filter);
+        let half = Resize::scale(0.5).filter(filter);
         assert_close(&resized(&with_spot(f32::NAN), &half), "Y", 1e-6, |_, _| 0.5);
         let infinite = resized(&with_spot(f32::INFINITY), &half);
         let found = sampler(&infinite, "Y");
@@ -166,14 +173,14 @@ fn nan_is_left_out_and_infinity_stays_in_its_pixel() {
         );
     }
     let all_nan = painted(Rect::from_size(4, 4), &["Y"], |_, _, _| f32::NAN);
-    assert_eq!(resized(&all_nan, &Resize::by(0.5)).channels()[0].statistics().nan_count(), 4);
+    assert_eq!(resized(&all_nan, &Resize::scale(0.5)).channels()[0].statistics().nan_count(), 4);
 }
 
 #[test]
 fn a_long_sum_does_not_drift() {
     for window in [Rect::from_size(300_000, 1), Rect::from_size(1, 300_000)] {
         let mean =
-            painted(window, &["Y"], |_, _, _| 0.3).resize(&Resize::to(1, 1).filter(Filter::Box));
+            painted(window, &["Y"], |_, _, _| 0.3).resize(&Resize::size(1, 1).filter(Filter::Box));
         assert_close(&mean.unwrap(), "Y", 1e-6, |_, _| 0.3);
     }
 }
@@ -181,7 +188,7 @@ fn a_long_sum_does_not_drift() {
 #[test]
 fn a_pattern_says_which_channels_are_filtered() {
     let stripes = painted(Rect::from_size(4, 2), &["R", "N.X", "N.Y"], |_, x, _| (x % 2) as f32);
-    let half = resized(&stripes, &Resize::by(0.5).filter(Filter::Box).channels(["N"]));
+    let half = resized(&stripes, &Resize::scale(0.5).filter(Filter::Box).channels(["N"]));
     assert_eq!(pixel(&half, 1, 0), [0.5, 0.5, 0.0]);
 }
 
@@ -194,7 +201,7 @@ fn subsampled_channels_stay_on_their_pixels() {
     let chroma = chroma.into_channels().remove(0).with_sampling(2, 2);
     let old = painted(window, &["Y"], |_, x, y| ramp(x, y)).with_channel(chroma).unwrap();
     for scale in [0.5, 2.0] {
-        let new = resized(&old, &Resize::by(scale));
+        let new = resized(&old, &Resize::scale(scale));
         assert_eq!(new.channel("RY").unwrap().info().sampling(), (2, 2));
         let (luminance, chroma) = (sampler(&new, "Y"), sampler(&new, "RY"));
         let inner =
@@ -204,7 +211,7 @@ fn subsampled_channels_stay_on_their_pixels() {
         }
     }
     for size in [(1, 1), (7, 5), (101, 3)] {
-        let odd = resized(&layer("luminance-chroma"), &Resize::to(size.0, size.1));
+        let odd = resized(&layer("luminance-chroma"), &Resize::size(size.0, size.1));
         assert_eq!(odd.width(), size.0 + 1);
     }
 }
@@ -216,9 +223,8 @@ fn a_preview_can_have_another_filter_and_a_tone_curve() {
         Reader::open(encode(painted(Rect::from_size(6, 1), &["Y"], |_, x, _| lights[x as usize])))
             .unwrap();
     let shown = |reader: &Reader, options: PreviewOptions| -> Vec<u8> {
-        reader
-            .picture()
-            .preview_with(&options)
+        Rewrite::new(reader)
+            .preview::<u8>(&options)
             .unwrap()
             .pixels()
             .iter()
@@ -243,10 +249,10 @@ fn a_preview_can_have_another_filter_and_a_tone_curve() {
 fn a_cube_map_keeps_square_faces_at_any_scale() {
     let cube = painted(Rect::from_size(64, 384), &["Y"], |_, _, y| (y / 64) as f32);
     let cube = labelled(cube, "envmap", EnvironmentMap::Cube);
-    for resize in [Resize::by(0.3), Resize::to_fit(100, 119)] {
+    for resize in [Resize::scale(0.3), Resize::fit(100, 119)] {
         let small = resized(&cube, &resize);
         assert_eq!(small.rect(), Rect::from_size(19, 114));
-        assert_eq!(small.header().environment_map(), Some(EnvironmentMap::Cube));
+        assert_eq!(small.header().envmap(), Some(EnvironmentMap::Cube));
         assert_close(&small, "Y", 1e-6, |_, y| f64::from(y / 19));
     }
 }

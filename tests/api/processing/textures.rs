@@ -8,8 +8,8 @@ fn texture_of(layer: &Layer, texture: &Texture) -> Layer {
     every_way(
         layer,
         |plan| plan.texture(texture),
-        |layer| layer.to_texture(texture),
-        |layer, output| layer.to_texture_into(texture, output),
+        |layer| layer.texture(texture),
+        |layer, output| layer.texture_into(texture, output),
     )
 }
 
@@ -97,7 +97,7 @@ fn a_texture_has_its_attributes_and_new_levels_even_after_later_steps() {
     let swapped = texture_of(&stripes, &Texture::new().channels(["index"]));
     assert_eq!(pixel(&swapped.level(Level::mip(1)).unwrap(), 0, 0), [0.0, 0.5]);
     assert_fails(
-        old.to_texture(&Texture::new().environment_map(EnvironmentMap::Cube)),
+        old.texture(&Texture::new().envmap(EnvironmentMap::Cube)),
         ARGUMENT,
         &["six times"],
     );
@@ -176,7 +176,7 @@ fn assert_closed(layer: &Layer) {
 fn the_levels_of_a_latitude_longitude_map_keep_its_directions_its_seam_and_its_poles() {
     let (map, window) = (EnvironmentMap::LatitudeLongitude, Rect::from_size(130, 66));
     for filter in [Filter::Box, Filter::Lanczos3] {
-        let texture = Texture::new().filter(filter).environment_map(map);
+        let texture = Texture::new().filter(filter).envmap(map);
         assert_is_globe(
             &texture_of(&globe(map, window), &texture).level(Level::mip(2)).unwrap(),
             map,
@@ -196,9 +196,9 @@ fn the_levels_of_a_latitude_longitude_map_keep_its_directions_its_seam_and_its_p
     }
 
     let mut plain = labelled(noisy(window, &["R"], 1), "envmap", map);
-    let smaller = plain.resize(&Resize::by(0.4)).unwrap();
+    let smaller = plain.resize(&Resize::scale(0.4)).unwrap();
     assert_closed(&smaller);
-    assert_eq!(smaller.header().environment_map(), Some(map));
+    assert_eq!(smaller.header().envmap(), Some(map));
     plain.generate_levels(Tiles::new(9, 9).with_levels(LevelMode::Mip, Rounding::Up)).unwrap();
     assert_closed(&plain.level(Level::mip(1)).unwrap());
 }
@@ -221,8 +221,8 @@ fn the_faces_of_a_cube_do_not_bleed_into_each_other() {
     }
     let smooth = texture_of(&globe(map, Rect::from_size(64, 384)), &Texture::new());
     assert_is_globe(&smooth.level(Level::mip(1)).unwrap(), map, 0.02);
-    assert_close(&faces.resize(&Resize::by(0.4)).unwrap(), "R", 1e-5, |_, y| (y / 10).into());
-    assert_eq!(faces.resize(&Resize::to(10, 10)).unwrap().header().environment_map(), None);
+    assert_close(&faces.resize(&Resize::scale(0.4)).unwrap(), "R", 1e-5, |_, y| (y / 10).into());
+    assert_eq!(faces.resize(&Resize::size(10, 10)).unwrap().header().envmap(), None);
 }
 
 proptest! {
@@ -239,12 +239,12 @@ proptest! {
         let width = window.width();
         let converted = every_way(
             &source,
-            |plan| plan.convert_environment_map(to, width, &[]),
-            |layer| layer.convert_environment_map(to, width, &[]),
-            |layer, output| layer.convert_environment_map_into(to, width, &[], output),
+            |plan| plan.remap_envmap(to, width, &[]),
+            |layer| layer.remap_envmap(to, width, &[]),
+            |layer, output| layer.remap_envmap_into(to, width, &[], output),
         );
         let header = converted.header();
-        prop_assert_eq!((header.data_window(), header.display_window(), header.environment_map()), (window, window, Some(to)));
+        prop_assert_eq!((header.data_window(), header.display_window(), header.envmap()), (window, window, Some(to)));
         assert_is_globe(&converted, to, 0.015);
         if !to_cube {
             assert_closed(&converted);
@@ -260,19 +260,19 @@ proptest! {
 fn converting_needs_to_know_the_layout_and_a_possible_size() {
     let cube = EnvironmentMap::Cube;
     let plain = noisy(Rect::from_size(8, 4), &["R"], 1);
-    assert_fails(plain.convert_environment_map(cube, 4, &[]), ARGUMENT, &["envmap"]);
+    assert_fails(plain.remap_envmap(cube, 4, &[]), ARGUMENT, &["envmap"]);
     assert_fails(
-        labelled(plain.clone(), "envmap", cube).convert_environment_map(cube, 4, &[]),
+        labelled(plain.clone(), "envmap", cube).remap_envmap(cube, 4, &[]),
         ARGUMENT,
         &["six faces"],
     );
     let sky = labelled(plain, "envmap", EnvironmentMap::LatitudeLongitude);
-    assert_fails(sky.convert_environment_map(cube, 0, &[]), ARGUMENT, &["1 or more"]);
-    assert_fails(sky.convert_environment_map(cube, 1 << 19, &[]), ErrorKind::Limit, &["limit"]);
+    assert_fails(sky.remap_envmap(cube, 0, &[]), ARGUMENT, &["1 or more"]);
+    assert_fails(sky.remap_envmap(cube, 1 << 19, &[]), ErrorKind::Limit, &["limit"]);
     let one = labelled(
         painted(Rect::from_size(1, 1), &["R"], |_, _, _| 2.0),
         "envmap",
         EnvironmentMap::LatitudeLongitude,
     );
-    assert_eq!(values(&one.convert_environment_map(cube, 1, &[]).unwrap(), "R"), [2.0; 6]);
+    assert_eq!(values(&one.remap_envmap(cube, 1, &[]).unwrap(), "R"), [2.0; 6]);
 }

@@ -49,7 +49,7 @@ class Rewrite:
 
     >>> with exrkit.open("render.exr") as file:
     ...     plan = file.rewrite().auto_crop("@alpha").rename({"ViewLayer.*": "*"}).split_groups()
-    ...     plan.astype("float16", "@colour").write("slim.exr", {"*": "zip", "@colour": "dwaa"})
+    ...     plan.convert("float16", "@colour").write("slim.exr", {"*": "zip", "@colour": "dwaa"})
     """
 
     def __init__(
@@ -157,10 +157,10 @@ class Rewrite:
         """Overrides the role that is guessed for some channels; see `Channel.role`."""
         return self._then("set_role", _arguments.names("channels", channels), role)
 
-    def astype(self, dtype: DTypeLike, channels: Names | None = None) -> "Rewrite":
+    def convert(self, dtype: DTypeLike, channels: Names | None = None) -> "Rewrite":
         """Converts all channels, or some, to `float16` or `float32`. Ids keep their type."""
         name = _arguments.dtype("dtype", dtype, ["float16", "float32"])
-        return self._then("astype", name, _arguments.optional_names("channels", channels))
+        return self._then("convert", name, _arguments.optional_names("channels", channels))
 
     def matte(self, names: Names, *, cryptomatte: str | None = None, view: str | None = None) -> "Rewrite":
         """Replaces all parts by the matte of `File.matte`, as the channel `A`. Other views get a channel each."""

@@ -5,22 +5,18 @@ use js_sys::{Array, Float32Array};
 use wasm_bindgen::prelude::*;
 
 use crate::call::{Call, Failure, Result};
-use crate::names::to_string;
+use crate::names::{stored, to_string};
 use crate::source::File;
 use crate::values::{object, region_of};
 
-/// The set with a name, or all sets. There is at least one.
+/// The sets that a name stands for, or all sets. There is at least one.
 fn sets(plan: &Rewrite, wanted: Option<String>) -> Result<Vec<Cryptomatte>> {
-    let mut sets = plan.cryptomattes();
+    let sets = plan.cryptomattes();
     if sets.is_empty() {
         return Err(Failure::argument("the file has no Cryptomatte set".into()));
     }
     let Some(wanted) = wanted else { return Ok(sets) };
-    let names: Vec<_> = sets.iter().map(|set| to_string(set.name())).collect();
-    let index = names.iter().position(|name| *name == wanted).ok_or_else(|| {
-        Failure::argument(format!("there is no set {wanted:?}; the sets are {names:?}"))
-    })?;
-    Ok(vec![sets.swap_remove(index)])
+    Ok(Cryptomatte::find(&sets, stored(&wanted, sets.iter().map(|set| set.name().clone())))?)
 }
 
 #[wasm_bindgen(js_name = objectsAt)]

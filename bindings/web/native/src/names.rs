@@ -9,7 +9,7 @@ pub fn to_string(text: &Text) -> String {
 }
 
 /// The one of some names that [`to_string`] spells so, or else the name as it is given.
-fn stored(given: &str, mut known: impl Iterator<Item = Text>) -> Text {
+pub fn stored(given: &str, mut known: impl Iterator<Item = Text>) -> Text {
     known.find(|name| to_string(name) == given).unwrap_or_else(|| given.into())
 }
 

@@ -70,10 +70,7 @@ fn crop(plan: &mut Rewrite, rect: Rect, call: &Call) -> Result<()> {
     for (index, (before, after)) in headers.iter().zip(plan.headers()).enumerate() {
         let names = before.attributes().map(|attribute| attribute.name().clone());
         let dropped = names.filter(|name| after.get(name).is_none());
-        let mut lost: Vec<_> = dropped.map(|name| format!("the attribute {name}")).collect();
-        if before.levels().len() > 1 && after.levels().len() == 1 {
-            lost.push("its smaller levels".into());
-        }
+        let lost: Vec<_> = dropped.map(|name| format!("the attribute {name}")).collect();
         if !lost.is_empty() {
             call.warn(&format!(
                 "part {index} loses {}, which the crop makes untrue",

@@ -10,7 +10,7 @@ use super::names::as_name;
 use crate::base::error::{Result, ensure, error};
 use crate::base::text::Text;
 use crate::base::warning::{WarningKind, Warnings};
-use crate::format::header::{Attribute, Chromaticities, Header, Role, Value};
+use crate::format::header::{Attribute, Chromaticities, Header, Meaning, Role, Value};
 
 const ID: &str = "colorInteropID";
 const CHROMATICITIES: &str = "chromaticities";
@@ -178,9 +178,17 @@ impl Header {
         // A part that repeats the file's chromaticities has the file's id too.
         let own = self.stored(CHROMATICITIES.as_bytes());
         let as_in_file = own.is_none() || own == self.inherited(CHROMATICITIES);
-        let id = id_in(self.stored(ID.as_bytes()));
-        let id = id.or_else(|| id_in(self.inherited(ID)).filter(|_| as_in_file));
-        ColourSpace::new(id, self.known_chromaticities())
+        let file_id = id_in(self.inherited(ID));
+        match id_in(self.stored(ID.as_bytes())) {
+            // The file's chromaticities are those of another space, even if this id is not known.
+            Some(id) if Some(&id) != file_id.as_ref() => {
+                ColourSpace::new(Some(id), chromaticities_in(own.filter(|_| !as_in_file)))
+            }
+            id => {
+                let id = id.or(file_id.filter(|_| as_in_file));
+                ColourSpace::new(id, self.known_chromaticities())
+            }
+        }
     }
 
     /// Says that the part's colours are now in this space. A part of data stays one.
@@ -188,6 +196,9 @@ impl Header {
     pub(crate) fn relabel(&mut self, space: &ColourSpace) {
         if self.colour_space().chromaticities != space.chromaticities {
             self.take_label("adoptedNeutral", &[]);
+        }
+        if !self.colour_space().matches(space) {
+            self.forget("oiio:ColorSpace");
         }
         let id = space.id.clone().map(|id| Attribute::new(ID, &id.into()));
         let primaries = space.chromaticities.map(|own| Attribute::new(CHROMATICITIES, &own.into()));
@@ -261,6 +272,21 @@ impl Header {
         }
     }
 
+    /// Chroma is decoded with the file's `chromaticities`, whatever id its part has.
+    fn check_chroma_after(&self, first: &Header) -> Result<()> {
+        let [own, of_file] = [self.known_chromaticities(), first.chromaticities()]
+            .map(|found| found.unwrap_or(Chromaticities::REC_709));
+        ensure!(
+            are_close(own, of_file) || !self.meanings().iter().any(Meaning::is_chroma),
+            Argument,
+            "its luminance and chroma need the chromaticities of {}, but the file has those of {}; \
+             make it the first part, or convert its colours",
+            ColourSpace::from(own),
+            ColourSpace::from(of_file)
+        );
+        Ok(())
+    }
+
     /// Labels a later part so that it keeps its space in a file that starts with `first`. Returns
     /// whether that took a new id.
     fn keep_space_after(&mut self, first: &Header) -> Result<bool> {
@@ -271,6 +297,7 @@ impl Header {
                 self.store(label);
             }
         }
+        self.check_chroma_after(first)?;
         let misread = self.space_after(first);
         if misread.matches(&own) {
             return Ok(false);

@@ -8,9 +8,10 @@ impl Header {
     /// Updates or drops the attributes that are untrue since it was `old`. A channel that has kept its
     /// name has kept its samples.
     pub(crate) fn follow_edit(&mut self, old: &Header) {
-        let renames_ranks = self.stored(b"name") != old.stored(b"name") && old.is_named_as_rank();
+        // A part's name gives roles and ranks to its channels, as a group's does.
+        let is_renamed = self.stored(b"name") != old.stored(b"name");
         let (new_names, old_names) = (self.channels.iter(), old.channels.iter());
-        if !renames_ranks && new_names.map(|new| &new.name).eq(old_names.map(|old| &old.name)) {
+        if !is_renamed && new_names.map(|new| &new.name).eq(old_names.map(|old| &old.name)) {
             return self.outdate_since(old, None);
         }
         let sources = self.channels.iter().map(|channel| old.find_channel(channel.name.as_bytes()));
@@ -42,11 +43,6 @@ impl Header {
         if self.stored(ROLES.as_bytes()) == old.stored(ROLES.as_bytes()) {
             self.keep_roles(sources.iter().map(|source| source.map(|at| &old.meanings()[at])));
         }
-    }
-
-    /// Whether channels without a group are a Cryptomatte rank by the part's name.
-    pub(super) fn is_named_as_rank(&self) -> bool {
-        self.meanings().iter().any(|meaning| meaning.rank.is_some() && meaning.group == "")
     }
 
     fn channel_changes(&self, old: &Header, sources: &[Option<usize>]) -> Vec<Change> {

@@ -126,6 +126,10 @@ impl Meaning {
         self.role == Role::Colour && self.component != Component::Chroma
     }
 
+    pub(crate) fn is_chroma(&self) -> bool {
+        self.role == Role::Colour && self.component == Component::Chroma
+    }
+
     /// The name of its group or, if it has none, of its part.
     pub(crate) fn pass(&self) -> &Text {
         &self.pass

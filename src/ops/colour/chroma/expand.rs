@@ -4,8 +4,8 @@ use super::reconstruct::{Reconstruct, within_reach};
 use crate::base::error::Result;
 use crate::base::geometry::Rect;
 use crate::base::text::Text;
-use crate::format::header::meaning::{Component, in_group};
-use crate::format::header::{ChannelInfo, Header, Meaning, Role};
+use crate::format::header::meaning::in_group;
+use crate::format::header::{ChannelInfo, Header, Meaning};
 use crate::pipeline::{Inputs, Operation, Output, Rewrite};
 use crate::pixels::sample::SampleType;
 
@@ -15,17 +15,13 @@ struct Expand {
     window: Rect,
 }
 
-fn is_chroma(meaning: &Meaning) -> bool {
-    meaning.role() == Role::Colour && meaning.component == Component::Chroma
-}
-
 impl Operation for Expand {
     fn prepare(&mut self, inputs: &[&Header]) -> Result<Header> {
         let old = inputs[0];
         self.window = old.data_window();
         let mut channels = Vec::new();
         for (group, mut members) in old.members() {
-            if members.iter().any(|&at| is_chroma(&old.meanings()[at])) {
+            if members.iter().any(|&at| old.meanings()[at].is_chroma()) {
                 let names = [&b"Y"[..], b"RY", b"BY"].map(|base| {
                     let is_it =
                         |&at: &usize| old.channels()[at].split_name().1.eq_ignore_ascii_case(base);
@@ -59,14 +55,15 @@ impl Operation for Expand {
 
 impl Rewrite<'_> {
     /// Replaces luminance and chroma by red, green and blue, wherever a part has them. This is the way back from
-    /// [`subsample_chroma`](Self::subsample_chroma).
+    /// [`subsample_chroma`](Self::subsample_chroma). The colours are `f16` whatever the type of the luminance,
+    /// as in the reference library.
     ///
     /// # Errors
     /// If a group has one of the new channels already.
     pub fn expand_chroma(&mut self) -> Result<()> {
         self.update(|part| {
             let header = &part.recipe.header;
-            match !header.is_deep() && header.meanings().iter().any(is_chroma) {
+            match !header.is_deep() && header.meanings().iter().any(Meaning::is_chroma) {
                 true => part.push_and_outdate(Expand::default(), &[]),
                 false => Ok(()),
             }

@@ -16,7 +16,7 @@ pub enum Matching {
     Parts,
     /// Channels go by their view, group and base name, whatever part they are in. So a file equals its split. A
     /// channel without a group also matches one whose group is named as its part. The attributes of all parts are
-    /// compared together, less those that tell parts apart.
+    /// compared together, less those that tell parts apart. Colour spaces are compared channel by channel.
     Channels,
 }
 
@@ -91,7 +91,16 @@ fn key_in_pass(header: &Header, at: usize) -> Key {
 }
 
 fn by_channel(sides: [&[&Header]; 2], found: &mut Comparison) -> Vec<Match> {
-    const OF_ONE_PART: [&str; 6] = ["name", "view", "multiView", "type", "chunkCount", ROLES];
+    const OF_ONE_PART: [&str; 8] = [
+        "name",
+        "view",
+        "multiView",
+        "type",
+        "chunkCount",
+        ROLES,
+        "colorInteropID",
+        "chromaticities",
+    ];
     let is_shared = |found: &Attribute| !OF_ONE_PART.iter().any(|name| found.name() == name);
     let attributes =
         sides.map(|parts| parts.iter().flat_map(|part| part.attributes()).filter(is_shared));
@@ -125,7 +134,16 @@ fn by_channel(sides: [&[&Header]; 2], found: &mut Comparison) -> Vec<Match> {
     }
     let matches = pairs.into_iter().map(|(parts, mut channels)| {
         channels.sort_unstable();
-        Match { parts, channels, place: place(sides, parts[0]) }
+        let place = place(sides, parts[0]);
+        let spaces = channels.iter().find_map(|indices| {
+            let space =
+                |side: usize| sides[side][parts[side]].meanings()[indices[side]].colour_space();
+            space(0).zip(space(1))
+        });
+        if let Some((ours, theirs)) = spaces.filter(|(ours, theirs)| !ours.matches(theirs)) {
+            found.attributes.push(format!("{place}the colour space: {ours} against {theirs}"));
+        }
+        Match { parts, channels, place }
     });
     matches.collect()
 }

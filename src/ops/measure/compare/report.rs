@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use crate::base::error::listing;
+use crate::base::sort::sort_by;
 use crate::base::text::Text;
 use crate::format::header::{Attribute, Header};
 
@@ -74,22 +76,32 @@ impl Comparison {
 }
 
 impl Comparison {
-    /// Notes how the attributes of one side differ from those of the other. Of several with one name, the first counts.
+    /// Notes how the attributes of one side differ from those of the other. Where a side has several with one name,
+    /// their values count, but not how often each comes.
     pub(super) fn add_attributes(
         &mut self,
         place: &str,
         sides: [impl Iterator<Item = Attribute>; 2],
     ) {
-        let mut pairs = BTreeMap::<Text, [Option<Attribute>; 2]>::new();
+        let mut pairs = BTreeMap::<Text, [Vec<Attribute>; 2]>::new();
         for (side, attributes) in sides.into_iter().enumerate() {
-            for attribute in attributes {
-                pairs.entry(attribute.name().clone()).or_default()[side].get_or_insert(attribute);
+            for attribute in attributes.filter(|attribute| attribute.name() != "channels") {
+                pairs.entry(attribute.name().clone()).or_default()[side].push(attribute);
             }
         }
-        for (name, pair) in pairs.into_iter().filter(|(name, [a, b])| a != b && *name != "channels")
-        {
-            let show = |found: Attribute| format!("{:.100} ({})", found.value(), found.type_name());
-            let [a, b] = pair.map(|side| side.map_or("absent".into(), show));
+        for values in pairs.values_mut().flatten() {
+            // Most parts repeat the one before, perhaps with megabytes, which sorting would read.
+            values.dedup();
+            sort_by(values, |a, b| a.as_bytes().cmp(b.as_bytes()));
+            values.dedup();
+        }
+        for (name, pair) in pairs.into_iter().filter(|(_, [a, b])| a != b) {
+            let show =
+                |found: &Attribute| format!("{:.100} ({})", found.value(), found.type_name());
+            let [a, b] = pair.map(|values| match values.is_empty() {
+                true => "absent".into(),
+                false => listing(values.iter().map(show)),
+            });
             let list = if STORAGE.iter().any(|known| name == *known) {
                 &mut self.storage
             } else {
