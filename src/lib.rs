@@ -30,7 +30,7 @@
 //! | write rows or tiles as they are made | [`Writer`], [`SharedWriter`] |
 //! | choose the threads | [`Threads`] |
 //! | change a file that does not fit in memory, or only its attributes | [`Rewrite`] |
-//! | resize, convert colours, composite, make textures or get mattes | `Layer::resize`, `convert_colour`, `over`, `to_texture`, `Image::matte` |
+//! | resize, convert colours, composite, make textures or get mattes | `Layer::resize`, `convert_colour`, `over`, `texture`, `Image::matte` |
 //! | stream pixels through code of your own | [`Operation`] |
 //! | tell colour from ids and data; find views and colour spaces | [`Header::meanings`], [`Role`], [`ColourSpace`] |
 //! | read files that are damaged or untrusted | [`ReadOptions`], [`Limits`], [`Warning`] |
@@ -138,7 +138,10 @@ pub use crate::write::{ChannelData, SharedWriter, Writer};
 /// Runs the code in the manual.
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/guide.md")]
 #[doc = include_str!("../docs/memory.md")]
+#[doc = include_str!("../docs/codecs.md")]
+#[doc = include_str!("../docs/robustness.md")]
 #[doc = include_str!("../docs/embedding.md")]
 #[doc = include_str!("../docs/operations.md")]
 #[doc = include_str!("../docs/deep.md")]

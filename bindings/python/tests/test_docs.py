@@ -18,6 +18,7 @@ from reference import IMAGES, PASSES, SCENE
 import exrkit
 
 README = Path(__file__).resolve().parents[1] / "README.md"
+BOTH_READMES = README.read_text("utf-8") + (IMAGES.parent / "README.md").read_text("utf-8")
 
 
 @pytest.fixture(autouse=True)
@@ -35,7 +36,7 @@ def test_the_examples_in_the_docstrings_are_true():
     assert sum(result.attempted for result in results) > 25
 
 
-@pytest.mark.parametrize("example", re.findall(r"```python\n(.*?)```", README.read_text("utf-8"), re.DOTALL))
+@pytest.mark.parametrize("example", re.findall(r"```python\n(.*?)```", BOTH_READMES, re.DOTALL))
 def test_an_example_in_the_readme_runs(example):
     exec(example, {"exrkit": exrkit, "np": np})
 

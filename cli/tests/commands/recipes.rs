@@ -20,17 +20,21 @@ fn with_renders() -> Shell {
     shell
 }
 
+/// The arguments of each line that runs the command, for each block of shell code in a page.
+fn blocks(page: &str) -> Vec<Vec<String>> {
+    let lines_of = |rest: &str| {
+        let block = rest.split("```").next().unwrap().replace("\\\n    ", "");
+        block.lines().filter_map(|line| line.strip_prefix("exrkit ")).map(String::from).collect()
+    };
+    page.split("```sh").skip(1).map(lines_of).collect()
+}
+
+const MANUAL: &str = include_str!("../../../docs/command.md");
+
 #[test]
 fn every_recipe_of_the_manual_works_and_stands_beside_its_peer() {
-    let (manual, migrating) =
-        (include_str!("../../../docs/command.md"), include_str!("../../../docs/migrating.md"));
-    let recipes = manual
-        .split("```sh")
-        .nth(1)
-        .and_then(|rest| rest.split("```").next())
-        .unwrap()
-        .replace("\\\n    ", "");
-    let recipes: Vec<_> = recipes.lines().filter_map(|line| line.strip_prefix("exrkit ")).collect();
+    let migrating = include_str!("../../../docs/migrating.md");
+    let recipes = &blocks(MANUAL)[0];
     assert!(recipes.len() >= 12);
     let shell = with_renders();
     for recipe in recipes {
@@ -39,4 +43,17 @@ fn every_recipe_of_the_manual_works_and_stands_beside_its_peer() {
     }
     assert_eq!(shell.list("delivery"), "shot.0001.exr shot.0002.exr shot.0003.exr shot.0004.exr");
     assert_eq!(shell.image("slim.exr").parts().len(), 6);
+}
+
+#[test]
+fn every_other_example_of_the_manual_works() {
+    let pages = [include_str!("../../../README.md"), include_str!("../../../docs/meaning.md")];
+    let lines = blocks(MANUAL).into_iter().skip(1).chain(pages.into_iter().flat_map(blocks));
+    let shell = with_renders();
+    for line in lines.flatten() {
+        shell.run(&line, 0, &[]);
+    }
+    assert_eq!(shell.layer("proxies/shot.1004.exr").width(), 48);
+    assert_eq!(shell.layer("plain.exr").channels().len(), 4);
+    assert_eq!(shell.image("two-parts.exr").parts().len(), 2);
 }
