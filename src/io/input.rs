@@ -57,7 +57,7 @@ impl dyn Input + '_ {
             Some(left) if left >= count => Ok(()),
             Some(left) => Err(error!(
                 Invalid,
-                "{count} bytes are needed at byte {position}, but the file ends after {left}"
+                "{count} bytes are needed at byte {position}, but the file ends {left} bytes after that"
             )),
             None => Err(error!(
                 Invalid,
