@@ -81,7 +81,8 @@ impl<'a> View<'a> {
     }
 
     /// Makes sure that it has a channel, for [`with_channels`](Self::with_channels) to name afterwards:
-    /// `fill_channel("A", 1.0)`. If it has not, it gets the layer's after the others or, failing that, one with this value.
+    /// `fill_channel("mask", 1.0)`. If it has not, it gets the layer's channel of just that name after the others or,
+    /// failing that, one with this value. For a picture's alpha, whatever that is called, use [`rgba`](Layer::rgba).
     ///
     /// # Errors
     /// If there is no memory for one row.

@@ -104,7 +104,9 @@ impl<'r> PlannedPart<'r> {
         }
         header.follow_edit(before);
         // With another window, other levels are a side effect. With the same, they are what the edit is for.
-        if header.data_window() == before.data_window() && header.levels().ne(before.levels()) {
+        let removes_tiles = before.tiles().is_some() && header.tiles().is_none();
+        let sets_levels = removes_tiles || header.levels().ne(before.levels());
+        if sets_levels && header.data_window() == before.data_window() {
             self.expected_levels = ExpectedLevels::New.if_declared_by(&header);
         }
         self.recipe = self.recipe.with_header(header);

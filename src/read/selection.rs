@@ -90,7 +90,8 @@ impl<'r> Selection<'r> {
         self
     }
 
-    /// The same as [`fill`](Self::fill) for one channel: `fill_channel("A", 1.0)`.
+    /// The same as [`fill`](Self::fill) for one channel: `fill_channel("A", 1.0)`. It does not select that channel;
+    /// [`channels`](Self::channels) does.
     pub fn fill_channel(mut self, name: impl Into<Text>, value: impl Into<Sample>) -> Self {
         self.choices.channel_fills.push((name.into(), value.into()));
         self

@@ -20,6 +20,10 @@ fn mipmap(header: &mut Header) -> Result<()> {
     header.set_tiles(Some(Tiles::new(16, 16).with_levels(LevelMode::Mip, Rounding::Down)))
 }
 
+fn corner(plan: &mut Rewrite) -> Result<()> {
+    plan.crop(Rect::from_size(4, 4))
+}
+
 fn stored_levels() -> usize {
     layer("mip-down").header().levels().len()
 }
@@ -33,10 +37,6 @@ fn stored_levels_that_are_made_anew_get_a_warning() {
 
 #[test]
 fn levels_that_are_dropped_get_a_warning_whether_they_were_stored_or_asked_for() {
-    let corner = |plan: &mut Rewrite| {
-        let window = plan.headers().next().unwrap().data_window();
-        plan.crop(Rect::new(window.x(), window.y(), 4, 4))
-    };
     let flat = Rewrite::from(layer("mip-down").level(Level::FULL).unwrap());
     let dropped = [
         written("mip-down", corner),
@@ -57,6 +57,7 @@ fn levels_that_are_dropped_get_a_warning_whether_they_were_stored_or_asked_for()
 fn levels_that_are_kept_asked_for_or_removed_on_purpose_get_none() {
     let scan_lines = |plan: &mut Rewrite| plan.edit_headers(|header| header.set_tiles(None));
     assert_eq!(written("mip-down", scan_lines), (1, String::new()));
+    assert_eq!(written("mip-down", |plan| corner(plan).and(scan_lines(plan))), (1, String::new()));
     assert_eq!(written("scene-zip", |plan| plan.edit_headers(mipmap)), (7, String::new()));
     assert_eq!(written("mip-down", |plan| plan.expose(1.0)), (stored_levels(), String::new()));
     #[cfg(feature = "processing")]

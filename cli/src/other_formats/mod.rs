@@ -176,11 +176,12 @@ impl OtherFile<'_> {
     /// `image` makes up the rest of a JPEG that is cut short, and has no way to ask its decoder to be strict.
     fn check_jpeg(&self, picture: &DynamicImage) -> Result<()> {
         let side = picture.width().max(picture.height()) as usize;
-        let options = DecoderOptions::default()
-            .set_strict_mode(true)
-            .set_max_width(side)
-            .set_max_height(side);
-        match JpegDecoder::new_with_options(self.reopen()?, options).decode() {
+        let options = DecoderOptions::default().set_max_width(side).set_max_height(side);
+        let mut decoder = JpegDecoder::new_with_options(self.reopen()?, options);
+        // Stray bytes between the headers are common, and harm no pixel.
+        decoder.decode_headers()?;
+        decoder.set_options(options.set_strict_mode(true));
+        match decoder.decode() {
             Ok(_) => Ok(()),
             Err(error) if self.job.common.recover => {
                 let cause = Text::from(error.to_string());

@@ -6,7 +6,9 @@ use std::io::{BufReader, Seek};
 use image::metadata::Orientation;
 use image::{DynamicImage, ImageBuffer, ImageFormat, Pixel};
 use tiff::decoder::{ChunkType, Decoder, DecodingResult, Limits};
-use tiff::tags::{ExtraSamples, PhotometricInterpretation, PlanarConfiguration, SampleFormat, Tag};
+use tiff::tags::{
+    ExtraSamples, PhotometricInterpretation, PlanarConfiguration, Predictor, SampleFormat, Tag,
+};
 
 use super::{Decoded, OtherFile};
 use crate::console::printable;
@@ -40,6 +42,12 @@ impl OtherFile<'_> {
         let photometric = tag(&mut decoder, Tag::PhotometricInterpretation)?;
         let is_grey = photometric == Some(PhotometricInterpretation::BlackIsZero.to_u16());
         let is_rgb = photometric == Some(PhotometricInterpretation::RGB.to_u16());
+        // The `tiff` crate gives wrong colours for these.
+        let has_predictor =
+            tag(&mut decoder, Tag::Predictor)?.is_some_and(|code| code != Predictor::None.to_u16());
+        if is_rgb && has_predictor && samples > 3 + u16::from(may_have_alpha) {
+            return Err("it has a predictor and channels besides colour and alpha, which are not read together; save it without one of those".into());
+        }
         let is_beyond_image =
             !is_planar && ((is_float && (is_grey || is_rgb)) || (is_grey && samples > 1));
         let picture = if is_beyond_image {

@@ -199,15 +199,17 @@ fn a_jpeg_that_is_cut_short_needs_recover() {
     shell.run("convert cut.jpg out.exr", 1, &["cut.jpg", "--recover"]);
     assert!(!shell.path("out.exr").exists());
     shell.run("convert cut.jpg out.exr --recover", 0, &["cut.jpg is damaged"]);
-    // Phones put more data behind the picture.
-    fs::write(shell.path("long.jpg"), [&whole[..], b"\xFF\xDA and a film"].concat()).unwrap();
+    // Some programs pad a header, and phones put more data behind the picture.
+    let (header, rest) = whole.split_at(4 + usize::from(u16::from_be_bytes([whole[4], whole[5]])));
+    let long = [header, &[0; 4], rest, b"\xFF\xDA and a film"].concat();
+    fs::write(shell.path("long.jpg"), long).unwrap();
     shell.succeed("convert long.jpg out.exr --strict");
 }
 
 #[test]
 fn only_an_extra_sample_of_a_tiff_that_may_be_alpha_is_taken_for_it() {
     let shell = Shell::new();
-    let save = |photometric: u16, extras: &[u16], samples: &[f32]| {
+    let save = |photometric: u16, predictor: u16, extras: &[u16], samples: &[f32]| {
         let mut encoder = TiffEncoder::new(File::create(shell.path("in.tif")).unwrap()).unwrap();
         let mut tags = encoder.image_directory().unwrap();
         let offset = tags.write_data(samples).unwrap() as u32;
@@ -219,6 +221,7 @@ fn only_an_extra_sample_of_a_tiff_that_may_be_alpha_is_taken_for_it() {
             (Tag::SampleFormat, vec![3; count]),
             (Tag::SamplesPerPixel, vec![count as u16]),
             (Tag::PhotometricInterpretation, vec![photometric]),
+            (Tag::Predictor, vec![predictor]),
             (Tag::StripOffsets, vec![offset as u16]),
             (Tag::StripByteCounts, vec![4 * count as u16]),
             (Tag::ExtraSamples, extras.to_vec()),
@@ -229,14 +232,17 @@ fn only_an_extra_sample_of_a_tiff_that_may_be_alpha_is_taken_for_it() {
         }
         tags.finish().unwrap();
     };
-    let (grey, cmyk) = (1, 5);
+    let (grey, rgb, cmyk) = (1, 2, 5);
+    let (plain, predicted) = (1, 3);
     let (unspecified, straight_alpha) = (0, 2);
-    save(grey, &[unspecified], &[0.5, 0.0]);
+    save(grey, plain, &[unspecified], &[0.5, 0.0]);
     shell.run("convert in.tif out.exr", 0, &["left out"]);
     assert_eq!((first_pixel(&shell, "Y"), shell.layer("out.exr").channels().len()), (vec![0.5], 1));
-    save(grey, &[straight_alpha, unspecified], &[0.5, 0.25, 9.0]);
+    save(grey, plain, &[straight_alpha, unspecified], &[0.5, 0.25, 9.0]);
     shell.run("convert in.tif out.exr", 0, &["left out"]);
     assert_eq!(first_pixel(&shell, "YA"), [0.125, 0.25]);
-    save(cmyk, &[], &[0.1, 0.2, 0.3, 0.0]);
+    save(cmyk, plain, &[], &[0.1, 0.2, 0.3, 0.0]);
     shell.run("convert in.tif out.exr", 1, &["may be grey or RGB"]);
+    save(rgb, predicted, &[unspecified], &[0.1, 0.2, 0.3, 0.0]);
+    shell.run("convert in.tif out.exr", 1, &["a predictor"]);
 }

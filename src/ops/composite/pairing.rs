@@ -5,6 +5,7 @@
 //! like the picture of its view.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::ops::Range;
 
 use super::blend::{Blend, Composite, Operand, Rule};
 use crate::base::error::{Result, ensure, listing};
@@ -24,8 +25,7 @@ type Place = (usize, usize);
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Key {
     view: Option<Text>,
-    /// Empty for the channels without a group in the part that has the picture, unless the other image has a pass
-    /// of that part's name.
+    /// Empty for the channels of the picture that have no group; see [`Side::new`].
     pass: Text,
     base_name: Vec<u8>,
 }
@@ -41,45 +41,55 @@ struct Side {
     pictures: HashMap<Option<Text>, (Beauty, Option<Place>)>,
 }
 
-impl Side {
-    /// `parts` are its indices among `headers`.
-    fn new(headers: &[&Header], parts: std::ops::Range<usize>, has_views: bool) -> Self {
-        let places = parts
-            .clone()
-            .flat_map(|part| (0..headers[part].channels().len()).map(move |at| (part, at)));
-        let meaning = |&(part, at): &Place| &headers[part].meanings()[at];
-        let view = |place: &Place| meaning(place).view().filter(|_| has_views).cloned();
-        // Colours come first, then their alphas, and of each those of the picture.
-        let mut ranked: Vec<Place> = places.collect();
-        sort_by_key(&mut ranked, |place| {
-            let meaning = meaning(place);
-            (
-                !meaning.is_light(),
-                meaning.role() != Role::Alpha,
-                meaning.beauty(),
-                *meaning.group() != "",
-            )
-        });
+/// A channel of one image.
+struct Member<'h> {
+    place: Place,
+    meaning: &'h Meaning,
+    view: Option<Text>,
+    /// Whether only its part names its pass, and that part has the picture of its view.
+    is_of_picture: bool,
+}
 
-        // Of several parts with plain `R G B`, only a name can say that one is the picture and no pass.
-        let mut main_parts = HashMap::new();
-        for place in &ranked {
-            let main = main_parts.entry(view(place)).or_insert(Some(*place));
-            let is_rival = meaning(place).is_light() && *meaning(place).group() == "";
-            main.take_if(|main| {
-                is_rival && main.0 != place.0 && meaning(main).beauty() == Beauty::Not
-            });
+/// The channels of some parts. Colours come first, then their alphas, and of each those of the picture.
+fn members<'h>(headers: &[&'h Header], parts: Range<usize>, has_views: bool) -> Vec<Member<'h>> {
+    let meaning = |&(part, at): &Place| &headers[part].meanings()[at];
+    let places =
+        parts.flat_map(|part| (0..headers[part].channels().len()).map(move |at| (part, at)));
+    let mut places: Vec<Place> = places.collect();
+    sort_by_key(&mut places, |place| {
+        let meaning = meaning(place);
+        (
+            !meaning.is_light(),
+            meaning.role() != Role::Alpha,
+            meaning.beauty(),
+            *meaning.group() != "",
+        )
+    });
+    let mut main_parts = HashMap::new();
+    let member = |place: Place| {
+        let meaning = meaning(&place);
+        let view = meaning.view().filter(|_| has_views).cloned();
+        let main_part = *main_parts.entry(view.clone()).or_insert(place.0);
+        Member {
+            place,
+            meaning,
+            view,
+            is_of_picture: place.0 == main_part && *meaning.group() == "",
         }
-        let other_parts = (0..headers.len()).filter(|part| !parts.contains(part));
-        let other_passes: HashSet<&Text> =
-            other_parts.flat_map(|part| headers[part].meanings()).map(Meaning::pass).collect();
+    };
+    places.into_iter().map(member).collect()
+}
 
+impl Side {
+    /// The picture goes with the other image's, whatever their parts are called. But if the other image has a pass with
+    /// the name of that part, it is no picture but that pass.
+    fn new(members: &[Member], others: &[Member]) -> Self {
+        let passes = others.iter().filter(|other| !other.is_of_picture);
+        let other_passes: HashSet<&Text> = passes.map(|other| other.meaning.pass()).collect();
         let mut side = Self::default();
-        for place in &ranked {
-            let (meaning, view) = (meaning(place), view(place));
-            let is_in_main_part = main_parts[&view].is_some_and(|(part, _)| part == place.0);
-            let is_nameless = is_in_main_part && !other_passes.contains(meaning.pass());
-            let pass = if is_nameless { meaning.group() } else { meaning.pass() }.clone();
+        for Member { place, meaning, view, is_of_picture } in members {
+            let is_nameless = *is_of_picture && !other_passes.contains(meaning.pass());
+            let pass = if is_nameless { Text::default() } else { meaning.pass().clone() };
             let (beauty, alpha) =
                 side.pictures.entry(view.clone()).or_insert((meaning.beauty(), None));
             if meaning.role() == Role::Alpha
@@ -91,7 +101,7 @@ impl Side {
             if meaning.is_light() {
                 side.lit.insert((view.clone(), pass.clone()));
             }
-            let key = Key { view, pass, base_name: base_name(meaning) };
+            let key = Key { view: view.clone(), pass, base_name: base_name(meaning) };
             side.places.entry(key.clone()).or_insert(*place);
             side.keys.insert(*place, key);
         }
@@ -157,9 +167,11 @@ impl<'h> Pairing<'h> {
         let chosen_in = |(part, header): (usize, &&Header)| {
             chosen.indices(header).into_iter().map(move |at| (part, at))
         };
+        let front = members(&headers, 0..fronts, has_views);
+        let back = members(&headers, fronts..headers.len(), has_views);
         Ok(Self {
-            front: Side::new(&headers, 0..fronts, has_views),
-            back: Side::new(&headers, fronts..headers.len(), has_views),
+            front: Side::new(&front, &back),
+            back: Side::new(&back, &front),
             default_view: headers[..fronts].iter().find_map(|header| header.default_view()),
             blend,
             blended: headers.iter().enumerate().flat_map(chosen_in).collect(),

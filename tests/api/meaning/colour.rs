@@ -125,6 +125,11 @@ fn a_part_with_an_unknown_id_does_not_get_the_primaries_of_its_file() {
     assert_eq!(later.header().colour_space().chromaticities(), None);
     assert_eq!(first(&reread(later.clone())).chromaticities(), None);
     assert_fails(file.merge_parts(), ErrorKind::Argument, &["lin_awg4_scene"]);
+
+    // Chromaticities of its own do say what its id means.
+    let own = [("colorInteropID", "lin_ours".into()), ("chromaticities", AP1.into())];
+    let file = reread(Image::from_iter([floats("Z", &[]), floats("R,G,B", &own)]));
+    assert_eq!(file.parts()[1].header().colour_space().chromaticities(), Some(AP1));
 }
 
 #[test]
@@ -157,5 +162,9 @@ fn a_comparison_by_channels_sees_the_labels_of_later_parts() {
     assert_eq!(
         differences(in_parts("colorInteropID", "lin_ap1_scene")),
         ["part 1: the colour space: lin_rec709_scene against lin_ap1_scene"]
+    );
+    assert_eq!(
+        differences(in_parts("colorInteropID", "data")),
+        ["part 1: the colour space: lin_rec709_scene against none"]
     );
 }

@@ -262,6 +262,69 @@ fn an_id_manifest_in_part_0_follows_the_channels_of_other_parts() {
 }
 
 #[test]
+fn a_part_from_another_file_does_not_get_this_ones_names_for_its_ids() {
+    let named = reread(with_manifest(integers(&["id"]), &["id"]));
+    let [same, other] = ["id", "other"].map(|name| reread(integers(&[name])));
+    let joined = reread(Image::from_iter([named, same, other].map(|file| file.parts()[0].clone())));
+    let groups = |header: &Header| header.id_manifest().unwrap().map(|found| found.groups.len());
+    assert!(headers(&joined).map(groups).eq([Some(1), Some(0), None]));
+}
+
+#[test]
+fn a_channel_that_takes_the_name_of_another_parts_keeps_its_own_ids_names() {
+    let file = authored([with_manifest(integers(&["b"]), &["a", "b"]), integers(&["a"])]);
+    let renamed = rewritten(file, |plan| plan.edit_parts([0], |first| first.rename([("b", "a")])));
+    assert_eq!(manifests(&renamed), ["a: was b", "a: was a"]);
+}
+
+/// A deep pixel of four integers. Its manifest has one group, for these channels, in which id 7 has this name.
+fn deep_ids(channels: &[&str], name: &str, edit: impl FnOnce(&mut IdGroup)) -> DeepLayer {
+    let ids = ["a", "b", "c", "d"].map(|name| Channel::new(name, 1, 1, vec![7u32]).unwrap());
+    let mut layer = DeepLayer::new(Rect::from_size(1, 1), &[1], ids).unwrap();
+    let mut group = IdGroup::default();
+    group.channels = channels.iter().map(|&name| name.into()).collect();
+    group.components = vec!["model".into()];
+    group.entries.insert(7, vec![name.into()]);
+    edit(&mut group);
+    let mut manifest = IdManifest::default();
+    manifest.groups.push(group);
+    layer.header_mut().set_id_manifest(&manifest).unwrap();
+    layer
+}
+
+fn only_group(layer: &DeepLayer) -> Option<IdGroup> {
+    layer.header().id_manifest().unwrap().map(|mut manifest| manifest.groups.remove(0))
+}
+
+#[test]
+fn merged_manifests_agree_on_each_channel_and_promise_only_what_both_did() {
+    let stable = deep_ids(&["a"], "teapot", |group| {
+        (group.lifetime, group.hash_scheme) = (IdLifetime::Stable, "MurmurHash3_32".into());
+    });
+    let rival = deep_ids(&["b", "a"], "chair", |_| {});
+    assert_fails(stable.merge(&rival), ErrorKind::Argument, &["id 7", "teapot", "chair"]);
+    let of_materials =
+        deep_ids(&["a"], "teapot", |group| group.components = vec!["material".into()]);
+    assert_fails(stable.merge(&of_materials), ErrorKind::Argument, &["model", "material"]);
+
+    let of_shot = deep_ids(&["a"], "teapot", |group| {
+        (group.lifetime, group.hash_scheme) = (IdLifetime::Shot, "none".into());
+        group.entries.insert(8, vec!["chair".into()]);
+    });
+    let merged = only_group(&stable.merge(&of_shot).unwrap()).unwrap();
+    assert_eq!((merged.lifetime, merged.hash_scheme), (IdLifetime::Shot, "unknown".into()));
+    assert!(merged.entries.keys().eq(&[7, 8]));
+}
+
+#[test]
+fn only_whole_pairs_of_64_bit_ids_keep_their_names() {
+    let wide =
+        deep_ids(&["a", "b", "c", "d"], "teapot", |group| group.encoding_scheme = "id2".into());
+    assert_eq!(only_group(&wide.select(["a", "c"]).unwrap()), None);
+    assert_eq!(only_group(&wide.without(["a"]).unwrap()).unwrap().channels, ["c", "d"]);
+}
+
+#[test]
 fn flattening_does_not_blend_an_index_pass_of_floats() {
     let channels = [("A", [0.5, 1.0]), ("Object Index.X", [3.0, 8.0]), ("Z", [1.0, 2.0])];
     let channels =

@@ -146,11 +146,12 @@ fn the_role_that_a_parts_name_gave_outlives_that_name() {
 }
 
 #[test]
-fn a_declared_role_follows_a_renamed_channel_unless_that_is_newly_named_as_a_colour() {
+fn a_declared_role_follows_a_renamed_channel_unless_the_new_name_says_otherwise() {
     let mut layer = floats("R,foo,glow", &[]);
     layer.header_mut().set_role(["foo"], Role::Colour).unwrap();
     layer.header_mut().set_role(["R", "glow"], Role::Depth).unwrap();
     let renamed = layer.rename([("foo", "bar"), ("R", "red"), ("glow", "G")]).unwrap();
     assert_eq!(channel_names(renamed.header()), "G bar red");
     assert_eq!(roles(renamed.header()), "colour colour depth");
+    assert_eq!(roles(layer.shuffle(&"Z=foo".parse().unwrap()).unwrap().header()), "depth");
 }

@@ -170,6 +170,11 @@ fn parts_with_plain_colours_pair_by_their_names_and_pictures_under_any() {
     assert_eq!(sums(&[("beauty", 30.0), ("diffuse", 10.0)], &passes), [30.0, 11.0, 2.0]);
     assert_eq!(sums(&[("beauty", 30.0), ("glow", 5.0)], &[("plate", 1.0)]), [31.0, 5.0]);
     assert_eq!(sums(&[("key", 30.0)], &[("plate", 1.0)]), [31.0]);
-    let plate = image(&[("plate", 1.0)]);
-    assert_fails(image(&passes).add(&plate, &[]), ARGUMENT, &["no channel in common"]);
+    let shot = |name, red| [(name, red), ("diffuse", 2.0 * red)];
+    assert_eq!(sums(&shot("hero", 10.0), &shot("set", 1.0)), [11.0, 22.0]);
+
+    let eye = |name, view| labelled(labelled(constant(&["R"], &[1.0]), "name", name), "view", view);
+    let stereo = Image::from_iter([eye("rgba", "left"), eye("rgba_1", "right")]);
+    let sum = stereo.add(&image(&[("rgba", 10.0)]), &[]).unwrap();
+    assert!(sum.layers().map(|layer| values(layer, "R")[0]).eq([11.0, 11.0]));
 }

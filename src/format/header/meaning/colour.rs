@@ -182,7 +182,7 @@ impl Header {
         match id_in(self.stored(ID.as_bytes())) {
             // The file's chromaticities are those of another space, even if this id is not known.
             Some(id) if Some(&id) != file_id.as_ref() => {
-                ColourSpace::new(Some(id), chromaticities_in(own.filter(|_| !as_in_file)))
+                ColourSpace::new(Some(id), chromaticities_in(own))
             }
             id => {
                 let id = id.or(file_id.filter(|_| as_in_file));

@@ -4,7 +4,9 @@
 //! one is passed on like any attribute that is not understood. One that is too large to decode is passed on
 //! while no ids move; after that, writing it is an error.
 
-use std::collections::{HashMap, HashSet};
+use std::cmp::min_by_key;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::iter::zip;
 
 use crate::base::error::{ErrorKind, Result, ensure};
 use crate::base::limits::within;
@@ -128,9 +130,15 @@ impl Header {
         if after.iter().any(|names| !names.is_empty()) {
             let groups = old.id_manifest().ok().flatten().unwrap_or_default().groups;
             for (group, channels) in groups.into_iter().zip(after) {
-                // Half of a 64-bit id names nothing.
-                let fewest = if group.encoding_scheme == "id2" { 2 } else { 1 };
-                if channels.len() >= fewest.min(group.channels.len()) {
+                let channels = match group.channels.as_chunks() {
+                    // Half of a 64-bit id names nothing.
+                    (pairs, []) if group.encoding_scheme == "id2" => {
+                        let whole = |[low, high]: &[Text; 2]| zip(new_names(low), new_names(high));
+                        pairs.iter().flat_map(whole).flat_map(<[Text; 2]>::from).collect()
+                    }
+                    _ => channels,
+                };
+                if !channels.is_empty() || group.channels.is_empty() {
                     manifest.groups.push(IdGroup { channels, ..group });
                 }
             }
@@ -150,8 +158,15 @@ impl Header {
                 copies.entry(at).or_default().push(channel.name.clone());
             }
         }
+        let edited = self.clone();
         self.map_manifest(old, |name| match old.find_channel(name.as_bytes()) {
             Some(at) => copies.get(&at).cloned().unwrap_or_default(),
+            // A new channel has taken the name of one in another part, which then gets a manifest of its own.
+            None if edited.find_channel(name.as_bytes()).is_some()
+                && old.ties.lent_ids.contains(name) =>
+            {
+                Vec::new()
+            }
             // It may be a channel of another part.
             None => vec![name.clone()],
         });
@@ -173,11 +188,15 @@ impl Header {
         }
         let mut manifest = self.id_manifest()?.unwrap_or_default();
         let groups = manifest.groups.iter().enumerate();
-        let places: HashMap<_, _> =
-            groups.map(|(at, group)| (group.channels.clone(), at)).collect();
+        let names = groups
+            .flat_map(|(at, group)| group.channels.iter().map(move |name| (name.clone(), at)));
+        let places: HashMap<Text, usize> = names.collect();
         for group in other.id_manifest()?.unwrap_or_default().groups {
-            match places.get(&group.channels) {
-                Some(&at) => merge_groups(&mut manifest.groups[at], &group)?,
+            let sharing: BTreeSet<usize> =
+                group.channels.iter().filter_map(|name| places.get(name).copied()).collect();
+            sharing.iter().try_for_each(|&at| check_agreement(&manifest.groups[at], &group))?;
+            match sharing.into_iter().find(|&at| manifest.groups[at].channels == group.channels) {
+                Some(at) => merge_groups(&mut manifest.groups[at], group),
                 None => manifest.groups.push(group),
             }
         }
@@ -193,9 +212,9 @@ impl Header {
     }
 }
 
-fn merge_groups(own: &mut IdGroup, other: &IdGroup) -> Result<()> {
-    let ours = &own.components;
-    let theirs = &other.components;
+/// Fails unless two groups can speak of one channel.
+fn check_agreement(own: &IdGroup, other: &IdGroup) -> Result<()> {
+    let [ours, theirs] = [own, other].map(|group| (&group.components, &group.encoding_scheme));
     ensure!(
         ours == theirs,
         Argument,
@@ -206,15 +225,25 @@ fn merge_groups(own: &mut IdGroup, other: &IdGroup) -> Result<()> {
     let mut are_equal = |(ours, theirs): (&Text, &Text)| {
         !found_equal.insert((ours.address(), theirs.address())) || ours == theirs
     };
-    for (&id, texts) in &other.entries {
-        let known = own.entries.entry(id).or_insert_with(|| texts.clone());
+    let fewer = if own.entries.len() < other.entries.len() { own } else { other };
+    for id in fewer.entries.keys() {
+        let Some((ours, theirs)) = own.entries.get(id).zip(other.entries.get(id)) else { continue };
         ensure!(
-            known.iter().zip(texts).all(&mut are_equal),
+            zip(ours, theirs).all(&mut are_equal),
             Argument,
-            "id {id} is {known:?} in one idManifest and {texts:?} in the other; remove one to merge"
+            "id {id} is {ours:?} in one idManifest and {theirs:?} in the other; remove one to merge"
         );
     }
     Ok(())
+}
+
+/// The result promises only what holds for the ids of both.
+fn merge_groups(own: &mut IdGroup, other: IdGroup) {
+    own.entries.extend(other.entries);
+    own.lifetime = min_by_key(own.lifetime, other.lifetime, |&lifetime| lifetime as u8);
+    if own.hash_scheme != other.hash_scheme {
+        own.hash_scheme = "unknown".into();
+    }
 }
 
 /// The part whose manifest is for the whole file: part 0, or else one with no ids to use it for.
@@ -274,6 +303,26 @@ pub(super) fn settle_manifests(headers: &mut [Header]) -> Result<()> {
             && let Some(manifest) = header.sound_manifest()?
         {
             header.replace_manifest(&manifest);
+        }
+    }
+    owner.map_or(Ok(()), |owner| keep_strangers_unnamed(headers, &owner))
+}
+
+/// Gives an empty manifest to each part from another file whose ids would get the names of this file's.
+fn keep_strangers_unnamed(headers: &mut [Header], owner: &Header) -> Result<()> {
+    let is_stranger = |header: &&mut Header| {
+        header.file().is_some()
+            && !header.has_origin_of(owner)
+            && header.own_or_inherited(MANIFEST).is_none()
+    };
+    let mut named: Option<HashSet<&Text>> = None;
+    for header in headers.iter_mut().filter(is_stranger) {
+        let is_named = |name: &Text| {
+            let channels = || owner.manifest_summary().channels.iter().flatten().collect();
+            named.get_or_insert_with(channels).contains(name)
+        };
+        if header.id_channel_names().any(is_named) {
+            header.store(Attribute::new(MANIFEST, &IdManifest::default().to_value()?));
         }
     }
     Ok(())

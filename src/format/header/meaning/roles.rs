@@ -150,16 +150,16 @@ impl Header {
 
     /// Declares the roles that an edit would otherwise lose. `before` has what each channel meant.
     ///
-    /// An id stays an id under any name. Other data stays data, and a declared role stays, unless the channel is
-    /// newly named as a colour. So `N.Y` is no luminance once `N.X` is dropped, while `R=Z` makes red of a depth.
+    /// An id stays an id under any name. Other data stays data as long as it keeps its base name, so
+    /// `N.Y` is no luminance once `N.X` is dropped, while `R=Z` makes red of a depth. A declared role
+    /// also stays under a new name that says nothing else.
     pub(super) fn keep_roles<'m>(&mut self, before: impl IntoIterator<Item = Option<&'m Meaning>>) {
         self.forget(ROLES);
         let pairs = before.into_iter().zip(self.meanings()).enumerate();
         let lost = pairs.filter_map(|(at, (was, now))| {
             let keeps_name = |was: &Meaning| {
                 was.base_name == now.base_name
-                    || (was.declared
-                        && (was.component == now.component || !now.role.is_colour_or_alpha()))
+                    || (was.declared && (was.component == now.component || now.role == Role::Data))
             };
             let was = was.filter(|was| was.role == Role::Id || keeps_name(was))?;
             let exposed = (was.role.is_id() && !now.role.is_id())

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::report::Comparison;
 use crate::base::text::Text;
 use crate::format::header::meaning::ROLES;
-use crate::format::header::{Attribute, Header};
+use crate::format::header::{Attribute, Header, Meaning};
 
 /// How the channels of two images find each other; see [`CompareOptions::matching`](crate::CompareOptions::matching).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -90,6 +90,19 @@ fn key_in_pass(header: &Header, at: usize) -> Key {
     (view, header.meanings()[at].pass().clone(), base_name)
 }
 
+/// Names both spaces, unless they are the same or neither channel is colour.
+fn difference_of_spaces(ours: &Meaning, theirs: &Meaning) -> Option<String> {
+    let agree = match (ours.colour_space(), theirs.colour_space()) {
+        (Some(a), Some(b)) => {
+            a.matches(b) && a.chromaticities().is_some() == b.chromaticities().is_some()
+        }
+        (a, b) => a.is_none() && b.is_none(),
+    };
+    let name =
+        |meaning: &Meaning| meaning.colour_space().map_or("none".into(), ToString::to_string);
+    (!agree).then(|| format!("{} against {}", name(ours), name(theirs)))
+}
+
 fn by_channel(sides: [&[&Header]; 2], found: &mut Comparison) -> Vec<Match> {
     const OF_ONE_PART: [&str; 8] = [
         "name",
@@ -135,14 +148,13 @@ fn by_channel(sides: [&[&Header]; 2], found: &mut Comparison) -> Vec<Match> {
     let matches = pairs.into_iter().map(|(parts, mut channels)| {
         channels.sort_unstable();
         let place = place(sides, parts[0]);
-        let spaces = channels.iter().find_map(|indices| {
-            let space =
-                |side: usize| sides[side][parts[side]].meanings()[indices[side]].colour_space();
-            space(0).zip(space(1))
+        let difference = channels.iter().find_map(|indices| {
+            let meaning = |side: usize| &sides[side][parts[side]].meanings()[indices[side]];
+            difference_of_spaces(meaning(0), meaning(1))
         });
-        if let Some((ours, theirs)) = spaces.filter(|(ours, theirs)| !ours.matches(theirs)) {
-            found.attributes.push(format!("{place}the colour space: {ours} against {theirs}"));
-        }
+        found
+            .attributes
+            .extend(difference.map(|words| format!("{place}the colour space: {words}")));
         Match { parts, channels, place }
     });
     matches.collect()
