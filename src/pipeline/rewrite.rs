@@ -166,6 +166,7 @@ impl<'r> Rewrite<'r> {
         let mut plan =
             Self { parts: chosen.collect::<Result<_>>()?, filling: self.filling.clone() };
         edit(&mut plan)?;
+        plan.parts.iter_mut().for_each(|part| part.recipe.header.rejoin());
 
         let per_place = if plan.parts.len() == indices.len() { 1 } else { usize::MAX };
         let mut edited = plan.parts.into_iter();

@@ -100,11 +100,6 @@ impl ChunkTracker {
         for index in tiles.clone() {
             let tile = format.grid.rect(index);
             ensure!(rect.contains(tile), Argument, "{rect} cuts through the tile {tile}");
-            ensure!(
-                !self.partial.contains_key(&index),
-                Argument,
-                "some of the tile {tile} has been written already"
-            );
         }
         tiles.clone().for_each(|index| self.complete[index] = true);
         Ok(tiles)

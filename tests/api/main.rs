@@ -29,4 +29,5 @@ mod regions;
 mod sinks;
 mod stacks;
 mod views;
+mod writer_turns;
 mod writing;

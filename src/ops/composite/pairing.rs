@@ -81,10 +81,13 @@ fn members<'h>(headers: &[&'h Header], parts: Range<usize>, has_views: bool) -> 
 }
 
 impl Side {
-    /// The picture goes with the other image's, whatever their parts are called. But if the other image has a pass with
-    /// the name of that part, it is no picture but that pass.
+    /// The picture goes with the other image's, whatever their parts are called. But if the other image has a like pass
+    /// with the name of that part, it is no picture but that pass.
     fn new(members: &[Member], others: &[Member]) -> Self {
-        let passes = others.iter().filter(|other| !other.is_of_picture);
+        let is_light = members.first().is_some_and(|first| first.meaning.is_light());
+        let passes = others
+            .iter()
+            .filter(|other| !other.is_of_picture && other.meaning.is_light() == is_light);
         let other_passes: HashSet<&Text> = passes.map(|other| other.meaning.pass()).collect();
         let mut side = Self::default();
         for Member { place, meaning, view, is_of_picture } in members {

@@ -151,12 +151,14 @@ fn the_aces_flag_goes_with_any_rule_of_the_container() {
     aces.header_mut().set_compression(Compression::None).unwrap();
     aces.header_mut().set("colorInteropID", "lin_ap0_scene").unwrap();
     type Planned = fn(&mut Rewrite) -> Result<()>;
-    let cases: [(Planned, bool); 9] = [
+    let cases: [(Planned, bool); 11] = [
         (|plan| plan.crop(Rect::from_size(4, 4)), true),
         (|plan| plan.without(["A"]), true),
         (|plan| plan.premultiply(), true),
         (|plan| plan.without(["B"]), false),
         (|plan| plan.rename([("A", "mask")]), false),
+        (|plan| plan.rename([("A", "mask.A")]), false),
+        (|plan| plan.edit_headers(|header| header.set("colorInteropID", "data")), false),
         (|plan| plan.set_compression(Compression::Zip, None).map(drop), false),
         (|plan| plan.edit_headers(retype(SampleType::F32)), false),
         (|plan| plan.edit_headers(|header| header.set_tiles(Some(Tiles::new(4, 4)))), false),
@@ -167,6 +169,13 @@ fn the_aces_flag_goes_with_any_rule_of_the_container() {
         assert_eq!(is_flagged(rewritten(aces.clone(), plan)), stays, "case {nth}");
     }
     assert!(!is_flagged(reread(Image::from_iter([aces.clone(), aces]))));
+
+    // An edit is not blamed for rules that were broken before it.
+    let mut untrue = layer("mixed-zip");
+    untrue.header_mut().set("acesImageContainerFlag", 1).unwrap();
+    assert!(is_flagged(
+        rewritten(untrue, |plan| plan.edit_headers(|header| header.set("owner", "me")))
+    ));
 }
 
 #[test]
@@ -177,7 +186,12 @@ fn the_order_of_deep_samples_is_no_longer_promised_once_depths_are_rounded() {
             .get("deepImageState")
     };
     assert_eq!([SampleType::F32, SampleType::F16].map(state), [Some(DeepState::Tidy.into()), None]);
-    assert_eq!(tidy.with_constant("ZBack", 9f32).unwrap().header().get("deepImageState"), None);
+    let mut volumes = tidy.with_constant("ZBack", 9f32).unwrap();
+    assert_eq!(volumes.header().get("deepImageState"), None);
+    volumes.header_mut().set("deepImageState", DeepState::Tidy).unwrap();
+    let is_promised =
+        |name| volumes.without([name]).unwrap().header().get("deepImageState").is_some();
+    assert_eq!(["A", "ZBack"].map(is_promised), [true, false]);
 }
 
 #[test]
@@ -192,4 +206,62 @@ fn a_merge_takes_each_attribute_from_the_first_part_that_has_it() {
     let found = ["owner", "focus", "oiio:SHA-1"].map(|name| merged.header().get(name));
     assert_eq!(found, [Some("we".into()), Some(2f32.into()), None]);
     assert_eq!(channel_names(merged.header()), "R part1.R");
+}
+
+#[test]
+fn a_texture_is_none_once_it_loses_either_its_tiles_or_its_levels() {
+    let retiled = |layer: Layer, tiles| {
+        let image = rewritten(layer, |plan| plan.edit_headers(|header| header.set_tiles(tiles)));
+        first(&image).get("textureformat")
+    };
+    assert_eq!(retiled(texture(), Some(Tiles::new(8, 8))), None);
+    let one_level =
+        labelled(texture().level(Level::FULL).unwrap(), &[("textureformat", "Shadow".into())]);
+    assert_eq!(retiled(one_level.clone(), Some(Tiles::new(4, 4))), Some("Shadow".into()));
+    assert_eq!(retiled(one_level, None), None);
+}
+
+#[test]
+fn a_merge_takes_a_later_parts_thumbnail_only_with_the_picture_and_its_texture_marks_only_with_tiles()
+ {
+    let later =
+        labelled(texture().level(Level::FULL).unwrap(), &[("textureformat", "Shadow".into())]);
+    let merged =
+        |names| Image::from_iter([floats(names, &[]), later.clone()]).merge_parts().unwrap();
+    let has =
+        |layer: Layer| ["preview", "textureformat"].map(|name| layer.header().get(name).is_some());
+    assert_eq!(has(merged("mask")), [true, false]);
+    assert_eq!(has(merged("glow.R")), [false, false]);
+}
+
+#[test]
+fn a_thumbnail_shows_the_default_view() {
+    let thumbnail = ("preview", Thumbnail::new(1, 1, vec![[1; 4]]).unwrap().into());
+    let stereo = floats("R,right.R", &[multi_view(&["left", "right"]), thumbnail]);
+    let stays = |name| stereo.without([name]).unwrap().header().get("preview").is_some();
+    assert_eq!(["right.R", "R"].map(stays), [true, false]);
+}
+
+#[test]
+fn a_part_takes_its_files_time_code_along_unless_it_is_removed() {
+    let [one, two] =
+        ["01:00:00:00", "02:00:00:00"].map(|code| Value::parse("timeCode", None, code).unwrap());
+    let file = authored([floats("R", &[("timeCode", one.clone())]), floats("Z", &[])]);
+    let codes = |image: Image| {
+        headers(&reread(image)).map(|header| header.get("timeCode")).collect::<Vec<_>>()
+    };
+    let mut later = file.layer(1).unwrap().clone();
+    assert_eq!(codes(file.clone()), [Some(one.clone()), None]);
+    assert_eq!(codes(later.clone().into()), [Some(one.clone())]);
+    let other = floats("G", &[("timeCode", two.clone())]);
+    assert_eq!(
+        codes(Image::from_iter([other.clone(), later.clone()])),
+        [Some(two), Some(one.clone())]
+    );
+    assert_eq!(
+        later.merge_channels(&floats("G", &[])).unwrap().header().get("timeCode"),
+        Some(one)
+    );
+    later.header_mut().remove("timeCode").unwrap();
+    assert_eq!(codes(later.into()), [None]);
 }

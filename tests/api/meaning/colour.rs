@@ -168,3 +168,44 @@ fn a_comparison_by_channels_sees_the_labels_of_later_parts() {
         ["part 1: the colour space: lin_rec709_scene against none"]
     );
 }
+
+#[test]
+fn spaces_match_by_a_shared_id_or_by_a_known_curve_and_primaries() {
+    let space = |attributes: &[(&str, Value)]| floats("R", attributes).header().colour_space();
+    let logarithmic =
+        |id: &str| space(&[("colorInteropID", id.into()), ("chromaticities", AP1.into())]);
+    assert!(logarithmic("acescct").matches(&logarithmic("acescct")));
+    assert!(!logarithmic("acescct").matches(&logarithmic("acescc")));
+    let custom = |red| {
+        let primaries = Chromaticities::new([red, 0.3], [0.2, 0.7], [0.1, 0.05], [0.31, 0.33]);
+        space(&[("chromaticities", primaries.into())])
+    };
+    assert!(custom(0.6).matches(&custom(0.6005)));
+    assert!(!custom(0.6).matches(&custom(0.602)));
+}
+
+#[test]
+fn what_else_a_file_says_of_its_colours_goes_with_a_part_into_another() {
+    let bright = [("whiteLuminance", 203f32.into())];
+    let file = authored([floats("R", &bright), floats("G", &[])]);
+    let joined = reread(Image::from_iter([floats("B", &[]), file.layer(1).unwrap().clone()]));
+    assert_eq!(joined.parts()[1].header().get("whiteLuminance"), Some(203f32.into()));
+}
+
+#[test]
+fn a_first_part_of_data_stays_data_while_it_holds_the_files_chromaticities() {
+    let data = floats("R", &[("colorInteropID", "data".into())]);
+    let file = reread(Image::from_iter([data, floats("R", &[("chromaticities", AP1.into())])]));
+    assert_eq!((roles(first(&file)), first(&file).chromaticities()), ("data".into(), Some(AP1)));
+    assert_eq!(file.parts()[1].header().colour_space().to_string(), "lin_ap1_scene");
+}
+
+#[test]
+fn a_merge_keeps_the_label_data_only_if_every_part_has_it() {
+    let data = |names| floats(names, &[("colorInteropID", "data".into())]);
+    let merged = |second| Image::from_iter([data("R"), second]).merge_parts().unwrap();
+    assert_eq!(merged(data("G")).header().get("colorInteropID"), Some("data".into()));
+    let with_alpha = merged(floats("A", &[]));
+    assert_eq!(with_alpha.header().get("colorInteropID"), None);
+    assert_eq!(roles(with_alpha.header()), "alpha data");
+}

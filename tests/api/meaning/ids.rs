@@ -200,6 +200,10 @@ fn what_a_caller_removes_or_sets_is_not_brought_back_by_a_part_that_inherited_it
             .unwrap();
     }
     assert_eq!(declared(&reread(stripped)).concat(), "");
+    let strip = |header: &mut Header| header.remove_matching("cryptomatte/*").map(drop);
+    let stripped =
+        rewritten(render(), |plan| plan.edit_parts([0], |first| first.edit_headers(strip)));
+    assert_eq!(declared(&stripped).concat(), "");
     edited.parts_mut()[0].header_mut().set("cryptomatte/3ae39a5/manifest", "{}").unwrap();
     assert_eq!(manifest_of(reread(edited).parts()[RANK].header(), "ViewLayer.Things"), "{}");
 }
@@ -331,4 +335,54 @@ fn flattening_does_not_blend_an_index_pass_of_floats() {
         channels.map(|(name, samples)| Channel::new::<f32>(name, 2, 1, samples.into()).unwrap());
     let flat = DeepLayer::new(Rect::from_size(1, 1), &[2], channels).unwrap().flatten().unwrap();
     assert_eq!(pixel(&flat, 0, 0), [1.0, 3.0, 1.0]);
+}
+
+#[test]
+fn a_split_gives_each_rank_its_own_set_and_part_0_all_sets() {
+    let sets = [set("1", "A", "{}"), set("2", "B", "{}"), set("3", "Unused", "{}")];
+    let layer = with_sets(floats("R,A00.R,B00.R", &[]), &sets);
+    let found = declared(&reread(layer.split_groups()));
+    assert_eq!(found, ["Unused A B", "Unused A", "Unused B"]);
+}
+
+#[test]
+fn merged_manifests_of_a_set_are_one_json_object_that_lists_no_file_twice() {
+    let merged = |manifests: [&str; 3]| {
+        let parts = ["R", "G", "B"].into_iter().zip(manifests).map(|(base, manifest)| {
+            with_sets(floats(&format!("Set00.{base}"), &[]), &[set("k", "Set", manifest)])
+        });
+        manifest_of(Image::from_iter(parts).merge_parts().unwrap().header(), "Set")
+    };
+    let [ours, theirs] = [r#"{ "a":"1" }"#, r#"{"b":"2"}"#];
+    assert_eq!(merged([ours; 3]), ours);
+    assert_eq!(merged([ours, "{}", theirs]), r#"{"a":"1","b":"2"}"#);
+    assert_eq!(merged([ours, theirs, ours]), r#"{"a":"1","b":"2"}"#);
+}
+
+#[test]
+fn an_id_manifest_that_is_removed_from_part_0_does_not_come_back_from_the_others() {
+    let file = || authored([with_manifest(floats("R", &[]), &["a"]), integers(&["a"])]);
+    let edited = |name| {
+        rewritten(file(), |plan| {
+            plan.edit_parts([0], |first| first.edit_headers(|header| header.remove(name).map(drop)))
+        })
+    };
+    assert_eq!(manifests(&edited("idManifest")), ["", ""]);
+    assert_eq!(manifests(&edited("owner")), ["a: was a", ""]);
+}
+
+#[test]
+fn a_later_part_lends_its_id_manifest_only_if_it_has_no_ids_itself() {
+    let is_lent = |lender: Layer| {
+        let file = authored([integers(&["a"]), with_manifest(lender, &["a"])]);
+        first(&file).id_manifest().unwrap().is_some()
+    };
+    assert_eq!([floats("R", &[]), integers(&["a"])].map(is_lent), [true, false]);
+    let file =
+        authored([with_manifest(integers(&["a"]), &["a"]), integers(&["a"]), integers(&["b"])]);
+    assert!(
+        headers(&file)
+            .map(|header| header.id_manifest().unwrap().is_some())
+            .eq([true, true, false])
+    );
 }

@@ -135,3 +135,14 @@ fn data_that_is_too_large_to_keep_is_read_twice_to_the_same_effect_and_never_exp
     };
     assert_eq!(preview(&tight, 2.0), preview(&ReadOptions::new(), 0.0));
 }
+
+#[test]
+fn the_main_picture_is_the_part_whose_name_says_so_most() {
+    let from_best = ["part7", "Combined", "main", "beauty_denoised", "glow"];
+    for pair in from_best.windows(2) {
+        let part = |name: &str| floats("B,G,R", &[("name", name.into())]);
+        let reader =
+            Reader::open(encode(Image::from_iter([part(pair[1]), part(pair[0])]))).unwrap();
+        assert_eq!(reader.picture().part(), 1, "{pair:?}");
+    }
+}

@@ -25,6 +25,15 @@ fn roles_follow_from_names_and_siblings_in_any_letter_case() {
         ("CryptoObject.R,CryptoObject00.A,CryptoObject00.R", "colour coverage id"),
         ("crypto_asset01.blue,crypto_asset01.left.green,light01.R", "id coverage colour"),
         ("X,mask", "data data"),
+        // Only whole coordinates make a vector, and take an alpha away from colour.
+        ("A,U,u.V,w.W,w.Y", "alpha data colour data colour"),
+        ("A,R,U,V", "alpha colour vector vector"),
+        ("A,X,Y", "alpha vector vector"),
+        ("t.A,t.X,t.Y", "data vector vector"),
+        ("x.A,x.X,y.A,y.Y", "alpha data alpha colour"),
+        // `V` is grey only if it stands alone.
+        ("m.V,m.mask,r.R,r.V,x.V,x.X,y.V,y.Y", "data data colour data data data data colour"),
+        ("depth.R,depth.Z,pos.R", "depth depth vector"),
     ] {
         assert_eq!(roles(floats(names, &[]).header()), expected, "{names}");
     }
@@ -38,6 +47,9 @@ fn a_part_speaks_for_its_channels_by_its_name_or_its_label() {
         ("B,G,R", "name", "normal_left", "vector vector vector"),
         ("A,B,G,R", "name", "cryptoobject01-right", "coverage id coverage id"),
         ("B,G,R,Z", "name", "rgba_depth", "colour colour colour depth"),
+        ("R,mask", "name", "rgba_depth", "colour data"),
+        ("Z,mask", "name", "objectid", "id id"),
+        ("R,depth.Z", "name", "depth", "colour depth"),
         ("A,R,Z", "colorInteropID", "data", "data data depth"),
     ] {
         assert_eq!(
@@ -154,4 +166,28 @@ fn a_declared_role_follows_a_renamed_channel_unless_the_new_name_says_otherwise(
     assert_eq!(channel_names(renamed.header()), "G bar red");
     assert_eq!(roles(renamed.header()), "colour colour depth");
     assert_eq!(roles(layer.shuffle(&"Z=foo".parse().unwrap()).unwrap().header()), "depth");
+}
+
+#[test]
+fn each_channel_has_one_declaration_which_goes_when_the_channel_does() {
+    let mut layer = floats("a,b", &[]);
+    for (name, role) in [("a", Role::Depth), ("b", Role::Vector), ("a", Role::Id)] {
+        layer.header_mut().set_role([name], role).unwrap();
+    }
+    let declared = |layer: &Layer| layer.header().get("exrkitRoles");
+    assert_eq!(declared(&layer), Some(["b=vector", "a=id"].into()));
+    assert_eq!(declared(&layer.without(["a"]).unwrap()), Some(["b=vector"].into()));
+    assert_eq!(declared(&layer.shuffle(&"objectid=a".parse().unwrap()).unwrap()), None);
+}
+
+#[test]
+fn a_ratio_is_no_light_and_in_flat_parts_only_light_has_an_alpha() {
+    let layer = floats("A,BY,RY,Y,Z", &[]);
+    let described =
+        each(layer.header(), |_, meaning| format!("{}:{:?}", meaning.is_light(), meaning.alpha()));
+    assert_eq!(described, "false:None false:None false:None true:Some(0) false:None");
+    let deep = layer.header().with_channels(mixed(4).into_iter().chain(halves(&["A"]))).unwrap();
+    let alphas =
+        each(&deep.with_deep(true).unwrap(), |_, meaning| format!("{:?}", meaning.alpha()));
+    assert_eq!(alphas, "None Some(0) Some(0) Some(0) None");
 }

@@ -119,3 +119,19 @@ fn a_matte_is_that_of_the_default_view_or_of_the_one_that_was_kept() {
     assert!(left != right && left.statistics().max() == Some(1.0));
     assert_eq!([matte(&merged), matte(&merged.select(["*.right.*"]).unwrap())], [left, right]);
 }
+
+#[test]
+fn a_view_that_had_no_channels_stays_listed_and_a_merge_keeps_the_list() {
+    let layer = floats("R,Z,right.R", &[multi_view(&["left", "right", "centre"])]);
+    let listed = |layer: Layer| layer.header().get("multiView");
+    assert_eq!(listed(layer.without(["right.R"]).unwrap()), Some(["left", "centre"].into()));
+    let mono = floats("R", &[multi_view(&["left"])]);
+    assert_eq!(listed(mono.merge_channels(&floats("glow.R", &[])).unwrap()), Some(["left"].into()));
+}
+
+#[test]
+fn an_empty_name_is_no_view() {
+    for attribute in [("view", "".into()), multi_view(&[""])] {
+        assert_eq!(floats("R", &[attribute]).header().meanings()[0].view(), None);
+    }
+}

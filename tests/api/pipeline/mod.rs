@@ -3,6 +3,7 @@
 mod chains;
 mod operations;
 mod passes;
+mod plans;
 
 use std::sync::Mutex;
 

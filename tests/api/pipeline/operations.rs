@@ -290,3 +290,64 @@ fn an_input_that_every_band_needs_whole_is_put_together_once() {
     let address = |channel: &Channel| channel.buffer().as_bytes().as_ptr();
     assert!(seen.len() > 1 && seen.iter().all(|channel| address(channel) == address(&seen[0])));
 }
+
+#[test]
+fn an_operation_that_fills_its_band_with_the_wrong_part_gets_an_error() {
+    type Fill = fn(&mut Inputs, &mut Output) -> Result<()>;
+    fn deep_part(rect: Rect) -> Part {
+        let channel = Channel::new::<f32>("Y", 0, 1, Vec::new()).unwrap();
+        DeepLayer::new(rect, &vec![0; rect.area()], [channel]).unwrap().into()
+    }
+    fn flat_part(rect: Rect, sampling: usize) -> Part {
+        numbered(rect, &[halves(&["Y"]).remove(0).with_sampling(sampling, sampling)]).into()
+    }
+    const CORNER: Rect = Rect::from_size(2, 2);
+    let cases: [(Fill, &str); 5] = [
+        (|_, output| output.set_part(flat_part(CORNER, 1)), "must keep its window"),
+        (|_, output| output.set_part(deep_part(output.rect())), "a deep band for a flat part"),
+        (|_, output| output.set_part(flat_part(output.rect(), 2)), "has sampling (2, 2)"),
+        (|_, output| output.copy_channels(&flat_part(CORNER, 1)), "does not cover the band"),
+        (|_, output| output.copy_channels(&deep_part(output.rect())), "flat pixels only"),
+    ];
+    for (fill, words) in cases {
+        let mut plan = Rewrite::from(flat_part(Rect::from_size(4, 4), 1));
+        plan.apply(per_band(fill)).unwrap();
+        assert_fails(plan.read_image(), ErrorKind::Argument, &[words]);
+    }
+}
+
+#[test]
+fn rows_that_an_operation_leaves_are_zero_or_its_inputs_and_the_input_stays() {
+    let source = numbered(Rect::from_size(64, 600), &halves(&["G", "R"]));
+    let reader = Reader::open_with(encode(source.clone()), &in_small_bands().threads(1)).unwrap();
+    let mut plan = Rewrite::new(&reader);
+    let first_row_of_red = |inputs: &mut Inputs, output: &mut Output| {
+        output.copy_channels(&inputs.part(0)?.select(["R"])?)?;
+        output.set_row("R", 0, &[-1f32; 64])?;
+        assert!(inputs.view(0)?.pixels::<f32, 2>()?.flatten().all(|value| value > 0.0));
+        Ok(())
+    };
+    plan.apply(per_band(first_row_of_red)).unwrap();
+    let mut file = Vec::new();
+    plan.write(&mut file).unwrap();
+    let result = Image::read(file).unwrap().layer(0).unwrap().clone();
+    assert!(values(&result, "G").iter().all(|&value| value == 0.0));
+    let pairs = values(&result, "R").into_iter().zip(values(&source, "R"));
+    assert!(pairs.clone().all(|(found, was)| found == was || found == -1.0));
+    assert!((2..300).contains(&(pairs.filter(|&(found, _)| found == -1.0).count() / 64)));
+}
+
+#[test]
+fn an_operation_that_is_not_per_pixel_gets_only_the_full_level_of_a_layer() {
+    let mip = layer("mip-down");
+    let full = mip.rect();
+    let copy = move |inputs: &mut Inputs, output: &mut Output| {
+        assert_eq!(output.rect(), full);
+        output.copy_channels(inputs.part(0)?)
+    };
+    let result = mip.apply(per_band(copy)).unwrap();
+    assert!(result.channels() == mip.channels());
+    let mut remade = mip.level(Level::FULL).unwrap();
+    remade.generate_levels(mip.header().tiles().unwrap()).unwrap();
+    assert!(image_bytes(&result.into()) == image_bytes(&remade.into()));
+}

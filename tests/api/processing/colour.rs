@@ -253,12 +253,14 @@ fn one_primary_of_three_is_not_converted_alone() {
 }
 
 #[test]
-fn openimageios_name_for_the_space_goes_with_the_space() {
+fn what_else_tells_of_the_old_space_goes_with_that() {
     let layer = noisy(Rect::from_size(2, 2), &["R", "G", "B"], 1);
     let layer = labelled(layer, "oiio:ColorSpace", "lin_rec709");
+    let layer = labelled(layer, "adoptedNeutral", [0.3f32, 0.3]);
     for (space, stays) in [("rec709", true), ("acescg", false)] {
         let converted =
             layer.convert_colour(&ColourConversion::to(space.parse().unwrap())).unwrap();
-        assert_eq!(converted.header().get("oiio:ColorSpace").is_some(), stays);
+        let has = |name| converted.header().get(name).is_some();
+        assert_eq!(["oiio:ColorSpace", "adoptedNeutral"].map(has), [stays; 2]);
     }
 }

@@ -36,6 +36,8 @@ pub(in crate::format::header) struct Ties {
     pub(super) manifest_lags: bool,
     /// The attributes about ids that a caller changed or removed, of which other parts hold old copies.
     recalled: Vec<Text>,
+    /// How many of those the other parts have been told of.
+    announced: usize,
 }
 
 /// Where a header was read.
@@ -113,6 +115,13 @@ impl Header {
         }
     }
 
+    /// Called when it comes back among parts that did not see its edits, so that they drop their old copies too.
+    pub(crate) fn rejoin(&mut self) {
+        if self.ties.announced > 0 {
+            self.ties_mut().announced = 0;
+        }
+    }
+
     /// The header with only the attributes that others inherit whole. Each of thousands of parts looks
     /// those up, and part 0 may have thousands more.
     pub(super) fn heritable(&self) -> Header {
@@ -186,12 +195,15 @@ pub(crate) fn link_each<'h>(headers: impl Iterator<Item = &'h mut Header>) {
 fn withdraw_recalled(headers: &mut [Header]) {
     // For each file: the keys of Cryptomatte sets, and whether the ID manifest is among them.
     let mut recalled = HashMap::<_, (HashSet<Text>, bool)>::new();
-    for header in headers.iter_mut().filter(|header| !header.ties.recalled.is_empty()) {
+    let has_news = |header: &&mut Header| header.ties.announced < header.ties.recalled.len();
+    for header in headers.iter_mut().filter(has_news) {
         let (keys, manifest) = recalled.entry(header.file()).or_default();
-        for name in std::mem::take(&mut header.ties_mut().recalled) {
-            keys.extend(key_and_field(&name).map(|(key, _)| Text::from(key)));
-            *manifest |= name == MANIFEST;
+        let ties = header.ties_mut();
+        for name in &ties.recalled[ties.announced..] {
+            keys.extend(key_and_field(name).map(|(key, _)| Text::from(key)));
+            *manifest |= *name == MANIFEST;
         }
+        ties.announced = ties.recalled.len();
     }
     for header in headers {
         let Some((keys, manifest)) = recalled.get(&header.file()) else { continue };
