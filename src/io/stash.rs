@@ -99,3 +99,24 @@ impl Stash {
         true
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn bytes_in_the_file_are_discarded_only_all_at_once_and_the_file_is_used_again() {
+        let rest = |stash: &mut Stash| {
+            let mut bytes = Vec::new();
+            stash.copy_to(0, &mut bytes).map(|()| bytes).unwrap()
+        };
+        let mut stash = Stash::new(3);
+        stash.append(&b"abcde"[..], 5).and(stash.append(&b"fg"[..], 2)).unwrap();
+        assert!(!stash.discard(4));
+        assert_eq!(rest(&mut stash), b"abcdefg");
+        assert!(stash.discard(6));
+        assert_eq!(rest(&mut stash), b"g");
+        stash.append(&b"hij"[..], 3).unwrap();
+        assert_eq!(rest(&mut stash), b"ghij");
+    }
+}

@@ -28,6 +28,22 @@ fn a_file_that_is_copied_chunk_by_chunk_has_the_references_samples() {
 }
 
 #[test]
+fn pixels_that_wait_for_more_are_written_before_a_copied_chunk() {
+    let source = numbered(Rect::from_size(512, 1024), &halves(&["Y"]));
+    let file = encode(source.clone());
+    let reader = Reader::open(&file).unwrap();
+    let mut mixed = Vec::new();
+    let options = WriteOptions::new().threads(4);
+    let mut writer = Writer::create_with(&mut mixed, reader.headers().to_vec(), &options).unwrap();
+    writer.write_layer(&source.crop(Rect::from_size(512, 16)).unwrap()).unwrap();
+    for index in 1..64 {
+        writer.write_chunk(&reader.read_chunk(0, index).unwrap()).unwrap();
+    }
+    writer.finish().unwrap();
+    assert!(mixed == file);
+}
+
+#[test]
 fn a_chunk_must_exist_come_in_its_turn_and_be_of_the_parts_kind() {
     let [flat, deep] = ["scene-zips", "deep-zips"].map(|name| Reader::open(fixture(name)).unwrap());
     let header = &flat.headers()[0];
@@ -64,6 +80,11 @@ fn the_rows_of_a_tile_must_adjoin_and_no_thread_gets_a_tile_that_is_begun_or_don
         |y| writer.write_pixels(Rect::new(0, y, 4, 1), ["Y"], &[1f32; 4], Layout::Planar);
     write_row(0).unwrap();
     assert_fails(write_row(2), ARGUMENT, &["does not adjoin"]);
+    let mut other = writer_for(&header);
+    let mut write_row =
+        |y| other.write_pixels(Rect::new(0, y, 4, 1), ["Y"], &[1f32; 4], Layout::Planar);
+    (0..4).try_for_each(&mut write_row).unwrap();
+    assert_fails(write_row(0), ARGUMENT, &["has been written already"]);
 
     let shared = writer.into_shared().unwrap();
     let write_tile = |x| {

@@ -94,3 +94,13 @@ fn a_deep_part_cannot_be_given_levels() {
     plan.edit_headers(|header| header.set_tiles(Some(rip))).unwrap();
     assert_fails(plan.write(&mut Vec::new()), ErrorKind::Argument, &["levels cannot be generated"]);
 }
+
+#[test]
+fn later_parts_follow_a_new_label_of_part_0_within_the_plan() {
+    let reader = Reader::open(fixture("stereo-parts")).unwrap();
+    let mut plan = Rewrite::new(&reader);
+    let relabel = |header: &mut Header| header.set("colorInteropID", "lin_rec2020_scene");
+    plan.edit_parts([0], |first| first.edit_headers(relabel)).unwrap();
+    let later = plan.headers().nth(1).unwrap();
+    assert_eq!(later.colour_space().to_string(), "lin_rec2020_scene");
+}
