@@ -35,7 +35,7 @@ fn try_values(text: &str) {
     macro_rules! try_each {
         ($($parser:ident)+) => { $(black_box(values::$parser(text).ok());)+ };
     }
-    try_each!(role compression stops percentage encoding environment_map wrap renumbering);
+    try_each!(role compression stops percentage encoding envmap wrap renumbering);
     try_each!(offset rect scale size tiles turn limit);
     black_box(values::by_pattern(values::compression)(text).ok());
     if let Ok((name, value)) = values::attribute(text) {

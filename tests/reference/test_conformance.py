@@ -73,7 +73,9 @@ def attributes(image):
         return (value.xSize, value.ySize, value.mode) if name == "tiles" else repr(value)
 
     of_storage = {"channels", "compression", "chunkCount", "exrkitPadding"}
-    return [{name: plain(name, part.attributes[name]) for name in part.attributes.keys() - of_storage} for part in image]
+    return [
+        {name: plain(name, part.attributes[name]) for name in part.attributes.keys() - of_storage} for part in image
+    ]
 
 
 def error(found, wanted):

@@ -40,6 +40,6 @@ test("a matte is of the default view, or of the one that is asked for", async ()
 test("a missing object or set is named", async () => {
   const file = await open(image("passes"));
   await assert.rejects(file.matte("bunni"), { kind: "argument", message: /bunny/ });
-  await assert.rejects(file.objectsAt(0, 0, { cryptomatte: "Things" }), /the sets are \["CryptoObject"\]/);
+  await assert.rejects(file.objectsAt(0, 0, { cryptomatte: "Things" }), /the sets are CryptoObject/);
   await assert.rejects((await open(image("scene-zip"))).matte("bunny"), /no Cryptomatte set/);
 });

@@ -148,8 +148,9 @@ test("a rewrite tells what a crop loses, and removes an attribute that is null",
   const crop = { x: 0, y: 0, width: 2, height: 2 };
   const [part] = (await open(await file.rewrite({ crop, attributes: { owner: null } }))).parts;
   assert.deepEqual([part.levels.length, part.attributes.envmap, part.attributes.owner], [1, undefined, undefined]);
-  assert.match(warnings[0], /part 0 loses the attribute envmap.* and its smaller levels/);
-  assert.match(warnings[1], /name a codec \(compression: ...\)/);
+  assert.match(warnings[0], /part 0 loses the attribute envmap/);
+  assert.match(warnings[1], /the smaller levels are dropped/);
+  assert.match(warnings[2], /name a codec \(compression: ...\)/);
 });
 
 test("a list of channels' own names keeps just those, even if they look like patterns or groups", async () => {

@@ -45,7 +45,7 @@ impl OtherFile<'_> {
         // The `tiff` crate gives wrong colours for these.
         let has_predictor =
             tag(&mut decoder, Tag::Predictor)?.is_some_and(|code| code != Predictor::None.to_u16());
-        if is_rgb && has_predictor && samples > 3 + u16::from(may_have_alpha) {
+        if is_rgb && !is_planar && has_predictor && samples > 3 + u16::from(may_have_alpha) {
             return Err("it has a predictor and channels besides colour and alpha, which are not read together; save it without one of those".into());
         }
         let is_beyond_image =

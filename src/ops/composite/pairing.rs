@@ -11,7 +11,7 @@ use super::blend::{Blend, Composite, Operand, Rule};
 use crate::base::error::{Result, ensure, listing};
 use crate::base::sort::sort_by_key;
 use crate::base::text::Text;
-use crate::format::header::meaning::{Beauty, Component};
+use crate::format::header::meaning::{Beauty, Component, in_group};
 use crate::format::header::{ChannelInfo, Header, Meaning, Role};
 use crate::ops::channels::choice::{Choice, Chosen, is_colour_or_alpha};
 use crate::ops::geometry::crop::common_window;
@@ -65,19 +65,36 @@ fn members<'h>(headers: &[&'h Header], parts: Range<usize>, has_views: bool) -> 
             *meaning.group() != "",
         )
     });
-    let mut main_parts = HashMap::new();
     let member = |place: Place| {
         let meaning = meaning(&place);
         let view = meaning.view().filter(|_| has_views).cloned();
-        let main_part = *main_parts.entry(view.clone()).or_insert(place.0);
-        Member {
-            place,
-            meaning,
-            view,
-            is_of_picture: place.0 == main_part && *meaning.group() == "",
-        }
+        Member { place, meaning, view, is_of_picture: false }
     };
-    places.into_iter().map(member).collect()
+    let mut members: Vec<Member> = places.into_iter().map(member).collect();
+    let pictures = parts_with_pictures(&members);
+    for member in members.iter_mut().filter(|member| *member.meaning.group() == "") {
+        member.is_of_picture = pictures.contains(&(member.view.clone(), member.place.0));
+    }
+    members
+}
+
+/// For each view, the part with the first of these members, unless there is reason to doubt that it is the picture.
+fn parts_with_pictures(members: &[Member]) -> HashSet<(Option<Text>, usize)> {
+    let mut firsts = HashMap::<_, Option<&Member>>::new();
+    // In stereo, a part that both eyes share is a pass.
+    let is_stereo = members.first().is_some_and(|first| first.view.is_some());
+    for member in members.iter().filter(|member| member.view.is_some() || !is_stereo) {
+        // Of several parts with plain `R G B`, the picture stands out by its name or by its alpha.
+        let is_rival_of = |first: &mut &Member| {
+            let [own, firsts] = [member.meaning, first.meaning];
+            let is_plain = own.is_light() && *own.group() == "" && member.place.0 != first.place.0;
+            let is_outdone = firsts.beauty() != Beauty::Not
+                || (firsts.alpha().is_some() && own.alpha().is_none());
+            is_plain && !is_outdone
+        };
+        firsts.entry(&member.view).or_insert(Some(member)).take_if(is_rival_of);
+    }
+    firsts.into_values().flatten().map(|first| (first.view.clone(), first.place.0)).collect()
 }
 
 impl Side {
@@ -200,7 +217,9 @@ impl<'h> Pairing<'h> {
             taken.extend(behind);
             pairs[place.0].push((Some(place), behind));
         }
-        let names = |side: &Side| listing(side.keys.keys().map(|&place| &self.info(place).name));
+        let name =
+            |(&place, key): (&Place, &Key)| in_group(&key.pass, self.meaning(place).base_name());
+        let names = |side: &Side| listing(side.keys.iter().map(name));
         ensure!(
             !taken.is_empty(),
             Argument,

@@ -27,7 +27,7 @@ impl Cryptomatte {
         Ok(objects.into_iter().collect())
     }
 
-    /// Takes its manifest from the [sidecar](Self::sidecar) of the image at this path, unless it has one already or
+    /// Takes its manifest from the file that the header names beside the image at this path, unless it has one already or
     /// names none.
     ///
     /// # Errors

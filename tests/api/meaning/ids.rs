@@ -272,6 +272,15 @@ fn a_part_from_another_file_does_not_get_this_ones_names_for_its_ids() {
     let joined = reread(Image::from_iter([named, same, other].map(|file| file.parts()[0].clone())));
     let groups = |header: &Header| header.id_manifest().unwrap().map(|found| found.groups.len());
     assert!(headers(&joined).map(groups).eq([Some(1), Some(0), None]));
+
+    // In front, the manifest that it gets would speak for the whole file.
+    let lending = |name| authored([with_manifest(floats("R", &[]), &[name]), integers(&[name])]);
+    let borrower = lending("other").parts()[1].clone().into();
+    for (front, own) in [(reread(integers(&["id"])), ""), (borrower, "other: was other")] {
+        let parts = [front, lending("id")].into_iter().flat_map(Image::into_parts);
+        let joined = reread(Image::from_iter(parts));
+        assert_eq!(manifests(&joined), [own, "id: was id", "id: was id"]);
+    }
 }
 
 #[test]

@@ -170,11 +170,19 @@ fn parts_with_plain_colours_pair_by_their_names_and_pictures_under_any() {
     assert_eq!(sums(&[("beauty", 30.0), ("diffuse", 10.0)], &passes), [30.0, 11.0, 2.0]);
     assert_eq!(sums(&[("beauty", 30.0), ("glow", 5.0)], &[("plate", 1.0)]), [31.0, 5.0]);
     assert_eq!(sums(&[("key", 30.0)], &[("plate", 1.0)]), [31.0]);
-    let shot = |name, red| [(name, red), ("diffuse", 2.0 * red)];
-    assert_eq!(sums(&shot("hero", 10.0), &shot("set", 1.0)), [11.0, 22.0]);
+    assert_eq!(sums(&passes, &[("emission", 10.0), ("specular", 20.0)]), [1.0, 22.0, 10.0]);
+    let plate = image(&[("plate", 1.0)]);
+    assert_fails(image(&passes).add(&plate, &[]), ARGUMENT, &["diffuse.R, specular.R"]);
 
-    let eye = |name, view| labelled(labelled(constant(&["R"], &[1.0]), "name", name), "view", view);
-    let stereo = Image::from_iter([eye("rgba", "left"), eye("rgba_1", "right")]);
-    let sum = stereo.add(&image(&[("rgba", 10.0)]), &[]).unwrap();
-    assert!(sum.layers().map(|layer| values(layer, "R")[0]).eq([11.0, 11.0]));
+    let reds = |sum: Result<Image>| -> Vec<f32> {
+        sum.unwrap().layers().map(|layer| values(layer, "R")[0]).collect()
+    };
+    let named =
+        |name: &str, channels: &[&str]| labelled(constant(channels, &[1.0; 2]), "name", name);
+    let shot = |name| Image::from_iter([named(name, &["R", "A"]), named("diffuse", &["R"])]);
+    assert_eq!(reds(shot("hero").add(&shot("set"), &[])), [2.0, 2.0]);
+    let eye = |name, view| labelled(named(name, &["R"]), "view", view);
+    let stereo =
+        Image::from_iter([eye("rgba", "left"), eye("rgba_1", "right"), named("glow", &["R"])]);
+    assert_eq!(reds(stereo.add(&image(&[("rgba", 10.0)]), &[])), [11.0, 11.0, 1.0]);
 }

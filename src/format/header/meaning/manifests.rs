@@ -296,24 +296,29 @@ pub(super) fn settle_manifests(headers: &mut [Header]) -> Result<()> {
             );
         }
     }
-    let owner = lender(headers).map(|at| headers[at].heritable());
-    for header in headers.iter_mut() {
-        header.check_manifest_followed()?;
-        if borrows_from(header, owner.as_ref()) == Some(false)
-            && let Some(manifest) = header.sound_manifest()?
-        {
-            header.replace_manifest(&manifest);
-        }
-    }
-    owner.map_or(Ok(()), |owner| keep_strangers_unnamed(headers, &owner))
+    let give_own_copies = |headers: &mut [Header], count: usize| {
+        let owner = lender(headers).map(|at| headers[at].heritable());
+        headers[..count].iter_mut().try_for_each(|header| -> Result<()> {
+            header.check_manifest_followed()?;
+            if borrows_from(header, owner.as_ref()) == Some(false)
+                && let Some(manifest) = header.sound_manifest()?
+            {
+                header.replace_manifest(&manifest);
+            }
+            Ok(())
+        })
+    };
+    // A manifest that part 0 gets becomes the file's, so the others can learn only then whether they still inherit.
+    give_own_copies(headers, 1)?;
+    keep_strangers_unnamed(headers)?;
+    give_own_copies(headers, headers.len())
 }
 
 /// Gives an empty manifest to each part from another file whose ids would get the names of this file's.
-fn keep_strangers_unnamed(headers: &mut [Header], owner: &Header) -> Result<()> {
+fn keep_strangers_unnamed(headers: &mut [Header]) -> Result<()> {
+    let Some(owner) = lender(headers).map(|at| headers[at].heritable()) else { return Ok(()) };
     let is_stranger = |header: &&mut Header| {
-        header.file().is_some()
-            && !header.has_origin_of(owner)
-            && header.own_or_inherited(MANIFEST).is_none()
+        header.file().is_some() && !header.has_origin_of(&owner) && header.own_manifest().is_none()
     };
     let mut named: Option<HashSet<&Text>> = None;
     for header in headers.iter_mut().filter(is_stranger) {
@@ -321,7 +326,9 @@ fn keep_strangers_unnamed(headers: &mut [Header], owner: &Header) -> Result<()> 
             let channels = || owner.manifest_summary().channels.iter().flatten().collect();
             named.get_or_insert_with(channels).contains(name)
         };
-        if header.id_channel_names().any(is_named) {
+        // One that brings names from its own file gets those later.
+        if header.id_channel_names().any(is_named) && matches!(header.id_manifest(), Ok(None)) {
+            header.disinherit(MANIFEST);
             header.store(Attribute::new(MANIFEST, &IdManifest::default().to_value()?));
         }
     }
