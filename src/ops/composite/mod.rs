@@ -5,4 +5,6 @@ mod blend;
 pub(crate) mod merge;
 #[cfg(feature = "processing")]
 mod pairing;
+#[cfg(feature = "processing")]
+mod side;
 pub(crate) mod split;

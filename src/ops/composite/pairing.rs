@@ -4,157 +4,19 @@
 //! even if their parts have different names. A pass without an alpha of its own, as most of a render's are, is covered
 //! like the picture of its view.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-use std::ops::Range;
+use std::collections::{BTreeSet, HashSet};
 
 use super::blend::{Blend, Composite, Operand, Rule};
+use super::side::{Key, Place, Side, members};
 use crate::base::error::{Result, ensure, listing};
 use crate::base::sort::sort_by_key;
 use crate::base::text::Text;
-use crate::format::header::meaning::{Beauty, Component, in_group};
+use crate::format::header::meaning::{Component, in_group};
 use crate::format::header::{ChannelInfo, Header, Meaning, Role};
 use crate::ops::channels::choice::{Choice, Chosen, is_colour_or_alpha};
 use crate::ops::geometry::crop::common_window;
 use crate::pipeline::{PlannedPart, Rewrite, input_of};
 use crate::pixels::sample::SampleType;
-
-/// A channel, by the index of its part among those of both images, and its own.
-type Place = (usize, usize);
-
-/// What the channels that go together have in common.
-#[derive(Clone, PartialEq, Eq, Hash)]
-struct Key {
-    view: Option<Text>,
-    /// Empty for the channels of the picture that have no group; see [`Side::new`].
-    pass: Text,
-    base_name: Vec<u8>,
-}
-
-/// One of the two images.
-#[derive(Default)]
-struct Side {
-    keys: BTreeMap<Place, Key>,
-    places: HashMap<Key, Place>,
-    /// The views and passes that have light.
-    lit: HashSet<(Option<Text>, Text)>,
-    /// For each view, how much its picture's name says that it is one, and that picture's alpha.
-    pictures: HashMap<Option<Text>, (Beauty, Option<Place>)>,
-}
-
-/// A channel of one image.
-struct Member<'h> {
-    place: Place,
-    meaning: &'h Meaning,
-    view: Option<Text>,
-    /// Whether only its part names its pass, and that part has the picture of its view.
-    is_of_picture: bool,
-}
-
-/// The channels of some parts. Colours come first, then their alphas, and of each those of the picture.
-fn members<'h>(headers: &[&'h Header], parts: Range<usize>, has_views: bool) -> Vec<Member<'h>> {
-    let meaning = |&(part, at): &Place| &headers[part].meanings()[at];
-    let places =
-        parts.flat_map(|part| (0..headers[part].channels().len()).map(move |at| (part, at)));
-    let mut places: Vec<Place> = places.collect();
-    sort_by_key(&mut places, |place| {
-        let meaning = meaning(place);
-        (
-            !meaning.is_light(),
-            meaning.role() != Role::Alpha,
-            meaning.beauty(),
-            *meaning.group() != "",
-        )
-    });
-    let member = |place: Place| {
-        let meaning = meaning(&place);
-        let view = meaning.view().filter(|_| has_views).cloned();
-        Member { place, meaning, view, is_of_picture: false }
-    };
-    let mut members: Vec<Member> = places.into_iter().map(member).collect();
-    let pictures = parts_with_pictures(&members);
-    for member in members.iter_mut().filter(|member| *member.meaning.group() == "") {
-        member.is_of_picture = pictures.contains(&(member.view.clone(), member.place.0));
-    }
-    members
-}
-
-/// For each view, the part with the first of these members, unless there is reason to doubt that it is the picture.
-fn parts_with_pictures(members: &[Member]) -> HashSet<(Option<Text>, usize)> {
-    let mut firsts = HashMap::<_, Option<&Member>>::new();
-    // In stereo, a part that both eyes share is a pass.
-    let is_stereo = members.first().is_some_and(|first| first.view.is_some());
-    for member in members.iter().filter(|member| member.view.is_some() || !is_stereo) {
-        // Of several parts with plain `R G B`, the picture stands out by its name or by its alpha.
-        let is_rival_of = |first: &mut &Member| {
-            let [own, firsts] = [member.meaning, first.meaning];
-            let is_plain = own.is_light() && *own.group() == "" && member.place.0 != first.place.0;
-            let is_outdone = firsts.beauty() != Beauty::Not
-                || (firsts.alpha().is_some() && own.alpha().is_none());
-            is_plain && !is_outdone
-        };
-        firsts.entry(&member.view).or_insert(Some(member)).take_if(is_rival_of);
-    }
-    firsts.into_values().flatten().map(|first| (first.view.clone(), first.place.0)).collect()
-}
-
-impl Side {
-    /// The picture goes with the other image's, whatever their parts are called. But if the other image has a like pass
-    /// with the name of that part, it is no picture but that pass.
-    fn new(members: &[Member], others: &[Member]) -> Self {
-        let is_light = members.first().is_some_and(|first| first.meaning.is_light());
-        let passes = others
-            .iter()
-            .filter(|other| !other.is_of_picture && other.meaning.is_light() == is_light);
-        let other_passes: HashSet<&Text> = passes.map(|other| other.meaning.pass()).collect();
-        let mut side = Self::default();
-        for Member { place, meaning, view, is_of_picture } in members {
-            let is_nameless = *is_of_picture && !other_passes.contains(meaning.pass());
-            let pass = if is_nameless { Text::default() } else { meaning.pass().clone() };
-            let (beauty, alpha) =
-                side.pictures.entry(view.clone()).or_insert((meaning.beauty(), None));
-            if meaning.role() == Role::Alpha
-                && meaning.component == Component::Alpha
-                && meaning.beauty() <= *beauty
-            {
-                alpha.get_or_insert(*place);
-            }
-            if meaning.is_light() {
-                side.lit.insert((view.clone(), pass.clone()));
-            }
-            let key = Key { view: view.clone(), pass, base_name: base_name(meaning) };
-            side.places.entry(key.clone()).or_insert(*place);
-            side.keys.insert(*place, key);
-        }
-        side
-    }
-
-    /// What is in no view goes with every view.
-    fn find(&self, key: &Key) -> Option<Place> {
-        self.places
-            .get(key)
-            .or_else(|| self.places.get(&Key { view: None, ..key.clone() }))
-            .copied()
-    }
-
-    fn has_light(&self, key: &Key) -> bool {
-        [key.view.clone(), None]
-            .into_iter()
-            .any(|view| self.lit.contains(&(view, key.pass.clone())))
-    }
-
-    fn alpha_of_picture(&self, view: &Option<Text>, default_view: &Option<Text>) -> Option<Place> {
-        [view, &None, default_view].into_iter().find_map(|view| self.pictures.get(view)?.1)
-    }
-}
-
-/// The same for `R`, `r` and `red`.
-fn base_name(meaning: &Meaning) -> Vec<u8> {
-    match meaning.component {
-        Component::Primary(primary) => vec![b"rgb"[usize::from(primary)]],
-        Component::Alpha => b"a".to_vec(),
-        _ => meaning.base_name().as_bytes().to_ascii_lowercase(),
-    }
-}
 
 /// Both images, with the parts of the front first.
 struct Pairing<'h> {

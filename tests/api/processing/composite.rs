@@ -179,10 +179,17 @@ fn parts_with_plain_colours_pair_by_their_names_and_pictures_under_any() {
     };
     let named =
         |name: &str, channels: &[&str]| labelled(constant(channels, &[1.0; 2]), "name", name);
-    let shot = |name| Image::from_iter([named(name, &["R", "A"]), named("diffuse", &["R"])]);
-    assert_eq!(reds(shot("hero").add(&shot("set"), &[])), [2.0, 2.0]);
+    let shot = |name| Image::from_iter([name, "diffuse"].map(|name| named(name, &["R", "A"])));
+    assert_eq!(reds(shot("C").add(&shot("beauty"), &[])), [2.0, 2.0]);
+    let with_grey = Image::from_iter([named("hero", &["R"]), named("shadow", &["Y"])]);
+    assert_eq!(values(with_grey.add(&plate, &[]).unwrap().layer(0).unwrap(), "R"), [2.0]);
+
     let eye = |name, view| labelled(named(name, &["R"]), "view", view);
     let stereo =
         Image::from_iter([eye("rgba", "left"), eye("rgba_1", "right"), named("glow", &["R"])]);
-    assert_eq!(reds(stereo.add(&image(&[("rgba", 10.0)]), &[])), [11.0, 11.0, 1.0]);
+    let shared = image(&[("rgba", 10.0)]);
+    assert_eq!(reds(stereo.add(&shared, &[])), [11.0, 11.0, 1.0]);
+    let passes = [eye("diffuse_left", "left"), eye("diffuse_right", "right")].map(Part::from);
+    let shared = Image::from_iter(shared.into_parts().into_iter().chain(passes));
+    assert_eq!(reds(stereo.add(&shared, &[]))[..2], [11.0, 11.0]);
 }
