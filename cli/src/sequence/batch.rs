@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use super::clashes::check_outputs;
 use super::frames::Frames;
-use super::output::{add_outputs, check_outputs, renumber};
+use super::output::{add_outputs, renumber};
 use super::place::{Place, is_folder};
 use crate::action::Paths;
 use crate::console::{is_standard_stream, printable};

@@ -7,9 +7,11 @@
 //! | [`folder`] | telling the sequences in a folder apart |
 //! | [`place`] | what one typed path stands for |
 //! | [`batch`], [`output`] | matching a command's inputs with each other, and with its output |
+//! | [`clashes`] | outputs that would replace each other, or an input |
 //! | [`layout`] | what all frames of a sequence should have in common |
 
 pub mod batch;
+mod clashes;
 pub mod complete;
 pub mod folder;
 pub mod frames;

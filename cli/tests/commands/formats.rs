@@ -246,3 +246,28 @@ fn only_an_extra_sample_of_a_tiff_that_may_be_alpha_is_taken_for_it() {
     save(rgb, predicted, &[unspecified], &[0.1, 0.2, 0.3, 0.0]);
     shell.run("convert in.tif out.exr", 1, &["a predictor"]);
 }
+
+#[test]
+fn a_note_tells_of_a_colour_space_and_a_warning_of_frames_that_are_not_read() {
+    let shell = Shell::new();
+    let save_png = |frames: u32, codes: [u8; 4]| {
+        let mut encoder = png::Encoder::new(File::create(shell.path("in.png")).unwrap(), 1, 1);
+        if frames > 1 {
+            encoder.set_animated(frames, 0).unwrap();
+        }
+        let mut writer = encoder.write_header().unwrap();
+        writer.write_chunk(png::chunk::cICP, &codes).unwrap();
+        (0..frames).for_each(|_| writer.write_image_data(&[128]).unwrap());
+    };
+    let (srgb, hdr10) = ([1, 13, 0, 1], [9, 16, 0, 1]);
+    save_png(1, srgb);
+    assert_eq!(shell.command("convert in.png out.exr").output().unwrap().stderr, b"");
+    save_png(1, hdr10);
+    shell.run("convert in.png out.exr", 0, &["another colour space", "--from"]);
+    save_png(2, srgb);
+    shell.run("convert in.png out.exr --strict", 1, &["more frames than the first"]);
+
+    let header = "#?RADIANCE\nPRIMARIES=0.7 0.3 0.2 0.7 0.1 0.05 0.3 0.3\nFORMAT=32-bit_rle_rgbe\n\n-Y 1 +X 1\n";
+    fs::write(shell.path("in.hdr"), [header.as_bytes(), &[128; 4]].concat()).unwrap();
+    shell.run("convert in.hdr out.exr", 0, &["primaries", "--from"]);
+}

@@ -111,3 +111,14 @@ fn a_manifest_of_a_megabyte_does_not_flood_info() {
         &[r#"did you mean "object00012345""#],
     );
 }
+
+#[test]
+fn a_part_copies_from_its_namesake_whether_it_is_given_by_name_or_by_index() {
+    let shell = Shell::new();
+    shell.succeed("attr multi-part.exr source.exr --part rgba --set owner=namesake");
+    for part in ["rgba", "1"] {
+        let image = shell
+            .make(&format!("attr multi-part.exr out.exr --part {part} --copy-from source.exr"));
+        assert_eq!(image.parts()[1].header().get("owner"), Some("namesake".into()));
+    }
+}
