@@ -156,7 +156,7 @@ impl<'h> Pairing<'h> {
                     .find(&Key { base_name: b"a".to_vec(), ..key.clone() })
                     .filter(|&place| self.meaning(place).role() == Role::Alpha)
             })
-            .or_else(|| self.front.alpha_of_picture(&key.view, &self.default_view));
+            .or_else(|| self.front.alpha_of_picture(key, &self.default_view));
         let is_blended = self.blended.contains(&lead);
         let blend = if is_blended { self.blend } else { Blend::Pick };
         let cover = match alpha {

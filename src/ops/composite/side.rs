@@ -6,7 +6,7 @@ use std::ops::Range;
 use crate::base::sort::sort_by_key;
 use crate::base::text::Text;
 use crate::format::header::meaning::{Beauty, Component};
-use crate::format::header::{Header, Meaning, Role};
+use crate::format::header::{Header, Meaning, Role, split_at_last_dot};
 
 /// A channel, by the index of its part among those of both images, and its own.
 pub(super) type Place = (usize, usize);
@@ -29,6 +29,8 @@ pub(super) struct Side {
     lit: HashSet<(Option<Text>, Text)>,
     /// For each view, how much its picture's name says that it is one, and that picture's alpha.
     pictures: HashMap<Option<Text>, (Beauty, Option<Place>)>,
+    /// For each view and [`render_layer`], the alpha of that layer's own picture.
+    layer_alphas: HashMap<(Option<Text>, Text), Place>,
 }
 
 /// A channel of one image.
@@ -111,11 +113,13 @@ impl Side {
             let pass = if is_nameless { Text::default() } else { meaning.pass().clone() };
             let (beauty, alpha) =
                 side.pictures.entry(view.clone()).or_insert((meaning.beauty(), None));
-            if meaning.role() == Role::Alpha
-                && meaning.component == Component::Alpha
-                && meaning.beauty() <= *beauty
-            {
-                alpha.get_or_insert(*place);
+            if meaning.role() == Role::Alpha && meaning.component == Component::Alpha {
+                if meaning.beauty() <= *beauty {
+                    alpha.get_or_insert(*place);
+                }
+                if let (Beauty::Named, Some(layer)) = (meaning.beauty(), render_layer(&pass)) {
+                    side.layer_alphas.entry((view.clone(), layer)).or_insert(*place);
+                }
             }
             if meaning.is_light() {
                 side.lit.insert((view.clone(), pass.clone()));
@@ -141,13 +145,20 @@ impl Side {
             .any(|view| self.lit.contains(&(view, key.pass.clone())))
     }
 
-    pub fn alpha_of_picture(
-        &self,
-        view: &Option<Text>,
-        default_view: &Option<Text>,
-    ) -> Option<Place> {
-        [view, &None, default_view].into_iter().find_map(|view| self.pictures.get(view)?.1)
+    /// The alpha of the picture that a pass belongs to: that of its render layer, or else the main one.
+    pub fn alpha_of_picture(&self, key: &Key, default_view: &Option<Text>) -> Option<Place> {
+        let of_layer = |view: &Option<Text>| {
+            self.layer_alphas.get(&(view.clone(), render_layer(&key.pass)?)).copied()
+        };
+        let views = [&key.view, &None, default_view];
+        views.into_iter().find_map(|view| of_layer(view).or_else(|| self.pictures.get(view)?.1))
     }
+}
+
+/// `Trees` for the pass `Trees.Diffuse`. Blender writes all view layers of a scene into one file, each with its picture.
+fn render_layer(pass: &Text) -> Option<Text> {
+    let (layer, _) = split_at_last_dot(pass.as_bytes());
+    (!layer.is_empty()).then(|| layer.into())
 }
 
 /// The same for `R`, `r` and `red`.

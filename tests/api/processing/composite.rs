@@ -193,3 +193,13 @@ fn parts_with_plain_colours_pair_by_their_names_and_pictures_under_any() {
     let shared = Image::from_iter(shared.into_parts().into_iter().chain(passes));
     assert_eq!(reds(stereo.add(&shared, &[]))[..2], [11.0, 11.0]);
 }
+
+#[test]
+fn a_pass_is_covered_like_the_picture_of_its_own_view_layer() {
+    let pictures = ["Sky.Combined.R", "Sky.Combined.A", "Trees.Combined.R", "Trees.Combined.A"];
+    let passes = ["Sky.Diffuse.R", "Trees.Diffuse.R", "glow.R"];
+    let names = [&pictures[..], &passes].concat();
+    let front = constant(&names, &[1.0, 0.75, 1.0, 0.5, 2.0, 2.0, 2.0]);
+    let back = constant(&names, &[10.0, 1.0, 10.0, 1.0, 20.0, 20.0, 20.0]);
+    assert_eq!(first_pixel(&front.over(&back, &[]).unwrap(), &passes), [7.0, 12.0, 7.0]);
+}
