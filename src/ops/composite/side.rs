@@ -27,10 +27,8 @@ pub(super) struct Side {
     places: HashMap<Key, Place>,
     /// The views and passes that have light.
     lit: HashSet<(Option<Text>, Text)>,
-    /// For each view, how much its picture's name says that it is one, and that picture's alpha.
-    pictures: HashMap<Option<Text>, (Beauty, Option<Place>)>,
-    /// For each view and [`render_layer`], the alpha of that layer's own picture.
-    layer_alphas: HashMap<(Option<Text>, Text), Place>,
+    /// The alphas of the pictures, by view and [`view_layer`]. That of a view's main picture is also under no layer.
+    alphas: HashMap<(Option<Text>, Option<Text>), Place>,
 }
 
 /// A channel of one image.
@@ -108,17 +106,18 @@ impl Side {
             .filter(|other| !other.is_of_picture && other.meaning.is_light() == is_light);
         let other_passes: HashSet<&Text> = passes.map(|other| other.meaning.pass()).collect();
         let mut side = Self::default();
+        // The first member of each view is of its main picture.
+        let mut main_beauties = HashMap::new();
         for Member { place, meaning, view, is_of_picture } in members {
             let is_nameless = *is_of_picture && !other_passes.contains(meaning.pass());
             let pass = if is_nameless { Text::default() } else { meaning.pass().clone() };
-            let (beauty, alpha) =
-                side.pictures.entry(view.clone()).or_insert((meaning.beauty(), None));
+            let main_beauty = *main_beauties.entry(view).or_insert(meaning.beauty());
             if meaning.role() == Role::Alpha && meaning.component == Component::Alpha {
-                if meaning.beauty() <= *beauty {
-                    alpha.get_or_insert(*place);
+                if meaning.beauty() <= main_beauty {
+                    side.alphas.entry((view.clone(), None)).or_insert(*place);
                 }
-                if let (Beauty::Named, Some(layer)) = (meaning.beauty(), render_layer(&pass)) {
-                    side.layer_alphas.entry((view.clone(), layer)).or_insert(*place);
+                if let (Beauty::Named, layer @ Some(_)) = (meaning.beauty(), view_layer(&pass)) {
+                    side.alphas.entry((view.clone(), layer)).or_insert(*place);
                 }
             }
             if meaning.is_light() {
@@ -145,18 +144,16 @@ impl Side {
             .any(|view| self.lit.contains(&(view, key.pass.clone())))
     }
 
-    /// The alpha of the picture that a pass belongs to: that of its render layer, or else the main one.
+    /// The alpha of the picture that a pass belongs to: that of its view layer, or else the main one.
     pub fn alpha_of_picture(&self, key: &Key, default_view: &Option<Text>) -> Option<Place> {
-        let of_layer = |view: &Option<Text>| {
-            self.layer_alphas.get(&(view.clone(), render_layer(&key.pass)?)).copied()
-        };
+        let alpha = |view: &Option<Text>, layer| self.alphas.get(&(view.clone(), layer)).copied();
         let views = [&key.view, &None, default_view];
-        views.into_iter().find_map(|view| of_layer(view).or_else(|| self.pictures.get(view)?.1))
+        views.into_iter().find_map(|view| alpha(view, view_layer(&key.pass)).or(alpha(view, None)))
     }
 }
 
 /// `Trees` for the pass `Trees.Diffuse`. Blender writes all view layers of a scene into one file, each with its picture.
-fn render_layer(pass: &Text) -> Option<Text> {
+fn view_layer(pass: &Text) -> Option<Text> {
     let (layer, _) = split_at_last_dot(pass.as_bytes());
     (!layer.is_empty()).then(|| layer.into())
 }
