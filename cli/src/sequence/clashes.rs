@@ -42,6 +42,11 @@ fn writings<'a>(batches: &'a [Batch], common: &Common) -> Vec<Writing<'a>> {
     found
 }
 
+/// The file that a path leads to, however it is spelled.
+fn existing_file(path: &Path) -> Option<PathBuf> {
+    path.is_file().then(|| Sink::from(path).destination())?
+}
+
 /// Fails if writing the outputs would lose a file.
 pub fn check_outputs(batches: &[Batch], paths: &Paths, common: &Common) -> Result<(), String> {
     let writings = writings(batches, common);
@@ -80,8 +85,8 @@ fn check_inputs_survive(
     for reader in writings {
         for (_, input) in &reader.batch.inputs {
             let path = input.path(reader.frame.map(i64::from));
-            let file = path.is_file().then(|| Sink::from(&path).destination()).flatten();
-            let Some(&writer) = file.and_then(|file| writers.get(file.as_path())) else { continue };
+            let writer = existing_file(&path).and_then(|file| writers.get(file.as_path()));
+            let Some(&writer) = writer else { continue };
             let name = printable(&path);
             if !writes_exr {
                 return Err(format!("the picture would replace the input {name}; write elsewhere"));
@@ -99,13 +104,16 @@ fn check_inputs_survive(
 }
 
 /// A frame that is renumbered in its own folder could replace another, which would be lost.
+///
+/// Unlike [`check_outputs`], this also looks at the frames that `--frames` leaves out, and at the outputs that
+/// `--skip-existing` would take for finished.
 pub fn check_no_frame_is_replaced(batch: &Batch) -> Result<(), String> {
     let mut frames_of_inputs = HashSet::new();
     for (_, place) in &batch.inputs {
         let Place::Sequence(pattern, _) = place else { continue };
         let frames = pattern.numbers_on_disk().unwrap_or_default();
         frames_of_inputs.extend(
-            frames.iter().flat_map(|&(frame, _)| pattern.path(frame.into()).canonicalize()),
+            frames.iter().flat_map(|&(frame, _)| existing_file(&pattern.path(frame.into()))),
         );
     }
     let mut outputs = batch
@@ -114,7 +122,7 @@ pub fn check_no_frame_is_replaced(batch: &Batch) -> Result<(), String> {
         .flat_map(Frames::iter)
         .filter_map(|frame| batch.output_path(Some(frame)));
     match outputs
-        .find(|path| path.canonicalize().is_ok_and(|real| frames_of_inputs.contains(&real)))
+        .find(|path| existing_file(path).is_some_and(|file| frames_of_inputs.contains(&file)))
     {
         Some(path) => Err(format!(
             "--renumber would replace {}, a frame of the input; write elsewhere",

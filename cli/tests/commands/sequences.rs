@@ -183,11 +183,13 @@ fn numbers_and_time_codes_count_on_across_gaps_and_across_machines() {
     );
 
     shell.run("attr take#2 all --timecode-start 01:00:00:00", 1, &["framesPerSecond=24"]);
-    shell.run(
-        "convert take#2 take#2/../take#2/shot.####.exr --renumber 1002",
-        2,
-        &["would replace", "shot.1002.exr"],
-    );
+    for flags in ["", "--frames 1001", "--skip-existing"] {
+        shell.run(
+            &format!("convert take#2 take#2/../take#2/shot.####.exr --renumber 1002 {flags}"),
+            2,
+            &["--renumber would replace", "shot.1002.exr"],
+        );
+    }
     shell.run("convert scene-zip.exr out.exr --renumber 1", 2, &["needs a sequence"]);
 }
 
