@@ -151,6 +151,8 @@ impl<'h> Pairing<'h> {
         let own_alpha =
             front.and_then(|(part, at)| Some((part, if is_alpha { at } else { meaning.alpha()? })));
         let alpha = own_alpha
+            // Every group inherits a plain `A`, but the picture of the group's view layer comes before that.
+            .filter(|&place| !self.front.is_alpha_of_main_picture(place))
             .or_else(|| {
                 self.front
                     .find(&Key { base_name: b"a".to_vec(), ..key.clone() })

@@ -107,16 +107,19 @@ impl Side {
         let other_passes: HashSet<&Text> = passes.map(|other| other.meaning.pass()).collect();
         let mut side = Self::default();
         // The first member of each view is of its main picture.
-        let mut main_beauties = HashMap::new();
+        let mut main_pictures = HashMap::new();
         for Member { place, meaning, view, is_of_picture } in members {
             let is_nameless = *is_of_picture && !other_passes.contains(meaning.pass());
             let pass = if is_nameless { Text::default() } else { meaning.pass().clone() };
-            let main_beauty = *main_beauties.entry(view).or_insert(meaning.beauty());
+            let layer = view_layer(&pass);
+            let (main_beauty, main_layer) =
+                main_pictures.entry(view).or_insert((meaning.beauty(), layer.clone()));
             if meaning.role() == Role::Alpha && meaning.component == Component::Alpha {
-                if meaning.beauty() <= main_beauty {
+                let is_of_other_layer = layer.is_some() && layer != *main_layer;
+                if meaning.beauty() <= *main_beauty && !is_of_other_layer {
                     side.alphas.entry((view.clone(), None)).or_insert(*place);
                 }
-                if let (Beauty::Named, layer @ Some(_)) = (meaning.beauty(), view_layer(&pass)) {
+                if meaning.beauty() == Beauty::Named && layer.is_some() {
                     side.alphas.entry((view.clone(), layer)).or_insert(*place);
                 }
             }
@@ -142,6 +145,10 @@ impl Side {
         [key.view.clone(), None]
             .into_iter()
             .any(|view| self.lit.contains(&(view, key.pass.clone())))
+    }
+
+    pub fn is_alpha_of_main_picture(&self, place: Place) -> bool {
+        self.alphas.get(&(self.keys[&place].view.clone(), None)) == Some(&place)
     }
 
     /// The alpha of the picture that a pass belongs to: that of its view layer, or else the main one.

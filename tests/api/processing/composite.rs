@@ -203,3 +203,21 @@ fn a_pass_is_covered_like_the_picture_of_its_own_view_layer() {
     let back = constant(&names, &[10.0, 1.0, 10.0, 1.0, 20.0, 20.0, 20.0]);
     assert_eq!(first_pixel(&front.over(&back, &[]).unwrap(), &passes), [7.0, 12.0, 7.0]);
 }
+
+#[test]
+fn the_alpha_of_a_view_layer_comes_before_a_plain_one() {
+    let passes = ["R", "Trees.Diffuse.R", "glow.R"];
+    let names = [&["A", "Trees.Combined.R", "Trees.Combined.A"], &passes[..]].concat();
+    let front = constant(&names, &[0.75, 1.0, 0.5, 2.0, 2.0, 2.0]);
+    let back = constant(&names, &[1.0, 10.0, 1.0, 20.0, 20.0, 20.0]);
+    assert_eq!(first_pixel(&front.over(&back, &[]).unwrap(), &passes), [7.0, 12.0, 7.0]);
+}
+
+#[test]
+fn a_picture_without_alpha_does_not_take_that_of_another_view_layer() {
+    let passes = ["Sky.Combined.R", "Sky.Diffuse.R", "Trees.Combined.R"];
+    let names = [&["Trees.Combined.A"], &passes[..]].concat();
+    let front = constant(&names, &[0.5, 2.0, 2.0, 2.0]);
+    let back = constant(&names, &[1.0, 20.0, 20.0, 20.0]);
+    assert_eq!(first_pixel(&front.over(&back, &[]).unwrap(), &passes), [2.0, 2.0, 12.0]);
+}
