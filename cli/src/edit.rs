@@ -12,6 +12,7 @@ use crate::flags::{InAndOutFlag, InOut};
 use crate::format::Format;
 use crate::input::Input;
 use crate::job::Job;
+use crate::outputs::existing_file;
 use crate::part_names::{file_per_part, is_template};
 use crate::step::{Stage, Step};
 use crate::values::Encoding;
@@ -161,7 +162,7 @@ const UNUSED_FROM: &str =
     "--from does nothing here; it is for `colour`, and for what reads a file that is not OpenEXR";
 
 fn is_same_file(a: &Path, b: &Path) -> bool {
-    matches!((a.canonicalize(), b.canonicalize()), (Ok(a), Ok(b)) if a == b)
+    existing_file(a).is_some_and(|file| existing_file(b) == Some(file))
 }
 
 fn files_to_write<'r>(stage: &Stage<'r>, output: &Path) -> Result<Vec<(Rewrite<'r>, PathBuf)>> {

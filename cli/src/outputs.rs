@@ -39,3 +39,11 @@ impl Outputs {
         Ok(sink)
     }
 }
+
+/// The file that is at a path now, however that is spelled. It is found even through a folder that `--create-dirs`
+/// has yet to make.
+pub fn existing_file(path: &Path) -> Option<PathBuf> {
+    // A descriptor such as `/dev/stdin` is no destination, but may stand for a file.
+    let file = Sink::from(path).destination().or_else(|| path.canonicalize().ok())?;
+    file.is_file().then_some(file)
+}

@@ -1,7 +1,7 @@
 //! What a path that is written to leads to.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 /// Systems give up on a chain of links before this many.
 const MOST_LINKS: usize = 64;
@@ -22,10 +22,21 @@ pub(super) fn folder_of(path: &Path) -> &Path {
 }
 
 /// One spelling for all paths that would replace the same file.
+///
+/// A folder that is missing may be made before the write, so `missing/../a.exr` counts as `a.exr`.
 pub(super) fn resolved(path: &Path) -> PathBuf {
     let path = followed(path);
-    let in_real_folder = || Some(folder_of(&path).canonicalize().ok()?.join(path.file_name()?));
-    in_real_folder().or_else(|| std::path::absolute(&path).ok()).unwrap_or(path)
+    let Ok(absolute) = std::path::absolute(&path) else { return path };
+    let mut real = PathBuf::new();
+    for component in absolute.components() {
+        if component == Component::ParentDir {
+            real.pop();
+        } else {
+            real.push(component);
+            real = real.canonicalize().unwrap_or(real);
+        }
+    }
+    real
 }
 
 /// The number of the open descriptor that a path such as `/dev/stdout` or `/dev/fd/3` stands for.

@@ -12,6 +12,7 @@ pub use part::{InPart, OnlyPart, part_index};
 pub use storage::{Codecs, Overflow, Types};
 
 use crate::console::is_standard_stream;
+use crate::outputs::existing_file;
 use crate::sequence::frames::{Frames, Start};
 use crate::values::{self, Encoding, LimitSetting};
 
@@ -58,8 +59,8 @@ impl Common {
     /// Whether `--skip-existing` applies to an output. A file appears only when it is whole, but without `--sync` a
     /// power cut can leave it empty.
     pub fn skips(&self, output: &Path) -> bool {
-        let exists = || output.metadata().is_ok_and(|found| found.is_file() && found.len() > 0);
-        self.skip_existing && !is_standard_stream(output) && exists()
+        let size = || Some(existing_file(output)?.metadata().ok()?.len());
+        self.skip_existing && !is_standard_stream(output) && size().is_some_and(|size| size > 0)
     }
 
     pub fn limits(&self) -> Limits {

@@ -12,6 +12,7 @@ use crate::action::Paths;
 use crate::console::{is_standard_stream, printable};
 use crate::flags::Common;
 use crate::format::Format;
+use crate::outputs::existing_file;
 
 /// One run of a command that writes a file.
 struct Writing<'a> {
@@ -40,11 +41,6 @@ fn writings<'a>(batches: &'a [Batch], common: &Common) -> Vec<Writing<'a>> {
         found.extend(frames.filter_map(|frame| writing(batch, frame)));
     }
     found
-}
-
-/// The file that a path leads to, however it is spelled.
-fn existing_file(path: &Path) -> Option<PathBuf> {
-    path.is_file().then(|| Sink::from(path).destination())?
 }
 
 /// Fails if writing the outputs would lose a file.

@@ -4,7 +4,7 @@ use std::fs;
 
 use exrkit::Rect;
 
-use crate::shell::{Shell, layer_of};
+use crate::shell::{Shell, layer_of, values};
 
 #[test]
 fn two_frames_or_inputs_for_one_path_are_refused_before_either_is_written() {
@@ -26,6 +26,26 @@ fn two_frames_or_inputs_for_one_path_are_refused_before_either_is_written() {
         shell.layer("in/a.1.exr").header().get("owner"),
         shell.layer("scene-zip.exr").header().get("owner")
     );
+}
+
+#[test]
+fn a_path_through_a_folder_that_is_yet_to_be_made_hides_no_file() {
+    let shell = Shell::new();
+    for frame in 1..=2 {
+        let layer = layer_of(Rect::from_size(1, 1), "Y", |_, _, _| frame as f32);
+        shell.save(&format!("in/{frame}.exr"), layer);
+    }
+    for (line, status, words) in [
+        ("convert in/%d.exr new/../in/%d.exr --renumber 2", 2, "would replace"),
+        ("convert in/%d.exr in/new/../%d.exr --renumber 2 --frames 1", 2, "would replace"),
+        ("convert in/%d.exr new/%d/../same.exr", 2, "two inputs would be written to"),
+        ("convert in/1.exr new/../in/1.exr --skip-existing", 1, "is the input too"),
+    ] {
+        shell.run(&format!("{line} --create-dirs"), status, &[words]);
+    }
+    shell.succeed("convert in/1.exr new/../in/2.exr --create-dirs --skip-existing");
+    assert_eq!(values(&shell.layer("in/2.exr"), "Y"), [2.0]);
+    assert_eq!(shell.list("in"), "1.exr 2.exr");
 }
 
 #[test]
