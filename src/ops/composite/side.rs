@@ -107,19 +107,16 @@ impl Side {
         let other_passes: HashSet<&Text> = passes.map(|other| other.meaning.pass()).collect();
         let mut side = Self::default();
         // The first member of each view is of its main picture.
-        let mut main_pictures = HashMap::new();
+        let mut main_beauties = HashMap::new();
         for Member { place, meaning, view, is_of_picture } in members {
             let is_nameless = *is_of_picture && !other_passes.contains(meaning.pass());
             let pass = if is_nameless { Text::default() } else { meaning.pass().clone() };
-            let layer = view_layer(&pass);
-            let (main_beauty, main_layer) =
-                main_pictures.entry(view).or_insert((meaning.beauty(), layer.clone()));
+            let main_beauty = *main_beauties.entry(view).or_insert(meaning.beauty());
             if meaning.role() == Role::Alpha && meaning.component == Component::Alpha {
-                let is_of_other_layer = layer.is_some() && layer != *main_layer;
-                if meaning.beauty() <= *main_beauty && !is_of_other_layer {
+                if meaning.beauty() <= main_beauty {
                     side.alphas.entry((view.clone(), None)).or_insert(*place);
                 }
-                if meaning.beauty() == Beauty::Named && layer.is_some() {
+                if let (Beauty::Named, layer @ Some(_)) = (meaning.beauty(), view_layer(&pass)) {
                     side.alphas.entry((view.clone(), layer)).or_insert(*place);
                 }
             }

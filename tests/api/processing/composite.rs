@@ -214,10 +214,10 @@ fn the_alpha_of_a_view_layer_comes_before_a_plain_one() {
 }
 
 #[test]
-fn a_picture_without_alpha_does_not_take_that_of_another_view_layer() {
-    let passes = ["Sky.Combined.R", "Sky.Diffuse.R", "Trees.Combined.R"];
-    let names = [&["Trees.Combined.A"], &passes[..]].concat();
+fn a_dot_in_the_name_of_the_only_picture_with_alpha_keeps_no_pass_from_using_it() {
+    let passes = ["Diffuse.R", "Image.001.R", "Specular.R"];
+    let names = [&["Image.001.A"], &passes[..]].concat();
     let front = constant(&names, &[0.5, 2.0, 2.0, 2.0]);
     let back = constant(&names, &[1.0, 20.0, 20.0, 20.0]);
-    assert_eq!(first_pixel(&front.over(&back, &[]).unwrap(), &passes), [2.0, 2.0, 12.0]);
+    assert_eq!(first_pixel(&front.over(&back, &[]).unwrap(), &passes), [12.0; 3]);
 }
