@@ -27,12 +27,17 @@ pub(super) fn folder_of(path: &Path) -> &Path {
 pub(super) fn resolved(path: &Path) -> PathBuf {
     let path = followed(path);
     let Ok(absolute) = std::path::absolute(&path) else { return path };
-    let mut real = PathBuf::new();
-    for component in absolute.components() {
+    let split_at =
+        |start: &Path| Some((start.canonicalize().ok()?, absolute.strip_prefix(start).ok()?));
+    let Some((mut real, missing)) = absolute.ancestors().find_map(split_at) else {
+        return absolute;
+    };
+    for component in missing.components() {
         if component == Component::ParentDir {
             real.pop();
         } else {
             real.push(component);
+            // After a `..`, the path may be back among things that exist.
             real = real.canonicalize().unwrap_or(real);
         }
     }
